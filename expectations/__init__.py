@@ -1,0 +1,1 @@
+"""Great Expectations suites generated from the site: readings in, a screening out."""

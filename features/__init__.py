@@ -1,0 +1,1 @@
+"""The Feast feature store: offline for training, online for the service."""

@@ -1,0 +1,1 @@
+"""The Prefect flow of a night, and the plain functions that it calls."""

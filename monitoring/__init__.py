@@ -1,0 +1,1 @@
+"""Drift with Evidently, realised error, alerts and their delivery."""

@@ -1,0 +1,1 @@
+"""BentoML: the model registry, the HTTP service and the bundle."""

@@ -1,0 +1,3 @@
+from corrocast.cli.app import main
+
+main()

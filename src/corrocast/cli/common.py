@@ -1,0 +1,55 @@
+"""What the commands share: options, and how they print."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from corrocast.storage.layout import Layout
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from corrocast.domain.site import Site
+
+SiteOption = Annotated[Path, typer.Option("--site", metavar="DIR", help="The site's folder.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+ProblemArgument = Annotated[str, typer.Argument(metavar="PROBLEM", help="Such as primary/sensor.")]
+HERE = Path()
+
+
+def open_site(folder: Path) -> tuple["Site", Layout]:
+    from corrocast.domain.site import load_site
+    from corrocast.storage.ledger import ledger
+
+    site, layout = load_site(folder), Layout(folder.resolve())
+    with ledger(layout):  # refuses a newer format before anything is touched
+        return site, layout
+
+
+def console() -> "Console":
+    """Without markup, so that users' names print as they are."""
+    from rich.console import Console
+
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def print_json(answer: object) -> None:
+    print(json.dumps(answer, default=str, allow_nan=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool) -> None:
+    """CSV, or `{"rows": [...]}`."""
+    from corrocast.domain.cells import csv_cell
+
+    if as_json:
+        plain = ([None if cell != cell else cell for cell in row] for row in rows)
+        print_json({"rows": [dict(zip(header, row, strict=True)) for row in plain]})
+        return
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(csv_cell, header))
+    writer.writerows(map(csv_cell, row) for row in rows)

@@ -1,0 +1,1 @@
+"""The demo site: simulated circuits and the casing paper's coupons."""

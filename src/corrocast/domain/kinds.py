@@ -1,0 +1,35 @@
+"""What a sensor or factor measures: its dimension and its physically possible values."""
+
+from dataclasses import dataclass
+from math import inf
+
+
+@dataclass(frozen=True)
+class Kind:
+    unit: str | None = None  # of `low` and `high`, and of the physics that uses the kind
+    low: float = -inf
+    high: float = inf
+    text: bool = False
+    state: bool = False
+
+
+KINDS = {
+    "number": Kind(),
+    "ph": Kind(low=0, high=14),
+    "orp": Kind("mV", -2500, 2500),
+    "chlorine": Kind("mg/L", 0, 1e4),
+    "conductivity": Kind("uS/cm", 0, 2e6),
+    "flow": Kind("m3/h", 0),
+    "velocity": Kind("m/s", 0, 350),
+    "temperature": Kind("degC", -90, 1700),
+    "chloride": Kind("mg/L", 0, 7e5),
+    "co2_pressure": Kind("bar", 0, 3000),
+    "total_pressure": Kind("bar", 0, 3000),
+    "duration": Kind("day", 0),
+    "chromium": Kind("%", 0, 100),
+    "rate": Kind("mm/y", 0),
+    "material": Kind(text=True),
+    "category": Kind(text=True),
+    "running": Kind(low=0, high=1, state=True),
+    "maintenance": Kind(low=0, high=1, state=True),
+}

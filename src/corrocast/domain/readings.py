@@ -1,0 +1,55 @@
+"""A sensor's readings, and the reasons for which one is flagged."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corrocast.domain.arrays import Floats, Ints
+
+HOUR_MS = 3_600_000
+DAY_MS = 24 * HOUR_MS
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where each reading came from. Texts are indexed, as there are few and readings are many."""
+
+    files: list[str]  # relative to the site
+    received: Ints  # per file: when it was ingested, in ms since the epoch
+    file: NDArray[np.int32]
+    line: NDArray[np.int32]
+    notes: list[str]  # cell texts such as "Bad Input" or "<0.05"; the first is ""
+    note: NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Readings:
+    time: Ints  # ms since the epoch, UTC, strictly rising
+    value: Floats  # as the file has it; NaN for a status, which ends the hold
+    origin: Origin | None = None
+
+
+class Flag(IntEnum):
+    GOOD = 0
+    SATURATED = 1
+    CENSORED = 2
+    GAP = 3
+    STATUS = 4
+    NEGATIVE = 5
+    IMPOSSIBLE = 6
+    STUCK = 7
+    SPIKE = 8
+    FUTURE = 9
+    STOPPED = 10
+    CLEANING = 11
+    EXCLUDED = 12
+    UNIT_CHANGE = 13
+
+    @property
+    def kept(self) -> bool:
+        return self <= Flag.GAP
+
+
+Flags = NDArray[np.uint8]

@@ -1,0 +1,123 @@
+"""`site.toml`, read and checked."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from corrocast.domain.circuit import Circuit
+from corrocast.domain.errors import ConfigurationError, UnknownProblem
+from corrocast.domain.policy import Policy
+from corrocast.domain.source import Source
+from corrocast.domain.spec import ProblemKind, ProblemSpec
+from corrocast.domain.strict import Strict, suggest
+from corrocast.domain.study import CASING_STEELS, Material, Study
+from corrocast.domain.well import Well
+
+
+class Site(Strict):
+    name: str
+    timezone: str | None = None
+    sources: dict[str, Source] = {}
+    circuits: dict[str, Circuit] = {}
+    studies: dict[str, Study] = {}
+    materials: dict[str, Material] = Field(default={}, validate_default=True)
+    wells: dict[str, Well] = {}
+    policy: Policy = Field(default_factory=Policy)
+
+    @field_validator("materials", mode="before")
+    @classmethod
+    def _with_built_in_steels(cls, declared: Any) -> Any:
+        return CASING_STEELS | declared if isinstance(declared, dict) else declared
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        try:
+            ZoneInfo(name or "UTC")
+        except (KeyError, ValueError, OSError):
+            hint = suggest(str(name), available_timezones())
+            raise ValueError(f"unknown time zone {name!r}; {hint[:60]}") from None
+        return name
+
+    @model_validator(mode="after")
+    def _names_resolve(self) -> Self:
+        if not self.circuits and not self.studies:
+            raise ValueError("declare at least one [circuits.NAME] or [studies.NAME]")
+        if self.circuits and not self.timezone:
+            raise ValueError('circuits need a timezone, such as timezone = "Europe/Madrid"')
+        for name in self.circuits.keys() & self.studies.keys():
+            raise ValueError(f"{name!r} names both a circuit and a study")
+        subjects: dict[str, Circuit | Study] = {**self.circuits, **self.studies}
+        for name, subject in subjects.items():
+            if not name or "/" in name:
+                raise ValueError(f"the name {name!r} must not be empty or hold a slash")
+            for source in subject.sources:
+                if source not in self.sources:
+                    hint = suggest(source, self.sources)
+                    raise ValueError(f"{name} names the unknown source {source!r}; {hint}")
+                if name in self.circuits and not self.sources[source].time:
+                    raise ValueError(f"sources.{source} feeds a circuit, so it needs the key time")
+        for name, well in self.wells.items():
+            for wanted, known in ((well.study, self.studies), (well.circuit, self.circuits)):
+                if wanted is not None and wanted not in known:
+                    raise ValueError(f"wells.{name}: unknown {wanted!r}; {suggest(wanted, known)}")
+        return self
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone or "UTC")
+
+    @property
+    def problems(self) -> dict[str, ProblemSpec]:
+        wanted: list[tuple[str, ProblemKind, Circuit | Study]] = []
+        for name, circuit in self.circuits.items():
+            wanted += [(name, "sensor", circuit), (name, "forecast", circuit)]
+        wanted += [(name, "rate", study) for name, study in self.studies.items()]
+        return {
+            f"{name}/{kind}": ProblemSpec(
+                subject=name,
+                kind=kind,
+                declared=declared,
+                timezone=self.zone.key,
+                materials=self.materials if kind == "rate" else {},
+                simulated=any(self.sources[source].simulated for source in declared.sources),
+            )
+            for name, kind, declared in wanted
+        }
+
+    def problem(self, name: str) -> ProblemSpec:
+        if name not in (problems := self.problems):
+            raise UnknownProblem(f"unknown problem {name!r}; {suggest(name, problems)}")
+        return problems[name]
+
+    def circuit(self, name: str) -> Circuit:
+        if name not in self.circuits:
+            raise UnknownProblem(f"unknown circuit {name!r}; {suggest(name, self.circuits)}")
+        return self.circuits[name]
+
+
+def describe(error: ValidationError) -> str:
+    """Pydantic's findings as lines of `key.path: what is wrong`."""
+    lines = []
+    for fault in error.errors():
+        where = ".".join(str(part) for part in fault["loc"])
+        what = fault["msg"].removeprefix("Value error, ").replace("Field required", "missing")
+        lines.append(f"{where}: {what}" if where else what)
+    return "\n".join(lines)
+
+
+def load_site(folder: Path) -> Site:
+    path = folder / "site.toml"
+    try:
+        return Site.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except (FileNotFoundError, NotADirectoryError):
+        raise ConfigurationError(
+            f"{path} does not exist. Pass --site DIR, or draft one with `corrocast init`."
+        ) from None
+    except ValidationError as error:
+        raise ConfigurationError(f"{path}: {describe(error)}") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise ConfigurationError(f"{path}: {error}") from None

@@ -1,0 +1,1 @@
+"""Wall loss and remaining life."""

@@ -1,0 +1,1 @@
+"""Published corrosion and pressure equations, as pure functions."""

@@ -1,0 +1,1 @@
+"""Which readings to trust, and the hourly and daily values that follow."""

@@ -1,0 +1,1 @@
+"""Plant and lab files, read as they come and stored for good."""

@@ -1,0 +1,1 @@
+"""What a site keeps under its state folder."""

@@ -1,0 +1,82 @@
+"""Where a site keeps things. Nothing stores an absolute path, so a site can be moved."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from threading import get_ident
+
+
+def slug(name: str) -> str:
+    """A user's name as a folder, table or tag: safe anywhere, and distinct for distinct names."""
+    if re.fullmatch(r"[a-z][a-z0-9]{0,23}", name):
+        return name
+    stem = "_".join(re.findall(r"[a-z][a-z0-9]*", name.lower()))[:24].rstrip("_") or "n"
+    return f"{stem}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes `path` in one step, so no reader sees half a file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}-{get_ident()}.partial")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@dataclass(frozen=True)
+class Layout:
+    root: Path  # absolute
+
+    @property
+    def state(self) -> Path:
+        return self.root / "state"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
+    def ledger(self) -> Path:
+        return self.state / "ledger.sqlite"
+
+    @property
+    def logs(self) -> Path:
+        return self.state / "logs"
+
+    @property
+    def served(self) -> Path:
+        return self.state / "served"
+
+    def home(self, library: str) -> Path:
+        return self.state / library
+
+    def readings(self, source: str) -> Path:
+        return self.state / "readings" / slug(source)
+
+    def screened(self, subject: str) -> Path:
+        return self.state / "screened" / slug(subject)
+
+    def features(self, subject: str) -> Path:
+        return self.state / "features" / slug(subject)
+
+    def training(self, problem: str) -> Path:
+        return self.state / "training" / slug(problem)
+
+    def monitoring(self, subject: str) -> Path:
+        return self.state / "monitoring" / slug(subject)
+
+    def report(self, night: date) -> Path:
+        return self.reports / night.isoformat()

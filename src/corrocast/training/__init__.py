@@ -1,0 +1,1 @@
+"""Leaderboards, promotion and the artefact that predicts."""
