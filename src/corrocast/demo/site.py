@@ -1,0 +1,51 @@
+"""Writes the demo site."""
+
+import json
+from datetime import date, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from corrocast.demo.loop import ZONE, Loop, simulate_loop
+from corrocast.storage.layout import write_file
+
+_HERE = Path(__file__).parent
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return value.isoformat() if isinstance(value, date) else json.dumps(value)
+
+
+def _lines(table: dict[str, Any]) -> str:
+    return "".join(f"{key} = {_toml(value)}\n" for key, value in table.items())
+
+
+def write_loop(folder: Path, name: str, loop: Loop) -> str:
+    """Writes a historian's export, in local time. Returns the circuit's part of site.toml."""
+    local = loop.frame.assign(time=loop.frame["time"].dt.tz_localize(None))
+    write_file(folder / "inbox" / name / "simulated.csv", local.to_csv(index=False))
+    source = {"files": f"inbox/{name}/*.csv", "time": "time", "simulated": True}
+    circuit = loop.declaration | {"sources": [f"{name}_historian"]}
+    sensors = circuit.pop("sensors")
+    return (
+        f"\n[sources.{name}_historian]\n{_lines(source)}"
+        f"\n[circuits.{name}]\n{_lines(circuit)}"
+        f"\n[circuits.{name}.sensors]\n{_lines(sensors)}"
+    )
+
+
+def write_demo(folder: Path, days: int = 730, seed: int = 0, last_day: date | None = None) -> None:
+    last_day = last_day or datetime.now(ZONE).date() - timedelta(1)
+    parts = [
+        "# The circuits are SIMULATED: no reading of theirs comes from a plant.\n",
+        _lines({"name": "Demo plant (simulated circuits)", "timezone": ZONE.key}),
+    ]
+    for name, intermittent in (("primary", False), ("secondary", True)):
+        loop = simulate_loop(seed, days, last_day, intermittent=intermittent)
+        parts.append(write_loop(folder, name, loop))
+    write_file(folder / "inbox" / "lab" / "casing.csv", (_HERE / "casing.csv").read_bytes())
+    parts += ["\n" + (_HERE / name).read_text("utf-8") for name in ("casing.toml", "wells.toml")]
+    write_file(folder / "site.toml", "".join(parts))
