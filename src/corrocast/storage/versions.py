@@ -1,0 +1,137 @@
+"""A problem's model versions and its champion, read without BentoML, whose store holds them."""
+
+import hashlib
+import json
+import sqlite3
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from corrocast.domain.errors import CorrocastError
+from corrocast.storage.layout import Layout, slug
+from corrocast.storage.ledger import ledger
+
+if TYPE_CHECKING:
+    from corrocast.domain.card import ModelCard
+    from corrocast.domain.night import Promotion
+
+CARD, CHECKSUMS = "card.json", "checksums.json"
+Hold = Literal["pin", "rollback"]
+
+
+class DamagedModel(CorrocastError):
+    """A version's files are not the ones that were stored."""
+
+
+@dataclass(frozen=True)
+class Champion:
+    version: str
+    model: str
+    folder: Path
+    held: Hold | None  # a person's choice, which no night undoes
+
+
+@dataclass(frozen=True)
+class Version:
+    version: str
+    model: str
+    fingerprint: str
+    error: float
+    folder: Path
+    served: bool  # has been the champion
+    rejected: bool  # a person rolled back from it
+
+
+def model_store(layout: Layout) -> Path:
+    return layout.home("bentoml") / "models"
+
+
+def version_folder(layout: Layout, problem: str, version: int | str) -> Path:
+    return model_store(layout) / slug(problem) / str(version)
+
+
+def champions_in(db: sqlite3.Connection, layout: Layout) -> dict[str, Champion]:
+    rows = db.execute(
+        "SELECT problem, version, model, held FROM champions "
+        "JOIN versions USING (problem, version) ORDER BY problem"
+    )
+    return {
+        problem: Champion(str(version), model, version_folder(layout, problem, version), held)
+        for problem, version, model, held in rows
+    }
+
+
+def versions_in(db: sqlite3.Connection, layout: Layout, problem: str) -> list[Version]:
+    rows = db.execute(
+        "SELECT version, model, fingerprint, error, served, rejected FROM versions "
+        "WHERE problem = ? AND NOT pruned ORDER BY version DESC",
+        (problem,),
+    )
+    return [
+        Version(
+            str(version),
+            model,
+            fingerprint,
+            error,
+            version_folder(layout, problem, version),
+            bool(served),
+            bool(rejected),
+        )
+        for version, model, fingerprint, error, served, rejected in rows
+    ]
+
+
+def champions(layout: Layout) -> dict[str, Champion]:
+    with ledger(layout) as db:
+        return champions_in(db, layout)
+
+
+def versions(layout: Layout, problem: str) -> list[Version]:
+    """Those in the store, newest first. While a person's choice holds, the first may not serve."""
+    with ledger(layout) as db:
+        return versions_in(db, layout, problem)
+
+
+def predecessors(stored: list[Version], version: str) -> list[Version]:
+    """Earlier champions that nobody rolled back from, newest first."""
+    return [v for v in stored if int(v.version) < int(version) and v.served and not v.rejected]
+
+
+def promotions(layout: Layout, problem: str | None = None) -> list["Promotion"]:
+    """Newest first."""
+    from corrocast.domain.night import Promotion
+
+    with ledger(layout) as db:
+        rows = db.execute(
+            "SELECT problem, CAST(version AS TEXT) AS version, model, action, day, error, reason "
+            "FROM promotions JOIN versions USING (problem, version) "
+            "WHERE problem = coalesce(?, problem) ORDER BY id DESC",
+            (problem,),
+        )
+        return [Promotion(**row) for row in rows]
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def damage(folder: Path) -> str | None:
+    """What is wrong with a version's files, if anything."""
+    name = CHECKSUMS
+    try:
+        sums = dict(json.loads((folder / name).read_bytes()))
+        for name in dict.fromkeys([CARD, *sums]):
+            if checksum((folder / name).read_bytes()) != sums.get(name):
+                return f"{name} has changed since it was stored"
+    except (OSError, ValueError, TypeError):
+        return f"{name} cannot be read"
+    return None
+
+
+def load_card(folder: Path) -> "ModelCard":
+    from corrocast.domain.card import ModelCard
+
+    try:
+        return ModelCard.model_validate_json((folder / CARD).read_bytes())
+    except (OSError, ValueError):
+        raise DamagedModel(f"{folder / CARD} is damaged") from None
