@@ -1,0 +1,49 @@
+"""Moves a circuit's or study's features through Feast, which is loaded only when there is work."""
+
+import hashlib
+from functools import cached_property
+from typing import Any
+
+from corrocast.domain.history import History
+from corrocast.domain.site import Site
+from corrocast.domain.specimens import Specimens
+from corrocast.features.online import materialize_window
+from corrocast.features.store import open_store, postgres_url, project_file
+from corrocast.storage.history import load_history, load_specimens
+from corrocast.storage.layout import Layout, write_file
+
+
+class Features:
+    """One subject's features for tonight."""
+
+    def __init__(self, site: Site, layout: Layout, subject: str) -> None:
+        self.site, self.layout, self.subject = site, layout, subject
+        load = load_history if subject in site.circuits else load_specimens
+        self.stored: History | Specimens | None = load(layout, subject)
+
+    @cached_property
+    def _registered(self) -> tuple[Any, list[Any]]:
+        from corrocast.features.offline import register
+
+        store = open_store(self.layout, self.site.policy)
+        return store, register(store, self.site, self.layout, self.subject)
+
+    def materialize(self, fingerprint: str) -> None:
+        if not isinstance(self.stored, History) or not len(self.stored):
+            return
+        done = project_file(self.layout).with_name(self.layout.features(self.subject).name + ".done")
+        wanted = hashlib.sha256(f"{fingerprint} {postgres_url(self.site.policy)}".encode())
+        if not done.exists() or done.read_text() != wanted.hexdigest():
+            done.unlink(missing_ok=True)
+            materialize_window(self._registered[0], self.layout, self.subject, self.stored)
+            write_file(done, wanted.hexdigest())
+
+    @cached_property
+    def offline(self) -> History | Specimens:
+        """The training data, from Feast's offline store."""
+        from corrocast.features.offline import read_history, read_specimens
+
+        assert self.stored is not None
+        if isinstance(self.stored, History):
+            return read_history(*self._registered, self.subject, self.stored)
+        return read_specimens(*self._registered, self.stored)
