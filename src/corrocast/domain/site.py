@@ -61,10 +61,19 @@ class Site(Strict):
                 if name in self.circuits and not self.sources[source].time:
                     raise ValueError(f"sources.{source} feeds a circuit, so it needs the key time")
         for name, well in self.wells.items():
-            for wanted, known in ((well.study, self.studies), (well.circuit, self.circuits)):
-                if wanted is not None and wanted not in known:
-                    raise ValueError(f"wells.{name}: unknown {wanted!r}; {suggest(wanted, known)}")
+            try:
+                self.check_well(well)
+            except ValueError as error:
+                raise ValueError(f"wells.{name}: {error}") from None
         return self
+
+    def check_well(self, well: Well) -> None:
+        """ValueError unless this site can give the well its rate."""
+        for key, known in (("study", self.studies), ("circuit", self.circuits)):
+            if (wanted := getattr(well, key)) and wanted not in known:
+                raise ValueError(f"unknown {key} {wanted!r}; {suggest(wanted, known)}")
+        if well.study:
+            well.check_against(self.studies[well.study], self.materials)
 
     @property
     def zone(self) -> ZoneInfo:

@@ -1,0 +1,48 @@
+"""Quantities that users write with their unit, such as "4.5 in", and the dates beside them."""
+
+import re
+from datetime import date
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from corrocast.domain.units import quantity
+
+
+def unit_of(text: str) -> str:
+    return re.sub(r"^\s*[-+.\d]+([eE][-+]?\d+)?", "", text).strip()
+
+
+def _between(low: float, high: float, unit: str) -> BeforeValidator:
+    def check(text: Any) -> Any:
+        if not isinstance(text, str):
+            raise ValueError(f'write a number with its unit, in quotes, such as "4.5 {unit}"')
+        if not low * (1 - 1e-9) <= quantity(text, unit) <= high * (1 + 1e-9):
+            raise ValueError(f"{text!r} must lie between {low:g} and {high:g} {unit}")
+        return text
+
+    return BeforeValidator(check)
+
+
+def _not_a_number(day: Any) -> Any:
+    if isinstance(day, int | float):
+        raise ValueError("write a whole date, such as 2013-01-01")
+    return day
+
+
+def _in_living_memory(day: date) -> date:
+    if not 1850 <= day.year <= 2200:
+        raise ValueError(f"{day} must lie between the years 1850 and 2200")
+    return day
+
+
+_Text = Annotated[str, Field(max_length=80)]
+Diameter = Annotated[_Text, _between(1, 10_000, "mm")]
+Thickness = Annotated[_Text, _between(0.01, 500, "mm")]
+Depth = Annotated[_Text, _between(0, 1e7, "m")]  # or the distance along a line
+Pressure = Annotated[_Text, _between(0.001, 1000, "MPa")]
+Strength = Annotated[_Text, _between(10, 3000, "MPa")]
+Rate = Annotated[_Text, _between(0, 10_000, "mm/y")]
+Interval = Annotated[_Text, _between(0.01, 50, "y")]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Day = Annotated[date, BeforeValidator(_not_a_number), AfterValidator(_in_living_memory)]
