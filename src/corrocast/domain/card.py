@@ -75,3 +75,4 @@ class ModelCard(Record):
     drivers: dict[str, float] = {}  # rise in out-of-fold error when the input is shuffled
     importances: dict[str, float] = {}  # XGBoost's share of gain
     curves: dict[str, Curve] = {}
+    checksums: dict[str, str] = {}  # SHA-256 of the files that answer

@@ -1,13 +1,16 @@
 """What every model takes and gives."""
 
-from dataclasses import dataclass, field
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
-from corrocast.domain.arrays import Floats, Ints
+from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.domain.spec import ProblemKind
+from corrocast.problems.view import View
 
 Inputs = NDArray[np.float32]
 
@@ -19,12 +22,32 @@ class Sample:
     x: Inputs  # finite and standardised: (rows, columns), or (rows, 7 days, columns) for a window
     y: Floats  # ln(rate): (rows, 1), or (rows, 7) for a forecast with NaN where not measured
     group: Ints  # conditions or blocks of time, which an inner split must keep whole
-    capacity: int  # rows of the problem's largest fold, so that compiled loops can be shared
     preset: str | None = None
     # Windows only. Their columns are the sensors, six calendar columns and, last, the rate.
     future: Inputs | None = None  # the next 7 days' columns, NaN where not measured
     anchor: tuple[float, float] = (0.0, 1.0)  # ln(rate) = anchor[0] + anchor[1] * x[..., -1]
-    memory: dict[str, JsonValue] = field(default_factory=dict)  # kept from the previous night
+    # What the previous night's fit noted. A fit notes its own settings here, for the card too.
+    memory: dict[str, JsonValue] = field(default_factory=dict)
+    day: Ints | None = None  # each row's ordinal, in a circuit
+    inputs: list[str] = field(default_factory=list)  # the key behind each of the first columns
+    family: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # see `View.families`
+
+    def held_out(self) -> Mask:
+        """A quarter of the groups, for a search to be judged on: in a circuit, the newest."""
+        groups = np.unique(self.group)
+        if self.day is None:
+            groups = np.random.default_rng(0).permutation(groups)
+        if len(groups) < 2:
+            return np.arange(len(self.x)) >= len(self.x) * 3 // 4
+        return np.isin(self.group, groups[len(groups) * 3 // 4 :])
+
+    def at_most(self, rows: int) -> "Sample":
+        """A seeded draw of the rows, in their order, to bound a cost."""
+        if len(self.x) <= rows:
+            return self
+        kept = np.sort(np.random.default_rng(0).permutation(len(self.x))[:rows])
+        day = None if self.day is None else self.day[kept]
+        return replace(self, x=self.x[kept], y=self.y[kept], group=self.group[kept], day=day)
 
 
 class Fitted(Protocol):
@@ -35,3 +58,12 @@ class Fitted(Protocol):
     def export(self) -> bytes:
         """An ONNX model with one input and one output, which gives what `predict` does."""
         ...
+
+
+@dataclass(frozen=True)
+class Model:
+    """A module of this package that defines `MODEL` is on the leaderboard, under its own name."""
+
+    fit: Callable[[Sample], Fitted]
+    views: dict[ProblemKind, type[View[Any]]]  # the problems that it serves
+    network: bool = False  # networks share compiled loops, so they are fitted one after another

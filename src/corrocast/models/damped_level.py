@@ -1,0 +1,47 @@
+"""A weighted mean of the rate's levels, moving from the newest towards the long run by day 7."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from corrocast.domain.arrays import Floats
+from corrocast.domain.spec import HORIZON_DAYS
+from corrocast.models.base import Model, Sample
+from corrocast.models.forms.affine import Affine
+from corrocast.problems.forecast_views import LEVEL, WEEKDAY, Levels
+
+# The share of the first day's weights in each day's; the rest are the seventh day's.
+NEARNESS = np.array([1, 0.6, 0.36, 0.2, 0.11, 0.04, 0])
+# Weights before any evidence, for the first and the seventh day. In the order of `Levels`: newest,
+# fading means of 2 and 7 days, medians of 7 and 28 days, long-run median and mean, same weekday.
+USUAL = np.array([[8, 3, 1, 2, 2, 1.5, 1.5, 1], [1, 2, 2, 2, 4, 4, 4, 1]]) / 20
+STRENGTH = 4.0  # of that prior, in independent errors
+OVERLAP = 3.5  # forecast errors that amount to one independent error
+
+
+def fit(sample: Sample) -> Affine:
+    """By least absolute error, since the answer is to be as likely too high as too low."""
+    shared, own = (np.flatnonzero(sample.family == family) for family in (LEVEL, WEEKDAY))
+    row, day = np.nonzero(np.isfinite(sample.y))
+    levels = np.column_stack([sample.x[row][:, shared], sample.x[row, own[day]]])
+    misses = levels - sample.y[row, day, None]
+    misses = np.hstack([misses * NEARNESS[day, None], misses * (1 - NEARNESS[day, None])])
+    misses /= np.abs(misses @ USUAL.ravel()).mean() + 1e-9
+
+    def cost(logits: Floats) -> tuple[float, Floats]:
+        weights = softmax(logits.reshape(USUAL.shape), axis=1)
+        errors = misses @ weights.ravel()
+        sizes = np.sqrt(errors**2 + 0.01)
+        away = weights - USUAL
+        slope = (errors / sizes @ misses).reshape(USUAL.shape) / OVERLAP + 2 * STRENGTH * away
+        slope = weights * (slope - (weights * slope).sum(axis=1, keepdims=True))
+        return sizes.sum() / OVERLAP + STRENGTH * (away**2).sum(), slope.ravel()
+
+    best = minimize(cost, np.log(USUAL).ravel(), jac=True, method="L-BFGS-B")
+    by_day = softmax(best.x.reshape(USUAL.shape), axis=1).T @ np.array([NEARNESS, 1 - NEARNESS])
+    weights = np.zeros((sample.x.shape[1], HORIZON_DAYS))
+    weights[shared], weights[own] = by_day[:-1], np.diag(by_day[-1])
+    return Affine(weights, np.zeros(HORIZON_DAYS))
+
+
+MODEL = Model(fit, {"forecast": Levels})

@@ -1,0 +1,1 @@
+"""The forms that fitted models take, each with its ONNX graph. Several models share one."""

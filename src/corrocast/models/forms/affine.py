@@ -1,0 +1,34 @@
+"""A weighted sum of the columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrocast.domain.arrays import Floats
+from corrocast.models.base import Inputs
+from corrocast.models.graph import INPUT, Graph
+
+
+@dataclass(frozen=True)
+class Affine:
+    weights: Floats  # (columns, outputs)
+    offset: Floats  # (outputs,)
+
+    def predict(self, x: Inputs) -> Floats:
+        return np.asarray(x @ self.weights + self.offset)
+
+    def draw(self, graph: Graph, x: str) -> str:
+        return graph.add("Add", graph.add("MatMul", x, self.weights), self.offset)
+
+    def export(self) -> bytes:
+        graph = Graph([len(self.weights)])
+        return graph.finish(self.draw(graph, graph.doubled(INPUT)), len(self.offset))
+
+
+def least_squares(x: Inputs | Floats, y: Floats, penalty: float = 1e-3) -> Affine:
+    """The default penalty only settles columns that repeat each other."""
+    centre, level = x.mean(axis=0, dtype=float), y.mean(axis=0)
+    centred = x - centre
+    gram = centred.T @ centred + penalty * np.eye(len(centre))
+    weights = np.linalg.solve(gram, centred.T @ (y - level))
+    return Affine(weights, level - centre @ weights)

@@ -1,0 +1,14 @@
+"""Extremely randomised trees on each hour's readings, averaged to the day."""
+
+from sklearn.ensemble import ExtraTreesRegressor
+
+from corrocast.models.base import Fitted, Model, Sample
+from corrocast.models.forms.forest import grow
+from corrocast.problems.sensor_views import Hourly
+
+
+def fit(sample: Sample) -> Fitted:
+    return grow(ExtraTreesRegressor, sample, n_estimators=40, max_features=0.5, min_samples_leaf=3)
+
+
+MODEL = Model(fit, {"sensor": Hourly})

@@ -1,0 +1,15 @@
+"""The baseline of lab rates and virtual sensors: the median of what was measured."""
+
+import numpy as np
+
+from corrocast.models.base import Fitted, Model, Sample
+from corrocast.models.forms.affine import Affine
+from corrocast.problems.lab_views import Declared
+from corrocast.problems.sensor_views import Daily
+
+
+def fit(sample: Sample) -> Fitted:
+    return Affine(np.zeros((sample.x.shape[1], 1)), np.median(sample.y, axis=0))
+
+
+MODEL = Model(fit, {"sensor": Daily, "rate": Declared})

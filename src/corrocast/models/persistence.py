@@ -1,0 +1,15 @@
+"""The baseline of forecasts: the next seven days repeat the newest."""
+
+import numpy as np
+
+from corrocast.domain.spec import HORIZON_DAYS
+from corrocast.models.base import Fitted, Model, Sample
+from corrocast.models.forms.affine import Affine
+from corrocast.problems.forecast_views import LastRate
+
+
+def fit(sample: Sample) -> Fitted:
+    return Affine(np.ones((1, HORIZON_DAYS)), np.zeros(HORIZON_DAYS))
+
+
+MODEL = Model(fit, {"forecast": LastRate})

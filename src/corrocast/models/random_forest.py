@@ -1,0 +1,14 @@
+"""The casing paper's random forest."""
+
+from sklearn.ensemble import RandomForestRegressor
+
+from corrocast.models.base import Fitted, Model, Sample
+from corrocast.models.forms.forest import grow
+from corrocast.problems.lab_views import Declared
+
+
+def fit(sample: Sample) -> Fitted:
+    return grow(RandomForestRegressor, sample, n_estimators=60, max_features=0.6)
+
+
+MODEL = Model(fit, {"rate": Declared})

@@ -1,0 +1,56 @@
+"""Support-vector regression with a Gaussian kernel, its width and penalty chosen on a grid."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sklearn.svm import SVR
+
+from corrocast.domain.arrays import Floats
+from corrocast.models.base import Fitted, Inputs, Model, Sample
+from corrocast.models.forms.affine import Affine
+from corrocast.models.forms.radial import Radial
+from corrocast.problems.lab_views import Declared
+
+SEARCH_ROWS, MOST_ROWS = 800, 2500  # the cost grows with the square of the rows
+PENALTIES, WIDTHS = (1.0, 10.0), (0.03, 0.2, 1.0)
+
+
+@dataclass(frozen=True)
+class Machine:
+    machine: Any
+
+    def predict(self, x: Inputs) -> Floats:
+        return np.asarray(self.machine.predict(x))[:, None]
+
+    def export(self) -> bytes:
+        machine, columns = self.machine, self.machine.n_features_in_
+        trend = Affine(np.zeros((columns, 1)), machine.intercept_)
+        if not len(machine.support_):
+            return trend.export()
+        stretch = np.full(columns, np.sqrt(machine.gamma))
+        centres = machine.support_vectors_ * stretch
+        return Radial("gaussian", stretch, centres, machine.dual_coef_.T, trend).export()
+
+
+def _fit(x: Inputs, y: Floats, penalty: float, width: float) -> Machine:
+    spread = y.std() or 1.0
+    machine = SVR(C=penalty * spread, epsilon=0.03 * spread, gamma=width / x.shape[1])
+    return Machine(machine.fit(x, y[:, 0]))
+
+
+def fit(sample: Sample) -> Fitted:
+    few, sample = sample.at_most(SEARCH_ROWS), sample.at_most(MOST_ROWS)
+    held = few.held_out()
+
+    def error(settings: tuple[float, float]) -> float:
+        predicted = _fit(few.x[~held], few.y[~held], *settings).predict(few.x[held])
+        return float(np.abs(predicted - few.y[held]).mean())
+
+    penalty, width = min(product(PENALTIES, WIDTHS), key=error)
+    sample.memory.update(penalty=penalty, width=width)
+    return _fit(sample.x, sample.y, penalty, width)
+
+
+MODEL = Model(fit, {"rate": Declared})

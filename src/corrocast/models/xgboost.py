@@ -1,0 +1,74 @@
+"""XGBoost, with its settings found by Bayesian search inside the training rows."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import optuna
+from optuna.distributions import FloatDistribution, IntDistribution
+
+from corrocast.models.base import Fitted, Model, Sample
+from corrocast.models.forms.boosted import Boosted, boost, matrix
+from corrocast.problems.lab_views import Declared
+from corrocast.problems.sensor_views import Daily
+
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+
+TRIALS, RANDOM_TRIALS, WARM_TRIALS = 10, 4, 2
+SEARCH_ROWS = 3000
+# Tables 2 and 3 of the cooling-water paper, which leaves the rest at XGBoost's defaults.
+PUBLISHED = {
+    "n_estimators": IntDistribution(100, 500),
+    "learning_rate": FloatDistribution(0.3, 0.5),
+    "min_child_weight": IntDistribution(3, 10),
+    "reg_alpha": FloatDistribution(1, 6),
+    "reg_lambda": FloatDistribution(1, 6),
+    "subsample": FloatDistribution(0.5, 1),
+}
+# Four of the six values in Table 2 sit on a bound, so these reach further.
+WIDER = {
+    "n_estimators": IntDistribution(40, 200, log=True),
+    "learning_rate": FloatDistribution(0.03, 0.4, log=True),
+    "max_depth": IntDistribution(2, 6),
+    "min_child_weight": IntDistribution(1, 12, log=True),
+    "reg_alpha": FloatDistribution(0.001, 6, log=True),
+    "reg_lambda": FloatDistribution(0.1, 20, log=True),
+    "subsample": FloatDistribution(0.5, 1),
+    "colsample_bynode": FloatDistribution(0.3, 1),
+}
+
+
+def search(sample: Sample) -> dict[str, Any]:
+    """From last night's best when there is one, with only a few new trials."""
+    published = sample.preset in ("paper_primary", "paper_secondary")
+    ranges = PUBLISHED if published else WIDER
+    sample = sample.at_most(SEARCH_ROWS)
+    held = sample.held_out()
+    rows = matrix(sample.x[~held], sample.y[~held])
+    sampler = optuna.samplers.TPESampler(seed=len(sample.x), n_startup_trials=RANDOM_TRIALS)
+    study, trials = optuna.create_study(sampler=sampler), TRIALS
+    if isinstance(last := sample.memory.get("best"), dict) and last.keys() == ranges.keys():
+        study.enqueue_trial(last)
+        trials = 1 + WARM_TRIALS
+    for _ in range(trials):
+        trial = study.ask(ranges)
+        predicted = boost(rows, trial.params).predict(sample.x[held])
+        study.tell(trial, float(np.abs(predicted - sample.y[held]).mean()))
+    sample.memory.update(best=study.best_params, trials=trials)
+    return dict(study.best_params)
+
+
+def _importances(fitted: Boosted, inputs: list[str]) -> dict[str, Any]:
+    gains: Counter[str] = Counter()
+    for column, gain in fitted.booster.get_score(importance_type="total_gain").items():
+        gains[inputs[int(column.removeprefix("f"))]] += gain
+    return {key: gains[key] / (gains.total() or 1) for key in inputs}
+
+
+def fit(sample: Sample) -> Fitted:
+    fitted = boost(matrix(sample.x, sample.y), search(sample))
+    sample.memory["importances"] = _importances(fitted, sample.inputs)
+    return fitted
+
+
+MODEL = Model(fit, {"sensor": Daily, "rate": Declared})

@@ -1,0 +1,42 @@
+"""Summaries of the past. Arrays are (cases, steps, columns), oldest step first, NaN in gaps."""
+
+from functools import cache
+
+import numpy as np
+
+from corrocast.domain.arrays import Floats
+
+
+def held(values: Floats) -> Floats:
+    """Gaps filled with the value before them."""
+    seen = np.isfinite(values)
+    if seen.all():
+        return values
+    steps = np.arange(values.shape[1])[:, None]
+    return np.take_along_axis(values, np.maximum.accumulate(seen * steps, axis=1), axis=1)
+
+
+@cache
+def _weights(steps: int, half_lives: tuple[float, ...], ends: int) -> Floats:
+    age = np.arange(steps - ends, steps)[:, None] - np.arange(steps)
+    weights = [np.where(age >= 0, 0.5 ** (np.abs(age) / half), 0) for half in half_lives]
+    return np.stack(weights, axis=1).reshape(-1, steps)
+
+
+def fading_means(values: Floats, half_lives: tuple[float, ...], ends: int = 1) -> Floats:
+    """Exponentially weighted means at each of the last steps: (cases, ends, half-lives, columns).
+
+    The weights are shared among the values that are there, so a short past still has a mean.
+    """
+    seen = np.isfinite(values)
+    weights = _weights(values.shape[1], half_lives, ends)
+    with np.errstate(invalid="ignore"):
+        means = (weights @ np.where(seen, values, 0)) / (weights @ seen.astype(float))
+    return np.asarray(means.reshape(len(values), ends, len(half_lives), values.shape[2]))
+
+
+def medians(values: Floats) -> Floats:
+    """Along the second axis, of the values that are there. NumPy's own is slow and warns."""
+    ordered, count = np.sort(values, axis=1), np.isfinite(values).sum(axis=1, keepdims=True)
+    middle = np.concatenate([np.maximum(count - 1, 0) // 2, count // 2], axis=1)
+    return np.asarray(np.take_along_axis(ordered, middle, axis=1).sum(axis=1) / 2)

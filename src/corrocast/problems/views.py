@@ -1,0 +1,15 @@
+"""Every view by name, for reading a stored model."""
+
+from typing import Any
+
+from corrocast.problems.forecast_views import LastRate, LastWeek, Levels
+from corrocast.problems.lab_views import Declared, DeWaard, Physical
+from corrocast.problems.sensor_views import Daily, Hourly, HourlyLagged, Lagged
+from corrocast.problems.view import View
+
+_ALL: list[type[View[Any]]] = [
+    *(Declared, Physical, DeWaard),
+    *(Daily, Lagged, Hourly, HourlyLagged),
+    *(LastRate, LastWeek, Levels),
+]
+VIEWS = {view.__name__: view for view in _ALL}

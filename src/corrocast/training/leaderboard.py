@@ -1,0 +1,104 @@
+"""Every recipe's out-of-fold record, on the same cases."""
+
+from datetime import date
+
+import numpy as np
+
+from corrocast.domain.arrays import Floats, Mask
+from corrocast.domain.card import Entry, Holdout, Score
+from corrocast.problems.cases import Windows
+from corrocast.problems.problem import Problem
+from corrocast.problems.view import log_rate, rate_floor
+from corrocast.training.blend import BLEND, Blender
+from corrocast.training.calibration import Calibration, calibrate, ends
+from corrocast.training.scores import Gain, gain_by_group, gain_in_time, score
+
+
+class Leaderboard:
+    def __init__(self, problem: Problem, predicted: dict[str, Floats], blend: bool) -> None:
+        self.problem, self.predicted = problem, dict(predicted)
+        self.floor = rate_floor(problem.whole.train.measured)
+        self.truth = log_rate(problem.tested.measured, self.floor)
+        self.fold = np.empty(len(problem.tested), np.int64)
+        for place, fold in enumerate(problem.folds):
+            self.fold[fold.test] = place
+        # By recipe: its models' weights in each fold, and last on all the data.
+        self.weights = {name: [{name: 1.0}] * (len(problem.folds) + 1) for name in predicted}
+        if blend and len(predicted) > 1:
+            self._add_blend(Blender(predicted, self.truth, problem.tested.group))
+
+    def _add_blend(self, blender: Blender) -> None:
+        known = [*(fold.known for fold in self.problem.folds), np.isfinite(self.truth)]
+        self.weights[BLEND] = [blender.weights(values) for values in known]
+        blended = np.zeros(self.truth.shape)
+        for fold, weights in zip(self.problem.folds, self.weights[BLEND], strict=False):
+            for name, weight in weights.items():
+                blended[fold.test] += weight * self.predicted[name][fold.test]
+        self.predicted[BLEND] = blended
+
+    def misses(self, predicted: Floats) -> Floats:
+        return np.asarray(np.abs(np.maximum(predicted, np.log(self.floor)) - self.truth))
+
+    def gain(self, winner: str, loser: str) -> Gain:
+        misses = self.misses(self.predicted[loser]) - self.misses(self.predicted[winner])
+        gains = np.nanmean(misses, axis=1)
+        if self.problem.in_time:
+            return gain_in_time(gains)
+        return gain_by_group(gains, self.problem.tested.group)
+
+    def calibration(self, predicted: Floats, among: Mask | slice = slice(None)) -> Calibration:
+        group = self.problem.tested.group
+        return calibrate(predicted[among], self.truth[among], group[among], self.fold[among])
+
+    def _around(self, name: str) -> Floats:
+        """What the calibration gives each fold when it is made from the other folds alone."""
+        predicted = self.predicted[name]
+        around = np.empty((3, *predicted.shape))
+        for place, fold in enumerate(self.problem.folds):
+            calibration = self.calibration(predicted, self.fold != place)
+            around[:, fold.test] = calibration.around(predicted[fold.test])
+        return around
+
+    def _parts(self) -> dict[str, Mask]:
+        """Each day ahead of a forecast, or each material of a study."""
+        seen = np.isfinite(self.truth)
+        if self.problem.spec.kind == "forecast":
+            days = np.arange(seen.shape[1])
+            return {f"day {day + 1}": seen & (days == day) for day in days if seen[:, day].any()}
+        if (materials := self.problem.materials) is None:
+            return {}
+        return {name: (materials == name)[:, None] for name in sorted(set(materials) - {None})}
+
+    def _score(self, name: str, among: Mask) -> Score:
+        measured = self.problem.tested.measured
+        return score(np.exp(self.predicted[name][among]), measured[among], self.floor)
+
+    def entry(self, name: str, seconds: float) -> Entry:
+        seen = np.isfinite(self.truth)
+        expected = np.exp(self.predicted[name] + self._around(name)[2])
+        return Entry(
+            model=name,
+            score=self._score(name, seen),
+            by={part: self._score(name, among) for part, among in self._parts().items()},
+            loss_ratio=expected[seen].sum() / np.exp(self.truth[seen]).sum(),
+            seconds=round(seconds, 2),
+        )
+
+    def holdout(self, name: str) -> Holdout:
+        tested, predicted = self.problem.tested, self.predicted[name]
+        below, above, _ = self._around(name)
+        low, high = ends(predicted, below, above, self.floor)
+        seen = np.flatnonzero(np.isfinite(tested.measured[:, 0]))
+        if isinstance(tested.cases, Windows):
+            days = tested.cases.day[seen] + (self.problem.spec.kind == "forecast")
+            labels = [date.fromordinal(day).isoformat() for day in days.tolist()]
+        else:
+            materials = self.problem.materials
+            labels = ["" if materials is None else materials[row] or "" for row in seen]
+        return Holdout(
+            measured=tested.measured[seen, 0].tolist(),
+            predicted=np.exp(predicted[seen, 0]).tolist(),
+            low=low[seen, 0].tolist(),
+            high=high[seen, 0].tolist(),
+            labels=labels,
+        )

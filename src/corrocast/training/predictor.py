@@ -1,0 +1,154 @@
+"""A loaded champion. It needs only NumPy and ONNX Runtime, and may be shared between threads."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from corrocast.domain.arrays import Floats
+from corrocast.domain.card import ModelCard
+from corrocast.domain.errors import CorrocastError, InvalidInput
+from corrocast.domain.history import History
+from corrocast.domain.predictions import Predictions
+from corrocast.domain.spec import HORIZON_DAYS
+from corrocast.domain.specimens import Factors
+from corrocast.problems.cases import WEEK, Cases, Rows, Windows
+from corrocast.problems.forecast_views import DEAD_AFTER_DAYS, silent_days
+from corrocast.problems.problem import units_of
+from corrocast.training.artefact import Artefact, checksum
+from corrocast.training.calibration import ends
+from corrocast.training.cautions import Cautions, Doubts
+
+CASES_AT_ONCE = 2000  # bounds the memory that a long file takes
+FROM_THE_PAST = "its last value or a typical one is used"
+
+
+class Predictor:
+    def __init__(self, card: ModelCard, files: dict[str, bytes]) -> None:
+        for name, expected in card.checksums.items():
+            if checksum(files.get(name, b"")) != expected:
+                raise CorrocastError(
+                    f"The model of {card.spec.name} is damaged: {name} has changed."
+                )
+        artefact = Artefact.unpack(files)
+        self.card, self._recipe, self._panel = card, artefact.recipe, artefact.panel
+        self._units = units_of(card.spec)
+        self._cautions = Cautions(card, artefact.recipe)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        try:
+            card = ModelCard.model_validate_json((folder / "card.json").read_bytes())
+            return cls(card, {name: (folder / name).read_bytes() for name in card.checksums})
+        except (OSError, ValueError, KeyError) as error:
+            cause = str(error).splitlines()[0]
+            raise CorrocastError(f"The model in {folder} is damaged: {cause}") from None
+
+    def _log_rates(self, cases: Cases) -> Floats:
+        if 0 < len(cases) <= CASES_AT_ONCE:
+            return self._panel.predict(cases, self._recipe.weights)
+        predicted = np.empty((len(cases), 1))
+        for start in range(0, len(cases), CASES_AT_ONCE):
+            places = np.arange(start, min(start + CASES_AT_ONCE, len(cases)))
+            predicted[places] = self._log_rates(cases.take(places))
+        return predicted
+
+    def _answer(
+        self, predicted: Floats, doubts: Doubts, around: Sequence[Floats] | None = None
+    ) -> Predictions:
+        below, above, lift = around or self._recipe.calibration.around(predicted)
+        low, high = ends(predicted, doubts.widen(below), doubts.widen(above), self.card.floor)
+        rate, mean = np.exp(predicted), np.exp(predicted + lift)
+        return Predictions(rate.ravel(), mean.ravel(), low.ravel(), high.ravel(), doubts.warnings)
+
+    def _table(self, factors: Factors) -> tuple[Floats, Factors]:
+        """The numeric factors side by side, and every factor by key. An absent one is empty."""
+        count = len(next(iter(factors.values()), ()))
+        keys = self._cautions.numbers
+        columns = [factors[key] if key in factors else np.full(count, np.nan) for key in keys]
+        numbers = np.array(columns, float).reshape(len(keys), count)
+        texts = {
+            key: np.asarray(factors[key], object) if key in factors else np.full(count, None)
+            for key in self._cautions.texts
+        }
+        return numbers.T, dict(zip(keys, numbers, strict=True)) | texts
+
+    def refusals(self, factors: Factors) -> dict[int, str]:
+        """By row, why it cannot be answered."""
+        return self._cautions.refusals(*self._table(factors))
+
+    def rate(self, factors: Factors) -> Predictions:
+        """A row that cannot be answered has NaN, and the cause as its warning."""
+        numbers, factors = self._table(factors)
+        if not (refused := self._cautions.refusals(numbers, factors)):
+            doubts = self._cautions.assess(numbers, factors, "a typical value is used")
+            return self._answer(self._log_rates(Rows(factors)), doubts)
+        kept = np.delete(np.arange(len(numbers)), list(refused))
+        some = self.rate(Rows(factors).take(kept).factors)
+        rate, mean, low, high = values = np.full((4, len(numbers)), np.nan)
+        values[:, kept] = some.rate, some.mean, some.low, some.high
+        answered = iter(some.warnings)
+        warnings = [
+            [refused[row]] if row in refused else next(answered) for row in range(len(rate))
+        ]
+        return Predictions(rate, mean, low, high, warnings)
+
+    def estimate(self, history: History, days: list[date] | None = None) -> Predictions:
+        """The virtual sensor's rate for those days; by default, each day with sensor values."""
+        history = history.select(self._units)
+        if days is None:
+            days = [
+                history.first_day + timedelta(int(n)) for n in np.flatnonzero(history.has_values)
+            ]
+        places = np.array([(day - history.first_day).days for day in days], np.int64)
+        cases = Windows.of(history, places)
+        doubts = self._cautions.assess(cases.daily[:, -1], {}, FROM_THE_PAST)
+        return replace(self._answer(self._log_rates(cases), doubts), dates=list(days))
+
+    def forecast(self, window: History) -> Predictions:
+        """The seven days after the window's last."""
+        cases = Windows.of(window.select(self._units), np.array([len(window) - 1]))
+        if not cases.forecastable[0]:
+            raise InvalidInput(
+                f"readings: a forecast needs at least {WEEK} days of history, "
+                f"with a reading in the last {WEEK}"
+            )
+        predicted, issued = self._log_rates(cases), window.last_day
+        today, silence = cases.daily[:, -1].copy(), int(silent_days(cases)[0])
+        if silence:  # which has its own warning and interval
+            today[0, -1] = self.card.ranges[cases.keys[-1]].low
+        doubts = self._cautions.assess(today, {}, FROM_THE_PAST)
+        around = self._recipe.calibration.around(predicted)
+        if silence:
+            doubts.warnings[0].append(_silent_probe(silence, issued, cases))
+            around = self._around_without_probe(predicted, around, silence)
+        return replace(
+            self._answer(predicted, doubts, around),
+            warnings=[doubts.warnings[0].copy() for _ in range(HORIZON_DAYS)],
+            dates=[issued + timedelta(ahead + 1) for ahead in range(HORIZON_DAYS)],
+            issued=[issued] * HORIZON_DAYS,
+        )
+
+    def _around_without_probe(
+        self, predicted: Floats, live: Sequence[Floats], silence: int
+    ) -> tuple[Floats, Floats, Floats]:
+        """Over a week of unusual silence, the interval grows to that of a dead probe."""
+        assert self._recipe.blind is not None
+        share = min(max(silence - self._recipe.usual_silence, 0) / WEEK, 1)
+        blind = self._recipe.blind.around(predicted)
+        below, above, lift = (
+            a + share * np.maximum(b - a, 0) for a, b in zip(live, blind, strict=True)
+        )
+        return below, above, lift
+
+
+def _silent_probe(days: int, issued: date, cases: Windows) -> str:
+    if days < DEAD_AFTER_DAYS:
+        return f"rate is missing: the probe's last value is of {issued - timedelta(days)}"
+    since = (
+        f"since {issued - timedelta(days)}" if days < cases.daily.shape[1] else "in these readings"
+    )
+    return f"the probe has no rate {since}; the forecast leans on the virtual sensor"

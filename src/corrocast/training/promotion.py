@@ -1,0 +1,75 @@
+"""Who serves tomorrow, and why. Pure decisions on out-of-fold errors from the same cases."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from corrocast.training.scores import Gain
+
+UNSEAT_MARGIN, UNSEAT_CONFIDENCE = 0.02, 0.95
+# Stricter, because the champion was picked as the best of many on these very cases.
+SKILL_MARGIN, SKILL_CONFIDENCE = 0.05, 0.99
+COLLAPSE = 2.0  # times the served model's error
+
+
+@dataclass(frozen=True)
+class Incumbent:
+    model: str
+    error: float  # when it was promoted
+    skill: bool
+    same_data: bool = False
+    # False when its inputs changed or it has decayed: then it is no safe place to stay.
+    trusted: bool = True
+
+
+@dataclass(frozen=True)
+class Decision:
+    model: str
+    promote: bool
+    skill: bool
+    reason: str
+
+
+def decide(
+    errors: dict[str, float],
+    gain: Callable[[str, str], Gain],
+    baseline: str,
+    incumbent: Incumbent | None,
+) -> Decision:
+    """`errors` holds the recipes that could be fitted; `gain(a, b)` is how much a beats b."""
+
+    def beats(winner: str, loser: str, margin: float, confidence: float) -> bool:
+        clear = errors[winner] < (1 - margin) * errors[loser]
+        return clear and gain(winner, loser).beyond_noise(confidence)
+
+    def shown(name: str) -> str:
+        return f"{name} ({errors[name]:.3f})"
+
+    # Of equals the baseline is the simplest.
+    model = best = min(errors, key=lambda name: (round(errors[name], 9), name != baseline))
+    if incumbent is None:
+        reason = f"First champion: {shown(best)} has the lowest out-of-fold error."
+    elif incumbent.model not in errors:
+        reason = f"{incumbent.model} can no longer be fitted, and {shown(best)} is the best left."
+    elif incumbent.model == best:
+        reason = f"{shown(best)} still has the lowest out-of-fold error."
+    elif beats(best, incumbent.model, UNSEAT_MARGIN, UNSEAT_CONFIDENCE):
+        reason = f"{shown(best)} beats {shown(incumbent.model)} beyond noise, on the same rows."
+    else:
+        model = incumbent.model
+        reason = f"{shown(model)} holds: the lead of {shown(best)} is too small or within noise."
+    skill = beats(model, baseline, SKILL_MARGIN, SKILL_CONFIDENCE)
+
+    if incumbent and incumbent.model == model and incumbent.same_data:
+        return Decision(model, False, skill, "The data and settings have not changed.")
+    if incumbent and incumbent.trusted and incumbent.skill and not skill:
+        if errors[model] > COLLAPSE * incumbent.error:
+            reason = (
+                f"Not promoted: on the new data {shown(model)} has no skill and over twice the "
+                f"error of the served model ({incumbent.error:.3f}). Check the new data."
+            )
+            return Decision(model, False, skill, reason)
+    if incumbent and incumbent.model == model:
+        reason += " It is refitted on the new data."
+    if not skill:
+        reason += f" No skill: it does not beat the baseline, {shown(baseline)}, beyond noise."
+    return Decision(model, True, skill, reason)

@@ -1,0 +1,60 @@
+"""Errors, and whether one model's are smaller than another's beyond noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from corrocast.domain.arrays import Floats, Ints
+from corrocast.domain.card import Score
+from corrocast.problems.view import log_rate
+
+
+def score(predicted: Floats, measured: Floats, floor: float) -> Score:
+    """Of rates, leaving out those not measured."""
+    seen = np.isfinite(measured)
+    predicted, measured = predicted[seen], measured[seen]
+    misses = np.abs(predicted - measured)
+    mse = float(np.mean(misses**2))
+    return Score(
+        error=np.abs(log_rate(predicted, floor) - log_rate(measured, floor)).mean(),
+        mape=100 * np.mean(misses / np.maximum(measured, floor)),
+        mse=mse,
+        rmse=mse**0.5,
+        mae=misses.mean(),
+        r2=1 - mse / measured.var() if np.ptp(measured) else None,
+        rows=len(measured),
+    )
+
+
+@dataclass(frozen=True)
+class Gain:
+    """By how much one model's error is smaller than another's, on the same cases."""
+
+    size: float
+    noise: float  # its standard error
+    samples: float  # independent ones
+
+    def beyond_noise(self, confidence: float) -> bool:
+        if self.samples <= 1:
+            return False
+        return bool(self.size > max(stdtrit(self.samples - 1, confidence) * self.noise, 1e-9))
+
+
+def gain_by_group(gains: Floats, group: Ints) -> Gain:
+    """Rows of one condition rise and fall together, so the condition is the sample."""
+    sums = np.bincount(np.unique(group, return_inverse=True)[1], gains - gains.mean())
+    noise = np.sqrt((sums**2).sum() * len(sums) / max(len(sums) - 1, 1)) / len(gains)
+    return Gain(float(gains.mean()), float(noise), len(sums))
+
+
+def gain_in_time(gains: Floats) -> Gain:
+    """Days count for less the longer their gains stay alike (Geyer's initial positive sequence)."""
+    count, centred = len(gains), gains - gains.mean()
+    if not (total := centred @ centred):
+        return Gain(float(gains.mean()), 0.0, count)
+    alike = np.correlate(centred, centred, "full")[count - 1 :] / total
+    pairs = alike[: count // 2 * 2].reshape(-1, 2).sum(axis=1)
+    samples = count / max(2 * pairs[np.cumprod(pairs > 0) > 0].sum() - 1, 1)
+    noise = np.sqrt(total / count / max(samples - 1, 1e-9))
+    return Gain(float(gains.mean()), float(noise), float(samples))

@@ -1,0 +1,113 @@
+"""Trains one problem: data in, a leaderboard and an artefact out. It touches no site."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+from math import isfinite
+from typing import Any
+
+from corrocast import __version__
+from corrocast.domain.card import Entry, ModelCard
+from corrocast.domain.errors import CorrocastError
+from corrocast.models.catalogue import BASELINES, find_models
+from corrocast.problems.cases import Windows
+from corrocast.problems.forecast_views import silent_days
+from corrocast.problems.problem import pose
+from corrocast.training.artefact import Artefact, Recipe, checksum
+from corrocast.training.blend import BLEND
+from corrocast.training.contest import Contest
+from corrocast.training.effects import (
+    response_curves,
+    shuffle_inputs,
+    trained_ranges,
+    without_probe,
+)
+from corrocast.training.job import Job, Outcome, fingerprint
+from corrocast.training.leaderboard import Leaderboard
+from corrocast.training.memory import Memory
+from corrocast.training.promotion import Incumbent, decide
+
+
+def train(job: Job, models: Collection[str] | None = None) -> Outcome:
+    """`models` limits the leaderboard to those names and the baseline. Raises NotEnoughData."""
+    spec, baseline = job.spec, BASELINES[job.spec.kind]
+    problem = pose(spec, job.data)
+    entrants = {
+        name: model
+        for name, model in find_models(None if models is None else [baseline, *models]).items()
+        if spec.kind in model.views and model.views[spec.kind].suits(spec, problem.whole.train)
+    }
+    logging.getLogger("corrocast").info(
+        "%s: training %d models on %d rows", spec.name, len(entrants), len(problem.whole.train)
+    )
+    memory = Memory.read(job.memory)
+    contest = Contest(problem, entrants, replace(memory, notes={}) if job.full_search else memory)
+    contest.run()
+    if baseline in contest.failures:
+        raise CorrocastError(f"{spec.name} cannot be trained: {contest.failures[baseline]}")
+
+    board = Leaderboard(problem, contest.predicted, blend=models is None or BLEND in models)
+    entries = [board.entry(name, contest.seconds.get(name, 0)) for name in board.predicted]
+    errors = {entry.model: entry.score.error for entry in entries if entry.score}
+    entries.sort(key=lambda entry: errors[entry.model])
+    entries += [Entry(model=name, failure=why) for name, why in sorted(contest.failures.items())]
+    mark = fingerprint(spec, job.data)
+    decision = decide(errors, board.gain, baseline, _incumbent(job, mark))
+
+    champion, final = decision.model, contest.panels[-1]
+    drivers, reach = shuffle_inputs(board, contest.panels, champion)
+    recipe = _recipe(board, contest, champion, reach)
+    files = Artefact(recipe, final).pack()
+    ranges = trained_ranges(problem)
+    notes: dict[str, Any] = {name: final.members[name].notes for name in contest.predicted}
+    card = ModelCard(
+        spec=spec,
+        model=champion,
+        ranges=ranges,
+        cutoff=job.as_of,
+        rows=len(problem.whole.train),
+        fingerprint=mark,
+        code_version=__version__,
+        settings={"weights": dict(recipe.weights)}
+        | {n: notes[n] for n in recipe.weights if notes[n]},
+        floor=board.floor,
+        error=errors[champion],
+        baseline_error=errors[baseline],
+        skill=decision.skill,
+        loss_ratio=next(entry.loss_ratio for entry in entries if entry.model == champion),
+        leaderboard=entries,
+        reason=decision.reason,
+        drivers=drivers,
+        importances=notes.get("xgboost", {}).get("importances", {}),
+        curves=response_curves(
+            problem.whole.train.cases, ranges, partial(final.predict, weights=recipe.weights)
+        ),
+        checksums={name: checksum(content) for name, content in files.items()},
+    )
+    files["holdout.json"] = board.holdout(champion).model_dump_json().encode()
+    kept = contest.remembered().write()
+    return Outcome(card, files, decision.promote, decision.reason, entries, kept)
+
+
+def _incumbent(job: Job, mark: str) -> Incumbent | None:
+    if (card := job.champion) is None:
+        return None
+    trusted = card.spec == job.spec and not job.full_search
+    return Incumbent(card.model, card.error, card.skill, card.fingerprint == mark, trusted)
+
+
+def _recipe(board: Leaderboard, contest: Contest, name: str, reach: dict[str, float]) -> Recipe:
+    spec, cases = board.problem.spec, board.problem.tested.cases
+    extras: dict[str, Any] = {}
+    if not isinstance(cases, Windows):
+        extras["limits"] = {
+            key: [limit if isfinite(limit) else None for limit in factor.limits]
+            for key, factor in spec.inputs.items()
+            if not factor.nature.text
+        }
+    elif spec.kind == "forecast":
+        extras["blind"] = board.calibration(without_probe(board, contest.panels, name))
+        extras["usual_silence"] = silent_days(cases).mean()
+    calibration = board.calibration(board.predicted[name])
+    return Recipe(weights=board.weights[name][-1], calibration=calibration, reach=reach, **extras)
