@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from corrocast.cli.explain import explain
+from corrocast.cli.life import life
 from corrocast.domain.errors import CorrocastError
 
 app = typer.Typer(
@@ -16,6 +18,10 @@ app = typer.Typer(
 
 @app.callback()
 def _commands() -> None: ...
+
+
+app.command()(explain)
+app.command()(life)
 
 
 def main() -> None:

@@ -170,6 +170,14 @@ class Well(WellKeys):
         given = {row.depth for row in self.conditions} | {row.depth for row in self.surveys}
         return sorted({self.depth(text) for text in given} or {None}, key=lambda depth: depth or 0)
 
+    @cached_property
+    def surveys_by_depth(self) -> dict[float | None, list[Survey]]:
+        """Each depth's in order of date."""
+        found = defaultdict(list)
+        for survey in sorted(self.surveys, key=lambda survey: survey.date):
+            found[self.depth(survey.depth)].append(survey)
+        return dict(found)
+
     def length(self, text: str) -> float:
         return quantity(text, self.wall_unit)
 

@@ -1,0 +1,140 @@
+"""`corrocast explain`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from corrocast.cli.common import (
+    HERE,
+    JsonOption,
+    ProblemArgument,
+    SiteOption,
+    open_site,
+    print_json,
+)
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from corrocast.domain.card import ModelCard, Score
+    from corrocast.integrity.effects import RangeAnalysis
+
+METRICS = ("Error", "MAPE %", "MAE", "RMSE", "MSE", "R²")
+
+
+def explain(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
+    """The leaderboard, why the champion won, and what drives the rate."""
+    from corrocast.cli.tables import show
+    from corrocast.integrity.effects import range_analysis
+    from corrocast.services.champion import load_champion
+    from corrocast.storage.history import load_specimens
+
+    declared, layout = open_site(site)
+    spec = declared.problem(problem)
+    champion = load_champion(layout, problem)
+    card, warnings = champion.card, list(champion.warnings)
+    if card.spec.simulated:
+        warnings.append("The data is simulated.")
+    if not card.skill:
+        warnings.append("The champion has no skill: it does not beat the baseline beyond noise.")
+    specimens = load_specimens(layout, spec.subject) if spec.kind == "rate" else None
+    analysis = range_analysis(spec.study, specimens) if specimens else None
+    if not as_json:
+        show(_page(card, warnings, analysis))
+        return
+    print_json(
+        {
+            "problem": problem,
+            "champion": card.model,
+            "unit": card.spec.unit,
+            "simulated": card.spec.simulated,
+            "warnings": warnings,
+            **card.model_dump(mode="json", exclude={"spec", "model"}),
+            "range_analysis": analysis.model_dump(mode="json") if analysis else None,
+        }
+    )
+
+
+def _page(
+    card: "ModelCard", warnings: list[str], analysis: "RangeAnalysis | None"
+) -> Iterator["RenderableType"]:
+    from corrocast.cli.tables import notes, table
+
+    yield (
+        f"{card.spec.name}: {card.model}, version {card.version}, trained on {card.rows:,} rows "
+        f"for {card.cutoff}"
+    )
+    yield from notes("Read first", warnings)
+    yield from notes("Why it won", [card.reason])
+    scored = [entry for entry in card.leaderboard if entry.score]
+    yield from table(
+        f"Leaderboard, out of fold, in {card.spec.unit}",
+        ["Model", *METRICS, "Loss ratio"],
+        [[e.model, *_metrics(e.score), _rounded(e.loss_ratio)] for e in scored if e.score],
+    )
+    yield "Error: mean |ln(predicted / measured)|. Loss ratio: predicted / measured total."
+    yield from notes(
+        "Not scored", [f"{e.model}: {e.failure}" for e in card.leaderboard if e.failure]
+    )
+    parts = dict.fromkeys(part for entry in scored for part in entry.by)
+    for part in parts:
+        heading = f"Horizon {part}" if card.spec.kind == "forecast" else f"Material {part}"
+        yield from table(
+            heading,
+            ["Model", *METRICS, "Rows"],
+            [[e.model, *_metrics(e.by[part]), e.by[part].rows] for e in scored if part in e.by],
+        )
+    for title, column, values in (
+        (
+            "The champion's drivers (association, not cause)",
+            "Rise in error, shuffled",
+            card.drivers,
+        ),
+        ("XGBoost's importances", "Share of gain", card.importances),
+    ):
+        ranked = sorted(values.items(), key=lambda row: -row[1])
+        yield from table(title, ["Input", column], [[key, _rounded(v)] for key, v in ranked])
+    if analysis:
+        yield from _analysis(analysis)
+
+
+def _analysis(analysis: "RangeAnalysis") -> Iterator["RenderableType"]:
+    from corrocast.cli.tables import notes, table
+
+    def times(spread: float | None) -> str:
+        return "" if spread is None else f"{spread:.3g}x"
+
+    yield from table(
+        f"Range analysis of {analysis.rows:,} rows, in {analysis.unit}",
+        ["Factor", "Range R", "Level means K"],
+        [
+            [
+                effect.factor + (f", {effect.unit}" if effect.unit else ""),
+                effect.range,
+                "; ".join(f"{level.label}: {level.mean:.4g}" for level in effect.levels),
+            ]
+            for effect in analysis.factors
+        ],
+    )
+    yield from table(
+        "Spread: the worst level's rate over the best's",
+        ["Factor", "Within a material", "Others held fixed", "Confounded with"],
+        [
+            [
+                effect.factor,
+                times(effect.spread_within_material),
+                times(effect.spread_held_fixed) or "cannot be told apart",
+                ", ".join(effect.confounded_with),
+            ]
+            for effect in analysis.factors
+        ],
+    )
+    yield from notes("How to read it", analysis.notes)
+
+
+def _metrics(score: "Score") -> list[float | None]:
+    values = (score.error, score.mape, score.mae, score.rmse, score.mse, score.r2)
+    return [_rounded(value) for value in values]
+
+
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else float(f"{value:.3g}")

@@ -1,0 +1,193 @@
+"""`corrocast life`."""
+
+from collections.abc import Iterator
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from corrocast.domain.life import Life, Span
+
+
+def life(
+    well: Annotated[
+        str | None, typer.Argument(metavar="[WELL]", help="A well or pipe of site.toml.")
+    ] = None,
+    od: Annotated[str | None, typer.Option(help='Outside diameter, such as "4.5 in".')] = None,
+    wall: Annotated[str | None, typer.Option(help='Nominal wall, such as "0.271 in".')] = None,
+    measured: Annotated[
+        bool, typer.Option("--measured", help="--wall is a measured minimum: no mill tolerance.")
+    ] = False,
+    grade: Annotated[str | None, typer.Option(help="Such as L80.")] = None,
+    yield_strength: Annotated[str | None, typer.Option(help="In place of --grade.")] = None,
+    pressure: Annotated[str | None, typer.Option(help='Design, such as "5000 psi".')] = None,
+    design_factor: Annotated[float | None, typer.Option(help="1.1 unless given.")] = None,
+    required_wall: Annotated[str | None, typer.Option(help="Whatever the pressure.")] = None,
+    rate: Annotated[str | None, typer.Option(help='Such as "0.035 mm/y".')] = None,
+    inspection_cap: Annotated[str | None, typer.Option(help='"5 y" unless given.')] = None,
+    candidate: Annotated[
+        list[str] | None, typer.Option(metavar="MATERIAL", help="To compare; may be repeated.")
+    ] = None,
+    as_of: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Default: today.")
+    ] = None,
+    site: SiteOption = HERE,
+    as_json: JsonOption = False,
+) -> None:
+    """Wall loss and remaining life of WELL, or of a pipe that the options describe.
+
+    With WELL, an option takes the place of the well's own key.
+    """
+    from pydantic import ValidationError
+
+    from corrocast.cli.tables import show
+    from corrocast.domain.errors import InvalidInput
+    from corrocast.domain.history import History
+    from corrocast.domain.life import LifeQuestion
+    from corrocast.domain.site import describe
+    from corrocast.integrity.life import assess
+    from corrocast.storage.layout import Layout
+
+    if TYPE_CHECKING:
+        from corrocast.training.predictor import Predictor
+
+    if measured and (well or not wall):
+        raise InvalidInput("--measured goes with --wall; a well takes measurements as surveys")
+    if as_of and not 1850 <= as_of.year <= 2200:
+        raise InvalidInput("--as-of must lie between the years 1850 and 2200")
+    keys = {
+        "well": well,
+        "od": od,
+        "wall": wall,
+        "mill_tolerance": 0 if measured else None,
+        "grade": grade,
+        "yield_strength": yield_strength,
+        "pressure": pressure,
+        "design_factor": design_factor,
+        "required_wall": required_wall,
+        "rate": rate,
+        "inspection_cap": inspection_cap,
+        "candidates": candidate or None,
+    }
+    try:
+        question = LifeQuestion.model_validate({k: v for k, v in keys.items() if v is not None})
+    except ValidationError as error:
+        raise InvalidInput(describe(error)) from None
+    declared, layout = open_site(site) if well else (None, Layout(site))
+    doubts: list[str] = []
+
+    def predictor_for(problem: str) -> "Predictor":
+        from corrocast.services.champion import load_champion
+
+        champion = load_champion(layout, problem)
+        doubts.extend(champion.warnings)
+        return champion.predictor
+
+    def history_for(circuit: str) -> History | None:
+        from corrocast.storage.history import load_history
+
+        return load_history(layout, circuit)
+
+    today = (
+        as_of or datetime.now(declared.zone if declared and declared.timezone else None)
+    ).date()
+    answer = assess(question, declared, predictor_for, history_for, today)
+    answer = answer.model_copy(update={"warnings": [*doubts, *answer.warnings]})
+    if as_json:
+        print_json(answer.model_dump(mode="json"))
+    else:
+        show(_page(answer))
+
+
+def _page(answer: "Life") -> Iterator["RenderableType"]:
+    from corrocast.cli.tables import notes, table
+    from corrocast.integrity.wording import date_text, years_text
+
+    units = answer.units
+    yield f"{answer.well or 'Pipe'} on {answer.as_of}, from {answer.source}"
+    yield from notes("Read first", answer.warnings)
+    yield from notes("Assumptions", answer.assumptions)
+
+    def reached(years: float | None, day: date | None) -> str:
+        return years_text(years) + ("" if years is None else f" ({date_text(day, years)})")
+
+    def depth(value: float | None) -> str:
+        return "" if value is None else f"{value:.10g} {units.depth}"
+
+    overdue = f" (due since {answer.overdue_since})" if answer.overdue_since else ""
+    summary = {
+        "Remaining life": reached(answer.remaining_years, answer.expected_date),
+        "Conservative": reached(answer.conservative_years, answer.conservative_date),
+        "Governing depth": depth(answer.governing_depth),
+        "Next inspection": f"{answer.next_inspection}{overdue}",
+        "Required wall": f"{answer.required_wall:.4g} {units.wall}, of {answer.initial_wall:.4g}",
+    }
+    yield ""
+    yield "\n".join(f"{label:17}{text}" for label, text in summary.items() if text)
+    yield from notes("Findings", answer.findings)
+    yield from table(
+        "Today, with 90% intervals",
+        ["Depth", f"Loss, {units.wall}", f"Wall, {units.wall}", "Burst / design pressure"],
+        [
+            [depth(row.depth), _span(row.loss), _span(row.wall), _span(row.burst_margin)]
+            for row in answer.depths
+        ],
+    )
+    yield from table(
+        "Reaching the required wall",
+        ["Depth", f"Rate, {units.rate}", "Basis", "Expected", "Conservative"],
+        [
+            [
+                depth(row.depth),
+                _span(row.rate),
+                row.basis,
+                date_text(row.expected_date, row.remaining_years),
+                date_text(row.conservative_date, row.conservative_years),
+            ]
+            for row in answer.depths
+        ],
+    )
+    yield from table(
+        f"Surveys, {units.wall}",
+        ["Depth", "Date", "Of", "Wall", "Measured loss", "Predicted loss"],
+        [
+            [depth(row.depth), str(s.date), s.method, s.wall, s.loss, _span(s.predicted_loss)]
+            for row in answer.depths
+            for s in row.surveys
+        ],
+    )
+    yield from table(
+        f"Rates, {units.rate}",
+        ["Depth", "Long-term", "Short-term", "Predicted"],
+        [
+            [depth(row.depth), row.long_term_rate, row.short_term_rate, _span(row.predicted_rate)]
+            for row in answer.depths
+            if row.surveys
+        ],
+    )
+    yield from table(
+        "Candidate materials, new today",
+        ["Material", f"Rate, {units.rate}", "Life", "Conservative", "Lab's range"],
+        [
+            [
+                row.material,
+                _span(row.rate),
+                years_text(row.remaining_years),
+                years_text(row.conservative_years),
+                "outside" if row.warnings else "inside",
+            ]
+            for row in answer.candidates
+        ],
+    )
+
+
+def _span(value: "Span | None") -> str:
+    if value is None:
+        return ""
+    interval = f" ({value.low:.3g}-{value.high:.3g})" if value.low < value.high else ""
+    return f"{value.expected:.3g}{interval}"

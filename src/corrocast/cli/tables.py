@@ -1,0 +1,49 @@
+"""Tables and lists for the terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from corrocast.cli.common import console
+
+Cell = str | float | None
+
+
+def show(parts: Iterable[RenderableType]) -> None:
+    console().print(Group(*parts))
+
+
+def table(
+    title: str, header: Sequence[str], rows: Sequence[Sequence[Cell]]
+) -> Iterator[RenderableType]:
+    """Without its empty columns, and nothing at all without rows."""
+    if not rows:
+        return
+    used = [p for p in range(len(header)) if any(row[p] not in (None, "") for row in rows)]
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for place in used:
+        numbers = any(isinstance(row[place], int | float) for row in rows)
+        drawn.add_column(header[place], justify="right" if numbers else "left", overflow="fold")
+    for row in rows:
+        drawn.add_row(*(_text(row[place]) for place in used))
+    yield Text(f"\n{title}", "bold")
+    yield drawn
+
+
+def notes(title: str, sentences: Sequence[str]) -> Iterator[RenderableType]:
+    if not sentences:
+        return
+    listed = Table.grid(padding=(0, 1))
+    listed.add_column()
+    listed.add_column(overflow="fold")
+    for sentence in sentences:
+        listed.add_row("-", sentence)
+    yield Text(f"\n{title}", "bold")
+    yield listed
+
+
+def _text(cell: Cell) -> str:
+    return "" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell)

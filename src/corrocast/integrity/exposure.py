@@ -1,0 +1,74 @@
+"""The rate that a wall meets over time, wherever it comes from."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from corrocast.domain.card import ModelCard
+from corrocast.domain.life import Span
+from corrocast.domain.units import convert
+from corrocast.physics.wall import Wear
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """In wall units a year.
+
+    A model's error persists from year to year, so each bound is summed on its own and the interval
+    of a loss never narrows by averaging.
+    """
+
+    expected: Wear
+    low: Wear
+    high: Wear
+
+    @classmethod
+    def of(
+        cls, starts: ArrayLike, mean: ArrayLike, low: ArrayLike, high: ArrayLike, scale: float
+    ) -> Self:
+        # The mean of a very skewed rate can lie above its interval.
+        rates = (np.asarray(mean), np.minimum(low, mean), np.maximum(high, mean))
+        return cls(*(Wear(np.asarray(starts, float), np.maximum(r, 0) * scale) for r in rates))
+
+    @classmethod
+    def steady(cls, rate: float) -> Self:
+        return cls.of([0], [rate], [rate], [rate], 1.0)
+
+    @property
+    def wears(self) -> tuple[Wear, Wear, Wear]:
+        return self.expected, self.low, self.high
+
+    def at_least(self, rate: float) -> "Exposure":
+        return Exposure(*(wear.at_least(rate) for wear in self.wears))
+
+    def rate(self, day: date, scale: float) -> Span:
+        return span(*(wear.rate(day.toordinal()) / scale for wear in self.wears))
+
+    def loss(self, since: date, until: date, before: float = 0) -> Span:
+        return span(*(before + w.loss(since.toordinal(), until.toordinal())[0] for w in self.wears))
+
+
+@dataclass(frozen=True)
+class Rates:
+    """A well's exposure by depth, with what is to be said of it."""
+
+    source: str
+    basis: Literal["predicted", "probe", "given"] | None  # None when there are only surveys
+    unit: str
+    by_depth: dict[float | None, Exposure] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    simulated: bool = False
+    card: ModelCard | None = None
+
+
+def span(expected: float, low: float, high: float) -> Span:
+    return Span(expected=expected, low=low, high=high)
+
+
+def yearly(rate_unit: str, wall_unit: str) -> float:
+    """What turns a rate into wall units a year."""
+    return convert(1.0, rate_unit, "mm/y") * convert(1.0, "mm", wall_unit)

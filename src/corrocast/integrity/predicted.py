@@ -1,0 +1,161 @@
+"""A well's rate from its study's champion."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from corrocast.domain.card import ModelCard
+from corrocast.domain.conditions import Period, Values
+from corrocast.domain.errors import InvalidInput, NoModel
+from corrocast.domain.site import Site
+from corrocast.domain.specimens import Factors
+from corrocast.domain.units import convert
+from corrocast.domain.variable import Variable
+from corrocast.domain.well import Well
+from corrocast.integrity.exposure import Exposure, Rates, yearly
+
+if TYPE_CHECKING:
+    from corrocast.training.predictor import Predictor
+
+
+@dataclass(frozen=True)
+class Prediction:
+    by_depth: dict[float | None, Exposure]
+    outside: list[str]  # a sentence for each factor that leaves the lab's range
+
+
+class WellModel:
+    """The champion, asked about one well's conditions."""
+
+    def __init__(self, well: Well, site: Site, predictor: "Predictor") -> None:
+        self.well, self.site, self.predictor = well, site, predictor
+        self.card: ModelCard = predictor.card
+        self.factors = self.card.spec.inputs
+        study = site.studies[str(well.study)]
+        self.periods = well.periods(study)
+        # An edited unit may correct a label or change the numbers' meaning, so none is converted.
+        if _meanings(study.factors) != _meanings(self.factors) or study.unit != self.card.spec.unit:
+            raise NoModel(
+                f"the champion of {self.card.spec.name} was trained on other factors or units than "
+                "site.toml now declares; `corrocast run` trains a new one (unpin it, if pinned)"
+            )
+
+    def rates(self) -> Rates:
+        card, well = self.card, self.well
+        prediction = self.predict(well.material)
+        warnings = [*prediction.outside, self._stretch()]
+        if not card.skill:
+            warnings.append(
+                "The champion has no skill: it does not beat the median rate beyond noise, so the "
+                "conditions barely inform these figures."
+            )
+        if well.material and not self._keys("material", "chromium"):
+            warnings.append(f"The study has no factor for the material: {well.material} is unused.")
+        assumptions = ["The last conditions at each depth last for the rest of the life."]
+        ends = (well.conditions[listed[-1].row].end for listed in self.periods.values())
+        if last := min(filter(None, ends), default=None):
+            warnings.append(f"The conditions end on {last}; the last ones are taken to go on.")
+        source = f"{card.model}, the champion of {card.spec.name}"
+        return Rates(
+            source,
+            "predicted",
+            card.spec.unit,
+            prediction.by_depth,
+            warnings,
+            assumptions,
+            card.spec.simulated,
+            card,
+        )
+
+    @property
+    def candidates(self) -> list[str]:
+        """Those that the well names, or else every material that was tested."""
+        named = self.well.candidates
+        if named is None:
+            named = tuple(m for key in self._keys("material") for m in self.card.ranges[key].levels)
+        own = [self.well.material] if named and self.well.material else []
+        return [name for name in dict.fromkeys([*own, *named]) if name in self.site.materials]
+
+    def predict(self, material: str | None, since: date | None = None) -> Prediction:
+        """For the string in the well, or for a new one from `since` on."""
+        periods = {depth: _from(listed, since) for depth, listed in self.periods.items()}
+        rows = [period for listed in periods.values() for period in listed]
+        supplied = self._supplied(material)
+        swapped = self._keys("chromium") if material != self.well.material else []
+        tables = [supplied | row.values | {key: supplied[key] for key in swapped} for row in rows]
+        factors: Factors = {
+            key: np.array([table.get(key) for table in tables], object if f.nature.text else float)
+            for key, f in self.factors.items()
+        }
+        answer = self.predictor.rate(factors)
+        for place in np.flatnonzero(~np.isfinite(answer.mean + answer.high)):
+            cause = "; ".join(answer.warnings[place]) or "the champion gives no finite rate"
+            raise InvalidInput(f"conditions.{rows[place].row}: {cause}")
+        scale, by_depth, first = yearly(self.card.spec.unit, self.well.wall_unit), {}, 0
+        for depth, listed in periods.items():
+            own = slice(first, first := first + len(listed))
+            starts = [period.start.toordinal() for period in listed]
+            rates = answer.mean[own], answer.low[own], answer.high[own]
+            by_depth[depth] = Exposure.of(starts, *rates, scale)
+        outside = (self._outside(key, set(values.tolist())) for key, values in factors.items())
+        return Prediction(by_depth, list(filter(None, outside)))
+
+    def _keys(self, *kinds: str) -> list[str]:
+        return [key for key, factor in self.factors.items() if factor.kind in kinds]
+
+    def _supplied(self, material: str | None) -> Values:
+        values: Values = {}
+        for key in self._keys("duration"):
+            if (longest := self.card.ranges[key].high) is not None:
+                values[key] = longest
+        if material in self.site.materials:
+            values |= dict.fromkeys(self._keys("material"), material)
+            for key in self._keys("chromium"):
+                percent = self.site.materials[material].chromium
+                values[key] = convert(percent, "%", self.factors[key].unit or "%")
+        return values
+
+    def _outside(self, key: str, values: set[float] | set[str]) -> str | None:
+        tested, unit = self.card.ranges[key], _unit(self.factors[key])
+        if self.factors[key].nature.text:
+            new = sorted(str(value) for value in values if value not in tested.levels)
+            return (
+                f"Outside the lab's range: {key} {', '.join(new)} was not tested." if new else None
+            )
+        if tested.low is None or tested.high is None:
+            return f"Outside the lab's range: {key} was never measured."
+        slack = 1e-9 * max(abs(tested.low), abs(tested.high))
+        numbers = sorted(map(float, values))
+        if tested.low - slack <= numbers[0] and numbers[-1] <= tested.high + slack:
+            return None
+        here = " to ".join(dict.fromkeys(f"{numbers[end]:.5g}" for end in (0, -1)))
+        return (
+            f"Outside the lab's range: {key} is {here}{unit} here and was tested from "
+            f"{tested.low:.5g} to {tested.high:.5g}{unit}. The interval does not cover that."
+        )
+
+    def _stretch(self) -> str:
+        for key in self._keys("duration"):
+            if (longest := self.card.ranges[key].high) is not None:
+                return (
+                    f"The longest test lasted {longest:.4g}{_unit(self.factors[key])}. Its rate is "
+                    f"stretched to the whole life, unless the conditions give {key}."
+                )
+        return (
+            "The study does not say how long its tests lasted. Their rates, often of days, are "
+            "stretched to years."
+        )
+
+
+def _meanings(factors: dict[str, Variable]) -> dict[str, tuple[str, str | None]]:
+    return {key: (factor.kind, factor.unit) for key, factor in factors.items()}
+
+
+def _unit(factor: Variable) -> str:
+    return f" {factor.unit}" if factor.unit else ""
+
+
+def _from(periods: list[Period], day: date | None) -> list[Period]:
+    return periods[max(sum(period.start <= day for period in periods) - 1, 0) :] if day else periods

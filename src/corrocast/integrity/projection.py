@@ -1,0 +1,158 @@
+"""One depth's wall, carried from its last known state to the required wall."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from corrocast.domain.life import DepthLife, Span, WallPoint
+from corrocast.domain.measures import unit_of
+from corrocast.domain.units import quantity
+from corrocast.domain.well import Well
+from corrocast.integrity.exposure import Exposure, Rates, span, yearly
+from corrocast.integrity.surveys import Baseline, initial_wall, read_surveys
+from corrocast.physics.burst import burst_pressure, required_wall
+from corrocast.physics.wall import YEAR, inspection_interval
+
+CURVE_POINTS = 40
+
+
+def least_wall(well: Well) -> float:
+    """The greater of what the pressure needs and what the well declares."""
+    least = well.length(well.required_wall) if well.required_wall else 0
+    if well.pressure and well.strength and well.od:
+        strength, pressure = (quantity(text, "MPa") for text in (well.strength, well.pressure))
+        least = max(
+            least, required_wall(strength, pressure, well.length(well.od), well.design_factor)
+        )
+    return least
+
+
+def remaining(expected: float, conservative: float, since: date) -> dict[str, Any]:
+    """The fields of `Remaining`, from the days on which the required wall is reached."""
+
+    def years(day: float) -> float | None:
+        return max(day - since.toordinal(), 0) / YEAR if isfinite(day) else None
+
+    def when(day: float) -> date | None:
+        return date.fromordinal(int(day)) if day <= date.max.toordinal() else None
+
+    return {
+        "remaining_years": years(expected),
+        "conservative_years": years(conservative),
+        "expected_date": when(expected),
+        "conservative_date": when(conservative),
+    }
+
+
+@dataclass(frozen=True)
+class Projection:
+    well: Well
+    depth: float | None
+    baseline: Baseline
+    predicted: Exposure | None
+
+    @classmethod
+    def of(cls, well: Well, depth: float | None, rates: Rates, today: date) -> "Projection":
+        predicted = rates.by_depth.get(depth)
+        if surveys := [row for row in well.surveys_by_depth.get(depth, []) if row.date <= today]:
+            return cls(well, depth, read_surveys(well, surveys, predicted), predicted)
+        return cls.new(well, depth, predicted, well.installed or today)
+
+    @classmethod
+    def new(
+        cls, well: Well, depth: float | None, predicted: Exposure | None, installed: date
+    ) -> "Projection":
+        return cls(well, depth, Baseline(installed, initial_wall(well)), predicted)
+
+    @cached_property
+    def measured_rate(self) -> float:
+        return max([0, *self.baseline.rates.values()])
+
+    @cached_property
+    def exposure(self) -> Exposure:
+        """The larger of predicted and measured governs."""
+        predicted = self.predicted or Exposure.steady(0)
+        return predicted.at_least(self.measured_rate)
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """The expected and the conservative day of reaching the required wall."""
+        allowance = round(self.baseline.wall - least_wall(self.well), 12)
+        since = self.baseline.day.toordinal()
+        expected = self.exposure.expected.reaches(since, allowance)
+        return expected, min(expected, self.exposure.high.reaches(since, allowance))
+
+    @property
+    def inspection_due(self) -> date:
+        """Counted from the last survey: counted from today it would slip a day every day."""
+        last = self.baseline.surveys[-1].date if self.baseline.surveys else self.baseline.day
+        life = max(self.ends[1] - last.toordinal(), 0) / YEAR
+        wait = inspection_interval(life, quantity(self.well.inspection_cap, "y"))
+        return date.fromordinal(last.toordinal() + int(wait * YEAR + 1e-6))
+
+    def answer(self, rates: Rates, today: date, horizon: float) -> DepthLife:
+        well, base = self.well, self.baseline
+        scale = yearly(rates.unit, well.wall_unit)
+        predicted = self.predicted.rate(today, scale) if self.predicted else None
+        basis: Any = rates.basis
+        if self.measured_rate / scale > (predicted.expected if predicted else 0):
+            basis = max(base.rates, key=base.rates.__getitem__)
+        measured = {name: rate / scale for name, rate in base.rates.items()}
+        (now,) = _points(base, self.exposure, [today.toordinal()])
+        wall = span(now.expected, now.low, now.high)
+        burst, margin = self._burst(wall)
+        return DepthLife(
+            **remaining(*self.ends, max(today, base.day)),
+            depth=self.depth,
+            basis=basis,
+            rate=self.exposure.rate(today, scale) if basis else None,
+            predicted_rate=predicted,
+            long_term_rate=measured.get("long-term"),
+            short_term_rate=measured.get("short-term"),
+            loss=self.exposure.loss(base.day, today, base.loss),
+            wall=wall,
+            burst_pressure=burst,
+            burst_margin=margin,
+            surveys=base.surveys,
+            curve=self._curve(today, horizon),
+        )
+
+    def _burst(self, wall: Span) -> tuple[Span | None, Span | None]:
+        well = self.well
+        if not (well.pressure and well.strength and well.od):
+            return None, None
+        unit = unit_of(well.pressure)
+        strength, od = quantity(well.strength, unit), well.length(well.od)
+        burst = [burst_pressure(strength, at, od) for at in (wall.expected, wall.low, wall.high)]
+        return span(*burst), span(*(at / quantity(well.pressure, unit) for at in burst))
+
+    def _curve(self, today: date, horizon: float) -> list[WallPoint]:
+        first, known = (self.well.installed or self.baseline.day), self.baseline.day.toordinal()
+        grid = np.linspace(first.toordinal(), horizon, CURVE_POINTS)
+        marks = (known, today.toordinal(), *(end for end in self.ends if end < horizon))
+        days = sorted({int(day) for day in (*grid, *marks)})
+        before = []
+        if self.predicted and first < self.baseline.day:
+            new = Baseline(first, initial_wall(self.well))
+            before = _points(new, self.predicted, [day for day in days if day <= known])
+        return before + _points(self.baseline, self.exposure, [d for d in days if d >= known])
+
+
+def horizon(projections: list[Projection], today: date) -> float:
+    """The last day of every curve: just past the first expected end, 5 to 50 years from now."""
+    now = max(today, *(projection.baseline.day for projection in projections)).toordinal()
+    first_end = min(projection.ends[0] for projection in projections)
+    return now + min(max((first_end - now) * 1.1, 5 * YEAR), 50 * YEAR)
+
+
+def _points(baseline: Baseline, exposure: Exposure, days: list[int]) -> list[WallPoint]:
+    since = baseline.day.toordinal()
+    walls = (np.maximum(baseline.wall - w.loss(since, days), 0).tolist() for w in exposure.wears)
+    return [
+        WallPoint(date=date.fromordinal(day), expected=expected, low=thinnest, high=thickest)
+        for day, expected, thickest, thinnest in zip(days, *walls, strict=True)
+    ]

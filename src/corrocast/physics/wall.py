@@ -1,0 +1,67 @@
+"""Wall loss over time, and rates from surveys after API 570.
+
+Times are day numbers, as from `date.toordinal`. Rates are per year, in any one unit of length.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from corrocast.domain.arrays import Floats
+
+YEAR = 365.25
+
+
+@dataclass(frozen=True)
+class Wear:
+    """A rate in steps. Each holds from its start to the next, and the last for good."""
+
+    starts: Floats
+    rates: Floats
+
+    @cached_property
+    def _lost(self) -> Floats:
+        """By each start."""
+        return np.concatenate([[0], np.cumsum(self.rates[:-1] * np.diff(self.starts) / YEAR)])
+
+    def rate(self, day: float) -> float:
+        return float(self.rates[max(int(np.searchsorted(self.starts, day, "right")) - 1, 0)])
+
+    def loss(self, since: float, until: ArrayLike) -> Floats:
+        days = np.append(np.maximum(until, since), since)
+        beyond = np.maximum(days - self.starts[-1], 0) * self.rates[-1] / YEAR
+        lost = np.interp(days, self.starts, self._lost) + beyond
+        return np.asarray(lost[:-1] - lost[-1])
+
+    def reaches(self, since: float, allowance: float) -> float:
+        """The day by which the allowance is lost, or infinity."""
+        if allowance <= 0:
+            return since
+        days = np.concatenate([[since], self.starts[self.starts > since]])
+        lost = self.loss(since, days)
+        step = int(np.searchsorted(lost, allowance)) - 1
+        rate = self.rate(days[step])
+        return float(days[step]) + (allowance - float(lost[step])) / rate * YEAR if rate else inf
+
+    def at_least(self, rate: float) -> "Wear":
+        return Wear(self.starts, np.maximum(self.rates, rate))
+
+
+def survey_rates(days: Sequence[float], walls: Sequence[float]) -> tuple[float, float]:
+    """Long-term, from the first survey, and short-term, from the previous. A gain is negative."""
+    long, short = (
+        (walls[since] - walls[-1]) / (days[-1] - days[since]) * YEAR for since in (0, -2)
+    )
+    return long, short
+
+
+def loss_from_bore(bore: float, first_bore: float) -> float:
+    return (bore - first_bore) / 2
+
+
+def inspection_interval(life: float, cap: float) -> float:
+    return min(life / 2, cap)
