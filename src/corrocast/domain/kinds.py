@@ -11,16 +11,17 @@ class Kind:
     high: float = inf
     text: bool = False
     state: bool = False
+    rests_at_zero: bool = False  # a stopped pump or dosing reads zero for as long as it lasts
 
 
 KINDS = {
     "number": Kind(),
     "ph": Kind(low=0, high=14),
     "orp": Kind("mV", -2500, 2500),
-    "chlorine": Kind("mg/L", 0, 1e4),
+    "chlorine": Kind("mg/L", 0, 1e4, rests_at_zero=True),
     "conductivity": Kind("uS/cm", 0, 2e6),
-    "flow": Kind("m3/h", 0),
-    "velocity": Kind("m/s", 0, 350),
+    "flow": Kind("m3/h", 0, rests_at_zero=True),
+    "velocity": Kind("m/s", 0, 350, rests_at_zero=True),
     "temperature": Kind("degC", -90, 1700),
     "chloride": Kind("mg/L", 0, 7e5),
     "co2_pressure": Kind("bar", 0, 3000),

@@ -1,15 +1,16 @@
 """A sensor's readings, and the reasons for which one is flagged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corrocast.domain.arrays import Floats, Ints
+from corrocast.domain.arrays import Floats, Ints, Mask
 
 HOUR_MS = 3_600_000
 DAY_MS = 24 * HOUR_MS
+EVER = 2**60  # further from the epoch than any stamp, and still safe to add to
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,19 @@ class Readings:
     time: Ints  # ms since the epoch, UTC, strictly rising
     value: Floats  # as the file has it; NaN for a status, which ends the hold
     origin: Origin | None = None
+
+    def take(self, which: slice | Mask) -> "Readings":
+        if (origin := self.origin) is not None:
+            origin = replace(
+                origin, file=origin.file[which], line=origin.line[which], note=origin.note[which]
+            )
+        return Readings(self.time[which], self.value[which], origin)
+
+    def between(self, start: int, end: int) -> "Readings":
+        return self.take(slice(*self.time.searchsorted((start, end))))
+
+
+NO_READINGS = Readings(np.empty(0, np.int64), np.empty(0))
 
 
 class Flag(IntEnum):

@@ -28,6 +28,7 @@ class Variable(Strict):
     saturates_at: float | None = None
     min: float | None = None
     max: float | None = None
+    rests_at: tuple[float, ...] = ()  # values at which it is flat without being stuck
     unit_changes: tuple[UnitChange, ...] = ()
 
     @field_validator("kind")
@@ -42,9 +43,9 @@ class Variable(Strict):
         if self.unit and self.nature.unit:
             conversion(self.unit, self.nature.unit)
         for change in self.unit_changes:
-            if not self.unit:
+            if not self.column_unit:
                 raise ValueError("unit_changes needs a unit to convert into")
-            conversion(change.unit, self.unit)
+            conversion(change.unit, self.column_unit)
         if self.min is not None and self.max is not None and self.min >= self.max:
             raise ValueError("min must be below max")
         return self
@@ -52,6 +53,11 @@ class Variable(Strict):
     @property
     def nature(self) -> Kind:
         return KINDS[self.kind]
+
+    @property
+    def column_unit(self) -> str | None:
+        """Of the numbers in the files."""
+        return self.unit
 
     @cached_property
     def limits(self) -> tuple[float, float]:
@@ -74,6 +80,10 @@ class Probe(Variable):
     def _a_length(cls, unit: str | None) -> str | None:
         conversion(unit or "mm", "mm")
         return unit
+
+    @property
+    def column_unit(self) -> str:
+        return self.cumulative or self.unit
 
 
 def check_keys(variables: dict[str, Variable]) -> dict[str, Variable]:

@@ -1,0 +1,97 @@
+"""Time-weighted means by clock hour and by local day."""
+
+from datetime import date
+
+import numpy as np
+
+from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.domain.history import History
+from corrocast.domain.readings import EVER, Flag, Flags
+from corrocast.domain.variable import RATE
+from corrocast.screening.clock import hour_edges
+from corrocast.screening.rhythm import DAILY, HOLD, before_pauses
+from corrocast.screening.series import NOWHERE
+from corrocast.screening.trace import Trace
+
+_LAST_KEPT = int(Flag.GAP)
+
+
+def _holds(trace: Trace) -> tuple[Ints, Ints]:
+    """When each reading's hold ends, and which readings are taken daily or less often."""
+    time = trace.time
+    if trace.is_state:
+        return np.append(time[1:], EVER), NOWHERE
+    end = time + HOLD
+    places, spacing = before_pauses(time)
+    if len(places):
+        end[places] = time[places] + np.maximum(spacing, HOLD)
+        places = places[(spacing >= DAILY) | (spacing == 0)]
+    np.minimum(end[:-1], time[1:], out=end[:-1])
+    return end, places
+
+
+def _own_days(time: Ints, end: Ints, sparse: Ints, midnights: Ints) -> Ints:
+    """Moves the holds of a probe's sparse readings onto their own days, and gives the starts."""
+    start = time.copy()
+    sparse = sparse[(time[sparse] >= midnights[0]) & (time[sparse] < midnights[-1])]
+    day = midnights.searchsorted(time[sparse], "right") - 1
+    first = time.searchsorted(midnights[day])
+    start[first] = midnights[day]
+    end[time.searchsorted(midnights[day + 1]) - 1] = midnights[day + 1]
+    np.minimum(end[:-1], start[1:], out=end[:-1])
+    return start
+
+
+def _integrate(start: Ints, end: Ints, value: Floats, edges: Ints) -> tuple[Floats, Floats]:
+    """Value times time, and time, held in each slot. Holds are in order and do not overlap."""
+    first = start.searchsorted(edges)
+    inside = slice(first[0], first[-1])
+    slot = np.arange(len(edges) - 1).repeat(first[1:] - first[:-1])
+    own = np.minimum(end[inside], edges[1:][slot]) - start[inside]
+    earlier = first[:-1] - 1
+    held_over = np.maximum(np.minimum(end[earlier], edges[1:]) - edges[:-1], 0) * (earlier >= 0)
+    total = np.bincount(slot, own * value[inside], len(earlier)) + held_over * value[earlier]
+    return total, np.add(np.bincount(slot, own, len(earlier)), held_over, dtype=float)
+
+
+def _days_with(time: Ints, midnights: Ints) -> Mask:
+    first = time.searchsorted(midnights)
+    return first[1:] > first[:-1]
+
+
+def average(traces: dict[str, Trace], flags: dict[str, Flags], first: date, days: int) -> History:
+    edges = hour_edges(traces[RATE].zone, first, days)
+    midnights = edges[::24]
+    total, held = np.zeros((2, len(traces), days * 24))
+    sampled = np.zeros((len(traces), days), bool)  # the day has a sparse reading of its own
+    for place, (key, trace) in enumerate(traces.items()):
+        if not len(start := trace.time):
+            continue
+        value, (end, sparse) = trace.value, _holds(trace)
+        kept = flags[key] <= _LAST_KEPT
+        if trace.cumulative:
+            kept &= np.isfinite(value)
+        if len(sparse):
+            sampled[place] = _days_with(start[sparse[kept[sparse]]], midnights)
+        if key == RATE and len(sparse):
+            start = _own_days(start, end, sparse, midnights)
+        if np.count_nonzero(kept) < len(kept):
+            value, end = np.where(kept, value, 0), np.where(kept, end, start)
+        total[place], held[place] = _integrate(start, end, value, edges)
+        if key == RATE:  # a label is never filled in
+            held[place].reshape(days, 24)[~_days_with(trace.time[kept], midnights)] = 0
+
+    total, held = total.reshape(len(traces), days, 24), held.reshape(len(traces), days, 24)
+    if states := [place for place, trace in enumerate(traces.values()) if trace.is_state]:
+        # A state holds without end, which must not pass for a day of data when the feed is silent.
+        heard = np.any([_days_with(trace.time, midnights) for trace in traces.values()], axis=0)
+        held[states] *= heard[:, None]
+    covered = held.sum(axis=2)
+    covered[(2 * covered < midnights[1:] - midnights[:-1]) & ~sampled | (covered == 0)] = np.nan
+    held[held == 0] = np.nan
+    return History(
+        first,
+        {key: trace.variable.unit for key, trace in traces.items()},
+        np.ascontiguousarray((total.sum(axis=2) / covered).T),
+        np.ascontiguousarray((total / held).transpose(1, 2, 0)),
+    )

@@ -1,0 +1,103 @@
+"""From readings to features, for the nightly flow, `predict` and the service alike."""
+
+from datetime import date, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from corrocast.domain.circuit import Circuit
+from corrocast.domain.history import WINDOW_DAYS, History
+from corrocast.domain.readings import EVER, Flag, Flags, Readings
+from corrocast.domain.variable import RATE
+from corrocast.screening.averages import average
+from corrocast.screening.clock import end_of, local
+from corrocast.screening.series import LOOK_AHEAD, LOOK_BACK, where
+from corrocast.screening.trace import FIRST_STAMP, Trace, trace_circuit
+
+NEVER = date(1970, 1, 1)  # the first day of a history that has none
+_STRAY_DAYS, _STRAY_GAP_DAYS = 2, 366
+_FUTURE = int(Flag.FUTURE)
+
+
+def screen(
+    circuit: Circuit, zone: ZoneInfo, readings: dict[str, Readings], now: int
+) -> dict[str, Flags]:
+    """A flag for each reading, for every variable of the circuit."""
+    return flags_of(trace_circuit(circuit, zone, readings, now))
+
+
+def build_history(
+    circuit: Circuit,
+    zone: ZoneInfo,
+    readings: dict[str, Readings],
+    flags: dict[str, Flags] | None = None,
+    now: int | None = None,
+) -> History:
+    """From the first day with a reading to the last."""
+    traces = trace_circuit(circuit, zone, readings, EVER if now is None else now)
+    return without_strays(history_of(traces, flags_of(traces) if flags is None else flags))
+
+
+def windows(
+    circuit: Circuit,
+    zone: ZoneInfo,
+    readings: dict[str, Readings],
+    days: list[date],
+    now: int = EVER,
+) -> list[History]:
+    """Each day's window, as a night that had readings only to that day's end would build it."""
+    known = {}
+    if len(days) > 1:  # long states are found once, so that a day needs only its own months
+        known = {key: t.episodes for key, t in trace_circuit(circuit, zone, readings, now).items()}
+    found = []
+    for day in days:
+        end = end_of(day, zone)
+        since = end - LOOK_AHEAD if known else -EVER
+        seen = {key: _with_previous(all_, since - LOOK_BACK, end) for key, all_ in readings.items()}
+        traces = trace_circuit(circuit, zone, seen, now, known, since)
+        found.append(
+            average(traces, flags_of(traces), day - timedelta(WINDOW_DAYS - 1), WINDOW_DAYS)
+        )
+    return found
+
+
+def _with_previous(readings: Readings, start: int, end: int) -> Readings:
+    first, stop = readings.time.searchsorted((start, end)).tolist()
+    return readings.take(slice(max(first - 1, 0), stop))
+
+
+def flags_of(traces: dict[str, Trace]) -> dict[str, Flags]:
+    return {key: trace.flags() for key, trace in traces.items()}
+
+
+def history_of(
+    traces: dict[str, Trace], flags: dict[str, Flags], first: date | None = None
+) -> History:
+    """To the last day with a reading whose stamp can be believed."""
+    earliest, latest = EVER, -EVER
+    for key, trace in traces.items():
+        if not len(time := trace.time):
+            continue
+        if time[0] < FIRST_STAMP or _FUTURE in (flags[key][0], flags[key][-1]):
+            time = time[(time >= FIRST_STAMP) & (flags[key] != _FUTURE)]
+        if len(time):
+            earliest, latest = min(earliest, time[0]), max(latest, time[-1])
+    if latest < earliest:
+        return average(traces, flags, first or NEVER, 0)
+    zone = traces[RATE].zone
+    first = first or local(earliest, zone).date()
+    return average(traces, flags, first, max((local(latest, zone).date() - first).days + 1, 0))
+
+
+def without_strays(history: History) -> History:
+    """Drops a day or two of values that lie over a year before the rest: a clock that was reset."""
+    if len(history) <= _STRAY_GAP_DAYS:
+        return history
+    days, first = where(history.has_values), 0
+    for after in (where(np.diff(days) > _STRAY_GAP_DAYS) + 1).tolist():
+        if after - first > _STRAY_DAYS:
+            break
+        first = after
+    if not first:
+        return history
+    return history.between(history.first_day + timedelta(int(days[first])), history.last_day)

@@ -1,0 +1,95 @@
+"""A sensor that repeats one value, and whether it is stuck or only resting."""
+
+from collections import Counter
+
+import numpy as np
+
+from corrocast.domain.arrays import Floats, Ints
+from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS
+from corrocast.screening.series import (
+    USUAL_SPAN,
+    Episode,
+    Period,
+    Series,
+    carried,
+    ranked,
+    where,
+)
+
+_FEWEST, _SHORTEST = 8, 4 * HOUR_MS
+_PROVEN_WITHIN = 21 * DAY_MS
+_TIMES_USUAL = 7  # a coarse sensor repeats itself, so a run is measured against its usual ones
+_USUAL_READINGS = 2000
+
+
+def _run_bounds(value: Floats) -> Ints:
+    return where(np.concatenate(([True], value[1:] != value[:-1], [True])))
+
+
+def _end(series: Series, start: int, level: float) -> int:
+    """When three readings in a row differ again: a stuck sensor may twitch."""
+    reach = 64
+    while True:
+        moved = series.value[start : start + reach] != level
+        if len(alive := where(moved[:-2] & moved[1:-1] & moved[2:])):
+            return int(series.time[start + alive[0]])
+        if start + reach >= len(series.value):
+            still = where(~moved)
+            after = start + (still[-1] + 1 if len(still) else 0)
+            return int(series.time[after]) if after < len(series.time) else EVER
+        reach *= 8
+
+
+def _cause(series: Series, start: int, stop: int) -> str | None:
+    began, level = series.time[start], series.value[start]
+    past = series.value[max(series.at(began - USUAL_SPAN), start - _USUAL_READINGS) : start]
+    if len(past) < _FEWEST:
+        return None
+    visits = np.count_nonzero(past == level)
+    at_an_end = min(np.count_nonzero(past < level), np.count_nonzero(past > level)) <= visits / 10
+    if at_an_end and (visits or abs(level - past[-1]) <= ranked(np.abs(np.diff(past)), 0.98)):
+        return "resting"  # it has been here before, or came down to it as to a floor
+    runs = np.diff(_run_bounds(past))
+    length = min(stop, series.at(began + _PROVEN_WITHIN)) - start
+    if len(runs) < _FEWEST or length <= _TIMES_USUAL * ranked(runs, 0.95):
+        return None
+    return "railed" if at_an_end else "frozen"
+
+
+def flat_episodes(
+    series: Series, rests: set[float], known: list[Episode], since: int
+) -> list[Episode]:
+    time, value, _ = series
+    found = carried(known, since, "frozen", "railed", "resting")
+    if found and found[-1].end == EVER:
+        found[-1] = found[-1]._replace(end=_end(series, series.at(since), found[-1].level))
+    if not np.count_nonzero(value[_FEWEST - 1 :] == value[: 1 - _FEWEST]):
+        return found
+    bounds = _run_bounds(value)
+    long = where(bounds[1:] - bounds[:-1] >= _FEWEST)
+    rests = rests | _rests(found)
+    for start, stop in zip(bounds[long].tolist(), bounds[long + 1].tolist(), strict=True):
+        began, level = int(time[start]), float(value[start])
+        if level in rests or time[stop - 1] - began < _SHORTEST:
+            continue
+        if began < max(since, found[-1].end if found else since):
+            continue
+        if cause := _cause(series, start, stop):
+            found.append(Episode(cause, began, _end(series, start, level), level))
+            if cause != "frozen":
+                rests |= _rests(found)
+    return found
+
+
+def _rests(episodes: list[Episode]) -> set[float]:
+    """The ends of its range at which the sensor has lain flat more than once."""
+    visits = Counter(flat.level for flat in episodes if flat.cause in ("railed", "resting"))
+    return {level for level, count in visits.items() if count > 1}
+
+
+def stuck_periods(episodes: list[Episode]) -> list[Period]:
+    if not (suspects := [flat for flat in episodes if flat.cause in ("frozen", "railed")]):
+        return []
+    rests = _rests(episodes)
+
+    return [(flat.start, flat.end) for flat in suspects if flat.level not in rests]

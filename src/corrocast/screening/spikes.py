@@ -1,0 +1,40 @@
+"""A lone reading far from both its neighbours. Two in a row are an upset, and stay in."""
+
+import numpy as np
+
+from corrocast.domain.arrays import Ints
+from corrocast.domain.readings import DAY_MS, HOUR_MS
+from corrocast.screening.series import NOWHERE, Series, where
+
+_LONE = 12 * HOUR_MS  # between neighbours further apart, a real upset can come and go
+_NEARBY = 4 * DAY_MS
+_STEPS = np.r_[-25:-1, 1:25]  # around the two steps that make the spike
+_TIMES_USUAL = 4
+
+
+def spikes(series: Series) -> Ints:
+    time, value, place = series
+    if len(value) < 12:
+        return NOWHERE
+    step = np.abs(value[1:] - value[:-1])
+    height = np.minimum(step[1:], step[:-1])
+    clutter = np.abs(value[2:] - value[:-2])
+    np.maximum(clutter[1:], step[:-2], out=clutter[1:])
+    np.maximum(clutter[:-1], step[2:], out=clutter[:-1])
+    if not len(found := where(height > 3 * clutter)):
+        return NOWHERE
+    height, found = height[found], found + 1
+
+    around = found[:, None] + _STEPS
+    steps = step.take(around, mode="clip")
+    unknown = (around < 0) | (around >= len(step))
+    unknown |= np.abs(time.take(around, mode="clip") - time[found, None]) > _NEARBY
+    steps[unknown] = -1
+    steps.sort()
+    known = len(_STEPS) - unknown.sum(axis=1)
+    usual = steps[np.arange(len(found)), len(_STEPS) - 1 - known // 6]
+    # A sensor that seldom moves is judged by its largest other step. One that never moves, as at
+    # a detection floor, gives no measure of what is too far.
+    usual = np.where(usual > 0, usual, steps[:, -1])
+    lone = time[found + 1] - time[found - 1] <= _LONE
+    return place[found[lone & (known >= 8) & (usual > 0) & (height > _TIMES_USUAL * usual)]]
