@@ -31,7 +31,9 @@ class Features:
     def materialize(self, fingerprint: str) -> None:
         if not isinstance(self.stored, History) or not len(self.stored):
             return
-        done = project_file(self.layout).with_name(self.layout.features(self.subject).name + ".done")
+        done = project_file(self.layout).with_name(
+            self.layout.features(self.subject).name + ".done"
+        )
         wanted = hashlib.sha256(f"{fingerprint} {postgres_url(self.site.policy)}".encode())
         if not done.exists() or done.read_text() != wanted.hexdigest():
             done.unlink(missing_ok=True)

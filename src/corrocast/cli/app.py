@@ -1,11 +1,13 @@
 """The `corrocast` command. Each command imports what it needs when it runs, to start quickly."""
 
+import sqlite3
 import sys
 
 import typer
 
 from corrocast.cli.explain import explain
 from corrocast.cli.life import life
+from corrocast.cli.run import demo, run, status
 from corrocast.domain.errors import CorrocastError
 
 app = typer.Typer(
@@ -20,6 +22,9 @@ app = typer.Typer(
 def _commands() -> None: ...
 
 
+app.command()(demo)
+app.command()(run)
+app.command()(status)
 app.command()(explain)
 app.command()(life)
 
@@ -27,6 +32,6 @@ app.command()(life)
 def main() -> None:
     try:
         app()
-    except CorrocastError as error:
+    except (CorrocastError, OSError, sqlite3.Error) as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
+        sys.exit(error.exit_status if isinstance(error, CorrocastError) else 1)

@@ -9,6 +9,7 @@ from corrocast.demo.loop import ZONE, Loop, simulate_loop
 from corrocast.storage.layout import write_file
 
 _HERE = Path(__file__).parent
+_NOTICE = "# The circuits are SIMULATED: no reading of theirs comes from a plant.\n"
 
 
 def _toml(value: Any) -> str:
@@ -37,10 +38,15 @@ def write_loop(folder: Path, name: str, loop: Loop) -> str:
     )
 
 
+def is_demo(folder: Path) -> bool:
+    path = folder / "site.toml"
+    return path.is_file() and path.read_bytes().startswith(_NOTICE.encode())
+
+
 def write_demo(folder: Path, days: int = 730, seed: int = 0, last_day: date | None = None) -> None:
     last_day = last_day or datetime.now(ZONE).date() - timedelta(1)
     parts = [
-        "# The circuits are SIMULATED: no reading of theirs comes from a plant.\n",
+        _NOTICE,
         _lines({"name": "Demo plant (simulated circuits)", "timezone": ZONE.key}),
     ]
     for name, intermittent in (("primary", False), ("secondary", True)):

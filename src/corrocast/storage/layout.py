@@ -73,6 +73,7 @@ class Layout:
         return self.state / "features" / slug(subject)
 
     def training(self, problem: str) -> Path:
+        """Closed folds and search results, which the next night reuses."""
         return self.state / "training" / slug(problem)
 
     def monitoring(self, subject: str) -> Path:

@@ -1,0 +1,189 @@
+"""The steps of one run, and what they hand each other. `nightly` puts them in order."""
+
+import logging
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import Any
+
+from corrocast.domain.alerts import Alert
+from corrocast.domain.drift import Drift
+from corrocast.domain.errors import NoModel, NotEnoughData
+from corrocast.domain.life import Life, LifeQuestion
+from corrocast.domain.night import Outlook, Standing
+from corrocast.domain.screening import Delivery, Screening
+from corrocast.domain.site import Site
+from corrocast.domain.spec import ProblemSpec
+from corrocast.flows import ingest, monitor, train
+from corrocast.flows.materialize import Features
+from corrocast.flows.steps import Steps
+from corrocast.integrity.life import assess
+from corrocast.reports.night import NightReport, write_night
+from corrocast.services.champion import load_champion
+from corrocast.sources import inbox
+from corrocast.storage.alerts import open_alerts, reconcile
+from corrocast.storage.history import load_history
+from corrocast.storage.layout import Layout
+from corrocast.storage.screenings import load_screening
+from corrocast.storage.summary import verdict
+from corrocast.training.job import Job
+from corrocast.training.predictor import Predictor
+
+log = logging.getLogger("corrocast")
+
+
+class Night(Steps):
+    def __init__(self, site: Site, layout: Layout, as_of: date) -> None:
+        super().__init__()
+        self.site, self.layout, self.as_of = site, layout, as_of
+        self.subjects = [*site.circuits, *site.studies]
+        self.deliveries: list[Delivery] = []
+        self.screenings: dict[str, Screening] = {}
+        self.drift: dict[str, Drift] = {}
+        self.outlooks: dict[str, Outlook] = {}
+        self.lives: dict[str, Life] = {}
+        self.promoted: set[str] = set()
+        self.remarks: dict[str, str] = {}  # by problem: why it was not trained
+        self.holding: list[Alert] = []
+        self.opened: list[Alert] = []
+        self.closed: list[Alert] = []
+
+    def _problems(self, subject: str) -> list[ProblemSpec]:
+        return [spec for spec in self.site.problems.values() if spec.subject == subject]
+
+    def _champion(self, problem: str) -> Predictor:
+        return load_champion(self.layout, problem).predictor
+
+    def _champions(self, subject: str) -> dict[str, Predictor]:
+        found = {}
+        for spec in self._problems(subject):
+            with suppress(NoModel):
+                found[spec.name] = self._champion(spec.name)
+        return found
+
+    def _monitor(self, step: str, subject: str, work: Any) -> Any:
+        site, layout, as_of = self.site, self.layout, self.as_of
+        return self.run(
+            step, subject, lambda: work(site, layout, subject, as_of, self._champions(subject))
+        )
+
+    def ingest(self) -> None:
+        log.info("Reading the inbox")
+        deliveries = self.run("ingest", "", inbox.ingest, self.site, self.layout)
+        self.deliveries = deliveries or []
+        if deliveries is None:
+            self.failed_subjects |= {*self.subjects, *self.site.sources}
+
+    def validate(self, subject: str) -> bool:
+        log.info("Validating %s", subject)
+        given = (self.site, self.layout, subject, self.as_of, self.deliveries)
+        if screening := self.run("validate", subject, ingest.validate, *given):
+            self.screenings[subject] = screening
+            self.holding += screening.alerts
+        return screening is not None
+
+    def watch(self, subject: str) -> set[str]:
+        """With last night's champions. Gives the problems whose search must start afresh."""
+        if not (watched := self._monitor("watch", subject, monitor.watch)):
+            return set()
+        self.drift[subject] = watched.drift
+        self.holding += watched.alerts
+        return set(watched.search_again)
+
+    def materialize(self, subject: str, search_again: set[str]) -> list[Job]:
+        """Gives the trainings that the new features call for."""
+
+        def work() -> list[Job]:
+            features, jobs = Features(self.site, self.layout, subject), []
+            features.materialize(self.screenings[subject].fingerprint)
+            for spec in self._problems(subject):
+                try:
+                    job = train.plan(
+                        self.layout, spec, features, self.as_of, spec.name in search_again
+                    )
+                except NotEnoughData as lack:
+                    self.remarks[spec.name] = str(lack)
+                    continue
+                if job is None:
+                    self.remarks[spec.name] = "Nothing new to train on."
+                else:
+                    jobs.append(job)
+            return jobs
+
+        return self.run("materialize", subject, work) or []
+
+    def promote(self, problem: str, training: Any) -> None:
+        try:
+            outcome = training.result()
+        except Exception as error:
+            self.fail("train", problem, error)
+            self.remarks[problem] = "Tonight's training failed."
+            return
+        if isinstance(outcome, NotEnoughData):
+            self.remarks[problem] = str(outcome)
+        elif self.run("promote", problem, train.settle, self.layout, outcome):
+            log.info("Promoted %s for %s", outcome.card.model, problem)
+            self.promoted.add(problem)
+
+    def issue(self, subject: str) -> None:
+        if issued := self._monitor("issue", subject, monitor.issue):
+            self.holding += issued.alerts
+            if issued.outlook:
+                self.outlooks[subject] = issued.outlook
+
+    def recall(self, subject: str) -> None:
+        """For an earlier night's report: what is stored, with nothing changed."""
+        if screening := load_screening(self.layout, subject):
+            self.screenings[subject] = screening
+        if subject in self.site.circuits:
+            champions = self._champions(subject)
+            given = (self.layout, subject, self.as_of, champions)
+            if outlook := self.run("recall", subject, monitor.outlook, *given):
+                self.outlooks[subject] = outlook
+
+    def assess_well(self, well: str) -> None:
+        def work() -> None:
+            with suppress(NoModel):  # the problem's standing already says what it needs
+                self.lives[well] = assess(
+                    LifeQuestion(well=well),
+                    self.site,
+                    self._champion,
+                    lambda circuit: load_history(self.layout, circuit),
+                    self.as_of + timedelta(1),
+                )
+
+        self.run("assess", well, work)
+
+    def alert(self) -> None:
+        given = (self.layout, self.as_of, self.holding, self.failed_subjects)
+        self.opened, self.closed = self.run("alert", "", reconcile, *given) or ([], [])
+
+    @property
+    def standings(self) -> dict[str, Standing]:
+        return {
+            name: train.standing(self.layout, spec, name in self.promoted, self.remarks.get(name))
+            for name, spec in self.site.problems.items()
+        }
+
+    def report(self, newest: bool) -> str | None:
+        def work() -> str:
+            alerts = open_alerts(self.layout, None if newest else self.as_of)
+            problems = self.standings
+            content = NightReport(
+                as_of=self.as_of,
+                status=verdict(self.failures, alerts, problems),
+                failures=self.failures,
+                problems=problems,
+                alerts=alerts,
+                opened=self.opened,
+                closed=self.closed,
+                deliveries=self.deliveries,
+                screenings=self.screenings,
+                outlooks=self.outlooks,
+                drift=self.drift,
+                lives=self.lives,
+            )
+            page = write_night(self.site, self.layout, content, newest)
+            return page.relative_to(self.layout.root).as_posix()
+
+        log.info("Writing the report")
+        return self.run("report", "", work)

@@ -1,0 +1,47 @@
+"""What Prefect's own pages show of a run."""
+
+import socket
+from typing import Any
+from uuid import UUID
+
+from prefect import get_client
+from prefect.artifacts import create_markdown_artifact
+from prefect.client.schemas.filters import FlowRunFilter
+from prefect.runtime import flow_run
+from prefect.states import Crashed
+
+from corrocast.domain.site import Site
+from corrocast.storage.layout import Layout, slug
+
+
+def _text(value: object) -> str:
+    """Character references keep users' names from being read as Markdown or HTML."""
+    return "".join(c if c.isalnum() or c in " ,/" else f"&#{ord(c)};" for c in str(value))
+
+
+def summary_markdown(site: Site, summary: dict[str, Any]) -> str:
+    lines = [f"# {_text(site.name)}, {summary['as_of']}: {summary['status']}", ""]
+    lines += [f"- **Failed** {_text(failure)}" for failure in summary["failures"]]
+    lines += [f"- **{alert['kind']}** {_text(alert['message'])}" for alert in summary["alerts"]]
+    lines += ["", "| Problem | Champion | Version | Error | Reason |", "|---|---|---|---|---|"]
+    for name, problem in summary["problems"].items():
+        error = "" if problem["error"] is None else f"{problem['error']:.3f}"
+        label = name + (" (simulated)" if problem["simulated"] else "")
+        cells = (label, problem["champion"], problem["version"], error, problem["reason"])
+        lines.append(f"| {' | '.join(_text(cell or '') for cell in cells)} |")
+    return "\n".join(lines)
+
+
+def publish_summary(site: Site, summary: dict[str, Any]) -> None:
+    key = f"night-{slug(site.name)}".replace("_", "-")
+    create_markdown_artifact(summary_markdown(site, summary), key=key)
+
+
+def mark_killed_runs(layout: Layout) -> None:
+    """Called with the site held, so any other run of it that Prefect shows as running is dead."""
+    tag = slug(f"site {socket.gethostname()} {layout.root}")
+    running = {"state": {"type": {"any_": ["RUNNING"]}}, "tags": {"all_": [tag]}}
+    with get_client(sync_client=True) as client:
+        for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(running)):
+            client.set_flow_run_state(run.id, Crashed(message="Killed."), force=True)
+        client.update_flow_run(UUID(flow_run.id), tags=[*flow_run.tags, tag])

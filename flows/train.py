@@ -1,0 +1,55 @@
+"""Before and after training: which problems need it, and what becomes of the result."""
+
+from datetime import date
+
+from corrocast.domain.errors import NotEnoughData
+from corrocast.domain.night import Standing
+from corrocast.domain.spec import ProblemSpec
+from corrocast.flows.materialize import Features
+from corrocast.services.registry import promote
+from corrocast.storage.layout import Layout, write_file
+from corrocast.storage.standings import Training, last_training, save_training, with_champion
+from corrocast.storage.versions import champions, damage, load_card, versions
+from corrocast.training.job import Job, Outcome, fingerprint
+
+
+def plan(
+    layout: Layout, spec: ProblemSpec, features: Features, as_of: date, full_search: bool
+) -> Job | None:
+    """None when the latest training saw the same data and settings."""
+    if features.stored is None or not len(features.stored):
+        raise NotEnoughData(
+            f"{spec.subject} has no usable data yet; a champion needs "
+            + ("10 lab rows." if spec.kind == "rate" else "30 labelled days.")
+        )
+    last, stored = last_training(layout, spec.name), versions(layout, spec.name)
+    sound = bool(stored) and not damage(stored[0].folder)
+    if last and sound and last.fingerprint == fingerprint(spec, features.stored):
+        return None
+    champion = champions(layout).get(spec.name)
+    card = load_card(champion.folder) if champion and not damage(champion.folder) else None
+    kept = layout.training(spec.name)
+    memory = kept.read_bytes() if kept.exists() else None
+    return Job(spec, features.offline, as_of, card, memory, full_search)
+
+
+def settle(layout: Layout, outcome: Outcome) -> bool:
+    """True if a new version serves. The training is recorded last, so a kill means a repeat."""
+    card = outcome.card
+    promoted = outcome.promote and promote(layout, card, outcome.files, outcome.reason)
+    write_file(layout.training(card.spec.name), outcome.memory)
+    training = Training(card.fingerprint, outcome.reason, outcome.leaderboard)
+    save_training(layout, card.spec.name, training)
+    return promoted
+
+
+def standing(layout: Layout, spec: ProblemSpec, promoted: bool, remark: str | None) -> Standing:
+    """`remark` says why the problem was not trained tonight."""
+    last = last_training(layout, spec.name)
+    known = Standing(
+        promoted=promoted,
+        reason=" ".join(filter(None, [remark, last and last.reason])),
+        leaderboard=last.leaderboard if last else [],
+        simulated=spec.simulated,
+    )
+    return with_champion(known, champions(layout).get(spec.name))

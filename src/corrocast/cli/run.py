@@ -1,0 +1,83 @@
+"""`run`, `status` and `demo`."""
+
+from datetime import date, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
+from corrocast.domain.errors import ConfigurationError
+from corrocast.storage.layout import Layout
+
+
+class Until(StrEnum):
+    ingest = "ingest"
+
+
+def _run(folder: Path, as_of: date | None, until_ingest: bool, as_json: bool) -> None:
+    from corrocast.cli.summary import show_summary
+    from corrocast.flows.launch import run_once
+
+    summary = run_once(*open_site(folder), as_of, until_ingest)
+    if as_json:
+        print_json(summary)
+    else:
+        show_summary(summary, folder)
+    if summary["status"] == "failed":
+        raise typer.Exit(1)
+
+
+def run(
+    site: SiteOption = HERE,
+    as_of: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m-%d"],
+            metavar="DATE",
+            help="Run as if this day had just ended. The default is yesterday.",
+        ),
+    ] = None,
+    until: Annotated[
+        Until | None, typer.Option(help="Stop once the data is validated and stored.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run the night: ingest, validate, train, promote, monitor and report."""
+    _run(site, as_of.date() if as_of else None, until is not None, as_json)
+
+
+def status(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
+    """Show the last run, the champions and the open alerts."""
+    from corrocast.cli.summary import show_summary
+    from corrocast.storage.summary import site_status
+
+    if not (site / "site.toml").exists():
+        open_site(site)  # for its message; checking a site's units would slow this command
+    summary = site_status(Layout(site.resolve()))
+    if as_json:
+        print_json(summary)
+    else:
+        show_summary(summary, site)
+
+
+def demo(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Where to make it; demo-site by default.")
+    ] = None,
+    site: Annotated[Path | None, typer.Option(metavar="DIR", help="The same as DIR.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a demo site with simulated circuits and real coupons, and run it."""
+    from corrocast.cli.summary import show_next_steps
+    from corrocast.demo.site import is_demo, write_demo
+
+    folder = folder or site or Path("demo-site")
+    if not is_demo(folder):
+        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+            raise ConfigurationError(f"{folder} is not empty; name a new folder for the demo")
+        write_demo(folder)
+    _run(folder, None, False, as_json)
+    if not as_json:
+        show_next_steps(folder)

@@ -1,0 +1,76 @@
+"""A run's summary, for a person at a terminal."""
+
+import shlex
+import sys
+from os.path import relpath
+from pathlib import Path
+from shutil import which
+from typing import Any
+
+from rich.table import Table
+
+from corrocast.cli.common import console
+
+_STYLES = {"ok": "bold green", "warning": "bold yellow", "failed": "bold red"}
+
+
+def _champions(problems: dict[str, Any]) -> Table:
+    table = Table("Problem", "Champion", "Version", "Error", "Baseline", "Skill", box=None)
+    for name, problem in problems.items():
+        if problem["error"] is not None:
+            table.add_row(
+                name + (" (simulated)" if problem["simulated"] else ""),
+                problem["champion"],
+                problem["version"] + (" new" if problem["promoted"] else ""),
+                f"{problem['error']:.3f}",
+                f"{problem['baseline_error']:.3f}",
+                "yes" if problem["skill"] else "NO",
+            )
+    return table
+
+
+def show_summary(summary: dict[str, Any], folder: Path) -> None:
+    out = console()
+    if summary.get("running"):
+        out.print("A run is under way.")
+    if summary["as_of"] is None:
+        out.print("This site has no finished run yet. `corrocast run` makes one.")
+        return
+    part = {"ingest": " (ingest only)", "backfill": " (report only)"}.get(summary["scope"], "")
+    out.print(
+        f"Night of {summary['as_of']}{part}: {summary['status']}", style=_STYLES[summary["status"]]
+    )
+    notes = [f"Failed to {failure}" for failure in summary["failures"]]
+    if notes:
+        notes.append(f"The details are in {folder / 'state' / 'logs'}")
+    for name, problem in summary["problems"].items():
+        if problem["error"] is None or " holds version " in problem["reason"]:
+            notes.append(f"{name}: {problem['reason']}")
+        for entry in problem["leaderboard"]:
+            if entry["failure"]:
+                notes.append(f"{name}: the model {entry['model']} failed: {entry['failure']}")
+    notes += [
+        f"{alert['kind'].capitalize()} alert, {alert['subject']}, since {alert['since']}: "
+        + alert["message"]
+        for alert in summary["alerts"]
+    ]
+    notes += [f"Not delivered: {notice}" for notice in summary["undelivered"]]
+    if (table := _champions(summary["problems"])).row_count:
+        out.print("", table, "Error is the mean |ln(predicted / measured)|; 0.1 is about 10%.\n")
+    for note in notes:
+        out.print(note)
+    if summary["report"]:
+        out.print(f"Report: {folder / summary['report']}", soft_wrap=True)
+
+
+def show_next_steps(folder: Path) -> None:
+    installed = Path(sys.executable).with_name("corrocast")
+    command = "corrocast" if which("corrocast") else shlex.quote(relpath(installed))
+    site = f"--site {shlex.quote(str(folder))}"
+    print(
+        "\nThe circuits are simulated; the casing study's 15 rows are measured. Try next:\n"
+        f"  {command} explain casing/rate {site}\n"
+        f"  {command} life injector {site}\n"
+        f"  {command} serve {site}\n"
+        f"  {command} init my-site --from YOUR_FILES"
+    )

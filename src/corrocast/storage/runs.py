@@ -1,0 +1,79 @@
+"""The record of runs, and the lock that lets one at a time hold a site."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+
+from corrocast.domain.errors import SiteBusy
+from corrocast.storage.layout import Layout
+from corrocast.storage.ledger import ledger
+
+Scope = Literal["night", "ingest", "backfill"]
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    as_of: date
+    scope: Scope
+    started: str
+    outcome: dict[str, Any] | None
+
+
+@contextmanager
+def holding(layout: Layout, role: str = "run") -> Iterator[None]:
+    """The system releases the lock when its process dies. The holder may take it again."""
+    layout.state.mkdir(exist_ok=True)
+    # The wait lets `is_held` look without turning a run away.
+    lock = FileLock(layout.state / f"{role}.lock", timeout=0.3, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise SiteBusy(f"another `corrocast {role}` holds {layout.root}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_held(layout: Layout, role: str = "run") -> bool:
+    if not layout.state.exists():
+        return False
+    try:
+        with FileLock(layout.state / f"{role}.lock", timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # a reader without write access cannot tell
+        return False
+
+
+def begin_run(layout: Layout, as_of: date, scope: Scope) -> int:
+    with ledger(layout, write=True) as db:
+        row = (as_of.isoformat(), scope, datetime.now(UTC).isoformat(timespec="seconds"))
+        added = db.execute("INSERT INTO runs (as_of, scope, started) VALUES (?, ?, ?)", row)
+        assert added.lastrowid is not None
+        return added.lastrowid
+
+
+def finish_run(layout: Layout, run: int, outcome: dict[str, Any]) -> None:
+    with ledger(layout, write=True) as db:
+        db.execute("UPDATE runs SET outcome = ? WHERE id = ?", (json.dumps(outcome), run))
+
+
+def last_run(layout: Layout, *scopes: Scope, finished: bool = False) -> Run | None:
+    with ledger(layout) as db:
+        row = db.execute(
+            "SELECT * FROM runs WHERE scope IN (SELECT value FROM json_each(?)) "
+            "AND (outcome IS NOT NULL OR NOT ?) ORDER BY id DESC LIMIT 1",
+            (json.dumps(scopes), finished),
+        ).fetchone()
+    if row is None:
+        return None
+    outcome = json.loads(row["outcome"] or "null")
+    return Run(row["id"], date.fromisoformat(row["as_of"]), row["scope"], row["started"], outcome)
