@@ -1,0 +1,34 @@
+"""The cooling-water paper's convolutional forecaster."""
+
+from corrocast.models.base import Fitted, Sample
+from corrocast.models.networks.recipe import Recipe, layer, weighted
+from corrocast.models.networks.training import train
+from corrocast.models.networks.windows import published_for_windows, sized_for_windows
+
+# Tables 6 and 7 up to their dense layers. Each kernel spans the days that are kept.
+PUBLISHED = {
+    "paper_primary": (
+        layer("Cropping1D", cropping=(4, 0)),
+        weighted("Conv1D", filters=1000, kernel_size=3, activation="relu"),
+    ),
+    "paper_secondary": (
+        layer("Cropping1D", cropping=(2, 0)),
+        layer("Dropout", rate=0.2),
+        weighted("Conv1D", filters=200, kernel_size=5, activation="relu"),
+    ),
+}
+SIZED = (
+    layer("Cropping1D", cropping=(4, 0)),
+    weighted("Conv1D", filters=16, kernel_size=3, activation="tanh"),
+    layer("Reshape", target_shape=(16,)),
+)
+
+
+def recipe(sample: Sample) -> Recipe:
+    if sample.preset is None:
+        return sized_for_windows(sample, SIZED)
+    return published_for_windows(sample, PUBLISHED[sample.preset])
+
+
+def fit(sample: Sample) -> Fitted:
+    return train(recipe(sample), sample)

@@ -1,0 +1,23 @@
+"""The cooling-water paper's recurrent forecaster."""
+
+from corrocast.models.base import Fitted, Sample
+from corrocast.models.networks.recipe import Recipe, layer, weighted
+from corrocast.models.networks.training import train
+from corrocast.models.networks.windows import published_for_windows, sized_for_windows
+
+# Tables 8 and 9 up to their dense layers.
+PUBLISHED = {
+    "paper_primary": (weighted("LSTM", units=1000),),
+    "paper_secondary": (layer("Dropout", rate=0.2), weighted("LSTM", units=100)),
+}
+SIZED = (layer("Cropping1D", cropping=(4, 0)), weighted("LSTM", units=12))
+
+
+def recipe(sample: Sample) -> Recipe:
+    if sample.preset is None:
+        return sized_for_windows(sample, SIZED)
+    return published_for_windows(sample, PUBLISHED[sample.preset])
+
+
+def fit(sample: Sample) -> Fitted:
+    return train(recipe(sample), sample)

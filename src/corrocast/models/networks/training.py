@@ -1,0 +1,96 @@
+"""Runs a recipe: batches, learning rates and early stopping."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.domain.errors import InvalidInput
+from corrocast.models.base import Inputs, Sample
+from corrocast.models.networks.export import to_onnx
+from corrocast.models.networks.readout import FARTHEST, Readout
+from corrocast.models.networks.recipe import HELD_OUT, Recipe, Schedule
+
+if TYPE_CHECKING:
+    from corrocast.models.networks.loop import Loop, Weights
+
+
+@dataclass(frozen=True)
+class Trained:
+    loop: "Loop"
+    weights: "Weights"
+    readout: Readout
+    epochs: int  # that were run
+
+    def predict(self, x: Inputs) -> Floats:
+        if np.isnan(x).any():
+            raise InvalidInput("A network cannot answer for an input that is missing.")
+        x = bounded(x)
+        return self.readout(x, self.loop.outputs(self.weights, x))
+
+    def export(self) -> bytes:
+        loop = self.loop
+        return to_onnx(loop.network, loop.model, loop.arrays(self.weights), self.readout)
+
+
+def bounded(x: Inputs) -> Inputs:
+    return np.clip(x, -FARTHEST, FARTHEST).astype(np.float32)
+
+
+def held_out(group: Ints) -> Mask:
+    """Whole groups, evenly spaced, to stop training on. A lone group cannot spare any."""
+    groups = np.unique(group)
+    count = min(max(round(HELD_OUT * len(groups)), 1), len(groups) - 1)
+    return np.isin(group, groups[((np.arange(count) + 0.5) * len(groups) / count).astype(int)])
+
+
+def train(recipe: Recipe, sample: Sample) -> Trained:
+    from corrocast.models.networks.loop import loop_for
+
+    loop, schedule = loop_for(recipe.network), recipe.schedule
+    measured = np.isfinite(recipe.targets).reshape(len(sample.x), -1).any(axis=1)
+    x, y = bounded(sample.x[measured]), recipe.targets[measured].astype(np.float32)
+    held = held_out(sample.group[measured]) if schedule.patience else np.zeros(len(x), bool)
+    rows, judged = np.flatnonzero(~held), held if held.any() else ~held
+
+    random, batch = np.random.default_rng(0), recipe.network.batch
+    steps = schedule.steps or -(-len(rows) // batch)
+    state, rate = loop.start, schedule.rate
+    best, lowest, waited = state.weights, np.inf, 0
+    for epoch in range(schedule.epochs):
+        order = _shuffled(rows, steps * batch, random).reshape(steps, batch)
+        targets = y[order]
+        if schedule.steps is None:
+            # The rows that fill a pass's last batch do not count twice.
+            targets[-1, len(rows) - (steps - 1) * batch :] = np.nan
+        rates = rate * _annealing(schedule, epoch, steps)
+        state = loop.advance(state, epoch * steps, x[order], targets, rates, schedule.shrink)
+        if not np.isfinite(state.weights.trained).all():
+            raise FloatingPointError("The network's training diverged.")
+        if schedule.patience is None:
+            best = state.weights
+            continue
+        loss = loop.loss(state.weights, x[judged], y[judged])
+        waited += 1
+        if loss < lowest:
+            best, lowest, waited = state.weights, loss, 0
+        elif waited >= schedule.patience:
+            break
+        elif schedule.halve_after and waited % schedule.halve_after == 0:
+            rate /= 2
+    sample.memory.update(weights=len(best.trained), steps=(epoch + 1) * steps)
+    return Trained(loop, best, recipe.readout, epoch + 1)
+
+
+def _shuffled(rows: Ints, count: int, random: np.random.Generator) -> Ints:
+    """`count` rows, from as many shuffled passes as that takes."""
+    passes = np.tile(rows, (-(-count // len(rows)), 1))
+    return random.permuted(passes, axis=1).ravel()[:count]
+
+
+def _annealing(schedule: Schedule, epoch: int, steps: int) -> Floats:
+    if not schedule.anneal:
+        return np.ones(steps)
+    progress = (epoch + np.arange(steps) / steps) / schedule.epochs
+    return (1 + np.cos(np.pi * progress)) / 2
