@@ -1,0 +1,64 @@
+"""The nights that have a report.
+
+A night's pages never link to another night. They take the list from a script that is rewritten
+whenever the list changes, so pruning leaves no dead link.
+"""
+
+import json
+import shutil
+from datetime import date, timedelta
+from pathlib import Path
+
+from corrocast.domain.card import Record
+from corrocast.domain.night import Status
+from corrocast.reports.pages import Pages
+from corrocast.storage.layout import Layout, write_file
+
+_SUMMARY = "night.json"
+
+
+class Summary(Record):
+    """A night's line in the list."""
+
+    site: str
+    simulated: bool
+    as_of: date
+    status: Status
+    alerts: int
+    changes: str
+
+
+def night_folders(layout: Layout) -> list[Path]:
+    """Newest first, with those whose writing was cut short."""
+    folders = layout.reports.glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]/")
+    return sorted(folders, reverse=True)
+
+
+def _write_list(layout: Layout) -> None:
+    found = (folder / _SUMMARY for folder in night_folders(layout))
+    nights = [Summary.model_validate_json(path.read_bytes()) for path in found if path.exists()]
+    listed = json.dumps([[night.as_of.isoformat(), night.status] for night in nights])
+    write_file(layout.reports / "nights.js", f"const NIGHTS = {listed};\n")
+    if nights:
+        pages = Pages(layout, layout.reports, {"summary": nights[0]})
+        pages.write(layout.reports / "nights.html", "nights", {"nights": nights})
+
+
+def enter(layout: Layout, summary: Summary) -> None:
+    """List a night whose pages are all written."""
+    write_file(layout.report(summary.as_of) / _SUMMARY, summary.model_dump_json())
+    _write_list(layout)
+
+
+def prune(layout: Layout, keep_days: int, as_of: date) -> None:
+    """Keep the `keep_days` nights up to `as_of`, any later ones, and always the newest."""
+    folders = night_folders(layout)
+    newest = next((folder for folder in folders if (folder / _SUMMARY).exists()), None)
+    oldest = as_of - timedelta(min(keep_days, as_of.toordinal()) - 1)
+    expired = [each for each in folders if each.name < oldest.isoformat() and each != newest]
+    for folder in expired:
+        (folder / _SUMMARY).unlink(missing_ok=True)
+    if expired:
+        _write_list(layout)
+    for folder in expired:
+        shutil.rmtree(folder)

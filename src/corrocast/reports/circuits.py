@@ -1,0 +1,192 @@
+"""A circuit on the morning page: its latest rates, and one chart of past and forecast."""
+
+import math
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+
+from corrocast.domain.circuit import Circuit
+from corrocast.domain.night import Outlook
+from corrocast.domain.predictions import Predictions
+from corrocast.domain.spec import HORIZON_DAYS
+from corrocast.domain.variable import RATE
+from corrocast.reports import charts, words
+from corrocast.reports.charts import Chart, Json
+from corrocast.reports.contents import Fact
+from corrocast.reports.tables import Table
+
+_SPANS = {"30 days": 30, "90 days": 90, "1 year": 365}
+
+
+@dataclass(frozen=True)
+class Rate:
+    basis: str  # measured, estimated or forecast
+    day: date
+    value: float
+    low: float | None = None
+    high: float | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def _predicted(basis: str, made: Predictions | None) -> list[Rate]:
+    if made is None:
+        return []
+    rows = zip(made.dates, made.rate, made.low, made.high, made.warnings, strict=True)
+    return [
+        Rate(basis, day, float(rate), float(low), float(high), tuple(warnings))
+        for day, rate, low, high, warnings in rows
+        if np.isfinite(rate)
+    ]
+
+
+class CircuitPanel:
+    def __init__(
+        self, name: str, circuit: Circuit, outlook: Outlook | None, as_of: date, simulated: bool
+    ) -> None:
+        self.name, self.circuit, self.as_of, self.simulated = name, circuit, as_of, simulated
+        self.unit, self.limit = circuit.probe.unit, circuit.alarm_limit
+        self.measured: list[Rate] = []
+        if outlook:
+            history = outlook.history.select({RATE: self.unit})
+            self.measured = [
+                Rate("measured", day, rate)
+                for day, rate in zip(history.days, history.column(RATE).tolist(), strict=True)
+                if day <= as_of and math.isfinite(rate)
+            ]
+        self.estimated = _predicted("estimated", outlook.estimates if outlook else None)
+        self.forecast = _predicted("forecast", outlook.forecast if outlook else None)
+        self.rates = self.measured + self.estimated + self.forecast
+
+    @property
+    def latest(self) -> Rate | None:
+        """The probe's rate, unless the virtual sensor's is newer."""
+        return max(self.measured[-1:] + self.estimated[-1:], key=lambda r: r.day, default=None)
+
+    @property
+    def peak(self) -> Rate | None:
+        return max(self.forecast, key=lambda rate: rate.value, default=None)
+
+    @property
+    def warnings(self) -> list[str]:
+        shown = self.estimated[-1:] + self.forecast
+        return list(dict.fromkeys(text for rate in shown for text in rate.warnings))
+
+    def _fact(self, name: str, rate: Rate | None, absent: str) -> Fact:
+        if rate is None:
+            return Fact(name, "–", detail=absent)
+        detail = words.day(rate.day)
+        if rate.low is not None and rate.high is not None:
+            detail += f" · {words.number(rate.low)} to {words.number(rate.high)}"
+        band = self.circuit.rating.band(rate.value)
+        return Fact(name, words.number(rate.value), self.unit, detail, band)
+
+    @property
+    def facts(self) -> list[Fact]:
+        measured, estimated = (r[-1] if r else None for r in (self.measured, self.estimated))
+        limit = Fact("Limit", "–", detail="none set in site.toml")
+        if self.limit:
+            origin = "from site.toml" if self.circuit.limit else "the top of the band “good”"
+            limit = Fact("Limit", f"{self.limit:.4g}", self.unit, origin)
+        return [
+            self._fact("Measured by the probe", measured, "no usable reading"),
+            self._fact("Estimated from the sensors", estimated, "no estimate"),
+            self._fact(f"Highest in the {HORIZON_DAYS}-day forecast", self.peak, "no forecast"),
+            limit,
+        ]
+
+    @property
+    def table(self) -> Table:
+        rated = self.circuit.rating.band
+        return Table(
+            f"{self.name} rates",
+            ["Date", "Basis", f"Rate ({self.unit})", "90% low", "90% high", "Band"],
+            [
+                [rate.day, rate.basis, rate.value, rate.low, rate.high, rated(rate.value)]
+                for rate in sorted(self.rates, key=lambda rate: rate.day, reverse=True)
+            ],
+            self.simulated,
+            shown=21,
+        )
+
+    def _traces(self) -> list[Json]:
+        dots = {"mode": "lines+markers", "marker": {"size": 4}}
+        diamonds = {"mode": "lines+markers", "marker": {"size": 6, "symbol": "diamond"}}
+        series = (
+            (self.measured, charts.INK, "", dots, 1.2),
+            (self.estimated, charts.BLUE, charts.BLUE_WASH, {"mode": "lines"}, 1.8),
+            (self.forecast, charts.ORANGE, charts.ORANGE_WASH, diamonds, 1.8),
+        )
+        intervals, lines = [], []
+        for rates, colour, wash, look, width in series:
+            if not rates:
+                continue
+            by_day, first, basis = {rate.day: rate for rate in rates}, rates[0].day, rates[0].basis
+            days = [first + timedelta(step) for step in range((rates[-1].day - first).days + 1)]
+            value, low, high = (
+                charts.rounded(getattr(by_day.get(day), part, None) for day in days)
+                for part in ("value", "low", "high")
+            )
+            named = {"name": basis.capitalize(), "legendgroup": basis}
+            line = {"color": colour, "width": width}
+            lines.append({**charts.daily(first, value), **look, **named, "line": line})
+            if wash:
+                intervals.append(charts.ribbon(days, low, high, wash, showlegend=False, **named))
+        if cleanings := [f"{when:%Y-%m-%d}" for when in self.circuit.cleanings]:
+            mark = {"symbol": "triangle-up", "size": 10, "color": "#7a5bbd"}
+            on_the_axis = {"x": cleanings, "y": [0] * len(cleanings), "cliponaxis": False}
+            look = {"mode": "markers", "marker": mark, "hoverinfo": "name"}
+            lines.append({"name": "Probe cleaned", **on_the_axis, **look})
+        return intervals + lines
+
+    def _view(self, first: date) -> Json:
+        """The axes, bands and limit that fit the days from `first` on."""
+        shown = [rate for rate in self.rates if rate.day >= first]
+        highest = max((rate.value for rate in shown), default=0)
+        widest = max((rate.high or 0 for rate in shown), default=0)
+        # One wide interval must not flatten the lines.
+        top = 1.08 * max(highest, min(widest, 2 * highest), self.limit or 0) or 1
+        across = {"xref": "paper", "x0": 0, "x1": 1}
+        beside = {"xref": "paper", "x": 1, "xanchor": "left", "xshift": 4, "showarrow": False}
+        shapes: list[Json] = []
+        labels: list[Json] = []
+        tops, bottom = self.circuit.rating.tops, 0.0
+        for place, (band, bound) in enumerate([*tops.items(), ("severe", top)] if tops else []):
+            ceiling = min(bound, top)
+            over = self.limit is not None and bottom >= self.limit
+            tint = "179,38,30" if over else "74,103,129"
+            fill = {"fillcolor": f"rgba({tint},{(0.03, 0.075)[place % 2]})", "layer": "below"}
+            if ceiling > bottom:
+                shapes.append({**across, "y0": bottom, "y1": ceiling, "line": {"width": 0}, **fill})
+            if ceiling - bottom > 0.055 * top:
+                labels.append({**beside, "y": (bottom + ceiling) / 2, "text": charts.label(band)})
+            bottom = bound
+        if self.limit:
+            dashes = {"type": "line", "line": {"color": charts.RED, "width": 1.2, "dash": "dash"}}
+            shapes.append({**across, "y0": self.limit, "y1": self.limit, **dashes})
+            above = {"x": 0, "y": self.limit, "yanchor": "bottom", "font": {"color": charts.RED}}
+            labels.append({**beside, **above, "text": "Limit"})
+        last = max(rate.day for rate in self.rates)
+        days = [first - timedelta(1), last + timedelta(1 + (last - first).days // 100)]
+        return {
+            "xaxis": {"type": "date", "range": days, "showgrid": False, "hoverformat": "%e %b %Y"},
+            "yaxis": charts.axis(self.unit, range=[0, top], hoverformat=".3r", showgrid=not tops),
+            "shapes": shapes,
+            "annotations": labels,
+        }
+
+    @property
+    def chart(self) -> Chart | None:
+        if self.latest is None:
+            return None
+        first = min(rate.day for rate in self.rates)
+        starts = {name: self.latest.day - timedelta(days) for name, days in _SPANS.items()}
+        starts = {name: start for name, start in starts.items() if start > first} | {"All": first}
+        margin = {"r": 70 if self.circuit.rating.tops else 8}
+        return Chart(
+            f"Measured, estimated and forecast corrosion rate of {self.name}",
+            self._traces(),
+            {"hovermode": "x unified", "showlegend": True, "margin": margin},
+            {name: self._view(start) for name, start in starts.items()},
+            "90 days" if "90 days" in starts else "All",
+        )

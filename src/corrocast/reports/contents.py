@@ -1,0 +1,119 @@
+"""What a night hands to its report, and what the report adds from storage."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+from corrocast.domain.alerts import Alert
+from corrocast.domain.card import Holdout, ModelCard
+from corrocast.domain.drift import Drift
+from corrocast.domain.life import Life
+from corrocast.domain.night import Outlook, Promotion, Standing, Status
+from corrocast.domain.screening import Delivery, Screening
+from corrocast.domain.site import Site
+from corrocast.domain.spec import ProblemSpec
+from corrocast.reports.words import miss
+from corrocast.storage.layout import Layout
+from corrocast.storage.versions import Hold, champions, damage, load_card, promotions
+
+
+@dataclass(frozen=True)
+class NightReport:
+    """A circuit, study or well whose step failed is absent from that step's table."""
+
+    as_of: date
+    status: Status
+    failures: list[str] = field(default_factory=list)
+    problems: dict[str, Standing] = field(default_factory=dict)
+    alerts: list[Alert] = field(default_factory=list)  # the open ones
+    opened: list[Alert] = field(default_factory=list)
+    closed: list[Alert] = field(default_factory=list)
+    deliveries: list[Delivery] = field(default_factory=list)
+    screenings: dict[str, Screening] = field(default_factory=dict)
+    outlooks: dict[str, Outlook] = field(default_factory=dict)
+    drift: dict[str, Drift] = field(default_factory=dict)
+    lives: dict[str, Life] = field(default_factory=dict)
+
+    @property
+    def unreadable(self) -> list[Delivery]:
+        return [file for file in self.deliveries if file.outcome == "unreadable"]
+
+    def alerts_of(self, kind: str) -> list[Alert]:
+        return [alert for alert in self.alerts if alert.kind == kind]
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A figure set large, with what it is."""
+
+    name: str
+    value: str
+    unit: str = ""
+    detail: str = ""
+    tag: str | None = None
+
+
+@dataclass(frozen=True)
+class Contest:
+    """A problem, with its champion if it has one that can be read."""
+
+    spec: ProblemSpec
+    standing: Standing
+    history: list[Promotion]  # newest first
+    card: ModelCard | None = None
+    holdout: Holdout | None = None
+    held: Hold | None = None
+    damage: str | None = None
+
+    @property
+    def baseline(self) -> str:
+        return "persistence" if self.spec.kind == "forecast" else "median"
+
+    @property
+    def caution(self) -> str | None:
+        """Why not to rely on this problem's numbers."""
+        name = self.spec.name
+        if self.damage:
+            return f"The champion of {name} is damaged: {self.damage}"
+        if not self.standing.champion:
+            return f"{name} has no champion: {self.standing.reason}"
+        if self.standing.skill:
+            return None
+        guess = "the latest rate" if self.spec.kind == "forecast" else "the median rate"
+        return (
+            f"{name} has no skill. Its champion does not beat simply repeating {guess} by more "
+            "than noise, so take its numbers as no better than that guess"
+        )
+
+    @property
+    def facts(self) -> list[Fact]:
+        standing = self.standing
+        if not standing.champion or standing.error is None or standing.baseline_error is None:
+            return []
+        hold = {"pin": "pinned", "rollback": "rolled back", None: None}[self.held]
+        against = f"{self.baseline} baseline: {miss(standing.baseline_error)}"
+        skill = None if standing.skill else "no skill"
+        facts = [
+            Fact("Champion", standing.champion, detail=f"version {standing.version}", tag=hold),
+            Fact("Typical miss, out of fold", miss(standing.error), detail=against, tag=skill),
+        ]
+        if self.card:
+            total = f"{self.card.loss_ratio:.0%}"
+            facts.append(Fact("Metal loss predicted", total, detail="of the measured total"))
+        return facts
+
+
+def load_contests(site: Site, layout: Layout, night: NightReport) -> dict[str, Contest]:
+    serving, contests = champions(layout), {}
+    for name, spec in site.problems.items():
+        standing = night.problems.get(name) or Standing(reason="the run did not reach it")
+        history = [step for step in promotions(layout, name) if step.day <= night.as_of]
+        champion = serving.get(name)
+        if champion is None or not standing.champion:
+            contests[name] = Contest(spec, standing, history)
+        elif fault := damage(champion.folder):
+            contests[name] = Contest(spec, standing, history, damage=fault)
+        else:
+            holdout = Holdout.model_validate_json((champion.folder / "holdout.json").read_bytes())
+            card = load_card(champion.folder)
+            contests[name] = Contest(spec, standing, history, card, holdout, champion.held)
+    return contests

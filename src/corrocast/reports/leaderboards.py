@@ -1,0 +1,135 @@
+"""A problem's part of the models page: who won, by how much, and what drives the rate."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from corrocast.domain.card import Entry
+from corrocast.reports import charts, words
+from corrocast.reports.charts import Chart
+from corrocast.reports.contents import Contest
+from corrocast.reports.tables import Table
+
+_KINDS = {"sensor": "virtual sensor", "forecast": "7-day forecast", "rate": "rate of a specimen"}
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    contest: Contest
+
+    @property
+    def kind(self) -> str:
+        return _KINDS[self.contest.spec.kind]
+
+    @property
+    def unit(self) -> str:
+        return (self.contest.card or self.contest).spec.unit
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        card = self.contest.card
+        return self.contest.standing.leaderboard or (card.leaderboard if card else [])
+
+    @property
+    def failures(self) -> list[str]:
+        return [f"{e.model} was not scored: {e.failure}" for e in self.entries if not e.score]
+
+    def _role(self, model: str) -> str:
+        roles = {"champion": self.contest.standing.champion, "baseline": self.contest.baseline}
+        return ", ".join(role for role, holder in roles.items() if holder == model)
+
+    def _by_model(self, title: str, columns: list[str], rows: list[list[object]]) -> Table:
+        spec, champion = self.contest.spec, self.contest.standing.champion
+        marked = frozenset(place for place, row in enumerate(rows) if row[0] == champion)
+        columns = ["Model", "Role", *columns]
+        rows = [[model, self._role(str(model)), *cells] for model, *cells in rows]
+        bars = columns.index("Error") if "Error" in columns else None
+        return Table(f"{spec.name} {title}", columns, rows, spec.simulated, "", marked, bars)
+
+    @property
+    def ranking(self) -> Table:
+        sizes = [f"MAE ({self.unit})", f"RMSE ({self.unit})", "MSE"]
+        rows: list[list[object]] = [
+            [e.model, s.error, s.mape, s.mae, s.rmse, s.mse, s.r2, e.loss_ratio, s.rows]
+            for e in self.entries
+            if (s := e.score)
+        ]
+        columns = ["Error", "MAPE (%)", *sizes, "R²", "Loss ratio", "Rows"]
+        return self._by_model("leaderboard", columns, rows)
+
+    @property
+    def part(self) -> str:
+        return "horizon" if self.contest.spec.kind == "forecast" else "material"
+
+    @property
+    def errors_by_part(self) -> Table:
+        parts = list(dict.fromkeys(part for entry in self.entries for part in entry.by))
+        rows: list[list[object]] = [
+            [entry.model, *(entry.by[part].error if part in entry.by else None for part in parts)]
+            for entry in self.entries
+            if entry.by
+        ]
+        return self._by_model(f"error by {self.part}", parts, rows)
+
+    @property
+    def scores_by_part(self) -> Table:
+        columns = [self.part.capitalize(), "Error", "MAPE (%)", "MAE", "RMSE", "MSE", "R²", "Rows"]
+        rows: list[list[object]] = [
+            [entry.model, part, s.error, s.mape, s.mae, s.rmse, s.mse, s.r2, s.rows]
+            for entry in self.entries
+            for part, s in entry.by.items()
+        ]
+        return self._by_model(f"scores by {self.part}", columns, rows)
+
+    @property
+    def history(self) -> Table:
+        return Table(
+            f"{self.contest.spec.name} promotions",
+            ["Night", "Action", "Version", "Model", "Error", "Reason"],
+            [
+                [p.day, p.action, p.version, p.model, p.error, p.reason]
+                for p in self.contest.history
+            ],
+            self.contest.spec.simulated,
+            shown=10,
+        )
+
+    @property
+    def drivers(self) -> Table | None:
+        if not (card := self.contest.card):
+            return None
+        keys = dict.fromkeys([*card.drivers, *card.importances])
+        ranked = sorted(keys, key=lambda key: -card.drivers.get(key, 0))
+        return Table(
+            f"{card.spec.name} drivers",
+            ["Input", "Rise in error when shuffled", "XGBoost's share of gain"],
+            [[key, card.drivers.get(key), card.importances.get(key)] for key in ranked],
+            self.contest.spec.simulated,
+            "The rise is the champion's, measured out of fold. Inputs that move together share it.",
+            bars=1,
+        )
+
+    @property
+    def curves(self) -> list[Chart]:
+        """On one scale, so that a flat response looks flat."""
+        if not (card := self.contest.card):
+            return []
+        top = max((rate for curve in card.curves.values() for rate in curve.rate), default=0)
+        units, figures = {key: each.unit for key, each in card.spec.inputs.items()}, []
+        for key in sorted(card.curves, key=lambda key: -card.drivers.get(key, 0)):
+            curve, name = card.curves[key], words.with_unit(key, units.get(key))
+            figures.append(charts.response(name, curve.x, curve.rate, self.unit, top))
+        return figures
+
+    @property
+    def curve_points(self) -> Table:
+        curves = self.contest.card.curves if self.contest.card else {}
+        return Table(
+            f"{self.contest.spec.name} response curves",
+            ["Input", "Value", f"Predicted rate ({self.unit})"],
+            [
+                [key, x, rate]
+                for key, curve in curves.items()
+                for x, rate in zip(curve.x, curve.rate, strict=True)
+            ],
+            self.contest.spec.simulated,
+        )

@@ -1,0 +1,73 @@
+"""Templates into files, and the assets that all nights share."""
+
+import hashlib
+import re
+from collections import Counter
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from corrocast import __version__
+from corrocast.reports import words
+from corrocast.reports.tables import Table
+from corrocast.storage.layout import Layout, slug, write_file
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("corrocast.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
+    spoken = (words.cell, words.count, words.day, words.miss, words.number, words.percent)
+    templates.filters.update({say.__name__: say for say in (*spoken, words.sentence, slug)})
+    templates.globals["version"] = __version__
+    return templates
+
+
+def _store(layout: Layout, source: Path) -> str:
+    """Named by content, so that an upgrade leaves earlier nights looking as they did."""
+    content = source.read_bytes()
+    name = f"assets/{source.stem}-{hashlib.sha256(content).hexdigest()[:8]}{source.suffix}"
+    if not (layout.reports / name).exists():
+        write_file(layout.reports / name, content)
+    return name
+
+
+class Pages:
+    """Writes pages whose downloads and sibling pages lie in one folder."""
+
+    def __init__(self, layout: Layout, folder: Path, shared: dict[str, object]) -> None:
+        plotly = find_spec("plotly")  # importing it would only cost time
+        assert plotly and plotly.origin
+        static = Path(__file__).with_name("static")
+        sources = {
+            "style": static / "report.css",
+            "script": static / "report.js",
+            "plotly": Path(plotly.origin).parent / "package_data" / "plotly.min.js",
+        }
+        self.layout, self.folder, self.shared = layout, folder, shared
+        self.assets = {role: _store(layout, source) for role, source in sources.items()}
+
+    def write(self, path: Path, template: str, context: dict[str, object]) -> None:
+        """Downloads are written as the page asks for them, so they exist before their links."""
+        root = "" if path.parent == self.layout.reports else "../"
+        folder = "" if path.parent == self.folder else f"{self.folder.name}/"
+        taken: Counter[str] = Counter()
+
+        def offer(table: Table) -> str:
+            stem = "-".join(re.findall("[a-z0-9]+", f"{template} {table.title}".lower()))[:80]
+            taken[stem] += 1
+            name = f"tables/{stem}{f'_{taken[stem]}' if taken[stem] > 1 else ''}.csv"
+            write_file(self.folder / name, table.as_csv())
+            return folder + name
+
+        links = {"root": root, "folder": folder, "assets": self.assets, "offer": offer}
+        page = _templates().get_template(f"{template}.html")
+        write_file(path, page.render(page=template, **links, **self.shared, **context))

@@ -1,0 +1,50 @@
+"""A table, which a page shows and offers as CSV."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from corrocast.domain.cells import csv_cell
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    simulated: bool = False
+    note: str = ""
+    marked: frozenset[int] = frozenset()  # rows to set in bold; a cell must also say why
+    bars: int | None = None  # the column that is also drawn as bars
+    tinted: bool = False  # for numbers from -1 to 1
+    shown: int = 60  # the CSV has the rest
+
+    @property
+    def styles(self) -> list[str]:
+        """How each column is set: as a number, a short label, or prose that wraps."""
+        styles = []
+        for place in range(len(self.columns)):
+            cells = [row[place] for row in self.rows[: self.shown] if row[place] is not None]
+            if all(isinstance(cell, int | float) and not isinstance(cell, bool) for cell in cells):
+                styles.append("number")
+            else:
+                styles.append("prose" if max(len(str(cell)) for cell in cells) > 36 else "label")
+        return styles
+
+    @property
+    def bar_lengths(self) -> list[float]:
+        """Percent of the longest, per row."""
+        cells = [None if self.bars is None else row[self.bars] for row in self.rows]
+        sizes = [cell if isinstance(cell, float) and cell > 0 else 0 for cell in cells]
+        longest = max(sizes, default=0) or 1
+        return [round(100 * size / longest, 1) for size in sizes]
+
+    def as_csv(self) -> bytes:
+        """A file outlives its page, so simulated rows say that they are."""
+        head, label = (["Data"], ["simulated"]) if self.simulated else ([], [])
+        text = io.StringIO()
+        writer = csv.writer(text)
+        writer.writerow(map(csv_cell, [*self.columns, *head]))
+        writer.writerows(map(csv_cell, [*row, *label]) for row in self.rows)
+        return text.getvalue().encode("utf-8-sig")  # the mark tells Excel that µ is UTF-8

@@ -1,0 +1,176 @@
+"""A well on the morning page: its life, and its wall against depth and time."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from corrocast.domain.life import DepthLife, Life, Remaining
+from corrocast.integrity.wording import years_text
+from corrocast.reports import charts, words
+from corrocast.reports.charts import Chart, Json
+from corrocast.reports.contents import Fact
+from corrocast.reports.tables import Table
+
+_LIFE_COLUMNS = ["Years left", "Conservative years", "Expected date", "Conservative date"]
+_REQUIRED = {
+    "name": "Required",
+    "mode": "lines",
+    "line": {"color": charts.RED, "width": 1.2, "dash": "dash"},
+}
+_SURVEYED = {
+    "name": "Surveyed",
+    "mode": "markers",
+    "marker": {"color": charts.INK, "symbol": "diamond", "size": 8},
+}
+
+
+def _life_cells(left: Remaining) -> list[object]:
+    years = [left.remaining_years, left.conservative_years]
+    return [*years, left.expected_date, left.conservative_date]
+
+
+def _years(name: str, years: float | None, reached: date | None) -> Fact:
+    if years is None:
+        return Fact(name, years_text(years), detail="no loss is predicted or measured")
+    when = f"required wall {'in' if years else 'reached in'} {reached:%b %Y}" if reached else ""
+    return Fact(name, years_text(years), detail=when)
+
+
+@dataclass(frozen=True)
+class WellPanel:
+    name: str
+    life: Life
+
+    def _at(self, depth: float | None) -> str:
+        return "" if depth is None else f" at {depth:,.10g} {self.life.units.depth}"
+
+    @property
+    def facts(self) -> list[Fact]:
+        life, unit = self.life, self.life.units.wall
+        overdue = f"overdue since {words.day(life.overdue_since)}" if life.overdue_since else ""
+        return [
+            _years("Life left, expected", life.remaining_years, life.expected_date),
+            _years("Life left, conservative", life.conservative_years, life.conservative_date),
+            Fact(
+                f"Wall{self._at(life.governing_depth)}",
+                words.number(life.governing.wall.expected),
+                unit,
+                f"required: {words.number(life.required_wall)} {unit}",
+            ),
+            Fact(
+                "Next inspection",
+                "now" if overdue else words.day(life.next_inspection),
+                "",
+                overdue,
+            ),
+        ]
+
+    @property
+    def by_time(self) -> Chart:
+        life, worst = self.life, self.life.governing
+        days = [point.date for point in worst.curve]
+        wall, low, high = (
+            charts.rounded(getattr(point, part) for point in worst.curve)
+            for part in ("expected", "low", "high")
+        )
+        data: list[Json] = [
+            charts.ribbon(days, low, high, charts.BLUE_WASH, showlegend=False),
+            {"name": "Wall", "x": days, "y": wall, "mode": "lines", "line": {"color": charts.BLUE}},
+            {"x": days[:1] + days[-1:], "y": [life.required_wall] * 2, **_REQUIRED},
+        ]
+        if worst.surveys:
+            walls = charts.rounded(survey.wall for survey in worst.surveys)
+            data.append({"x": [survey.date for survey in worst.surveys], "y": walls, **_SURVEYED})
+        today = {"type": "line", "x0": life.as_of, "x1": life.as_of, "yref": "paper", "y0": 0}
+        today |= {"y1": 1, "line": {"color": charts.GREY, "width": 1, "dash": "dot"}}
+        note = {"x": life.as_of, "yref": "paper", "y": 0, "xanchor": "left", "yanchor": "bottom"}
+        return Chart(
+            f"Wall of {self.name} against time",
+            data,
+            {
+                "xaxis": {"type": "date"},
+                "yaxis": charts.axis(
+                    f"Wall{self._at(worst.depth)} ({life.units.wall})",
+                    rangemode="nonnegative",
+                    hoverformat=".4r",
+                ),
+                "shapes": [today],
+                "annotations": [{**note, "text": "Today", "showarrow": False}],
+                "hovermode": "x unified",
+            },
+        )
+
+    @property
+    def by_depth(self) -> Chart | None:
+        life = self.life
+        if len(life.depths) < 2:
+            return None
+        depths = [row.depth for row in life.depths]
+        wall, low, high = (
+            charts.rounded(getattr(row.wall, part) for row in life.depths)
+            for part in ("expected", "low", "high")
+        )
+        interval = charts.ribbon(depths, low, high, charts.BLUE_WASH, showlegend=False)
+        today = {"name": "Wall today", "mode": "lines+markers", "line": {"color": charts.BLUE}}
+        data: list[Json] = [
+            interval | {"x": interval["y"], "y": interval["x"]},
+            {"x": wall, "y": depths, **today},
+            {"x": [life.required_wall] * 2, "y": [depths[0], depths[-1]], **_REQUIRED},
+        ]
+        if surveyed := [row for row in life.depths if row.surveys]:
+            last = charts.rounded(row.surveys[-1].wall for row in surveyed)
+            where = [row.depth for row in surveyed]
+            data.append({"x": last, "y": where, **_SURVEYED, "name": "Last survey"})
+        return Chart(
+            f"Wall of {self.name} against depth",
+            data,
+            {
+                "xaxis": charts.axis(f"Wall ({life.units.wall})", hoverformat=".4r"),
+                "yaxis": charts.axis(f"Depth ({life.units.depth})", autorange="reversed"),
+            },
+        )
+
+    def _depth_cells(self, row: DepthLife) -> list[object]:
+        rate, margin = (span.expected if span else None for span in (row.rate, row.burst_margin))
+        walls = [row.loss.expected, row.wall.expected, row.wall.low]
+        rates = [rate, row.basis, row.long_term_rate, row.short_term_rate]
+        return [row.depth, *rates, *walls, margin, *_life_cells(row)]
+
+    def _survey_cells(self, row: DepthLife) -> list[list[object]]:
+        return [
+            [row.depth, survey.date, survey.method, survey.wall, survey.loss]
+            + [getattr(survey.predicted_loss, part, None) for part in ("expected", "low", "high")]
+            for survey in row.surveys
+        ]
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """By heading."""
+        life, units = self.life, self.life.units
+        depth, rate, wall = f"Depth ({units.depth})", f"Rate ({units.rate})", f"Wall ({units.wall})"
+        loss, rates = f"Loss ({units.wall})", [rate, "Basis", "Long-term rate", "Short-term rate"]
+        columns = [depth, *rates, loss, wall, "Conservative wall", "Burst margin", *_LIFE_COLUMNS]
+        return {
+            "By depth": Table(
+                f"{self.name} by depth",
+                columns,
+                [self._depth_cells(row) for row in life.depths],
+                life.simulated,
+                "The burst margin is burst pressure over design pressure.",
+            ),
+            "Surveys beside the prediction": Table(
+                f"{self.name} surveys",
+                [depth, "Date", "Method", wall, loss, "Predicted loss", "90% low", "90% high"],
+                [cells for row in life.depths for cells in self._survey_cells(row)],
+                life.simulated,
+            ),
+            "Candidate materials": Table(
+                f"{self.name} materials",
+                ["Material", depth, rate, *_LIFE_COLUMNS, "Warnings"],
+                [
+                    [new.material, new.depth, new.rate.expected, *_life_cells(new), new.warnings]
+                    for new in life.candidates
+                ],
+                life.simulated,
+                "Each as a new string installed today, at the depth that governs its life.",
+            ),
+        }

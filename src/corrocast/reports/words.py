@@ -1,0 +1,72 @@
+"""Numbers, dates and lists as a reader says them."""
+
+import math
+from collections.abc import Iterable
+from datetime import date, datetime
+
+
+def number(value: float) -> str:
+    """Three significant digits, but every digit before the point."""
+    if not math.isfinite(value):
+        return "–"
+    if isinstance(value, int) or value == 0 or 99.95 <= abs(value) < 1e9:
+        return f"{value:,.0f}"
+    return f"{value:#.3g}"
+
+
+def percent(share: float) -> str:
+    """Never 0% for some, nor 100% for nearly all."""
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    if 0.999 < share < 1:
+        return "over 99.9%"
+    return f"{share:.1%}".replace(".0%", "%")
+
+
+def miss(error: float) -> str:
+    """A mean |ln(predicted / measured)| as the size of a typical miss."""
+    return percent(math.expm1(error)) if error < 0.69 else f"×{number(math.exp(error))}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
+def period(start: datetime, end: datetime | None) -> str:
+    first = f"{day(start)} {start:%H:%M}"
+    if end is None or end == start:
+        return f"on {first}"
+    last = f"{end:%H:%M}" if end.date() == start.date() else f"{day(end)} {end:%H:%M}"
+    return f"from {first} to {last}"
+
+
+def count(many: int, thing: str) -> str:
+    return f"{many:,} {thing}{'' if many == 1 else 's'}"
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    distinct = list(dict.fromkeys(names))
+    if len(distinct) > most:
+        distinct[most - 1 :] = [f"{len(distinct) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(distinct[:-1]), *distinct[-1:]]))
+
+
+def sentence(text: str) -> str:
+    """Closed with a full stop. Its first word may be a user's name, so its case stays."""
+    return text if not text or text.endswith((".", "?", "!")) else f"{text}."
+
+
+def with_unit(name: str, unit: str | None) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def cell(value: object) -> str:
+    if value is None or value == []:
+        return "–"
+    if isinstance(value, list):
+        return " ".join(map(sentence, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return number(value)
+    return f"{value:%Y-%m-%d %H:%M}" if isinstance(value, datetime) else str(value)
