@@ -1,0 +1,42 @@
+"""The files that a source's pattern finds."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+from corrocast.domain.source import Source
+from corrocast.sources.table import reading
+
+_UNFINISHED = (".part", ".partial", ".tmp", ".crdownload", ".filepart", "~")
+_LITTER = ("thumbs.db", "desktop.ini")
+
+
+def source_files(root: Path, source: Source) -> dict[str, Path]:
+    """By name relative to the site, in order. `*.csv` also finds `.CSV`."""
+    pattern = source.files.replace("\\", "/")
+    if (root / pattern).is_dir() or pattern.endswith("**"):
+        pattern += "/*"
+    ending = re.search(r"(?<=\.)[a-zA-Z]+$|$", pattern)
+    assert ending
+    pattern = pattern[: ending.start()] + "".join(f"[{c.lower()}{c.upper()}]" for c in ending[0])
+    found, depth = {}, len(root.parts)
+    for path in root.glob(pattern):
+        parts, name = path.parts[depth:], path.name.lower()
+        hidden = any(part.startswith((".", "~$")) and part != ".." for part in parts)
+        ours = parts[0] in ("state", "reports", "site.toml")
+        if not (hidden or ours or name.endswith(_UNFINISHED) or name in _LITTER) and path.is_file():
+            found[os.fsencode("/".join(parts)).decode(errors="backslashreplace")] = path
+    return dict(sorted(found.items()))
+
+
+def signature(path: Path, name: str) -> str:
+    """Changes whenever the content may have, even if a copy kept the time of modification."""
+    with reading(path, name):
+        stat = path.stat()
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+
+
+def digest(path: Path, name: str) -> str:
+    with reading(path, name), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,254 @@
+"""Cells as numbers: either decimal mark, thousands, statuses, sentinels and censored values."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from math import isfinite, nan
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.domain.source import Source, folded
+from corrocast.domain.variable import Variable
+from corrocast.sources.grids import Strings, Unreadable
+from corrocast.sources.table import Table, distinct
+
+SENTINELS = (-9999, -32768, -32767, -99999, -999999, -9999.9, -9999.99, -999.25, -6999, -7999)
+OVERFLOW = 1e30  # loggers write the largest float for a failed reading
+# Sentinels too, but a sensor may really read them: they count only far from its other values.
+DOUBTFUL = (-999, -999.9, 6999, 7999, 9999, 99999, 32767, 65535)
+STATES = {
+    **dict.fromkeys(("true", "on", "yes", "running", "run", "active"), 1.0),
+    **dict.fromkeys(("false", "off", "no", "stopped", "stop", "inactive"), 0.0),
+}
+SUFFIXED = "… "  # begins the note of a number with text after it, which may be its unit
+NOTE_LENGTH = 120
+
+Codes = NDArray[np.int32]
+
+_OTHER = {".": ",", ",": "."}
+_CELL = re.compile(
+    r"(?P<bound>[<>]=?|[≤≥])? ?(?P<sign>[-+]?) ?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)"
+    r"(?P<power>[eE][-+]?\d+)? ?(?P<suffix>[^\d\s:/.,+-].*)?"
+)
+_GROUPED = {
+    mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+)(?:[{mark}]\d*)?")
+    for mark, other in _OTHER.items()
+}
+
+
+class Notes:
+    """Cell texts, numbered as they are met. Number 0 is no note."""
+
+    def __init__(self, texts: list[str] | None = None) -> None:
+        self.texts = texts or [""]
+        self._codes = {text: code for code, text in enumerate(self.texts)}
+
+    def code(self, text: str) -> int:
+        text = text[:NOTE_LENGTH]
+        if text not in self._codes:
+            self._codes[text] = len(self.texts)
+            self.texts.append(text)
+        return self._codes[text]
+
+
+@dataclass
+class Numbers:
+    value: Floats
+    note: Codes  # an empty cell is NaN without a note
+
+    @property
+    def filled(self) -> Mask:
+        return ~np.isnan(self.value) | (self.note != 0)
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """One cell's number under each decimal mark that can read it, and its note."""
+
+    under: dict[str, float]
+    note: str
+
+    @property
+    def proves(self) -> set[str]:
+        return set(self.under) if len(self.under) == 1 else set()
+
+
+def spelling(cell: str) -> Spelling:
+    plain = unicodedata.normalize("NFKC", cell).translate({0x2212: "-", 0x2013: "-", 0x2019: "'"})
+    plain = plain.removeprefix("=").strip("\"'\u200b\ufeff\x1a ")
+    plain = re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", plain)  # accountants' negatives
+    if not plain or len(plain) > NOTE_LENGTH or not (match := _CELL.fullmatch(plain)):
+        return Spelling({}, cell if plain else "")
+    under = {}
+    for mark, other in _OTHER.items():
+        if _GROUPED[mark].fullmatch(match["digits"]):
+            digits = re.sub(f"[{other}' ]", "", match["digits"]).replace(mark, ".")
+            if not (match["power"] and other in match["digits"]):
+                under[mark] = float(match["sign"] + digits + (match["power"] or ""))
+    if not under or not all(map(isfinite, under.values())) or (match["bound"] and match["suffix"]):
+        return Spelling({}, cell)
+    if match["suffix"]:
+        return Spelling(under, SUFFIXED + match["suffix"])
+    return Spelling(under, plain if match["bound"] else "")
+
+
+def _proofs(cells: list[str]) -> set[str]:
+    spellings = map(spelling, set(cells))
+    return {mark for s in spellings if not s.note.startswith(SUFFIXED) for mark in s.proves}
+
+
+def _matches(text: Strings, pattern: str) -> Mask:
+    found = pc.match_substring_regex(text, pattern).fill_null(False)
+    return np.asarray(found.to_numpy(zero_copy_only=False))
+
+
+def _plain(text: Strings, mark: str) -> Floats:
+    """The cells that are a bare number with this mark; NaN for the rest."""
+    if mark == ",":
+        text = pc.replace_substring(pc.replace_substring(text, ".", "x"), ",", ".")
+    parts = [np.empty(0)]
+    for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
+        try:
+            values = chunk.cast(pa.float64())
+        except pa.ArrowInvalid:
+            chunk = pc.ascii_trim_whitespace(chunk)
+            bare = pc.match_substring_regex(chunk, r"^-?\d+(\.\d+)?([eE][-+]?\d+)?$")
+            values = pc.if_else(bare, chunk, None).cast(pa.float64())
+        parts.append(values.to_numpy(zero_copy_only=False))
+    return np.concatenate(parts)
+
+
+class _Column:
+    """Bare numbers are read at once; only the distinct other cells are looked at one by one."""
+
+    def __init__(self, text: Strings, typed: Mask | None, lines: Codes) -> None:
+        exact = None if typed is None else _plain(text, ".")
+        if exact is not None and typed is not None:
+            typed = typed & np.isfinite(exact)
+            text = pc.if_else(pa.array(typed), None, text)
+        self.text, self.lines = text, lines
+        shown = _proofs(text[:60].drop_null().to_pylist())
+        self.mark = "," if shown == {","} else "."
+        self.value = _plain(text, self.mark)
+        bare = np.isfinite(self.value)
+        filled = np.asarray(text.is_valid().to_numpy(zero_copy_only=False))
+        self.odd: Ints = np.flatnonzero(filled & ~bare)
+        self.cells, self.which = distinct(text.filter(pa.array(filled & ~bare)))
+        self.spellings = [spelling(cell) for cell in self.cells]
+        self.proofs = shown | {mark for s in self.spellings for mark in s.proves}
+        if self.mark not in self.proofs and len(self._proving(bare)):
+            self.proofs.add(self.mark)
+        if exact is not None and typed is not None:
+            self.value[typed] = exact[typed]
+
+    def _either_way(self) -> Mask:
+        return _matches(self.text, rf"^\s*[-+]?[1-9]\d{{0,2}}[{self.mark}]\d{{3}}\s*$")
+
+    def _proving(self, bare: Mask) -> Ints:
+        marked = bare & _matches(self.text, f"[{self.mark}]")
+        return np.flatnonzero(marked & ~self._either_way() if marked.any() else marked)
+
+    def _example(self, rows: Ints) -> tuple[str, int]:
+        return self.text[int(rows.min())].as_py().strip(), int(self.lines[rows.min()])
+
+    def refuse_other_than(self, mark: str) -> None:
+        if (other := _OTHER[mark]) in self.proofs:
+            rows = self.odd[np.array([s.proves == {other} for s in self.spellings])[self.which]]
+            cell, line = self._example(rows if len(rows) else self._proving(~np.isnan(self.value)))
+            raise Unreadable(f'{cell!r} does not agree with the key decimal = "{mark}"', line)
+
+    def read(self, mark: str | None, notes: Notes) -> Numbers:
+        either = np.flatnonzero(self._either_way()) if mark != self.mark else self.odd[:0]
+        if mark is None:
+            unsure = np.array([len(set(s.under.values())) > 1 for s in self.spellings])
+            if len(rows := np.concatenate([either, self.odd[unsure[self.which]]])):
+                cell, line = self._example(rows)
+                raise Unreadable(
+                    f"in {cell!r} the mark may stand before decimals or between thousands, and the "
+                    'file does not show which. Set decimal = "." or decimal = "," in the source',
+                    line,
+                )
+        self.value[either] = np.round(self.value[either] * 1000)
+        values = [
+            s.under.get(mark or "", next(iter(s.under.values()), nan)) for s in self.spellings
+        ]
+        codes = [notes.code(s.note) for s in self.spellings]
+        note = np.zeros(len(self.value), np.int32)
+        self.value[self.odd] = np.array(values)[self.which]
+        note[self.odd] = np.array(codes)[self.which]
+        return Numbers(self.value, note)
+
+
+def read_numbers(
+    table: Table, names: list[str], source: Source, notes: Notes, rows: Mask
+) -> dict[str, Numbers]:
+    """Those rows of the columns. Each column, then the rest of the file, settles the mark."""
+    columns, every, lines = {}, bool(rows.all()), table.body.line[rows]
+    for name in names:
+        text, typed = table.text(name), table.body.typed.get(table.places[name])
+        text = text if every else text.filter(pa.array(rows))
+        columns[name] = _Column(text, None if typed is None else typed[rows], lines)
+    shown = {mark for column in columns.values() for mark in column.proofs}
+    if not shown and (separator := table.grid.separator):
+        below = [row for row in table.grid.head if row.line > table.header.line]
+        shown = _proofs([cell for row in below for cell in row.cells if len(cell) < 30])
+        quoted_commas = any(
+            "," in s for c in columns.values() for s in c.cells if spelling(s).under
+        )
+        if separator == "," and not quoted_commas:  # decimal commas would have needed quotes
+            shown = {"."}
+    numbers = {}
+    for name, column in columns.items():
+        if source.decimal:
+            column.refuse_other_than(source.decimal)
+        marks = {source.decimal} if source.decimal else column.proofs or shown
+        numbers[name] = found = column.read(next(iter(marks)) if len(marks) == 1 else None, notes)
+        suspect = np.flatnonzero((found.value < -999) | (found.value > OVERFLOW))
+        if source.missing:
+            suspect = np.union1d(suspect, np.flatnonzero(np.isin(found.value, source.missing)))
+        value = found.value[suspect]
+        failed = suspect[np.isin(value, SENTINELS + source.missing) | (np.abs(value) > OVERFLOW)]
+        _note_values(found, failed, notes)
+        found.value[failed] = nan
+    return numbers
+
+
+def _note_values(numbers: Numbers, rows: Ints, notes: Notes) -> None:
+    values, which = np.unique(numbers.value[rows], return_inverse=True)
+    numbers.note[rows] = np.array([notes.code(f"{v:.10g}") for v in values], np.int32)[which]
+
+
+def note_doubtful_sentinels(numbers: Numbers, notes: Notes) -> None:
+    """In one sensor's readings. The value stays until `as_declared` has seen the declaration."""
+    large = np.flatnonzero((numbers.value > 5000) | (numbers.value < -700))
+    value = numbers.value[large]
+    for sentinel in np.unique(value[np.isin(value, DOUBTFUL)]):
+        if not ((value != sentinel) & (np.abs(value / sentinel - 1) < 0.2)).any():
+            _note_values(numbers, large[(value == sentinel) & (numbers.note[large] == 0)], notes)
+
+
+def as_declared(numbers: Numbers, texts: list[str], variable: Variable) -> None:
+    """Settles, in place, the cells whose meaning depends on what the column is declared to be.
+
+    Afterwards a number with a note is a censored value, and nothing else.
+    """
+    if not len(rows := np.flatnonzero(numbers.note)):
+        return
+    codes, which = np.unique(numbers.note[rows], return_inverse=True)
+    unit = folded(variable.unit or "%").replace("deg", "°")
+    state, plain, void = np.full(len(codes), nan), *np.zeros((2, len(codes)), bool)
+    for place, text in enumerate(texts[code] for code in codes):
+        if text.startswith(SUFFIXED):
+            plain[place] = folded(text.removeprefix(SUFFIXED)).replace("deg", "°") == unit
+        elif variable.nature.state and folded(text) in STATES:
+            state[place] = STATES[folded(text)]
+        elif variable.saturates_at is not None:
+            plain[place] = text == f"{variable.saturates_at:.10g}"
+        void[place] = not plain[place] and not text.startswith(("<", ">", "≤", "≥"))
+    numbers.value[rows[void[which]]] = state[which][void[which]]
+    settled = (plain | np.isfinite(state))[which] & np.isfinite(numbers.value[rows])
+    numbers.note[rows[settled]] = 0

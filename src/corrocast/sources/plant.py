@@ -1,0 +1,207 @@
+"""A historian's or logger's export, wide or long, as each column's readings."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow.compute as pc
+
+from corrocast.domain.arrays import Ints, Mask
+from corrocast.domain.source import Source, folded
+from corrocast.domain.strict import suggest
+from corrocast.sources.clocks import Clock
+from corrocast.sources.grids import Strings, Unreadable
+from corrocast.sources.numbers import (
+    STATES,
+    Notes,
+    Numbers,
+    note_doubtful_sentinels,
+    read_numbers,
+    spelling,
+)
+from corrocast.sources.recipes import Recipe
+from corrocast.sources.series import Series
+from corrocast.sources.stamps import NO_TIME, Stamps, read_stamps
+from corrocast.sources.table import (
+    SUMMARY,
+    Table,
+    distinct,
+    listing,
+    looks_cut,
+    matching,
+    read_table,
+    reading,
+)
+
+
+@dataclass(frozen=True)
+class Export:
+    series: dict[str, Series]  # by the name in the recipe, in order; at one time the winner is last
+    rows: int
+    remarks: list[str]
+
+
+def read_export(path: Path, name: str, recipe: Recipe, notes: Notes, batch: int) -> Export:
+    with reading(path, name):
+        return _read(path, recipe, notes, batch)
+
+
+def stamp_text(table: Table, columns: list[str]) -> Strings:
+    if len(columns) == 1:
+        return table.text(columns[0])
+    day, clock = (table.text(column) for column in columns)
+    day = pc.replace_substring_regex(day, r"[ T]00:00(:00(\.0+)?)?$", "")  # a workbook's date cell
+    return pc.binary_join_element_wise(day, clock.fill_null("?"), " ")
+
+
+def _read(path: Path, recipe: Recipe, notes: Notes, batch: int) -> Export:
+    source, zone = recipe.source, ZoneInfo(recipe.source.timezone or "UTC")
+    names = [name for column in recipe.numbers for name in source.names_of(column)]
+    layout = [key for key in (source.tag, source.value, source.quality) if key]
+    table = read_table(path, source, source.time_columns + layout, [] if source.tag else names)
+    text = stamp_text(table, source.time_columns)
+    stamps = read_stamps(text, table.body.line, source.time_format, zone)
+    rows = stamps.time != NO_TIME
+    if source.tag and source.value:
+        tags, tag = distinct(table.text(source.tag))
+        held = matching(tags, names)
+        if not held and rows.any():
+            hint = suggest(names[0], tags[:-1])[:300]
+            raise Unreadable(f"none of the declared tags is there: {listing(names)}; {hint}")
+        declared = np.isin(np.arange(len(tags)), [p for places in held.values() for p in places])
+        ours, columns = declared[tag], [source.value]
+    else:
+        tag, ours = np.zeros(len(table), np.int64), np.ones(len(table), bool)
+        columns = [name for name in names if name in table.places]
+        held = {name: [] for name in columns}
+    cut = _cut_column(table, tag)
+    if cut and (source.tag or cut not in columns):
+        ours[-1], cut = False, None
+    _account_for_unstamped(table, text, rows, ours, columns, source)
+    rows &= ours
+    table.refuse_overlong(rows)
+    numbers = read_numbers(table, columns, source, notes, rows)
+    if cut and rows[-1]:
+        numbers[cut].value[-1], numbers[cut].note[-1] = np.nan, 0
+    if source.quality:
+        _apply_quality(table, source, rows, list(numbers.values()), notes)
+    del text
+    table.body.text.clear()  # the largest thing in memory
+
+    line = table.body.line
+    if not rows.all():
+        stamps, tag, line = Stamps(stamps.time[rows], stamps.local[rows]), tag[rows], line[rows]
+    clock, series, doubted = Clock(zone), {}, set[int]()
+    shared = None if source.tag else clock.to_utc(stamps)
+    for name, places in held.items():
+        if shared:
+            found, lines, (time, skipped) = numbers[name], line, shared
+        else:
+            own = np.flatnonzero(tag == places[0] if len(places) == 1 else np.isin(tag, places))
+            found = Numbers(numbers[columns[0]].value[own], numbers[columns[0]].note[own])
+            lines, (time, skipped) = (
+                line[own],
+                clock.to_utc(Stamps(stamps.time[own], stamps.local[own])),
+            )
+        note_doubtful_sentinels(found, notes)
+        keep = found.filled
+        if skipped.any():
+            doubted.update(lines[skipped].tolist())
+            keep[skipped] &= ~np.isin(time[skipped], time[keep & ~skipped])
+        column = Series(time, found.value, found.note, lines, np.full(len(time), batch, np.int32))
+        series[name] = (column if keep.all() else column.take(keep)).in_order()
+    return Export(series, len(line), table.remarks + _remarks(recipe, series, doubted, notes))
+
+
+def _cut_column(table: Table, tag: Ints) -> str | None:
+    """The declared column in whose last cell the file seems to have been cut off."""
+    for name, place in table.places.items():
+        if place == table.body.open_place:
+            start = max(len(table) - 5000, 0)
+            *earlier, last = np.flatnonzero(tag[start:] == tag[-1])[-50:] + start
+            if looks_cut(table.cell(name, last), [table.cell(name, row) for row in earlier], 2):
+                table.remarks.append(
+                    f"Left out {table.cell(name, last)!r} in line {table.body.line[-1]}: the file "
+                    "ends there without a line break, and the value looks cut off."
+                )
+                return name
+    return None
+
+
+def _account_for_unstamped(
+    table: Table, text: Strings, stamped: Mask, ours: Mask, columns: list[str], source: Source
+) -> None:
+    """Units, titles and totals are passed over. A reading without a time stops the file."""
+    filled = np.zeros(len(table), bool)
+    if not stamped.all():
+        for name in table.places:
+            filled |= table.text(name).is_valid().to_numpy(zero_copy_only=False)
+    first, last = np.argmax(stamped), len(table) - 1 - np.argmax(stamped[::-1]) if len(table) else 0
+    passed = []
+    for row in np.flatnonzero(filled & ~stamped):
+        if table.repeats_header(row) or not ours[row]:
+            continue
+        cells = [table.cell(name, row) for name in columns]
+        numbers = any(spelling(cell).under or folded(cell) in STATES for cell in cells)
+        stamp = str(text[int(row)].as_py() or "").strip()
+        inside = first < row < last or not stamped.any()
+        if numbers and not SUMMARY.fullmatch(stamp) and (inside or stamp[:1].isdigit()):
+            key = f'time_format = "{source.time_format}"' if source.time_format else "time_format"
+            cause = f"{stamp[:60]!r} is not a date and time; mend it, or check the key {key}"
+            raise Unreadable(
+                cause if stamp else "the row has values but no time", table.body.line[row]
+            )
+        if numbers or stamp[:1].isdigit():
+            passed.append(row)
+    table.pass_over(np.array(passed, np.int64), "no date and time, so taken for a heading or total")
+
+
+def _code(cell: object) -> object:
+    """192, "192.0" and "0xC0" are one code."""
+    text = folded(str(cell))
+    try:
+        return int(text, 16) if text.startswith("0x") else float(text.replace(",", "."))
+    except ValueError:
+        return text
+
+
+def _apply_quality(
+    table: Table, source: Source, rows: Mask, columns: list[Numbers], notes: Notes
+) -> None:
+    codes, which = distinct(table.text(source.quality or ""))
+    good, which = {_code(code) for code in source.good}, which[rows]
+    bad = np.flatnonzero(np.array([_code(code) not in good for code in codes])[which])
+    used, which = np.unique(which[bad], return_inverse=True)
+    reasons = np.array([notes.code(f"quality {codes[c] or 'empty'}") for c in used], np.int32)[
+        which
+    ]
+    for numbers in columns:
+        hit = np.isfinite(numbers.value[bad]) | (numbers.note[bad] != 0) | bool(source.tag)
+        numbers.value[bad[hit]], numbers.note[bad[hit]] = np.nan, reasons[hit]
+    if len(bad) and len(bad) == rows.sum():
+        seen = listing(codes[code] for code in used)
+        table.remarks.append(f"No row has a quality that the key good lists; the file has {seen}.")
+
+
+def _remarks(
+    recipe: Recipe, series: dict[str, Series], doubted: set[int], notes: Notes
+) -> list[str]:
+    remarks = []
+    if not any(len(column.time) for column in series.values()):
+        return ["The file holds no readings."]
+    absent = [c for c in recipe.numbers if not series.keys() & recipe.source.names_of(c)]
+    if absent:
+        remarks.append(f"Not in this file: {listing(absent)}.")
+    for name, column in series.items():
+        if len(column.time) and column.note.all() and np.isnan(column.value).all():
+            if folded(text := notes.texts[column.note[0]]) not in STATES:
+                remarks.append(f"{name} holds no number, only text such as {text!r}.")
+    if doubted:
+        remarks.append(
+            f"Line {min(doubted)} and {len(doubted) - 1} more lie in the hour that "
+            f"{recipe.source.timezone} skips in spring. They count as an hour later, unless a "
+            "reading is already there. If this clock ignores summer time, give the source its own "
+            'timezone, such as "Etc/GMT-1" for UTC+1.'
+        )
+    return remarks

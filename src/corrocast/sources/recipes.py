@@ -1,0 +1,75 @@
+"""What reading a source's files takes from `site.toml`. When it changes, they are read again."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from corrocast.domain.circuit import Circuit
+from corrocast.domain.site import Site
+from corrocast.domain.source import Source
+from corrocast.domain.study import Measured, Study
+from corrocast.domain.variable import RATE
+
+
+class Recipe(BaseModel, frozen=True, defer_build=True):
+    role: Literal["plant", "lab"]
+    source: Source
+    numbers: list[str]  # columns, or the tags of a long file
+    texts: list[str] = []
+
+    @property
+    def text(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
+
+
+def _reading_keys(site: Site, source: str, role: str) -> Source:
+    declared = site.sources[source]
+    zone = declared.timezone or site.timezone if role == "plant" else None
+    return declared.model_copy(
+        update={"files": "*", "simulated": False, "credit": None, "timezone": zone}
+    )
+
+
+def plant_recipe(site: Site, source: str, circuits: list[Circuit]) -> Recipe:
+    columns = {v.column or key for circuit in circuits for key, v in circuit.variables.items()}
+    return Recipe(
+        role="plant", source=_reading_keys(site, source, "plant"), numbers=sorted(columns)
+    )
+
+
+def study_columns(study: Study, rate: bool = True) -> tuple[list[str], list[str]]:
+    """The columns of numbers, and those of text."""
+    numbers = [f.column or key for key, f in study.factors.items() if not f.nature.text]
+    texts = [f.column or key for key, f in study.factors.items() if f.nature.text]
+    if rate:
+        given = study.weight_loss.given.values() if study.weight_loss else None
+        measured = [m.column for m in given or () if isinstance(m, Measured)]
+        numbers += measured if given else [study.rate.column or RATE]
+        texts += [label_column(study, label) for label in (study.group, study.id) if label]
+    return numbers, texts
+
+
+def label_column(study: Study, label: str) -> str:
+    """`group` and `id` name a column, or a factor's key."""
+    return (study.factors[label].column or label) if label in study.factors else label
+
+
+def lab_recipe(site: Site, source: str, studies: list[Study], rate: bool = True) -> Recipe:
+    columns = [study_columns(study, rate) for study in studies]
+    return Recipe(
+        role="lab",
+        source=_reading_keys(site, source, "lab"),
+        numbers=sorted({name for numbers, _ in columns for name in numbers}),
+        texts=sorted({name for _, texts in columns for name in texts}),
+    )
+
+
+def recipes(site: Site) -> list[tuple[str, Recipe]]:
+    """By source. One that feeds nothing is not read."""
+    found = []
+    for source in site.sources:
+        if circuits := [c for c in site.circuits.values() if source in c.sources]:
+            found.append((source, plant_recipe(site, source, circuits)))
+        if studies := [s for s in site.studies.values() if source in s.sources]:
+            found.append((source, lab_recipe(site, source, studies)))
+    return found

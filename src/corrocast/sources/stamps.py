@@ -1,0 +1,241 @@
+"""Time stamps as exports spell them."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corrocast.domain.arrays import Ints, Mask
+from corrocast.domain.readings import DAY_MS, HOUR_MS
+from corrocast.sources.grids import Lines, Strings, Unreadable
+from corrocast.sources.table import distinct
+
+NO_TIME = np.iinfo(np.int64).min
+EPOCH = datetime(1970, 1, 1)
+ORDERS = ("dmy", "mdy", "ymd")
+_EXCEL_EPOCH_DAYS = 25569
+_FIRST, _LAST = -_EXCEL_EPOCH_DAYS * DAY_MS, 2_932_000 * DAY_MS  # the years 1900 to 9997
+
+_STAMP = (
+    r"(?i)^(?P<day>.*?)(?:(?:T|[\s_,@-]+|\s+at\s+)"
+    r"(?P<h>\d\d?):(?P<m>\d\d?)(?::(?P<s>\d\d?(?:[.,]\d+)?))?\s*(?:(?P<half>[ap])\.?\s?m\.?)?"
+    r"\s*(?P<zone>[a-z]{0,5}\s?(?:[+-]\d\d?(?::?\d\d)?)?)(?P<year>\s\d{4})?)?$"
+)
+# English, then where they differ Spanish, German, French, Italian, Portuguese and Dutch.
+_MONTHS = {
+    name: number
+    for number, names in enumerate(
+        [
+            "jan ene gen jän",
+            "feb fév fev",
+            "mar mär mrz mrt maa",
+            "apr abr avr",
+            "may mai mag mei",
+            "jun juin giu",
+            "jul juil lug",
+            "aug ago aoû",
+            "sep set",
+            "oct okt ott out",
+            "nov",
+            "dec dic dez déc",
+        ],
+        start=1,
+    )
+    for name in names.split()
+}
+_WEEKDAY = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
+
+
+@dataclass
+class Stamps:
+    time: Ints  # ms since the epoch, NO_TIME where the cell is no stamp
+    local: Mask  # a wall clock's reading; the others are UTC
+
+
+class AmbiguousDates(Unreadable):
+    def __init__(self, cell: str, line: int, days: dict[str, list[date | None]]) -> None:
+        self.days = days
+        self.formats = {order: _format_of(cell, order) for order in days}
+        choices = " or ".join(f'time_format = "{pattern}"' for pattern in self.formats.values())
+        super().__init__(
+            f"the file does not show which part of {cell!r} is the day. Set {choices} in the source",
+            line,
+        )
+
+
+def _format_of(cell: str, order: str) -> str:
+    """The `time_format` of a stamp whose day, month and year are in this order."""
+    parts = iter(order)
+
+    def directive(found: re.Match[str]) -> str:
+        if (part := next(parts, None)) is None:
+            return found[0]
+        if found[0].isalpha():
+            return "%b"
+        return "%Y" if len(found[0]) == 4 else f"%{part}"
+
+    pattern = re.sub(r"\d+|[^\W\d]{3,}", directive, cell)
+    hour = "%I" if re.search(r"(?i)[ap]m$", cell) else "%H"
+    for digits, spelled in (
+        (r"\d\d?:\d\d", f"{hour}:%M"),
+        (r"(?<=%M):\d\d", ":%S"),
+        (r"(?<=%S[.,])\d+", "%f"),
+        (r"(?i)[ap]m$", "%p"),
+    ):
+        pattern = re.sub(digits, spelled, pattern, count=1)
+    return pattern
+
+
+def _declared_order(time_format: str | None) -> str | None:
+    letters = re.findall(r"%([dmbByY])", time_format or "")
+    order = "".join(letters).lower().replace("b", "m")
+    return order if sorted(order) == ["d", "m", "y"] else None
+
+
+def read_stamps(text: Strings, lines: Lines, time_format: str | None, zone: ZoneInfo) -> Stamps:
+    order = _declared_order(time_format)
+    text = text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
+    stamps = Stamps(np.full(len(text), NO_TIME), np.ones(len(text), bool))
+    rest, start = np.zeros(len(text), bool), 0
+    for chunk in text.chunks:
+        rows = slice(start, start := start + len(chunk))
+        if order == "ydm" or not (iso := _iso(chunk)):
+            rest[rows] = True
+        else:
+            stamps.time[rows], stamps.local[rows] = iso
+    if rest.any():
+        coded = pc.dictionary_encode(text.filter(pa.array(rest)).fill_null("")).combine_chunks()
+        which = coded.indices.to_numpy()
+        cells = pc.utf8_trim(pc.utf8_normalize(coded.dictionary, "NFKC"), " \t\"'=")
+        try:
+            found = _spelled_stamps(cells, order, time_format, zone)
+        except AmbiguousDates as error:  # it knows the cell, but not the row
+            error.line = int(lines[rest][np.argmax(which == error.line)])
+            raise
+        stamps.time[rest], stamps.local[rest] = found.time[which], found.local[which]
+    stamps.time[(stamps.time < _FIRST) | (stamps.time > _LAST)] = NO_TIME
+    return stamps
+
+
+def _iso(chunk: Strings) -> tuple[Ints, bool] | None:
+    for zone in (None, "UTC"):
+        try:
+            kind = pa.timestamp("us", zone)
+            chunk[:1].cast(kind)  # failing on a whole block is slow
+            micros = chunk.cast(kind).cast(pa.int64()).fill_null(NO_TIME).to_numpy()
+            return micros // 1000, zone is None
+        except pa.ArrowInvalid:
+            continue
+    return None
+
+
+def _spelled_stamps(
+    cells: Strings, order: str | None, time_format: str | None, zone: ZoneInfo
+) -> Stamps:
+    parts = pc.extract_regex(cells, _STAMP)
+    part = {kind.name: pc.struct_field(parts, kind.name).fill_null("") for kind in parts.type}
+    days, which = distinct(pc.binary_join_element_wise(part["day"], part["year"], ""))
+    dates = _settled_dates(days, order, cells, which)
+    day = np.array([(d - EPOCH.date()).days if d else np.nan for d in dates])[which]
+
+    def number(name: str) -> np.ndarray:
+        digits = pc.replace_substring(part[name], ",", ".")
+        return np.asarray(pc.if_else(pc.equal(digits, ""), "0", digits).cast(pa.float64()))
+
+    hour, minute, second = number("h"), number("m"), number("s")
+    halves, which = distinct(part["half"])
+    half = np.array([{"a": 0, "p": 12}.get(name.lower(), -1) for name in halves])[which]
+    hour = np.where((half < 0) | ((half == 12) & (hour > 12)), hour, hour % 12 + half)
+    clock = hour * HOUR_MS + minute * 60_000 + np.floor(second * 1000 + 1e-6)
+    clock[(clock > DAY_MS) | (minute > 59) | (second >= 61)] = np.nan
+    zones, which = distinct(part["zone"])
+    offset = np.array([_offset(name, zone) for name in zones])[which]
+    local = np.array([not name for name in zones])[which]
+    time = day * DAY_MS + clock - offset
+    odd = np.flatnonzero(np.isnan(time))
+    for row, cell in zip(odd, cells.take(odd).to_pylist(), strict=True):
+        time[row], local[row] = _other_stamp(cell, time_format)
+    return Stamps(np.where(np.isnan(time), NO_TIME, time).astype(np.int64), local)
+
+
+def _offset(name: str, zone: ZoneInfo) -> float:
+    """In ms. Of abbreviations only the source's own are known, as most have several meanings."""
+    if found := re.fullmatch(r"(?i)(?:Z|UTC|GMT)? ?(?:([+-])(\d\d?):??(\d\d)?)?", name):
+        minutes = int(found[2] or 0) * 60 + int(found[3] or 0)
+        return (-minutes if found[1] == "-" else minutes) * 60_000 if minutes <= 840 else np.nan
+    for month in (1, 7):
+        moment = datetime(2024, month, 15, tzinfo=zone)
+        if moment.tzname() == name.upper():
+            return (moment.utcoffset() or timedelta()).total_seconds() * 1000
+    return np.nan
+
+
+def _date(text: str, order: str) -> date | None:
+    """A four-digit first part or a month's name leaves less for the order to say."""
+    text = re.sub(r"(?i)(?<=\d)(?:st|nd|rd|th)\b", "", _WEEKDAY.sub("", text))
+    parts = re.findall(r"\d+|[^\W\d_]+", text)
+    if len(parts) != 3 or re.search(r"[^\w\s/.,-]", text):
+        return None
+    if len(parts[0]) == 4 and parts[0].isdigit() and order != "ydm":
+        order = "ymd"
+    elif parts[0].isalpha():
+        order = "mdy"
+    elif parts[1].isalpha() and (order != "ymd" or len(parts[2]) == 4):
+        order = "dmy"
+    by = dict(zip(order, parts, strict=True))
+    month = by["m"].lower()
+    try:
+        if len(by["y"]) not in (2, 4) or len(by["d"]) > 2:
+            return None
+        year = int(by["y"]) + (0 if len(by["y"]) == 4 else 2000 if int(by["y"]) < 69 else 1900)
+        return date(
+            year, _MONTHS.get(month[:4]) or _MONTHS.get(month[:3]) or int(month), int(by["d"])
+        )
+    except (ValueError, OverflowError):
+        return None
+
+
+def _settled_dates(
+    days: list[str], order: str | None, cells: Strings, which: Ints
+) -> list[date | None]:
+    """The one order that reads the most dates. Several that disagree are never chosen among."""
+    if order:
+        return [_date(day, order) for day in days]
+    dated = [bool(re.search(r"\d\D+\d|[a-zA-Z]", day)) for day in days]  # serials are many
+    read = {
+        o: [_date(d, o) if ok else None for d, ok in zip(days, dated, strict=True)] for o in ORDERS
+    }
+    if any(re.match(r"\d\d?\W?[a-zA-Z]{3}", day) for day in days):
+        del read["ymd"]  # 03-Apr-22 is the historians' own spelling
+    # Taking the day for a two-digit year scatters a month over decades.
+    years = {o: len({day.year for day in dates if day}) for o, dates in read.items()}
+    failures = {o: dates.count(None) for o, dates in read.items()}
+    best = [o for o in read if failures[o] == min(failures.values())]
+    best = [o for o in best if years[o] < min(years[other] for other in best) + 5]
+    for place, choices in enumerate(zip(*(read[o] for o in best), strict=True)):
+        if len(set(choices)) > 1:
+            cell = int(np.argmax(which == place))
+            raise AmbiguousDates(cells[cell].as_py(), cell, {o: read[o] for o in best})
+    return read[best[0]]
+
+
+def _other_stamp(cell: str, time_format: str | None) -> tuple[float, bool]:
+    """By the declared format; else an Excel serial, Unix time, or digits without separators."""
+    compact = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S", 15: "%Y%m%dT%H%M%S"}
+    for pattern in filter(None, (time_format, cell[:8].isdigit() and compact.get(len(cell)))):
+        try:
+            moment = datetime.strptime(cell, pattern)
+        except ValueError:
+            continue
+        utc = moment.replace(tzinfo=None) - EPOCH - (moment.utcoffset() or timedelta())
+        return utc / timedelta(milliseconds=1), moment.tzinfo is None
+    number = float(cell.replace(",", ".")) if re.fullmatch(r"[0-9]+(?:[.,][0-9]*)?", cell) else 0
+    if 29_000 < number < 73_000:  # 1979 to 2099; a serial is rounded, so the second is enough
+        return round((number - _EXCEL_EPOCH_DAYS) * 86_400) * 1000, True
+    if 6e8 < number < 1.99e9:  # beyond, ten digits may be a year, month, day and hour
+        return round(number * 1000), False
+    return (round(number), False) if 6e11 < number < 4e12 else (np.nan, True)

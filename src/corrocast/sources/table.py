@@ -1,0 +1,188 @@
+"""The table in a file: the row that holds the declared columns, and what lies below it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corrocast.domain.arrays import Ints, Mask
+from corrocast.domain.errors import UnreadableFile
+from corrocast.domain.source import Source, folded
+from corrocast.domain.strict import suggest
+from corrocast.sources.grids import Body, Grid, Row, Strings, Unreadable, open_grids
+
+SUMMARY = re.compile(
+    r"(?i)(?:(?:grand|daily|sub)[ -]?)?"
+    r"(?:totals?|sum|averages?|avg|mean|median|min(?:imum)?|max(?:imum)?|count|st(?:an)?d\w*\.? ?dev\w*)"
+    r"\W*"
+)
+
+
+@contextmanager
+def reading(path: Path, name: str) -> Iterator[None]:
+    """Whatever keeps the file from being read leaves as one error that names it."""
+    try:
+        yield
+    except Unreadable as error:
+        raise UnreadableFile(name, error.cause, error.line) from None
+    except UnicodeError as error:
+        raise UnreadableFile(
+            name,
+            f"the file is not {getattr(error, 'encoding', 'such')} text. Name its encoding in the "
+            'source, such as encoding = "cp1252" or "utf-16"',
+            _undecodable_line(path, error),
+        ) from None
+    except (OSError, pa.ArrowException) as error:
+        cause = getattr(error, "strerror", None) or f"the file is damaged or half-written ({error})"
+        raise UnreadableFile(name, cause.replace(str(path), name)) from None
+
+
+def _undecodable_line(path: Path, error: UnicodeError) -> int | None:
+    if not isinstance(error, UnicodeDecodeError):
+        return None
+    content = path.read_bytes()  # the error knows only its own block
+    return content.count(b"\n", 0, max(content.find(error.object), 0) + error.start) + 1
+
+
+def matching(spellings: Iterable[str], names: Iterable[str]) -> dict[str, list[int]]:
+    """Where each name is among the spellings. Case matters only between two declared names."""
+    names = list(names)
+    by_fold: dict[str, list[str]] = {}
+    for name in names:
+        by_fold.setdefault(folded(name), []).append(name)
+    places: dict[str, list[int]] = {}
+    for place, spelling in enumerate(spellings):
+        alike = by_fold.get(folded(spelling), [])
+        for name in [name for name in alike if name == spelling.strip()] or alike:
+            places.setdefault(name, []).append(place)
+    return places
+
+
+def distinct(text: Strings) -> tuple[list[str], Ints]:
+    """Each different cell once, trimmed, and for each row which it is. The last is ""."""
+    coded = pc.dictionary_encode(text)
+    coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
+    cells = [cell.strip() for cell in coded.dictionary.to_pylist()]
+    return [*cells, ""], coded.indices.fill_null(len(cells)).to_numpy()
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    texts = [str(item) for item in items]
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if texts[most:] else "")
+
+
+@dataclass
+class Table:
+    grid: Grid
+    header: Row
+    places: dict[str, int]  # of the declared columns that it has
+    body: Body
+    remarks: list[str]
+
+    def __len__(self) -> int:
+        return len(self.body.line)
+
+    def text(self, name: str) -> Strings:
+        return self.body.text[self.places[name]]
+
+    def cell(self, name: str, row: int) -> str:
+        return str(self.text(name)[int(row)].as_py() or "").strip()
+
+    def repeats_header(self, row: int) -> bool:
+        """As where exports were joined. One in another order would swap the sensors below it."""
+        cells = {name: folded(self.cell(name, row)) for name in self.places}
+        names = {folded(name) for name in self.places}
+        if sum(cell in names for cell in cells.values()) < min(2, len(names)):
+            return False
+        if any(cell != folded(name) for name, cell in cells.items()):
+            cause = "a second header has other columns or another order; split the file there"
+            raise Unreadable(cause, self.body.line[row])
+        return True
+
+    def refuse_overlong(self, data: Mask) -> None:
+        """A separator inside a value shifts every cell after it."""
+        if self.body.overlong:
+            for line in np.intersect1d(self.body.overlong, self.body.line[data])[:1]:
+                cause = f"the row has more cells than the header's {len(self.header.cells)}"
+                raise Unreadable(cause, line)
+
+    def pass_over(self, rows: Ints, why: str) -> None:
+        if len(rows):
+            lines = self.body.line[rows]
+            self.remarks.append(f"Passed over line{'s' * (len(rows) > 1)} {listing(lines)}: {why}.")
+
+
+def looks_cut(cell: str, earlier: list[str], enough: int) -> bool:
+    """Whether a file's unterminated last cell is shorter than its like ever were.
+
+    Many complete exports end without a line break, so that alone proves nothing.
+    """
+    if re.fullmatch(r"[-+]?(?:[\d.,]*[.,]|[\d.,]+[eE][-+]?)|[-+]", cell):
+        return True
+    parts = [re.split(r"[.,](?=\d+(?:[eE].*)?$)", text) for text in (*earlier, cell)]
+    parts = [part for part in parts if re.match(r"[-+]?\d", part[0])]
+    if len(parts) <= enough or not re.match(r"[-+]?\d", cell):
+        return False
+    *wholes, whole = (len(part[0].lstrip("+-")) for part in parts)
+    *decimals, last = (len(part[1]) if part[1:] else 0 for part in parts)
+    return last < min(decimals) or (last == 0 and whole < min(wholes))
+
+
+def read_table(
+    path: Path, source: Source, required: list[str], optional: list[str], whole: bool = False
+) -> Table:
+    """The required columns and at least one optional one; with `whole`, the undeclared too."""
+    names = list(dict.fromkeys(required + optional))
+    grids = open_grids(path, source)
+    found = [best for grid in grids if (best := _best_header(grid, names))]
+    if not found:
+        raise Unreadable(f"no row holds the declared columns {listing(map(repr, names))}")
+    found.sort(key=lambda best: (len(best[2]), len(best[1].cells)), reverse=True)
+    grid, header, matches = found[0]
+    for name in required:
+        if name not in matches:
+            raise Unreadable(f"no column is named {name!r}; {_hint(name, header)}", header.line)
+    if optional and not matches.keys() & optional:
+        cause = f"none of the declared columns is there: {listing(map(repr, optional))}"
+        raise Unreadable(f"{cause}; {_hint(optional[0], header)}", header.line)
+    remarks = []
+    if grid.sheet is not None:
+        if len(rivals := [g.sheet for g, _, other in found if len(other) == len(matches)]) > 1:
+            cause = f"the sheets {listing(map(repr, rivals))} all hold the declared columns"
+            raise Unreadable(f'{cause}; choose one with sheet = "{grid.sheet}"')
+        if len(grids) > 1:
+            remarks.append(f"Read only the sheet {grid.sheet!r}.")
+    places = {name: _only(name, matches[name], header) for name in names if name in matches}
+    wanted = range(len(header.cells)) if whole and grid.head[1:] else sorted(set(places.values()))
+    body = grid.body(header, list(wanted))
+    if body.cut_line:
+        remarks.append(f"Passed over line {body.cut_line}: the file ends in the middle of it.")
+    return Table(grid, header, places, body, remarks)
+
+
+def _best_header(grid: Grid, names: list[str]) -> tuple[Grid, Row, dict[str, list[int]]] | None:
+    best = None
+    for row in grid.head:
+        matches = matching(row.cells, names)
+        if len(matches) > (len(best[2]) if best else 0):
+            best = grid, row, matches
+            if len(matches) == len(names):
+                break
+    return best
+
+
+def _hint(name: str, header: Row) -> str:
+    return suggest(name, [cell.strip() for cell in header.cells if cell.strip()])[:300]
+
+
+def _only(name: str, places: list[int], header: Row) -> int:
+    places = [place for place in places if header.cells[place].strip() == name] or places
+    if len(places) > 1:
+        numbers = " and ".join(str(place + 1) for place in places)
+        raise Unreadable(f"columns {numbers} are both named {name!r}; rename one", header.line)
+    return places[0]
