@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from corrocast.domain.card import ModelCard
-from corrocast.domain.errors import ConfigurationError, CorrocastError, NoModel
+from corrocast.domain.errors import ConfigurationError, CorrocastError
 from corrocast.storage.layout import Layout, slug, write_file
 from corrocast.storage.ledger import ledger
 from corrocast.storage.versions import (
@@ -28,6 +28,7 @@ from corrocast.storage.versions import (
     damage,
     model_store,
     predecessors,
+    untrained,
     version_folder,
     versions_in,
 )
@@ -67,6 +68,13 @@ def _store(layout: Layout, card: ModelCard, files: dict[str, bytes]) -> None:
     shutil.rmtree(staging)
 
 
+def _enter(db: sqlite3.Connection, card: ModelCard) -> None:
+    db.execute(
+        "INSERT INTO versions (problem, version, model, fingerprint, error) VALUES (?, ?, ?, ?, ?)",
+        (card.spec.name, card.version, card.model, card.fingerprint, card.error),
+    )
+
+
 def _record(
     db: sqlite3.Connection, problem: str, version: str, action: str, day: date, reason: str
 ) -> None:
@@ -95,12 +103,9 @@ def promote(layout: Layout, card: ModelCard, files: dict[str, bytes], reason: st
         if champion and newest and same and not damage(newest.folder):
             return champion.version == newest.version
         version = str(int(newest.version) + 1 if newest else 1)
-        _store(layout, card.model_copy(update={"version": version, "reason": reason}), files)
-        db.execute(
-            "INSERT INTO versions (problem, version, model, fingerprint, error) "
-            "VALUES (?, ?, ?, ?, ?)",
-            (problem, version, card.model, card.fingerprint, card.error),
-        )
+        card = card.model_copy(update={"version": version, "reason": reason})
+        _store(layout, card, files)
+        _enter(db, card)
         if champion and champion.held:
             waits = f"Stored, but a {champion.held} holds version {champion.version}. {reason}"
             _record(db, problem, version, "held", card.cutoff, waits)
@@ -114,7 +119,7 @@ def _standing(
     db: sqlite3.Connection, layout: Layout, problem: str
 ) -> tuple[Champion, list[Version]]:
     if (champion := champions_in(db, layout).get(problem)) is None:
-        raise NoModel(f"{problem} has no champion yet; `corrocast run` trains one")
+        raise untrained(problem)
     return champion, versions_in(db, layout, problem)
 
 
@@ -172,6 +177,15 @@ def unpin(layout: Layout, problem: str) -> Champion:
             return champion
         reason = f"A person released the {champion.held} on version {champion.version}."
         return _choose(db, problem, _unheld(champion, stored), None, reason)
+
+
+def copy_champion(card: ModelCard, layout: Layout, into: Layout) -> None:
+    """Make one version the only one, and the champion, of its problem in another site's state."""
+    problem, version = card.spec.name, card.version
+    shutil.copytree(*(version_folder(place, problem, version) for place in (layout, into)))
+    with ledger(into, write=True) as db:
+        _enter(db, card)
+        _crown(db, problem, version, None)
 
 
 def prune(layout: Layout, keep: int) -> None:

@@ -5,9 +5,13 @@ import sys
 
 import typer
 
+from corrocast.cli.bundle import bundle
+from corrocast.cli.choose import pin, rollback, unpin
 from corrocast.cli.explain import explain
 from corrocast.cli.life import life
+from corrocast.cli.predict import predict
 from corrocast.cli.run import demo, run, status
+from corrocast.cli.serve import serve
 from corrocast.domain.errors import CorrocastError
 
 app = typer.Typer(
@@ -27,6 +31,12 @@ app.command()(run)
 app.command()(status)
 app.command()(explain)
 app.command()(life)
+app.command()(predict)
+app.command()(rollback)
+app.command()(pin)
+app.command()(unpin)
+app.command()(serve)
+app.command()(bundle)
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ def log_served(layout: Layout, problem: str, day: date, rows: Iterable[dict[str,
 
 
 def served_requests(layout: Layout, problem: str, since: date) -> list[dict[str, Any]]:
-    """Oldest first: the inputs by key (None where absent), `rate`, and `time` as ISO text in UTC."""
+    """Oldest first: the inputs by key (None where absent), `rate`, and `time` as ISO text."""
     rows = []
     for path in sorted((layout.served / slug(problem)).glob("*.jsonl")):
         if path.stem >= since.isoformat():

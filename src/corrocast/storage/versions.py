@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from corrocast.domain.errors import CorrocastError
+from corrocast.domain.errors import CorrocastError, NoModel
 from corrocast.storage.layout import Layout, slug
 from corrocast.storage.ledger import ledger
 
@@ -40,6 +40,10 @@ class Version:
     folder: Path
     served: bool  # has been the champion
     rejected: bool  # a person rolled back from it
+
+
+def untrained(problem: str) -> NoModel:
+    return NoModel(f"{problem} has no champion yet; `corrocast run` trains one")
 
 
 def model_store(layout: Layout) -> Path:

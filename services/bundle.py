@@ -1,0 +1,113 @@
+"""A Bento that holds the service, a copy of this package and the site's champions."""
+
+import hashlib
+import json
+import logging
+import shutil
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import corrocast
+from corrocast.domain.errors import NoModel
+from corrocast.services.champion import load_champion
+from corrocast.services.registry import bentoml_at, copy_champion
+from corrocast.storage.layout import Layout, replacing, write_file
+from corrocast.storage.versions import champions
+
+log = logging.getLogger("corrocast")
+
+NAME = "corrocast"
+# What a worker imports. Pinned as installed, since the champions were checked against these.
+REQUIREMENTS = (
+    *("bentoml", "httptools", "jinja2", "numpy", "onnxruntime", "orjson", "pint"),
+    *("prometheus-client", "pydantic", "tzdata"),
+)
+UNUSED = ("cli", "demo", "expectations", "flows", "monitoring", "reports", "networks")
+ENTRY = """\
+from pathlib import Path
+
+from corrocast.services.service import service_for
+from corrocast.storage.layout import Layout
+
+service = service_for(Layout(Path(__file__).resolve().with_name("site")), bundled=True)
+"""
+README = """\
+# Corrocast
+
+The prediction service with these champions: {champions}.
+
+It answers requests that bring their own readings or rows; its page at `/` has examples. Without
+`CORROCAST_API_KEY` set, it answers only at localhost.
+
+    pip install -r env/python/requirements.txt
+    BENTOML_DO_NOT_TRACK=true bentoml serve . --host 127.0.0.1
+"""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    tag: str
+    path: Path
+    versions: dict[str, str]  # by problem
+
+
+def _gather(layout: Layout, context: Path) -> dict[str, str]:
+    inner, versions = Layout(context / "site"), {}
+    write_file(inner.root / "site.toml", (layout.root / "site.toml").read_bytes())
+    for problem in champions(layout):
+        model = load_champion(layout, problem)
+        for warning in model.warnings:
+            log.warning("%s", warning)
+        copy_champion(model.card, layout, inner)
+        versions[problem] = model.card.version
+    if not versions:
+        raise NoModel("there is no champion to bundle yet; `corrocast run` trains them")
+    # Following the links of an editable install, so that it gives the same copy as a wheel.
+    skipped = shutil.ignore_patterns("__pycache__", *UNUSED)
+    shutil.copytree(Path(corrocast.__file__).parent, context / NAME, ignore=skipped)
+    write_file(context / "entry.py", ENTRY)
+    return versions
+
+
+def _digest(context: Path, requirements: list[str]) -> str:
+    digest = hashlib.sha256(" ".join(requirements).encode())
+    for file in sorted(filter(Path.is_file, context.rglob("*"))):
+        digest.update(file.relative_to(context).as_posix().encode() + file.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def build_bundle(layout: Layout, archive: Path | None = None) -> Bundle:
+    """Into the site's Bento store. The same champions, site and code give the same tag."""
+    requirements = [f"{name}=={version(name)}" for name in REQUIREMENTS]
+    with TemporaryDirectory(prefix="corrocast-bundle-") as scratch:
+        context = Path(scratch)
+        versions = _gather(layout, context)
+        bentoml, digest = bentoml_at(layout), _digest(context, requirements)
+        shutil.rmtree(layout.home("bentoml") / "bentos" / NAME / digest, ignore_errors=True)
+        listed = ", ".join(f"{problem} {number}" for problem, number in versions.items())
+        bento = bentoml.bentos.build(
+            "entry:service",
+            name=NAME,
+            version=digest,
+            build_ctx=scratch,
+            description=README.format(champions=listed),
+            envs=[{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],
+            python={"packages": requirements, "lock_packages": False},
+        )
+    _describe(Path(bento.path))
+    if archive:
+        with replacing(archive) as partial, TemporaryDirectory() as scratch:
+            shutil.move(bento.export(f"{scratch}/{NAME}.bento"), partial)
+    return Bundle(str(bento.tag), Path(bento.path), versions)
+
+
+def _describe(bento: Path) -> None:
+    """Replaces BentoML's description of the routes, which knows none of ours."""
+    from corrocast.services.catalogue import Catalogue
+    from corrocast.services.openapi import openapi
+
+    catalogue = Catalogue(Layout(bento / "src" / "site"), bundled=True)
+    catalogue.refresh()
+    write_file(bento / "apis" / "openapi.yaml", json.dumps(openapi(catalogue), indent=1))

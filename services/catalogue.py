@@ -1,0 +1,156 @@
+"""What a worker answers from. It is read off the requests' path and replaced in one step, so no
+answer mixes two versions."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from corrocast.domain.circuit import Circuit
+from corrocast.domain.errors import ConfigurationError, NoModel, UnknownProblem
+from corrocast.domain.history import History
+from corrocast.domain.site import Site, load_site
+from corrocast.domain.strict import suggest
+from corrocast.features.online import OnlineStore
+from corrocast.services.champion import Model, load_champion
+from corrocast.services.replies import Reply
+from corrocast.storage.layout import Layout
+from corrocast.storage.versions import CARD, Champion, champions, untrained
+
+log = logging.getLogger("corrocast")
+
+
+@dataclass(frozen=True)
+class Served:
+    model: Model
+    source: tuple[Champion, int | None]  # the ledger's choice, and when its card was written
+    window: History | None  # a circuit's newest days, from the online store
+    # The answer by circuit. It holds the age of the data, so it lasts for one day.
+    cached: dict[date, Reply] = field(default_factory=dict)
+
+    @cached_property
+    def data_until(self) -> date | None:
+        """The newest stored day on which any of the model's inputs has a value."""
+        card = self.model.card
+        if card.spec.kind == "rate":
+            return card.cutoff
+        if self.window is None:
+            return None
+        inputs = self.window.select({key: v.unit for key, v in card.spec.inputs.items()})
+        return max(compress(inputs.days, inputs.has_values), default=None)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    site: Site
+    served: dict[str, Served] = field(default_factory=dict)
+    faults: dict[str, str] = field(default_factory=dict)  # why a problem's champion cannot answer
+
+    def find(self, problem: str) -> Served:
+        if found := self.served.get(problem):
+            return found
+        if problem in self.faults:
+            raise NoModel(self.faults[problem])
+        if problem in (declared := self.site.problems):
+            raise untrained(problem)
+        hint = suggest(problem[:80], [*declared, *self.served])
+        raise UnknownProblem(f"unknown problem {problem[:80]!r}; {hint}")
+
+    def circuit(self, model: Model) -> Circuit:
+        """The card's, with the cleanings and exclusions that people have recorded since."""
+        spec = model.card.spec
+        if (live := self.site.circuits.get(spec.subject)) is None:
+            return spec.circuit
+        exclude = tuple(p for p in live.exclude if p.sensor in (None, *spec.circuit.variables))
+        return spec.circuit.model_copy(update={"cleanings": live.cleanings, "exclude": exclude})
+
+
+def _written(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return None
+
+
+def _same(one: History | None, other: History | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return (
+        (one.first_day, one.units) == (other.first_day, other.units)
+        and np.array_equal(one.daily, other.daily, equal_nan=True)
+        and np.array_equal(one.hourly, other.hourly, equal_nan=True)
+    )
+
+
+class Catalogue:
+    """`refresh` is for one thread; any thread may read `snapshot`."""
+
+    def __init__(self, layout: Layout, bundled: bool = False) -> None:
+        self.layout, self.bundled = layout, bundled  # a bundle holds models, but no readings
+        self._site_written = _written(layout.root / "site.toml")
+        self.snapshot = Snapshot(load_site(layout.root))
+        self._online = OnlineStore(layout, self.snapshot.site.policy)
+        self._complaints: dict[str, str] = {}
+
+    def complain(self, topic: str, message: str | None) -> None:
+        """Said once, not at every refresh. None says that the trouble is over."""
+        if message and message != self._complaints.get(topic):
+            log.warning("%s", message)
+        self._complaints[topic] = message or ""
+
+    def _site(self) -> Site:
+        site, written = self.snapshot.site, _written(self.layout.root / "site.toml")
+        if written == self._site_written:
+            return site
+        self._site_written = written
+        try:
+            edited = load_site(self.layout.root)
+        except ConfigurationError as error:
+            log.warning("%s\nThe service keeps to the site as it was.", error)
+            return site
+        if edited.policy != site.policy:
+            self._online = OnlineStore(self.layout, edited.policy)
+        return edited
+
+    def _window(self, circuit: str, known: History | None) -> History | None:
+        try:
+            window = self._online.window(circuit)
+        except Exception as error:  # whatever the store's driver raises; its text may hold a URL
+            cause = type(error).__name__
+            self.complain(circuit, f"The online store cannot be read for {circuit} ({cause}).")
+            return known
+        self.complain(circuit, None)
+        return known if window is None or _same(window, known) else window
+
+    def _model(self, problem: str, champion: Champion, before: Served | None) -> Served:
+        source = (champion, _written(champion.folder / CARD))
+        if before and before.source == source and not before.model.warnings:
+            return before
+        model = load_champion(self.layout, problem, before.model if before else None)
+        self.complain(problem, " ".join(model.warnings))
+        if before and (before.source, before.model) == (source, model):
+            return before
+        log.info("%s: serving %s, version %s", problem, model.card.model, model.card.version)
+        return Served(model, source, before.window if before else None)
+
+    def refresh(self) -> None:
+        old, site = self.snapshot, self._site()
+        served, faults = {}, {}
+        for problem, champion in champions(self.layout).items():
+            try:
+                entry = self._model(problem, champion, old.served.get(problem))
+            except NoModel as error:
+                faults[problem] = str(error)
+                self.complain(problem, str(error))
+                continue
+            spec = entry.model.card.spec
+            if spec.kind != "rate" and not self.bundled:
+                window = self._window(spec.subject, entry.window)
+                if window is not entry.window or site is not old.site:
+                    entry = replace(entry, window=window, cached={})
+            served[problem] = entry
+        self.snapshot = Snapshot(site, served, faults)

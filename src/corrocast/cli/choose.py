@@ -1,0 +1,65 @@
+"""`corrocast rollback`, `pin` and `unpin`: a person's choice of champion."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from corrocast.cli.common import (
+    HERE,
+    JsonOption,
+    ProblemArgument,
+    SiteOption,
+    open_site,
+    print_json,
+)
+
+if TYPE_CHECKING:
+    from corrocast.storage.layout import Layout
+    from corrocast.storage.versions import Champion
+
+VersionArgument = Annotated[str, typer.Argument(metavar="VERSION", help="Such as 7.")]
+
+
+def _layout(folder: Path, problem: str) -> "Layout":
+    site, layout = open_site(folder)
+    site.problem(problem)
+    return layout
+
+
+def _show(problem: str, champion: "Champion", as_json: bool) -> None:
+    model, version, held = champion.model, champion.version, champion.held
+    if as_json:
+        print_json({"problem": problem, "champion": model, "version": version, "held": held})
+    elif held:
+        print(f"{problem} serves version {version} ({model}) until `corrocast unpin {problem}`.")
+    else:
+        print(f"{problem} serves version {version} ({model}), and nightly runs may replace it.")
+
+
+def rollback(
+    problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False
+) -> None:
+    """Reject the champion and serve the one before it, until unpinned."""
+    from corrocast.services import registry
+
+    _show(problem, registry.rollback(_layout(site, problem), problem), as_json)
+
+
+def pin(
+    problem: ProblemArgument,
+    version: VersionArgument,
+    site: SiteOption = HERE,
+    as_json: JsonOption = False,
+) -> None:
+    """Serve a stored version, until unpinned."""
+    from corrocast.services import registry
+
+    _show(problem, registry.pin(_layout(site, problem), problem, version), as_json)
+
+
+def unpin(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
+    """Release a pin or a rollback: the newest version that was not rejected serves."""
+    from corrocast.services import registry
+
+    _show(problem, registry.unpin(_layout(site, problem), problem), as_json)

@@ -1,0 +1,45 @@
+"""`corrocast predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corrocast.cli.common import (
+    HERE,
+    JsonOption,
+    ProblemArgument,
+    SiteOption,
+    open_site,
+    print_json,
+    print_table,
+)
+
+FilesArgument = Annotated[
+    list[Path],
+    typer.Argument(metavar="FILE...", help="One for each source of the problem, in order."),
+]
+FIGURES = ("rate", "mean", "low", "high", "unit", "band", "warnings")
+
+
+def predict(
+    problem: ProblemArgument,
+    files: FilesArgument,
+    site: SiteOption = HERE,
+    as_json: JsonOption = False,
+) -> None:
+    """Print the champion's predictions for the readings or rows of files, storing nothing."""
+    from corrocast.services.batch import predict_files
+
+    answer, columns = predict_files(*open_site(site), problem, files)
+    rows = [
+        {**{key: cells[place] for key, cells in columns.items()}, **row, "unit": answer["unit"]}
+        for place, row in enumerate(answer["predictions"])
+    ]
+    if as_json:
+        print_json({**answer, "predictions": rows})
+    else:
+        for warning in answer["warnings"]:
+            typer.echo(f"warning: {warning}", err=True)
+        header = [*columns, *FIGURES]
+        print_table(header, ([row[key] for key in header] for row in rows), as_json=False)
