@@ -77,7 +77,7 @@ def _page(
     )
     parts = dict.fromkeys(part for entry in scored for part in entry.by)
     for part in parts:
-        heading = f"Horizon {part}" if card.spec.kind == "forecast" else f"Material {part}"
+        heading = f"Forecast for {part}" if card.spec.kind == "forecast" else f"Material {part}"
         yield from table(
             heading,
             ["Model", *METRICS, "Rows"],

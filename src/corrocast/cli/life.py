@@ -120,12 +120,13 @@ def _page(answer: "Life") -> Iterator["RenderableType"]:
         return "" if value is None else f"{value:.10g} {units.depth}"
 
     overdue = f" (due since {answer.overdue_since})" if answer.overdue_since else ""
+    new = f" (new: {answer.initial_wall:.4g} {units.wall})"
     summary = {
         "Remaining life": reached(answer.remaining_years, answer.expected_date),
         "Conservative": reached(answer.conservative_years, answer.conservative_date),
         "Governing depth": depth(answer.governing_depth),
         "Next inspection": f"{answer.next_inspection}{overdue}",
-        "Required wall": f"{answer.required_wall:.4g} {units.wall}, of {answer.initial_wall:.4g}",
+        "Required wall": f"{answer.required_wall:.4g} {units.wall}{new}",
     }
     yield ""
     yield "\n".join(f"{label:17}{text}" for label, text in summary.items() if text)

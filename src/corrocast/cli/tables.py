@@ -1,9 +1,10 @@
 """Tables and lists for the terminal."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import fill
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -13,7 +14,7 @@ Cell = str | float | None
 
 
 def show(parts: Iterable[RenderableType]) -> None:
-    console().print(Group(*parts))
+    _console().print(Group(*parts))
 
 
 def table(
@@ -36,13 +37,16 @@ def table(
 def notes(title: str, sentences: Sequence[str]) -> Iterator[RenderableType]:
     if not sentences:
         return
-    listed = Table.grid(padding=(0, 1))
-    listed.add_column()
-    listed.add_column(overflow="fold")
-    for sentence in sentences:
-        listed.add_row("-", sentence)
     yield Text(f"\n{title}", "bold")
-    yield listed
+    for sentence in sentences:
+        yield fill(sentence, _console().width, initial_indent="- ", subsequent_indent="  ")
+
+
+def _console() -> Console:
+    """Into a pipe, a sentence or a row stays on one line, where grep finds it."""
+    out = console()
+    out.width = out.width if out.is_terminal else 1200
+    return out
 
 
 def _text(cell: Cell) -> str:

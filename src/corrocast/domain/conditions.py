@@ -4,9 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from corrocast.domain.measures import Day, Depth, Name, Pressure
 from corrocast.domain.strict import suggest
@@ -20,11 +28,21 @@ Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Values = dict[str, float | str]
 
 
+def _one_message(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return check(value)
+    except ValidationError:
+        dated = "; a period's keys are 'from' and 'to'" if isinstance(value, date) else ""
+        raise ValueError(f"write a finite number or a short text{dated}") from None
+
+
 class Environment(BaseModel):
     """Any other key is a factor of the study: a number in its unit, or a text such as "70 degC"."""
 
     model_config = ConfigDict(frozen=True, extra="allow", serialize_by_alias=True)
-    __pydantic_extra__: dict[str, Number | Name] = Field(init=False)
+    __pydantic_extra__: dict[str, Annotated[Number | Name, WrapValidator(_one_message)]] = Field(
+        init=False
+    )
 
     co2_mole_percent: Annotated[Number, Field(ge=0, le=100)] | None = None
     total_pressure: Pressure | None = None

@@ -44,7 +44,7 @@ class Site(Strict):
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
-        if not self.circuits and not self.studies:
+        if not (self.circuits or self.studies or self.wells):
             raise ValueError("declare at least one [circuits.NAME] or [studies.NAME]")
         if self.circuits and not self.timezone:
             raise ValueError('circuits need a timezone, such as timezone = "Europe/Madrid"')

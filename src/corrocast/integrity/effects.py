@@ -50,7 +50,7 @@ class _Levels:
 
     def means(self, values: Floats) -> Floats:
         count = len(self.labels)
-        return np.bincount(self.codes, values)[:count] / np.bincount(self.codes)[:count]
+        return np.asarray(np.bincount(self.codes, values)[:count] / np.bincount(self.codes)[:count])
 
     @property
     def indicators(self) -> Floats:
@@ -72,7 +72,7 @@ def range_analysis(study: Study, specimens: Specimens) -> RangeAnalysis:
     factors = []
     for key, found in levels.items():
         means, rows = found.means(specimens.rate), np.bincount(found.codes)
-        apart = within is not None and key != material
+        net = found.means(within) if within is not None and key != material else None
         factors.append(
             FactorEffect(
                 factor=key,
@@ -83,7 +83,7 @@ def range_analysis(study: Study, specimens: Specimens) -> RangeAnalysis:
                 ],
                 range=np.ptp(means),
                 confounded_with=[b if a == key else a for a, b in pairs if key in (a, b)],
-                spread_within_material=_spread(found.means(within)) if apart else None,
+                spread_within_material=None if net is None else _spread(net),
                 spread_held_fixed=held[key],
             )
         )
@@ -154,28 +154,24 @@ def _held_fixed(
     levels: dict[str, _Levels], log_rate: Floats
 ) -> tuple[dict[str, float | None], int]:
     """Each factor's spread in an additive model of the log rate, and that model's terms."""
-    if not levels:
-        return {}, 0
-    columns, owners, compared = [np.ones(len(log_rate))], [-1], [False]
+    blocks, owners = [np.ones((len(log_rate), 1))], [-1]
     for place, found in enumerate(levels.values()):
-        own = [*found.indicators.T, *([] if found.trend is None else [found.trend])]
-        columns += own
-        owners += [place] * len(own)
-        compared += [column < len(found.labels) - 1 for column in range(len(own))]
-    design = np.column_stack(columns)
+        trend = [] if found.trend is None else [found.trend[:, None]]
+        blocks += [found.indicators, *trend]
+        # Having no value is always held fixed, never compared.
+        owners += [place] * (len(found.labels) - 1) + [-1] + [place] * len(trend)
+    design = np.hstack(blocks)
     gram, moment = design.T @ design, design.T @ log_rate
     owner, small = np.array(owners), 1e-9 * len(log_rate)
 
     spreads: dict[str, float | None] = {}
     for place, (key, found) in enumerate(levels.items()):
-        focus = (owner == place) & compared
-        rest = owner != place
-        rest[np.flatnonzero(owner == place)[len(found.labels) - 1]] = True  # rows without a value
-        # Frisch-Waugh: the factor's levels, less all that the other columns explain of them.
-        fit = gram[focus][:, rest] @ np.linalg.pinv(gram[rest][:, rest], 1e-10, hermitian=True)
-        net = gram[focus][:, focus] - fit @ gram[rest][:, focus]
+        own, rest, compared = owner == place, owner != place, slice(len(found.labels) - 1)
+        # Frisch-Waugh: the factor's columns, less all that the others explain of them.
+        fit = gram[own][:, rest] @ np.linalg.pinv(gram[rest][:, rest], 1e-10, hermitian=True)
+        net, gain = gram[own][:, own] - fit @ gram[rest][:, own], moment[own] - fit @ moment[rest]
         spreads[key] = None
-        if focus.any() and np.linalg.eigvalsh(net).min() > small:
-            effects = np.linalg.solve(net, moment[focus] - fit @ moment[rest])
+        if len(found.labels) > 1 and np.linalg.eigvalsh(net).min() > small:
+            effects = np.linalg.solve(net[compared, compared], gain[compared])
             spreads[key] = _spread(np.append(effects, 0))
     return spreads, int(np.linalg.matrix_rank(gram, small, hermitian=True))

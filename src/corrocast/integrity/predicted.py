@@ -45,7 +45,10 @@ class WellModel:
     def rates(self) -> Rates:
         card, well = self.card, self.well
         prediction = self.predict(well.material)
-        warnings = [*prediction.outside, self._stretch()]
+        warnings = list(prediction.outside)
+        if warnings:
+            warnings.append("Outside that range the interval is widened by rule, not by evidence.")
+        warnings.append(self._stretch())
         if not card.skill:
             warnings.append(
                 "The champion has no skill: it does not beat the median rate beyond noise, so the "
@@ -133,7 +136,7 @@ class WellModel:
         here = " to ".join(dict.fromkeys(f"{numbers[end]:.5g}" for end in (0, -1)))
         return (
             f"Outside the lab's range: {key} is {here}{unit} here and was tested from "
-            f"{tested.low:.5g} to {tested.high:.5g}{unit}. The interval does not cover that."
+            f"{tested.low:.5g} to {tested.high:.5g}{unit}."
         )
 
     def _stretch(self) -> str:

@@ -22,7 +22,7 @@ def probe_rates(well: Well, site: Site, history: History | None, today: date) ->
     if history is not None:
         daily = history.select({RATE: unit}).column(RATE)
         days = history.first_day.toordinal() + np.arange(len(daily))
-    known = np.isfinite(daily) & (days <= today.toordinal())
+    known = np.isfinite(daily) & (days < today.toordinal())
     measured, days = daily[known], days[known]
     if not len(measured):
         raise NoModel(
@@ -42,11 +42,10 @@ def probe_rates(well: Well, site: Site, history: History | None, today: date) ->
     simulated = site.problem(f"{well.circuit}/sensor").simulated
     warnings = []
     served = (today - well.installed).days
-    in_service = (days >= well.installed.toordinal()) & (days < today.toordinal())
-    if (unmeasured := served - int(in_service.sum())) > 0:
+    if (unmeasured := served - int((days >= well.installed.toordinal()).sum())) > 0:
         warnings.append(
             f"The probe has no value for {unmeasured:,} of the {served:,} days in service. They "
-            f"count at its average, {overall:.3g} {unit}, not as no loss."
+            f"count at no less than its average, {overall:.3g} {unit}."
         )
     if len(measured) < YEAR_DAYS:
         warnings.append(

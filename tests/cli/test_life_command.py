@@ -1,0 +1,47 @@
+import pytest
+
+from tests.support.commands import answer, corrocast
+from tests.support.wells import says
+
+TUBING = ("--od", "4.5 in", "--wall", "0.271 in", "--grade", "L80", "--pressure", "5000 psi")
+WORKED = ("life", *TUBING, "--design-factor", "1.1", "--rate", "0.035 mm/y")
+
+
+def test_the_worked_tubing_needs_no_site(tmp_path):
+    assert answer(*WORKED, cwd=tmp_path)["remaining_years"] == pytest.approx(59.8, abs=0.05)
+    text = corrocast(*WORKED, cwd=tmp_path).stdout
+    assert text.index("pitting, H2S cracking or collapse") < text.index("59.8 years")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_measured_wall_has_no_mill_tolerance():
+    assert answer(*WORKED, "--measured")["remaining_years"] == pytest.approx(84.4, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(("--rate", "0.035"), "rate: "), ((), "give rate"), (("--rate", "-1 mpy"), "between 0 and")],
+)
+def test_wrong_options_are_wrong_usage(options, message):
+    assert message in corrocast("life", *TUBING, *options, status=2).stderr
+
+
+def test_the_demo_s_wells(trained_site):
+    field, injector, header = (
+        answer("life", name, "--site", trained_site) for name in ("field", "injector", "header")
+    )
+    for factor in ("pco2", "chloride", "velocity"):
+        assert says(field["warnings"], f"Outside the lab's range: {factor}")
+    assert [row["surveys"][0]["loss"] for row in field["depths"]] == pytest.approx([0.23, 0.35])
+    assert not says(injector["warnings"], "Outside")
+    assert len(injector["candidates"]) == 4
+    assert header["simulated"]
+    for life in (field, injector, header):
+        assert life["conservative_years"] <= life["remaining_years"]
+    text = corrocast("life", "field", "--site", trained_site).stdout
+    assert text.index("Outside the lab's range") < text.index("Remaining life")
+    assert "Measured loss" in text
+
+
+def test_a_mistyped_well_names_the_nearest(trained_site):
+    assert "'field'" in corrocast("life", "feild", "--site", trained_site, status=2).stderr
