@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.card import Record
@@ -66,7 +67,8 @@ def range_analysis(study: Study, specimens: Specimens) -> RangeAnalysis:
     log_rate = np.log(np.maximum(specimens.rate, positive.min() if len(positive) else 1))
     material = next((key for key in levels if study.factors[key].kind == "material"), None)
     within = _within(levels[material], log_rate) if material else None
-    held, terms = _held_fixed(levels, log_rate)
+    with threadpool_limits(1):  # on matrices this small, more threads only wait for each other
+        held, terms = _held_fixed(levels, log_rate)
     pairs = [(a, b) for a, b in combinations(levels, 2) if _associated(levels[a], levels[b])]
 
     factors = []
