@@ -4,11 +4,14 @@ from typing import Literal
 
 from corrocast.domain.card import Record
 
+Stream = Literal["inputs", "predictions", "requests"]
+Verdict = Literal["steady", "drifted", "not calibrated", "no data"]
+
 
 class ColumnDrift(Record):
     column: str
-    of: Literal["inputs", "predictions", "requests"]
-    verdict: Literal["steady", "drifted", "not calibrated", "no data"]
+    of: Stream
+    verdict: Verdict
     distance: float | None = None
     threshold: float | None = None
     detail: str = ""

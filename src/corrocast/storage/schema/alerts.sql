@@ -25,7 +25,7 @@ CREATE TABLE IF NOT EXISTS issued (
     unit TEXT NOT NULL,
     issued TEXT NOT NULL, -- the last day of the readings that it was made from
     day TEXT NOT NULL,
-    origin TEXT NOT NULL,
+    backtest INTEGER NOT NULL, -- out of fold, from before the first champion
     version TEXT NOT NULL,
     expected_error REAL NOT NULL,
     rate REAL NOT NULL,

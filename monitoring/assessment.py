@@ -1,0 +1,114 @@
+"""What an assessment rests on, and its stored result: a night with nothing new reuses it."""
+
+import hashlib
+import json
+import shutil
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from importlib.metadata import distribution
+from typing import Any
+
+from corrocast import __version__
+from corrocast.domain.alerts import Alert
+from corrocast.domain.card import Record
+from corrocast.domain.circuit import Circuit
+from corrocast.domain.drift import Drift
+from corrocast.domain.history import History
+from corrocast.domain.site import Site
+from corrocast.domain.specimens import Specimens
+from corrocast.domain.study import Study
+from corrocast.storage.layout import Layout, replacing, slug, write_file
+from corrocast.storage.served import served_requests
+
+RECENT_DAYS = 28  # for this long a lab row or a request counts as new
+MOST_REQUESTS = 5000  # of a problem; more are sampled evenly
+_EVIDENTLY = distribution("evidently")  # finds its files without the seconds that importing costs
+SCRIPT = f"../assets/evidently-{_EVIDENTLY.version}.js"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    subject: str
+    declared: Circuit | Study
+    simulated: bool
+    data: History | Specimens
+    arrived: list[date | None]  # by lab row: its night, while it counts as new
+    requests: list[dict[str, Any]]
+    trained_until: date
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Champions stay out of it, since a rerun has newer ones than its night had."""
+        data = self.data
+        if isinstance(data, History):
+            content: object = (data.first_day, data.daily.tobytes().hex())
+        else:
+            content = (_row_keys(data), data.group.tolist(), self.arrived)
+        parts = (__version__, SCRIPT, self.declared, self.simulated, content, self.requests)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+class Assessment(Record):
+    fingerprint: str
+    drift: Drift
+    alerts: list[Alert]
+    search_again: list[str]
+    page: str
+
+
+def load_assessment(layout: Layout, subject: str) -> Assessment | None:
+    path = layout.monitoring(subject) / "assessment.json"
+    return Assessment.model_validate_json(path.read_bytes()) if path.exists() else None
+
+
+def save_assessment(layout: Layout, subject: str, assessment: Assessment) -> None:
+    write_file(layout.monitoring(subject) / "assessment.json", assessment.model_dump_json())
+
+
+def publish(layout: Layout, subject: str, as_of: date, assessment: Assessment) -> None:
+    """Evidently's page goes into the night's report. All nights share one copy of its script."""
+    write_file(layout.report(as_of) / f"evidently-{slug(subject)}.html", assessment.page)
+    if not (script := (layout.report(as_of) / SCRIPT).resolve()).exists():
+        with replacing(script) as scratch:
+            installed = _EVIDENTLY.locate_file("evidently/nbextension/static/index.js")
+            shutil.copyfile(str(installed), scratch)
+
+
+def _row_keys(specimens: Specimens) -> list[str]:
+    columns = [specimens.factors[key].tolist() for key in sorted(specimens.factors)]
+    rows = zip(specimens.rate.tolist(), *columns, strict=True)
+    return [hashlib.sha256(repr(row).encode()).hexdigest()[:16] for row in rows]
+
+
+def _arrivals(layout: Layout, study: str, specimens: Specimens, as_of: date) -> list[date]:
+    """The night on which each row was first seen; the earliest date for a study's first rows."""
+    path = layout.monitoring(study) / "arrivals.json"
+    seen: dict[str, str] = json.loads(path.read_bytes()) if path.exists() else {}
+    keys = _row_keys(specimens)
+    # With no row in common, the study was declared anew: another factor or unit.
+    tonight = (as_of if seen.keys() & keys else date.min).isoformat()
+    if unseen := {key: tonight for key in keys if key not in seen}:
+        seen |= unseen
+        write_file(path, json.dumps(seen))
+    return [date.fromisoformat(seen[key]) for key in keys]
+
+
+def gather(
+    site: Site,
+    layout: Layout,
+    subject: str,
+    data: History | Specimens,
+    as_of: date,
+    trained_until: date,
+) -> Evidence:
+    specs = [spec for spec in site.problems.values() if spec.subject == subject]
+    old = as_of - timedelta(RECENT_DAYS)
+    nights = _arrivals(layout, subject, data, as_of) if isinstance(data, Specimens) else []
+    arrived = [night if night > min(old, trained_until) else None for night in nights]
+    requests = []
+    for spec in specs:
+        served = served_requests(layout, spec.name, old + timedelta(1))
+        requests += served[:: len(served) // MOST_REQUESTS + 1]
+    declared, simulated = specs[0].declared, specs[0].simulated
+    return Evidence(subject, declared, simulated, data, arrived, requests, trained_until)

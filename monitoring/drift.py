@@ -1,0 +1,85 @@
+"""The drift of a circuit or a study: its verdicts, its alerts and Evidently's page."""
+
+from datetime import date
+
+import numpy as np
+
+from corrocast.domain.alerts import Alert
+from corrocast.domain.arrays import Floats
+from corrocast.domain.circuit import Circuit
+from corrocast.domain.drift import Drift, Stream
+from corrocast.domain.history import History
+from corrocast.domain.predictions import Predictions
+from corrocast.domain.specimens import Specimens
+from corrocast.domain.variable import RATE
+from corrocast.monitoring.assessment import SCRIPT, Evidence
+from corrocast.monitoring.distance import Comparison
+from corrocast.monitoring.issued import by_day
+from corrocast.monitoring.page import render
+from corrocast.monitoring.rows import compare_requests, compare_rows
+from corrocast.monitoring.series import Series, compare_series
+
+Reported = dict[tuple[str, str], Alert]  # open alerts, by subject and cause
+
+
+def _identity(subject: str, column: str, of: Stream) -> tuple[str, str]:
+    """An alert's subject and cause. The virtual sensor's estimates go by their problem's name."""
+    return f"{subject}/{'sensor' if of == 'predictions' else column}", of
+
+
+def _circuit(
+    evidence: Evidence, history: History, estimates: Predictions | None, reported: Reported
+) -> list[Comparison]:
+    """Running and maintenance states say when readings count, and are no drift."""
+    assert isinstance(evidence.declared, Circuit)
+    keys = [key for key, sensor in evidence.declared.sensors.items() if not sensor.nature.state]
+
+    def compare(key: str, of: Stream, daily: Floats) -> Comparison:
+        known = reported.get(_identity(evidence.subject, key, of))
+        series = Series(key, of, history.units[key], history.first_day, daily)
+        since = known.since if known else None
+        return compare_series(series, len(keys) + 1, evidence.trained_until, since)
+
+    comparisons = [compare(key, "inputs", history.column(key)) for key in keys]
+    if estimates:
+        comparisons.append(compare(RATE, "predictions", by_day(estimates, history)))
+    seen = history.between(history.first_day, min(history.last_day, evidence.trained_until))
+    trained = {key: seen.column(key) for key in keys}
+    return [*comparisons, *compare_requests(trained, evidence.requests)]
+
+
+def _study(evidence: Evidence, specimens: Specimens) -> list[Comparison]:
+    new = np.array([night is not None for night in evidence.arrived])
+    since = min(filter(None, evidence.arrived), default=date.min)
+    trained = {key: values[~new] for key, values in specimens.factors.items()}
+    return [*compare_rows(specimens, new, since), *compare_requests(trained, evidence.requests)]
+
+
+def _alerts(subject: str, comparisons: list[Comparison], reported: Reported) -> list[Alert]:
+    """One cause, one alert: none opens for estimates or requests that follow a shifted input."""
+    holding = [(found.finding, found.since) for found in comparisons if found.since]
+    shifted = {finding.column for finding, _ in holding if finding.of == "inputs"}
+    alerts = []
+    for finding, since in holding:
+        identity = _identity(subject, finding.column, finding.of)
+        follows = {"predictions": bool(shifted), "requests": finding.column in shifted}
+        if identity in reported or not follows.get(finding.of):
+            what = "The estimated rate" if finding.of == "predictions" else finding.column
+            message = f"{what} has moved away from the training data: {finding.detail}."
+            alerts.append(Alert("drift", *identity, since, message))
+    return alerts
+
+
+def assess_drift(
+    evidence: Evidence, estimates: Predictions | None, reported: Reported
+) -> tuple[Drift, list[Alert], str]:
+    subject, data = evidence.subject, evidence.data
+    if isinstance(data, History):
+        comparisons = _circuit(evidence, data, estimates, reported)
+    else:
+        comparisons = _study(evidence, data)
+    return (
+        Drift(subject=subject, columns=[found.finding for found in comparisons]),
+        _alerts(subject, comparisons, reported),
+        render(subject, comparisons, SCRIPT, evidence.simulated),
+    )

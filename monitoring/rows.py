@@ -1,0 +1,94 @@
+"""Drift of rows that have no order in time: new lab results and served requests."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corrocast.domain.arrays import Mask
+from corrocast.domain.drift import ColumnDrift, Stream
+from corrocast.domain.specimens import Factors, Specimens
+from corrocast.domain.variable import RATE
+from corrocast.monitoring.distance import Comparison, Sample, compared, distance
+
+FEWEST_KNOWN = 10  # conditions or days
+FEWEST_REQUESTS = 20
+DRAWS = 100
+DISJOINT = float(np.sqrt(np.log(2)))  # Jensen-Shannon distance of samples with nothing in common
+
+
+def _present(values: Sample) -> Mask:
+    return np.asarray(pd.notna(values))
+
+
+def _unassessed(key: str, of: Stream, known: int, new: int) -> Comparison | None:
+    if not new:
+        return Comparison(ColumnDrift(column=key, of=of, verdict="no data", detail="no new values"))
+    if known < FEWEST_KNOWN:
+        detail = f"needs {FEWEST_KNOWN} earlier conditions or days, and has {known}"
+        return Comparison(ColumnDrift(column=key, of=of, verdict="not calibrated", detail=detail))
+    return None
+
+
+def _threshold(reference: Sample, batches: Iterator[Sample], margin: float) -> float:
+    """Past the furthest of the batches that the site's own history could have brought."""
+    worst = max(distance(reference, batch) for batch in batches)
+    if reference.dtype == object:
+        return min(max(margin * worst, DISJOINT / 2), (worst + DISJOINT) / 2)
+    return max(margin * worst, 1.0)
+
+
+def _contrast(what: str, reference: Sample, current: Sample) -> str:
+    if reference.dtype != object:
+        return (
+            f"{what} run from {current.min():.3g} to {current.max():.3g}, and the training data "
+            f"from {reference.min():.3g} to {reference.max():.3g}"
+        )
+    if unseen := sorted(set(current) - set(reference)):
+        return f"{what} hold {', '.join(unseen[:5])}, which the training data lacks"
+    return f"{what} are mostly {pd.Series(current).mode()[0]}"
+
+
+def compare_rows(specimens: Specimens, new: Mask, since: date) -> Iterator[Comparison]:
+    """New lab rows against the earlier ones. Replicates count as one condition."""
+    for key, measured in {**specimens.factors, RATE: specimens.rate}.items():
+        known, arrived = ~new & _present(measured), new & _present(measured)
+        conditions = list(
+            pd.Series(measured[known]).groupby(specimens.group[known]).indices.values()
+        )
+        if unassessed := _unassessed(key, "inputs", len(conditions), arrived.sum()):
+            yield unassessed
+            continue
+        values = measured
+        if key == RATE:  # rates span decades, and may be 0
+            values = np.arcsinh(measured / (np.quantile(measured[known], 0.1) or 1.0))
+        reference, size = values[known], (DRAWS, len(set(specimens.group[arrived])))
+        draws = np.random.default_rng(0).integers(len(conditions), size=size)
+        batches = (reference[np.concatenate([conditions[at] for at in drawn])] for drawn in draws)
+        threshold = _threshold(reference, batches, 1.25)
+        detail = _contrast(f"{arrived.sum()} new rows", measured[known], measured[arrived])
+        yield compared(key, "inputs", reference, values[arrived], threshold, detail, since)
+
+
+def compare_requests(trained: Factors, requests: list[dict[str, Any]]) -> Iterator[Comparison]:
+    """Callers may dwell on any one condition that the champion knows, but not beyond them all."""
+    if len(requests) < FEWEST_REQUESTS:
+        return
+    since = date.fromisoformat(min(request["time"] for request in requests)[:10])
+    for key, values in trained.items():
+        reference = values[_present(values)]
+        kind = str if values.dtype == object else int | float  # a factor's kind may have changed
+        given = [request[key] for request in requests if isinstance(request.get(key), kind)]
+        current = np.array(given, values.dtype)
+        if unassessed := _unassessed(key, "requests", len(reference), len(current)):
+            yield unassessed
+            continue
+        if values.dtype == object:
+            ends = list(pd.Series(reference).value_counts().index[-1:])
+        else:
+            ends = [reference.max() if current.mean() > reference.mean() else reference.min()]
+        threshold = _threshold(reference, iter([np.array(ends, values.dtype)]), 1.1)
+        detail = _contrast(f"{len(current)} requests", reference, current)
+        yield compared(key, "requests", reference, current, threshold, detail, since)
