@@ -8,6 +8,7 @@ import typer
 from corrocast.cli.bundle import bundle
 from corrocast.cli.choose import pin, rollback, unpin
 from corrocast.cli.explain import explain
+from corrocast.cli.init import init
 from corrocast.cli.life import life
 from corrocast.cli.predict import predict
 from corrocast.cli.run import demo, run, status
@@ -27,6 +28,7 @@ def _commands() -> None: ...
 
 
 app.command()(demo)
+app.command()(init)
 app.command()(run)
 app.command()(status)
 app.command()(explain)

@@ -239,7 +239,7 @@ def as_declared(numbers: Numbers, texts: list[str], variable: Variable) -> None:
     if not len(rows := np.flatnonzero(numbers.note)):
         return
     codes, which = np.unique(numbers.note[rows], return_inverse=True)
-    unit = folded(variable.unit or "%").replace("deg", "°")
+    unit = folded(variable.column_unit or "%").replace("deg", "°")
     state, plain, void = np.full(len(codes), nan), *np.zeros((2, len(codes)), bool)
     for place, text in enumerate(texts[code] for code in codes):
         if text.startswith(SUFFIXED):

@@ -57,17 +57,15 @@ class Stamps:
 
 
 class AmbiguousDates(Unreadable):
-    def __init__(self, cell: str, line: int, days: dict[str, list[date | None]]) -> None:
-        self.days = days
-        self.formats = {order: _format_of(cell, order) for order in days}
-        choices = " or ".join(f'time_format = "{pattern}"' for pattern in self.formats.values())
+    def __init__(self, cell: str, line: int, orders: list[str]) -> None:
+        choices = " or ".join(f'time_format = "{format_of(cell, order)}"' for order in orders)
         super().__init__(
             f"the file does not show which part of {cell!r} is the day. Set {choices} in the source",
             line,
         )
 
 
-def _format_of(cell: str, order: str) -> str:
+def format_of(cell: str, order: str) -> str:
     """The `time_format` of a stamp whose day, month and year are in this order."""
     parts = iter(order)
 
@@ -219,7 +217,7 @@ def _settled_dates(
     for place, choices in enumerate(zip(*(read[o] for o in best), strict=True)):
         if len(set(choices)) > 1:
             cell = int(np.argmax(which == place))
-            raise AmbiguousDates(cells[cell].as_py(), cell, {o: read[o] for o in best})
+            raise AmbiguousDates(cells[cell].as_py(), cell, best)
     return read[best[0]]
 
 

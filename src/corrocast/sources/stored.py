@@ -58,7 +58,9 @@ def load_readings(
 def revisions(site: Site, layout: Layout, circuit: str) -> dict[str, str]:
     """For each UTC month with readings, a fingerprint that changes when they may have."""
     declared = site.circuit(circuit)
-    meaning = {key: (v.kind, v.unit, v.saturates_at) for key, v in declared.variables.items()}
+    meaning = {
+        key: (v.kind, v.column_unit, v.saturates_at) for key, v in declared.variables.items()
+    }
     found: dict[str, list[object]] = {}
     with ledger(layout) as db:
         for source in declared.sources:

@@ -1,0 +1,62 @@
+"""`corrocast init`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json
+
+
+def init(
+    files: Annotated[
+        list[Path],
+        typer.Option("--from", metavar="FILE...", help="Historian exports and lab files."),
+    ],
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="DIR", help="The new site's folder.")
+    ] = None,
+    more: Annotated[list[Path] | None, typer.Argument(metavar="", hidden=True)] = None,
+    timezone: Annotated[
+        str | None, typer.Option(help="Of the plant's clocks, such as Europe/Madrid.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="Of text files that are not UTF-8, such as cp1252.")
+    ] = None,
+    site: SiteOption = HERE,
+    as_json: JsonOption = False,
+) -> None:
+    """Draft a commented site.toml from your own files, and copy them into its inbox."""
+    import shlex
+
+    from corrocast.cli.tables import notes, show
+    from corrocast.domain.errors import ConfigurationError
+    from corrocast.sources.drafting.site import draft_site
+
+    files, folder = [*files, *(more or [])], folder or site
+    if folder.is_file():
+        raise ConfigurationError(f"{folder} is a file. Write: corrocast init DIR --from FILE...")
+    for path in files:
+        if not path.is_file():
+            raise ConfigurationError(f"{path} is not a file.")
+    drafted = draft_site(folder, list(dict.fromkeys(files)), timezone, encoding)
+    path, where = folder / "site.toml", shlex.quote(str(folder))
+    if as_json:
+        print_json(
+            {
+                "site": path,
+                "files": drafted.files,
+                "problems": list(drafted.site.problems),
+                "guesses": drafted.guesses,
+            }
+        )
+        return
+    print(f"Wrote {path}, for {', '.join(drafted.site.problems)}.")
+    steps = [f"corrocast check --site {where}", f"corrocast run --site {where}"]
+    show(
+        [
+            *notes("In the inbox", drafted.files),
+            *notes("Guesses to check, marked in the file", drafted.guesses),
+            *notes("Next", steps),
+        ]
+    )
