@@ -83,6 +83,7 @@ class Night(Steps):
 
     def watch(self, subject: str) -> set[str]:
         """With last night's champions. Gives the problems whose search must start afresh."""
+        log.info("Monitoring %s", subject)
         if not (watched := self._monitor("watch", subject, monitor.watch)):
             return set()
         self.drift[subject] = watched.drift
@@ -93,6 +94,7 @@ class Night(Steps):
         """Gives the trainings that the new features call for."""
 
         def work() -> list[Job]:
+            log.info("Materializing %s", subject)
             features, jobs = Features(self.site, self.layout, subject), []
             features.materialize(self.screenings[subject].fingerprint)
             for spec in self._problems(subject):

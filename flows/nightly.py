@@ -62,6 +62,8 @@ def _backfill(night: Night) -> dict[str, Any]:
     log.info("%s is before the last completed night, so only its report is written", night.as_of)
     for subject in night.subjects:
         night.recall(subject)
+    for well in night.site.wells:
+        night.assess_well(well)
     return {"report": night.report(newest=False)}
 
 

@@ -10,6 +10,7 @@ from corrocast.domain.site import Site
 from corrocast.features.store import postgres_url
 from corrocast.flows.processes import free_port, helper
 from corrocast.flows.server import API_URL, own_server, settle_in
+from corrocast.services.launch import check_address
 from corrocast.storage.layout import Layout
 from corrocast.storage.logs import only_our_messages
 from corrocast.storage.runs import holding
@@ -17,13 +18,19 @@ from corrocast.storage.runs import holding
 log = logging.getLogger("corrocast")
 
 
-def stay_up(site: Site, layout: Layout, serve_args: list[str], prefect_port: int) -> None:
+def stay_up(
+    site: Site, layout: Layout, host: str, port: int, workers: int, prefect_port: int
+) -> None:
     """If one part stops, all do, so that a supervisor notices and starts them again."""
-    postgres_url(site.policy)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with holding(layout, "up"), only_our_messages(layout), ExitStack() as stack:
         stack.enter_context(suppress(KeyboardInterrupt))
+        postgres_url(site.policy)
+        check_address(host, port := port or free_port())
         settle_in(layout)
+        serve_args = ["serve", f"--site={layout.root}", f"--host={host}", f"--port={port}"]
+        serve_args.append(f"--workers={workers}")
+        log.info("Service: http://%s:%d, with the reports under /reports/", host, port)
         parts = [stack.enter_context(helper(layout, "service", "corrocast", serve_args))]
         if not os.environ.get(API_URL):
             server, ready = stack.enter_context(own_server(layout, free_port(prefect_port), True))

@@ -58,10 +58,10 @@ def test_a_running_reader_follows_corrections_and_new_sensors(layout):
     online = OnlineStore(layout, site.policy)
     assert online.window(CIRCUIT) is None
     assert not layout.root.exists()
-    for seed, (site, days) in enumerate(
+    for seed, (edited, days) in enumerate(
         [(site, 60), (site, 60), (site, 10), (site_with("ph", "<b>orp</b>", "flow"), 61)]
     ):
-        history, features = publish(site, layout, days, seed)
+        history, features = publish(edited, layout, days, seed)
         assert_same(features.offline, history)
         assert_same(online.window(CIRCUIT), history.window(history.last_day))
     assert online.window("another") is None

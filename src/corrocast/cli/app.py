@@ -13,6 +13,7 @@ from corrocast.cli.life import life
 from corrocast.cli.predict import predict
 from corrocast.cli.run import demo, run, status
 from corrocast.cli.serve import serve
+from corrocast.cli.up import up
 from corrocast.domain.errors import CorrocastError
 
 app = typer.Typer(
@@ -38,6 +39,7 @@ app.command()(rollback)
 app.command()(pin)
 app.command()(unpin)
 app.command()(serve)
+app.command()(up)
 app.command()(bundle)
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 def suggest(name: str, known: Iterable[str]) -> str:
     """The end of a message about a mistyped name."""
     by_case = {key.lower(): key for key in known}
-    if nearest := get_close_matches(name.lower(), by_case, n=1, cutoff=0.5):
+    if nearest := get_close_matches(name[:80].lower(), by_case, n=1, cutoff=0.5):
         return f"did you mean {by_case[nearest[0]]!r}?"
     return f"choose from {', '.join(by_case.values())}" if by_case else "none is declared"
 
@@ -31,5 +31,5 @@ class Strict(BaseModel):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             for key in table:
                 if key not in known:
-                    raise ValueError(f"unknown key {key!r}; {suggest(str(key), known)}")
+                    raise ValueError(f"unknown key {str(key)[:80]!r}; {suggest(str(key), known)}")
         return table
