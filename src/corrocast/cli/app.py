@@ -6,8 +6,10 @@ import sys
 import typer
 
 from corrocast.cli.bundle import bundle
+from corrocast.cli.check import check
 from corrocast.cli.choose import pin, rollback, unpin
 from corrocast.cli.explain import explain
+from corrocast.cli.export import export
 from corrocast.cli.init import init
 from corrocast.cli.life import life
 from corrocast.cli.predict import predict
@@ -30,6 +32,7 @@ def _commands() -> None: ...
 
 app.command()(demo)
 app.command()(init)
+app.command()(check)
 app.command()(run)
 app.command()(status)
 app.command()(explain)
@@ -41,6 +44,7 @@ app.command()(unpin)
 app.command()(serve)
 app.command()(up)
 app.command()(bundle)
+app.add_typer(export, name="export")
 
 
 def main() -> None:

@@ -32,6 +32,10 @@ def local(stamp: int, zone: ZoneInfo) -> datetime:
     return (_EPOCH + _MS * min(max(int(stamp), _EARLIEST), _LATEST)).astimezone(zone)
 
 
+def month_of(stamp: int, zone: ZoneInfo) -> date:
+    return local(stamp, zone).date().replace(day=1)
+
+
 def midnights(zone: ZoneInfo, first: date, days: int) -> Ints:
     """The start of each day, and the end of the last."""
     return np.array([instant(first + timedelta(day), zone) for day in range(days + 1)], np.int64)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints
+from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER
-from corrocast.screening.series import USUAL_SPAN, Episode, Series, carried, ranked, where
+from corrocast.screening.series import USUAL_SPAN, Series, carried, ranked, where
 
 _FEWEST_A_DAY = 12
 _CALM_DAYS, _WILD_DAYS = 5, 3

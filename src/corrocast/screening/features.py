@@ -1,5 +1,6 @@
 """From readings to features, for the nightly flow, `predict` and the service alike."""
 
+from collections.abc import Iterator
 from datetime import date, timedelta
 from zoneinfo import ZoneInfo
 
@@ -10,7 +11,7 @@ from corrocast.domain.history import WINDOW_DAYS, History
 from corrocast.domain.readings import EVER, Flag, Flags, Readings
 from corrocast.domain.variable import RATE
 from corrocast.screening.averages import average
-from corrocast.screening.clock import end_of, local
+from corrocast.screening.clock import end_of, instant, local
 from corrocast.screening.series import LOOK_AHEAD, LOOK_BACK, where
 from corrocast.screening.trace import FIRST_STAMP, Trace, trace_circuit
 
@@ -46,19 +47,33 @@ def windows(
     now: int = EVER,
 ) -> list[History]:
     """Each day's window, as a night that had readings only to that day's end would build it."""
+    return [window for window, _, _ in evenings(circuit, zone, readings, days, now)]
+
+
+def evenings(
+    circuit: Circuit,
+    zone: ZoneInfo,
+    readings: dict[str, Readings],
+    days: list[date],
+    now: int = EVER,
+) -> Iterator[tuple[History, dict[str, Readings], dict[str, Flags]]]:
+    """Each day's window, with the readings of the window's days and their flags as of then."""
     known = {}
     if len(days) > 1:  # long states are found once, so that a day needs only its own months
         known = {key: t.episodes for key, t in trace_circuit(circuit, zone, readings, now).items()}
-    found = []
     for day in days:
         end = end_of(day, zone)
         since = end - LOOK_AHEAD if known else -EVER
         seen = {key: _with_previous(all_, since - LOOK_BACK, end) for key, all_ in readings.items()}
         traces = trace_circuit(circuit, zone, seen, now, known, since)
-        found.append(
-            average(traces, flags_of(traces), day - timedelta(WINDOW_DAYS - 1), WINDOW_DAYS)
+        flags, first = flags_of(traces), day - timedelta(WINDOW_DAYS - 1)
+        start = instant(first, zone)
+        own = {key: slice(trace.time.searchsorted(start), None) for key, trace in traces.items()}
+        yield (
+            average(traces, flags, first, WINDOW_DAYS),
+            {key: traces[key].readings.take(part) for key, part in own.items()},
+            {key: flags[key][part] for key, part in own.items()},
         )
-    return found
 
 
 def _with_previous(readings: Readings, start: int, end: int) -> Readings:

@@ -5,13 +5,14 @@ from collections import Counter
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints
+from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS
 from corrocast.screening.series import (
     USUAL_SPAN,
-    Episode,
     Period,
     Series,
     carried,
+    periods,
     ranked,
     where,
 )
@@ -20,6 +21,7 @@ _FEWEST, _SHORTEST = 8, 4 * HOUR_MS
 _PROVEN_WITHIN = 21 * DAY_MS
 _TIMES_USUAL = 7  # a coarse sensor repeats itself, so a run is measured against its usual ones
 _USUAL_READINGS = 2000
+_TWITCH = 2  # readings
 
 
 def _run_bounds(value: Floats) -> Ints:
@@ -27,21 +29,25 @@ def _run_bounds(value: Floats) -> Ints:
 
 
 def _end(series: Series, start: int, level: float) -> int:
-    """When three readings in a row differ again: a stuck sensor may twitch."""
+    """When it moves and does not soon come back: a stuck sensor may twitch."""
     reach = 64
-    while True:
-        moved = series.value[start : start + reach] != level
-        if len(alive := where(moved[:-2] & moved[1:-1] & moved[2:])):
-            return int(series.time[start + alive[0]])
-        if start + reach >= len(series.value):
-            still = where(~moved)
-            after = start + (still[-1] + 1 if len(still) else 0)
-            return int(series.time[after]) if after < len(series.time) else EVER
-        reach *= 8
+    while start < len(series.time):
+        ahead = slice(start, start + reach + _TWITCH)
+        time, still = series.time[ahead], series.value[ahead] == level
+        stuck = still.copy()
+        for later in range(1, _TWITCH + 1):
+            stuck[:-later] |= still[later:] & (time[later:] - time[:-later] < DAY_MS)
+        if len(alive := where(~stuck[:reach])):
+            return int(time[alive[0]])
+        start, reach = start + reach, reach * 8
+    return EVER
 
 
 def _cause(series: Series, start: int, stop: int) -> str | None:
     began, level = series.time[start], series.value[start]
+    stop = min(stop, series.at(began + _PROVEN_WITHIN))
+    if stop - start < _FEWEST or series.time[stop - 1] - began < _SHORTEST:
+        return None
     past = series.value[max(series.at(began - USUAL_SPAN), start - _USUAL_READINGS) : start]
     if len(past) < _FEWEST:
         return None
@@ -50,8 +56,7 @@ def _cause(series: Series, start: int, stop: int) -> str | None:
     if at_an_end and (visits or abs(level - past[-1]) <= ranked(np.abs(np.diff(past)), 0.98)):
         return "resting"  # it has been here before, or came down to it as to a floor
     runs = np.diff(_run_bounds(past))
-    length = min(stop, series.at(began + _PROVEN_WITHIN)) - start
-    if len(runs) < _FEWEST or length <= _TIMES_USUAL * ranked(runs, 0.95):
+    if len(runs) < _FEWEST or stop - start <= _TIMES_USUAL * ranked(runs, 0.95):
         return None
     return "railed" if at_an_end else "frozen"
 
@@ -67,12 +72,11 @@ def flat_episodes(
         return found
     bounds = _run_bounds(value)
     long = where(bounds[1:] - bounds[:-1] >= _FEWEST)
+    long = long[time[bounds[long + 1] - 1] - time[bounds[long]] >= _SHORTEST]
     rests = rests | _rests(found)
     for start, stop in zip(bounds[long].tolist(), bounds[long + 1].tolist(), strict=True):
         began, level = int(time[start]), float(value[start])
-        if level in rests or time[stop - 1] - began < _SHORTEST:
-            continue
-        if began < max(since, found[-1].end if found else since):
+        if level in rests or began < max(since, found[-1].end if found else since):
             continue
         if cause := _cause(series, start, stop):
             found.append(Episode(cause, began, _end(series, start, level), level))
@@ -91,5 +95,4 @@ def stuck_periods(episodes: list[Episode]) -> list[Period]:
     if not (suspects := [flat for flat in episodes if flat.cause in ("frozen", "railed")]):
         return []
     rests = _rests(episodes)
-
-    return [(flat.start, flat.end) for flat in suspects if flat.level not in rests]
+    return periods(flat for flat in suspects if flat.level not in rests)

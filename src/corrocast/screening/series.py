@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER
 
 # No flag or daily value depends on readings further away than these, except through an `Episode`
 # or a sensor's previous reading. That is what lets a night screen only the newest months.
-LOOK_AHEAD = 33 * DAY_MS
+LOOK_AHEAD = 40 * DAY_MS
 LOOK_BACK = 75 * DAY_MS
 
 USUAL_SPAN = 28 * DAY_MS  # what is usual for a sensor is learned from this much of its past
@@ -40,16 +41,6 @@ class Series(NamedTuple):
         return int(self.time.searchsorted(stamp))
 
 
-class Episode(NamedTuple):
-    """A state that may last for years, so it is carried from one night to the next."""
-
-    cause: str  # "frozen", "railed", "resting", "erratic" or "unit"
-    start: int
-    end: int = EVER
-    level: float = 0  # the flat value, or how rough the probe used to be
-    units: tuple[str, str] = ("", "")  # that the readings seem to be in, before and after
-
-
 def carried(known: Iterable[Episode], since: int, *causes: str) -> list[Episode]:
     """Those that began before `since`. One that lasted until then has its end to find again."""
     return [
@@ -57,6 +48,10 @@ def carried(known: Iterable[Episode], since: int, *causes: str) -> list[Episode]
         for episode in known
         if episode.cause in causes and episode.start < since
     ]
+
+
+def periods(episodes: Iterable[Episode]) -> list[Period]:
+    return [(episode.start, episode.end) for episode in episodes]
 
 
 def where(mask: Mask) -> Ints:

@@ -37,4 +37,12 @@ def spikes(series: Series) -> Ints:
     # a detection floor, gives no measure of what is too far.
     usual = np.where(usual > 0, usual, steps[:, -1])
     lone = time[found + 1] - time[found - 1] <= _LONE
-    return place[found[lone & (known >= 8) & (usual > 0) & (height > _TIMES_USUAL * usual)]]
+    far = lone & (known >= 8) & (usual > 0) & (height > _TIMES_USUAL * usual)
+    if not len(found := found[far]):
+        return NOWHERE
+
+    # A sensor that lies at a floor and rises from it by multiples does so briefly too: a shower.
+    others = np.sort(np.where(unknown[far], np.nan, value.take(around[far], mode="clip")))
+    floor, top = others[:, 0], np.nanmax(others, axis=1)
+    wakes = (others[:, 3] == floor) & (floor >= 0) & (top >= 1.5 * floor) & (value[found] > floor)
+    return place[found[~wakes]]

@@ -1,57 +1,63 @@
 """One sensor's readings in their circuit, and every rule that flags them.
 
-Each rule is one attribute of `Trace`, named as its flag, that gives the indices of the readings it
+Each rule is one attribute of `Trace`, listed in `RULES`, that gives the indices of the readings it
 finds. The nightly flow asks for them inside Great Expectations; predictions ask directly.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
+from math import inf, nextafter
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.circuit import Circuit
+from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER, NO_READINGS, Flag, Flags, Readings
 from corrocast.domain.units import convert
 from corrocast.domain.variable import RATE, Probe, Variable
+from corrocast.screening.checks import LARGEST, Check, outside, possible
 from corrocast.screening.cleaning import recovering
 from corrocast.screening.clock import end_of, instant
 from corrocast.screening.cumulative import loss_per_day
 from corrocast.screening.erratic import erratic_episodes
 from corrocast.screening.flatline import flat_episodes, stuck_periods
 from corrocast.screening.rhythm import after_gaps
-from corrocast.screening.series import NOWHERE, Episode, Period, Series, during, where
+from corrocast.screening.series import NOWHERE, Period, Series, during, periods, where
 from corrocast.screening.spikes import spikes
 from corrocast.screening.unit_steps import in_declared_unit, unit_episodes
 
-# A reading that several rules find gets the last of their flags.
-PRECEDENCE = (
-    Flag.GAP,
-    Flag.SATURATED,
-    Flag.CENSORED,
-    Flag.SPIKE,
-    Flag.STUCK,
-    Flag.CLEANING,
-    Flag.IMPOSSIBLE,
-    Flag.NEGATIVE,
-    Flag.UNIT_CHANGE,
-    Flag.STOPPED,
-    Flag.STATUS,
-    Flag.EXCLUDED,
-    Flag.FUTURE,
-)
-_RULES = [(flag.value, flag.name.lower()) for flag in PRECEDENCE]
+# A reading that several rules find gets the flag of the last.
+RULES = {
+    "gap": Flag.GAP,
+    "saturated": Flag.SATURATED,
+    "censored": Flag.CENSORED,
+    "spike": Flag.SPIKE,
+    "stuck": Flag.STUCK,
+    "cleaning": Flag.CLEANING,
+    "impossible": Flag.IMPOSSIBLE,
+    "negative": Flag.NEGATIVE,
+    "unit_change": Flag.UNIT_CHANGE,
+    "stopped": Flag.STOPPED,
+    "status": Flag.STATUS,
+    "excluded": Flag.EXCLUDED,
+    "misdated": Flag.IMPOSSIBLE,
+    "future": Flag.FUTURE,
+}
 
 CLOCK_SLACK = DAY_MS + DAY_MS // 12  # for a wrong clock or zone, and a day exported ahead
 FIRST_STAMP = 631_152_000_000  # 1990: anything earlier is the zero of some logger's clock
-LARGEST = 1e30  # historians write the largest number they can hold in place of no value
 
 
-def possible(variable: Variable) -> tuple[float, float]:
-    low, high = variable.limits
-    return max(low, -LARGEST), min(high, LARGEST)
+def in_the_future(readings: Readings, now: int) -> Ints:
+    """Stamped later than now, or than the moment that their file was received."""
+    time, origin = readings.time, readings.origin
+    if origin is None:
+        return where(time > now + CLOCK_SLACK) if len(time) and time[-1] > now else NOWHERE
+    return where(time > (np.minimum(origin.received, now) + CLOCK_SLACK)[origin.file])
 
 
 @dataclass
@@ -83,21 +89,44 @@ class Trace:
         rate[sound.place] = loss_per_day(sound)
         return convert(rate, f"{self.cumulative}/day", self.variable.unit or "")
 
-    def flags(self) -> Flags:
+    def shown(self, flag: int) -> Floats:
+        """The values that explain a flag: limits apply to the rate, the rest to what was read."""
+        return self.value if flag in (Flag.NEGATIVE, Flag.IMPOSSIBLE) else self._read
+
+    def flags(self, found: Mapping[str, Ints] | None = None) -> Flags:
+        """From what each rule found, when that is already known."""
         flags = np.zeros(len(self.time), np.uint8)
-        for flag, rule in _RULES if len(flags) else ():
-            if len(found := getattr(self, rule)):
-                flags[found] = flag
+        for rule, flag in RULES.items() if len(flags) else ():
+            if len(places := getattr(self, rule) if found is None else found.get(rule, NOWHERE)):
+                flags[places] = flag
         return flags
+
+    def checks(self) -> list[Check]:
+        """The rules that this sensor's declaration and circuit call for."""
+        top, moves = self.variable.saturates_at, not self.is_state
+        applies = {
+            "gap": moves,
+            "saturated": top is not None,
+            "spike": moves,
+            "stuck": moves and not self.cumulative,
+            "cleaning": self.cleanings,
+            "negative": self.variable.limits[0] >= 0,
+            "unit_change": moves and self.variable.unit,
+            "stopped": self.stops,
+            "excluded": self.exclusions,
+        }
+        bounds = {"impossible": possible(self.variable), "negative": (0, inf)}
+        if top is not None and not self.cumulative:
+            bounds["saturated"] = (-inf, nextafter(top, -inf))
+        return [
+            Check(rule, partial(getattr, self, rule), bounds.get(rule))
+            for rule in RULES
+            if applies.get(rule, True)
+        ]
 
     @cached_property
     def future(self) -> Ints:
-        latest: Ints | int = self.now
-        if (origin := self.readings.origin) is not None and len(self.time):
-            latest = np.minimum(origin.received, self.now)[origin.file]
-        elif not len(self.time) or self.time[-1] <= self.now:
-            return NOWHERE
-        return where(self.time > latest + CLOCK_SLACK)
+        return in_the_future(self.readings, self.now)
 
     @cached_property
     def excluded(self) -> Ints:
@@ -118,21 +147,14 @@ class Trace:
         return where(self.time < FIRST_STAMP)
 
     @cached_property
-    def out_of_range(self) -> Ints:
-        low, high = possible(self.variable)
-        return where((self.value < low) | (self.value > high))
-
-    @property
     def impossible(self) -> Ints:
-        if len(self.misdated):
-            return np.union1d(self.misdated, self.out_of_range)
-        return self.out_of_range
+        return outside(self.value, *possible(self.variable))
 
     @property
     def negative(self) -> Ints:
-        if not len(outside := self.out_of_range) or self.variable.limits[0] < 0:
+        if not len(self.impossible) or self.variable.limits[0] < 0:
             return NOWHERE
-        return outside[self.value[outside] < 0]
+        return outside(self.value, 0, inf)
 
     @cached_property
     def saturated(self) -> Ints:
@@ -154,12 +176,12 @@ class Trace:
     def cleaning(self) -> Ints:
         if not self.cleanings:
             return NOWHERE
-        series = self._live if self.cumulative else self._live.without(self.out_of_range)
+        series = self._live if self.cumulative else self._live.without(self.impossible)
         return during(self.time, recovering(series, self.cleanings))
 
     @cached_property
     def unit_change(self) -> Ints:
-        return during(self.time, [(step.start, step.end) for step in self._unit_steps])
+        return during(self.time, periods(self._unit_steps))
 
     @property
     def stuck(self) -> Ints:
@@ -170,7 +192,7 @@ class Trace:
         if self.is_state:
             return NOWHERE
         lone = spikes(self._usable)
-        wild = self._usable.during([(spell.start, spell.end) for spell in self._wild_spells])
+        wild = self._usable.during(periods(self._wild_spells))
         return np.union1d(lone, wild) if len(wild) else lone
 
     @property
@@ -189,7 +211,7 @@ class Trace:
         """Those that no simpler rule explains."""
         if self.cumulative:
             return self._live
-        return self._live.without(self.out_of_range, self.saturated, self.censored, self.cleaning)
+        return self._live.without(self.impossible, self.saturated, self.censored, self.cleaning)
 
     @cached_property
     def _unit_steps(self) -> list[Episode]:
@@ -218,12 +240,13 @@ class Trace:
         return list(zip(turns[::2], [*turns[1::2], EVER], strict=False))
 
 
-def exclusions_of(circuit: Circuit, zone: ZoneInfo, key: str) -> list[Period]:
-    return [
-        (instant(period.start, zone), EVER if period.end is None else end_of(period.end, zone))
-        for period in circuit.exclude
-        if period.sensor in (None, key)
-    ]
+def exclusions_of(circuit: Circuit, zone: ZoneInfo, key: str) -> dict[Period, str]:
+    """Each with its reason."""
+    return {
+        (instant(ruled.start, zone), end_of(ruled.end, zone) if ruled.end else EVER): ruled.reason
+        for ruled in circuit.exclude
+        if ruled.sensor in (None, key)
+    }
 
 
 def trace_circuit(
@@ -242,7 +265,7 @@ def trace_circuit(
             readings.get(key, NO_READINGS),
             zone,
             now,
-            exclusions_of(circuit, zone, key),
+            list(exclusions_of(circuit, zone, key)),
             known=known.get(key, []) if known else [],
             since=since,
         )

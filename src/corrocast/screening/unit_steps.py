@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints
+from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS, Readings
 from corrocast.domain.units import conversion, convert
 from corrocast.domain.variable import Variable
@@ -14,17 +15,19 @@ from corrocast.screening.clock import end_of, instant
 from corrocast.screening.series import (
     NOWHERE,
     USUAL_SPAN,
-    Episode,
     Series,
     carried,
+    during,
+    periods,
     ranked,
     where,
 )
 
+_DEGREES = ("degC", "degF", "K")
 _FAMILIES = (
     ("uS/cm", "mS/cm", "mS/m", "S/m"),
     ("m3/h", "gpm", "L/s", "L/min", "L/h", "m3/day", "m3/s"),
-    ("degC", "degF", "K"),
+    _DEGREES,
     ("mV", "V"),
     ("mpy", "mm/y", "um/y"),
     ("mg/L", "ug/L", "g/L"),
@@ -113,22 +116,31 @@ def _sides(series: Series, jump: int) -> tuple[Floats, Floats] | None:
     return value[start:jump], value[jump:stop]
 
 
-def _misfit(before: Floats, after: Floats, units: tuple[str, str]) -> float:
+def _misfit(before: Floats, after: Floats, units: tuple[str, str], degrees: bool) -> float:
     """Under 1 when converting back leaves a series that carries on as if nothing had happened."""
     back = convert(after, units[1], units[0])
+    if not degrees:
+        before, after, back = (np.log(np.abs(side) + 1e-300) for side in (before, after, back))
     level = ranked(before[-5:], 0.5)
     jump = abs(ranked(after[:5], 0.5) - level)
-    low, high = ranked(before, 0.1), ranked(before, 0.9)
-    if low == high or not jump:
-        return np.inf  # at a floor, any rise is some multiple of it
-    jump /= max(conversion(*units)[0], 1)  # to the size that it has in the earlier unit
-    noise = ranked(np.abs(np.diff(before)), 0.8)
-    room = min(0.08 * jump + 2 * noise, 0.35 * jump)
-    seam = abs(ranked(back[:5], 0.5) - level) / room
-    drift = abs(ranked(back, 0.5) - ranked(before, 0.5)) / (2 * room + (high - low))
-    apart = abs(ranked(after, 0.5) - ranked(before, 0.5))
-    spread = high - low + ranked(after, 0.9) - ranked(after, 0.1)
-    return max(seam, drift, spread / apart / 1.5 if apart else np.inf)
+    spreads = [ranked(side, 0.75) - ranked(side, 0.25) for side in (before, back)]
+    if not jump or before.min() == before.max():
+        return np.inf  # from a floor, any rise is some multiple of it
+    room = min(0.08 * jump + 2 * ranked(np.abs(np.diff(before)), 0.5), 0.3 * jump)
+    return max(
+        abs(ranked(back[:5], 0.5) - level) / room,
+        abs(ranked(back, 0.5) - ranked(before, 0.5)) / (0.35 * jump),
+        sum(spreads) / ((0.8 if degrees else 0.35) * jump),
+    )
+
+
+def _unprecedented(series: Series, jump: int, after: Floats, held: list[Episode]) -> bool:
+    """A return to where the sensor has lately been is the plant's doing."""
+    recent = slice(series.at(series.time[jump] - USUAL_SPAN), jump)
+    past = np.delete(series.value[recent], during(series.time[recent], periods(held)))
+    if after[0] > series.value[jump - 1]:
+        return bool(np.count_nonzero(past >= ranked(after, 0.25)) <= len(past) / 50)
+    return bool(np.count_nonzero(past <= ranked(after, 0.75)) <= len(past) / 50)
 
 
 def unit_episodes(
@@ -145,16 +157,21 @@ def unit_episodes(
 
     if found and found[-1].end == EVER:
         found[-1] = until_settled(found[-1])
-    for jump in _jumps(series, variable.kind == "temperature").tolist():
+    degrees = variable.kind == "temperature" or declared in _DEGREES
+    for jump in _jumps(series, degrees).tolist():
         began = int(series.time[jump])
         if began < since or not (sides := _sides(series, jump)):
             continue
         if found and began < found[-1].end:
-            if _misfit(*sides, found[-1].units[::-1]) < 3:
+            if _misfit(*sides, found[-1].units[::-1], degrees) < 2.5:
                 found[-1] = found[-1]._replace(end=began)
-        elif not any(series.time[jump - 1] - DAY_MS < at < began + DAY_MS for at in settled):
-            fits = {units: _misfit(*sides, units) for units in _known_steps(declared)}
-            if fits and min(fits.values()) < 1:
-                units = min(fits, key=lambda units: fits[units])
-                found.append(until_settled(Episode("unit", began, units=units)))
+            continue
+        declared_step = any(series.time[jump - 1] - DAY_MS < at < began + DAY_MS for at in settled)
+        if declared_step or not _unprecedented(series, jump, sides[1], found):
+            continue
+        fits = [(_misfit(*sides, units, degrees), units) for units in _known_steps(declared)]
+        # The first that fits as well as any: between equals, the declared unit comes first.
+        if fits and (best := min(fits)[0]) < 1:
+            units = next(units for misfit, units in fits if misfit <= best + 1e-6)
+            found.append(until_settled(Episode("unit", began, units=units)))
     return found

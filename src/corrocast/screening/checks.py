@@ -1,0 +1,37 @@
+"""A rule in the form that Great Expectations is given it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import isfinite
+
+from corrocast.domain.arrays import Floats, Ints
+from corrocast.domain.variable import Variable
+from corrocast.screening.series import where
+
+LARGEST = 1e30  # historians write the largest number that they can hold in place of no value
+
+
+@dataclass(frozen=True)
+class Check:
+    rule: str
+    find: Callable[[], Ints]  # the indices of the values that break it
+    # Set when the rule is no more than one of these, which GX has expectations of its own for.
+    bounds: tuple[float, float] | None = None
+    allowed: list[str] | None = None
+
+
+def outside(values: Floats, low: float, high: float) -> Ints:
+    return where((values < low) | (values > high))
+
+
+def possible(variable: Variable) -> tuple[float, float]:
+    low, high = variable.limits
+    return max(low, -LARGEST), min(high, LARGEST)
+
+
+def possible_values(variable: Variable) -> str:
+    low, high = variable.limits
+    unit = f" {variable.unit}" if variable.unit else ""
+    if isfinite(high):
+        return f"{low:.6g} to {high:.6g}{unit}" if isfinite(low) else f"at most {high:.6g}{unit}"
+    return f"at least {low:.6g}{unit}" if isfinite(low) else "ordinary numbers"

@@ -1,0 +1,103 @@
+"""What a first run would make of an inbox, by the same rules, with nothing stored."""
+
+from datetime import date, datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corrocast.domain.alerts import Alert
+from corrocast.domain.card import Record
+from corrocast.domain.readings import Flag, Readings
+from corrocast.domain.screening import Delivery, Finding, Tally
+from corrocast.domain.site import Site
+from corrocast.domain.specimens import LabRows
+from corrocast.domain.variable import RATE, Variable
+from corrocast.screening import lab
+from corrocast.screening.clock import local
+from corrocast.screening.features import flags_of, history_of, without_strays
+from corrocast.screening.feeds import Feeds
+from corrocast.screening.findings import findings, tally
+from corrocast.screening.months import summarise
+from corrocast.screening.trace import trace_circuit
+
+
+class Column(Tally):
+    """How a declared column was understood. The range is of the values that were kept."""
+
+    column: str
+    kind: str
+    unit: str | None
+    low: float | None = None
+    median: float | None = None
+    high: float | None = None
+    levels: list[str] = []
+    first: datetime | None = None
+    last: datetime | None = None
+    minutes_apart: float | None = None
+    days: int | None = None  # that have a value
+
+
+class Preview(Record):
+    columns: dict[str, Column]
+    findings: list[Finding]
+    alerts: list[Alert]
+    usable: int  # days with a measured rate, or rows
+
+
+def _column(
+    key: str, variable: Variable, counted: Tally, kept: NDArray[Any], **more: Any
+) -> Column:
+    if kept.dtype == object:
+        more["levels"] = sorted(set(kept) - {None})
+    elif len(kept := kept[np.isfinite(kept)]):
+        more |= {"low": kept.min(), "median": np.median(kept), "high": kept.max()}
+    declared = {"column": variable.column or key, "kind": variable.kind, "unit": variable.unit}
+    return Column(**counted.model_dump(), **declared, **more)
+
+
+def preview_circuit(
+    site: Site, name: str, readings: dict[str, Readings], as_of: date, deliveries: list[Delivery]
+) -> Preview:
+    circuit, zone = site.circuits[name], site.zone
+    traces = trace_circuit(circuit, zone, readings)
+    flags = flags_of(traces)
+    months, history = summarise(traces, flags), without_strays(history_of(traces, flags))
+    episodes = {key: trace.episodes for key, trace in traces.items()}
+    columns = {}
+    for key, trace in traces.items():
+        time = trace.time
+        columns[key] = _column(
+            key,
+            trace.variable,
+            tally(months, key),
+            trace.value[flags[key] <= Flag.GAP],
+            first=local(time[0], zone) if len(time) else None,
+            last=local(time[-1], zone) if len(time) else None,
+            minutes_apart=np.median(np.diff(time)) / 60_000 if len(time) > 1 else None,
+            days=int(np.isfinite(history.column(key)).sum()),
+        )
+    return Preview(
+        columns=columns,
+        findings=findings(circuit, zone, months, episodes),
+        alerts=Feeds(site, name, as_of, deliveries, months, episodes).alerts(),
+        usable=columns[RATE].days or 0,
+    )
+
+
+def preview_study(
+    site: Site, name: str, rows: LabRows, as_of: date, deliveries: list[Delivery]
+) -> Preview:
+    checks = lab.checks(site, name, rows).items()
+    found = {key: {check.rule: check.find() for check in its} for key, its in checks}
+    kept, tallies, seen = lab.conclude(site, name, rows, found)
+    study, values = site.studies[name], {**kept.factors, RATE: kept.rate}
+    return Preview(
+        columns={
+            key: _column(key, variable, tallies[key], values[key])
+            for key, variable in {**study.factors, RATE: study.rate}.items()
+        },
+        findings=seen,
+        alerts=lab.study_alerts(site, name, as_of, deliveries, tallies, seen),
+        usable=len(kept),
+    )
