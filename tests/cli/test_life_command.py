@@ -45,3 +45,12 @@ def test_the_demo_s_wells(trained_site):
 
 def test_a_mistyped_well_names_the_nearest(trained_site):
     assert "'field'" in corrocast("life", "feild", "--site", trained_site, status=2).stderr
+
+
+def test_a_site_may_hold_only_a_surveyed_pipe(tmp_path):
+    (tmp_path / "site.toml").write_text(
+        'name = "Works"\n[wells.a]\nwall = "10 mm"\nrequired_wall = "6 mm"\n'
+        'surveys = [{ date = 2020-01-01, wall = "9.2 mm" }, { date = 2024-01-01, wall = "8.6 mm" }]'
+    )
+    life = answer("life", "a", "--as-of", "2024-01-01", cwd=tmp_path)
+    assert life["remaining_years"] == pytest.approx(17.33, abs=0.005)

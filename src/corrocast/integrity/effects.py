@@ -56,7 +56,7 @@ class _Levels:
     @property
     def indicators(self) -> Floats:
         """For each level but the first, and then for no value."""
-        return (self.codes[:, None] == np.arange(1, len(self.labels) + 1)).astype(float)
+        return np.asarray(self.codes[:, None] == np.arange(1, len(self.labels) + 1), float)
 
 
 def range_analysis(study: Study, specimens: Specimens) -> RangeAnalysis:
