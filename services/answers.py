@@ -14,11 +14,11 @@ from corrocast.domain.circuit import Circuit
 from corrocast.domain.errors import InvalidInput
 from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
-from corrocast.domain.readings import Flag, Flags, Readings
+from corrocast.domain.readings import EVER, Flag, Flags, Readings
 from corrocast.domain.specimens import Factors
 from corrocast.domain.variable import RATE
 from corrocast.screening.clock import end_of, hour_edges, instant
-from corrocast.screening.features import build_history, screen, windows
+from corrocast.screening.features import build_history, evenings, screen
 from corrocast.services.champion import Model
 from corrocast.services.schemas import Answer, Prediction
 
@@ -26,7 +26,7 @@ _LAST_KEPT = max(flag.value for flag in Flag if flag.kept)
 
 
 def _set_aside(
-    readings: dict[str, Readings], flags: dict[str, Flags], start: int, end: int
+    readings: dict[str, Readings], flags: dict[str, Flags], start: int = -EVER, end: int = EVER
 ) -> list[str]:
     warnings = []
     for key, series in readings.items():
@@ -87,7 +87,7 @@ class Screened:
     def usable_days(self) -> list[date]:
         """Those with a reading that screening kept. InvalidInput if there is none."""
         if not (days := list(compress(self.history.days, self.kept_counts))):
-            causes = _set_aside(self.readings, self.flags, -(2**62), 2**62)
+            causes = _set_aside(self.readings, self.flags)
             raise InvalidInput(f"readings: {'; '.join(causes) or 'no sensor has a value'}")
         return days
 
@@ -168,9 +168,9 @@ def forecast_rows(model: Model, screened: Screened, days: list[date]) -> list[Pr
     rows: list[Prediction] = []
     too_short = None
     circuit, zone = screened.circuit, screened.zone
-    for window in windows(circuit, zone, screened.readings, days, screened.now):
+    for window, seen, flags in evenings(circuit, zone, screened.readings, days, screened.now):
         try:
-            rows += _forecast(model, window, [])
+            rows += _forecast(model, window, _set_aside(seen, flags))
         except InvalidInput as error:
             too_short = error
     if too_short and not rows:

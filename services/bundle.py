@@ -93,7 +93,6 @@ def build_bundle(layout: Layout, archive: Path | None = None) -> Bundle:
             version=digest,
             build_ctx=scratch,
             description=README.format(champions=listed),
-            envs=[{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],
             python={"packages": requirements, "lock_packages": False},
         )
     _describe(Path(bento.path))

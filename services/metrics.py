@@ -13,6 +13,8 @@ from prometheus_client import (
 
 from corrocast.services.replies import Reply
 
+# Workers then count in shared files. Read on import, as the client does: Feast sets it later.
+SHARED = "PROMETHEUS_MULTIPROC_DIR" in os.environ
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
@@ -30,7 +32,7 @@ class Metrics:
             buckets=BUCKETS,
             registry=self._registry,
         )
-        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:  # the workers then count in shared files
+        if SHARED:
             self._registry = CollectorRegistry()
             multiprocess.MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
 

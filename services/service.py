@@ -72,5 +72,10 @@ class _Service(bentoml.Service):  # type: ignore[misc]
 
 def service_for(layout: Layout, bundled: bool = False) -> Any:
     worker = type("Corrocast", (Worker,), {"layout": layout, "bundled": bundled})
-    define = bentoml.service(name="corrocast", metrics={"enabled": False}, service_class=_Service)
+    define = bentoml.service(
+        name="corrocast",
+        metrics={"enabled": False},  # the gateway counts, by problem and version
+        envs=[{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],
+        service_class=_Service,
+    )
     return define(worker)

@@ -18,12 +18,7 @@ from corrocast.storage.versions import (
     version_folder,
     versions,
 )
-from tests.support.service import RATE, new_site, outcome, train
-
-
-@pytest.fixture
-def layout(tmp_path):
-    return new_site(tmp_path / "site")
+from tests.support.service import RATE, new_site, outcome, spoil, train
 
 
 def night(layout, count=1):
@@ -42,11 +37,6 @@ def serving(layout):
 
 def stored(layout):
     return [version.version for version in versions(layout, RATE)]
-
-
-def spoil(layout, version, file="recipe.json"):
-    with (version_folder(layout, RATE, version) / file).open("ab") as opened:
-        opened.write(b" ")
 
 
 def test_versions_are_models_of_bentomls_store(layout):

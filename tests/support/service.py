@@ -1,18 +1,25 @@
 """A site with quickly trained champions, and a real server on it."""
 
 import json
-import os
 import subprocess
-import sys
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
-from functools import cache
+from zoneinfo import ZoneInfo
 
 import httpx
+from starlette.testclient import TestClient
 
 from corrocast.domain.site import load_site
+from corrocast.flows.materialize import Features
+from corrocast.services.catalogue import Catalogue
+from corrocast.services.desk import Desk
+from corrocast.services.gateway import Gateway
+from corrocast.services.journal import Journal
 from corrocast.services.registry import promote
+from corrocast.storage.history import save_history
 from corrocast.storage.layout import Layout
+from corrocast.storage.versions import version_folder
+from tests.support.commands import started
 from tests.support.training import make_history, make_specimens, quick_train
 
 SITE_TOML = """
@@ -82,20 +89,20 @@ def train(layout, problem=RATE, seed=0):
     return promote(layout, trained.card, trained.files, trained.reason)
 
 
+def spoil(layout, version, problem=RATE):
+    with (version_folder(layout, problem, version) / "recipe.json").open("ab") as opened:
+        opened.write(b" ")
+
+
 def readings(days=10, seed=5, first=date(2025, 2, 1)):
     """Hourly, in the site's local time."""
-    history = _history(days, seed)
+    history = make_history(days, seed)
     start = datetime.combine(first, time())
     return [
         {"time": (start + timedelta(hours=hour)).isoformat()}
         | dict(zip(history.keys, values.round(4).tolist(), strict=True))
         for hour, values in enumerate(history.hourly.reshape(days * 24, -1))
     ]
-
-
-@cache
-def _history(days, seed):
-    return make_history(days, seed)
 
 
 def write_csv(path, rows):
@@ -105,29 +112,41 @@ def write_csv(path, rows):
     return path
 
 
+def store_online(layout, last_day, seed=7):
+    """As a night does. Returns the history."""
+    history = make_history(40, seed, last_day)
+    save_history(layout, "loop", history)
+    Features(load_site(layout.root), layout, "loop").materialize(f"{last_day} {seed}")
+    return history
+
+
+def days_ago(days):
+    return datetime.now(ZoneInfo("Europe/Madrid")).date() - timedelta(days)
+
+
+class InProcess(TestClient):
+    """The gateway without a socket. Nothing refreshes it but the test."""
+
+    def __init__(self, layout, base_url="http://127.0.0.1"):
+        self.layout, self.catalogue, self.journal = layout, Catalogue(layout), Journal(layout)
+        self.catalogue.refresh()
+        super().__init__(Gateway(Desk(self.catalogue, self.journal)), base_url)
+
+
+def ask(client, route, **body):
+    return client.post(f"/v1/{route}", json=body)
+
+
+def rate(client, *rows):
+    return ask(client, "rate", study="coupons", rows=list(rows or [ROW]))
+
+
 @contextmanager
-def server(folder, *options, **env):
-    """Yields the process and a client of it."""
-    command = [
-        sys.executable,
-        "-m",
-        "corrocast",
-        "serve",
-        "--site",
-        folder,
-        "--port",
-        "0",
-        "--json",
-    ]
-    inherited = {name: value for name, value in os.environ.items() if name != "CORROCAST_API_KEY"}
-    with subprocess.Popen(
-        [*command, *options], stdout=subprocess.PIPE, env=inherited | env, text=True
-    ) as process:
-        try:
-            url = json.loads(process.stdout.readline())["url"]
-            with httpx.Client(base_url=url, timeout=180, trust_env=False) as client:
-                client.get("/readyz").raise_for_status()
-                yield process, client
-        finally:
-            process.terminate()
-            process.wait(60)
+def server(layout, *options, **popen):
+    """A real `corrocast serve`. Yields the process and a client of it."""
+    args = ("serve", "--site", layout.root, "--port", 0, "--json", *options)
+    with started(*args, stdout=subprocess.PIPE, **popen) as process:
+        url = json.loads(process.stdout.readline())["url"]
+        with httpx.Client(base_url=url, timeout=180, trust_env=False) as client:
+            client.get("/readyz").raise_for_status()
+            yield process, client
