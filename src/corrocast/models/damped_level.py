@@ -12,11 +12,19 @@ from corrocast.problems.forecast_views import LEVEL, WEEKDAY, Levels
 
 # The share of the first day's weights in each day's; the rest are the seventh day's.
 NEARNESS = np.array([1, 0.6, 0.36, 0.2, 0.11, 0.04, 0])
-# Weights before any evidence, for the first and the seventh day. In the order of `Levels`: newest,
-# fading means of 2 and 7 days, medians of 7 and 28 days, long-run median and mean, same weekday.
-USUAL = np.array([[8, 3, 1, 2, 2, 1.5, 1.5, 1], [1, 2, 2, 2, 4, 4, 4, 1]]) / 20
-STRENGTH = 4.0  # of that prior, in independent errors
+# Weights before any evidence, for the first day and the seventh, in the order of `Levels`.
+USUAL = np.array([[18, 6, 2, 5, 4, 3, 1, 1], [3, 4, 6, 3, 8, 12, 3, 1]]) / 40
+STRENGTH = 60.0  # of that prior, in independent errors; freer weights follow a season that ends
 OVERLAP = 3.5  # forecast errors that amount to one independent error
+
+
+def weighing(sample: Sample, weights: Floats) -> Affine:
+    """The forecaster that has these weights on the first day and the seventh."""
+    by_day = weights.T @ np.array([NEARNESS, 1 - NEARNESS])
+    columns = np.zeros((sample.x.shape[1], HORIZON_DAYS))
+    columns[sample.family == LEVEL] = by_day[:-1]
+    columns[sample.family == WEEKDAY] = np.diag(by_day[-1])
+    return Affine(columns, np.zeros(HORIZON_DAYS))
 
 
 def fit(sample: Sample) -> Affine:
@@ -38,10 +46,7 @@ def fit(sample: Sample) -> Affine:
         return sizes.sum() / OVERLAP + STRENGTH * (away**2).sum(), slope.ravel()
 
     best = minimize(cost, np.log(USUAL).ravel(), jac=True, method="L-BFGS-B")
-    by_day = softmax(best.x.reshape(USUAL.shape), axis=1).T @ np.array([NEARNESS, 1 - NEARNESS])
-    weights = np.zeros((sample.x.shape[1], HORIZON_DAYS))
-    weights[shared], weights[own] = by_day[:-1], np.diag(by_day[-1])
-    return Affine(weights, np.zeros(HORIZON_DAYS))
+    return weighing(sample, softmax(best.x.reshape(USUAL.shape), axis=1))
 
 
 MODEL = Model(fit, {"forecast": Levels})

@@ -8,7 +8,8 @@ from corrocast.models.base import Fitted, Inputs, Model, Sample
 from corrocast.models.forms.affine import Affine, least_squares
 from corrocast.problems.forecast_views import LEAD, Levels
 
-PENALTIES = (1e9, 3000.0, 1000.0, 300.0, 100.0, 30.0)  # the first leaves the levels as they are
+PENALTIES = (1e9, 3000.0, 1000.0, 300.0, 100.0)  # the first leaves the levels as they are
+TOLL = 0.005  # the share of the error that each step towards a lighter penalty must save
 BLOCKS = 4
 
 
@@ -23,7 +24,7 @@ def _choose_penalty(x: Inputs, missed: Floats) -> float:
             total += np.abs(x[held] @ weights - missed[held]).sum()
         return total
 
-    return min(PENALTIES, key=error)
+    return min(PENALTIES, key=lambda each: error(each) * (1 + TOLL * PENALTIES.index(each)))
 
 
 def fit(sample: Sample) -> Fitted:

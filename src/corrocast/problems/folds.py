@@ -5,16 +5,16 @@ import numpy as np
 from corrocast.domain.arrays import Ints
 
 FOLDS = 5
-FIRST_START = 14  # labelled days before the first test
+FIRST_START = 12  # labelled days before the first test
 SHORTEST, LONGEST = 5, 120  # labelled days in a fold
 
 
 def fold_starts(labelled_days: int) -> list[int]:
-    """The newest folds' first places among the labelled days. New days move none of them."""
+    """Places among the labelled days, of a warm-up and the newest folds. New days move none."""
     starts = [FIRST_START]
     while (start := starts[-1] + min(max(starts[-1] // 4, SHORTEST), LONGEST)) < labelled_days:
         starts.append(start)
-    return starts[-FOLDS:]
+    return starts[-FOLDS - 1 :]
 
 
 def deal_groups(group: Ints, stratum: Ints) -> Ints:

@@ -9,7 +9,7 @@ from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.history import WINDOW_DAYS
 from corrocast.domain.spec import HORIZON_DAYS, ProblemSpec
 from corrocast.problems.cases import WEEK, Labelled, Windows
-from corrocast.problems.lags import fading_means, held, medians
+from corrocast.problems.lags import fading_means, fading_medians, held, medians
 from corrocast.problems.view import Lesson, View, log_rate, rate_floor
 
 DEAD_AFTER_DAYS = 3  # without a reading; from then on even persistence takes the virtual sensor
@@ -93,17 +93,20 @@ class LastWeek(Ahead):
 
 
 class Levels(Ahead):
-    """Levels of ln(rate) from the newest to the long run, then what may lead it, standardised."""
+    """Levels of ln(rate), then what may lead it, standardised.
+
+    The levels are the newest, two fading means, three fading medians, the long run, and the
+    median of each weekday ahead.
+    """
 
     logs: ClassVar[bool] = False
 
-    long_run: tuple[float, float]  # median and mean
+    long_run: float  # the median in training
 
     @classmethod
     def facts(cls, spec: ProblemSpec, train: Labelled) -> dict[str, Any]:
         measured = train.measured[np.isfinite(train.measured)]
-        rates = log_rate(measured, rate_floor(measured))
-        return {"long_run": (np.median(rates), rates.mean())}
+        return {"long_run": np.median(log_rate(measured, rate_floor(measured)))}
 
     def table(self, cases: Windows) -> Floats:
         """How each input has moved: over the evening, the last days and the last weeks."""
@@ -118,15 +121,14 @@ class Levels(Ahead):
 
     def encode(self, cases: Windows) -> Floats:
         rates = self.logs_of_rate(cases)
-        month = medians(rates)[:, None]
+        typical = fading_medians(rates, (1.5, 4.0, 12.0))
         weekdays = medians(rates.reshape(len(cases), -1, WEEK))
         levels = [
             rates[:, -1:],
             fading_means(rates[:, :, None], (2.0, 7.0))[:, 0, :, 0],
-            medians(rates[:, -WEEK:])[:, None],
-            month,
-            np.broadcast_to(self.long_run, (len(cases), 2)),
-            np.where(np.isnan(weekdays), month, weekdays),
+            typical,
+            np.full((len(cases), 1), self.long_run),
+            np.where(np.isnan(weekdays), typical[:, -1:], weekdays),
         ]
         return np.concatenate([*levels, super().encode(cases)], axis=1)
 

@@ -35,6 +35,15 @@ def fading_means(values: Floats, half_lives: tuple[float, ...], ends: int = 1) -
     return np.asarray(means.reshape(len(values), ends, len(half_lives), values.shape[2]))
 
 
+def fading_medians(values: Floats, half_lives: tuple[float, ...]) -> Floats:
+    """Exponentially weighted medians of (cases, steps): (cases, half-lives)."""
+    order = np.argsort(values, axis=1)
+    ordered = np.take_along_axis(values, order, axis=1)
+    weights = _weights(values.shape[1], half_lives, 1)[:, order] * np.isfinite(ordered)
+    below = weights.cumsum(axis=2)
+    return np.take_along_axis(ordered, (below >= below[:, :, -1:] / 2).argmax(axis=2).T, axis=1)
+
+
 def medians(values: Floats) -> Floats:
     """Along the second axis, of the values that are there. NumPy's own is slow and warns."""
     ordered, count = np.sort(values, axis=1), np.isfinite(values).sum(axis=1, keepdims=True)

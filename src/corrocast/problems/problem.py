@@ -15,6 +15,7 @@ from corrocast.problems.folds import deal_groups, fold_starts
 
 LEAST_ROWS = 10
 LEAST_DAYS = 30
+LEAST_FOLDS = 3  # a warm-up, and two that can check each other's intervals
 MOST_DAYS = 1100  # labelled days in one fit: three years, so that a night's cost stops growing
 
 
@@ -44,10 +45,22 @@ class Problem:
     def in_time(self) -> bool:
         return self.spec.kind != "rate"
 
+    def scored(self) -> tuple["Problem", Ints]:
+        """The folds that count, and their cases' places. A circuit's first fold does not: it only
+        gives the second's blend something to be weighed by."""
+        if not self.in_time:
+            return self, np.arange(len(self.tested))
+        kept = np.concatenate([fold.test for fold in self.folds[1:]])
+        folds = [
+            Fold(fold.side, np.searchsorted(kept, fold.test), fold.known[kept])
+            for fold in self.folds[1:]
+        ]
+        return replace(self, tested=self.tested.take(kept), folds=folds), kept
+
     @property
     def materials(self) -> Texts | None:
-        keys = [key for key, factor in self.spec.inputs.items() if factor.kind == "material"]
-        return self.tested.cases.column(keys[0]) if keys else None
+        key = None if self.in_time else self.spec.study.material_key
+        return self.tested.cases.column(key) if key else None
 
 
 def units_of(spec: ProblemSpec) -> dict[str, str | None]:
@@ -140,7 +153,11 @@ def _circuit(spec: ProblemSpec, history: History) -> Problem:
     folds = []
     for start, stop in zip(starts, [*starts[1:], end], strict=True):
         test = np.flatnonzero((target[:, 0] >= start) & (target[:, 0] < stop))
-        folds.append(Fold(circuit.side(start, forecast), test, target < start))
-    if not all(len(fold.side.train) and len(fold.test) for fold in folds):
-        raise NotEnoughData(f"{spec.name} needs a week of readings before its days with a rate")
+        if len(test) and len((side := circuit.side(start, forecast)).train):
+            folds.append(Fold(side, test, target < start))
+    if len(folds) < LEAST_FOLDS:
+        raise NotEnoughData(
+            f"{spec.name} needs {LEAST_DAYS} days with a probe reading that follow another "
+            f"reading within {HORIZON_DAYS} days"
+        )
     return Problem(spec, circuit.side(end, forecast), tested, folds)

@@ -30,7 +30,8 @@ class Scaler(Record):
     correlation: list[list[float]] = []
 
     @classmethod
-    def learn(cls, table: Floats, logged: Mask) -> Self:
+    def learn(cls, table: Floats, logged: Mask, least: float = 1) -> Self:
+        """A column with fewer values than `least` is ignored, like one that never varied."""
         places = np.flatnonzero(logged & (table > 0).any(axis=0) & ~(table < 0).any(axis=0))
         shift = [
             float(np.quantile(column[column > 0], 0.05)) / 2 if (column == 0).any() else 0.0
@@ -38,7 +39,7 @@ class Scaler(Record):
         ]
         table = table.copy()
         table[:, places] = np.log(table[:, places] + shift)
-        table[:, ~np.isfinite(table).any(axis=0)] = 0
+        table[:, np.isfinite(table).sum(axis=0) < least] = 0
         centre, spread = np.nanmean(table, axis=0), np.nanstd(table, axis=0)
         varies = spread > 1e-9 * np.abs(centre) + 1e-30
         gain = np.divide(1, spread, out=np.zeros_like(spread), where=varies)

@@ -12,6 +12,7 @@ from corrocast.problems.cases import Labelled, Rows, Windows
 from corrocast.problems.scaler import Scaler, lopsided
 
 C = TypeVar("C", Rows, Windows)
+LEAST_CASES = 14  # or a quarter of them all: a sensor fitted last week has no effect to learn yet
 
 
 def rate_floor(measured: Floats) -> float:
@@ -57,7 +58,8 @@ class View(Record, Generic[C]):
         bare = cls(keys=list(spec.inputs), floor=floor, bounds=bounds, **cls.facts(spec, train))
         table = bare.table(cast(C, train.cases))
         table = table.reshape(-1, table.shape[-1])
-        return bare.model_copy(update={"scaler": Scaler.learn(table, bare.logged(table))})
+        least = len(table) * min(LEAST_CASES / len(train), 0.25)
+        return bare.model_copy(update={"scaler": Scaler.learn(table, bare.logged(table), least)})
 
     @classmethod
     def facts(cls, spec: ProblemSpec, train: Labelled) -> dict[str, Any]:

@@ -77,10 +77,11 @@ def calibrate(predicted: Floats, truth: Floats, group: Ints, fold: Ints) -> Cali
     _, group, sizes = np.unique(group[case], return_inverse=True, return_counts=True)
     weights, groups = 1 / sizes[group], len(sizes)
     coverage = min(COVERAGE * (1 + 1 / groups), 1)  # the conformal allowance for a small sample
-    luck = np.median(errors) - _lasting_bias(errors, fold[case])
+    bias = _lasting_bias(errors, fold[case])
 
     def figures(near: Floats, count: float) -> Floats:
-        lift = np.log(near @ np.exp(truth) / (near @ np.exp(predicted))) - luck
+        short = np.log(near @ np.exp(truth) / (near @ np.exp(predicted)))
+        lift = short - _quantile(errors, near, 0.5) + bias
         return np.r_[_sides(scaled, weights * near, count, coverage), lift]
 
     pooled = figures(np.ones(len(errors)), groups)

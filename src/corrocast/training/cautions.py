@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corrocast.domain.arrays import Floats, Mask
+from corrocast.domain.arrays import Floats, Mask, Texts
 from corrocast.domain.card import ModelCard
+from corrocast.domain.source import folded
 from corrocast.domain.specimens import Factors
 from corrocast.domain.strict import suggest
 from corrocast.problems.lab_views import POWER_LAWS
@@ -52,6 +53,10 @@ class Cautions:
         largest = np.finfo(np.float32).max
         self._least = np.nan_to_num(limits.reshape(-1, 2)[:, 0], nan=-largest)
         self._most = np.nan_to_num(limits.reshape(-1, 2)[:, 1], nan=largest)
+        self._spellings = {
+            key: {folded(level): level for level in [*self._steels(key), *sorted(trained)]}
+            for key, trained in self.texts.items()
+        }
         self._always = []
         if not card.skill:
             self._always.append("no skill: the model does not beat the baseline beyond noise")
@@ -64,6 +69,15 @@ class Cautions:
         if spec.inputs[key].kind != "material" or not self.texts[key] & spec.materials.keys():
             return {}
         return {name: material.chromium for name, material in spec.materials.items()}
+
+    def spelled(self, key: str, cells: Texts) -> Texts:
+        """Levels as training or `site.toml` wrote them, whatever their case and spaces here."""
+        levels = cells.tolist()
+        if not (other := set(levels) - self.texts[key] - {None}):
+            return cells
+        known = self._spellings[key] | {"": None}
+        right = {level: known.get(folded(str(level)), level) for level in other}
+        return np.array([right.get(level, level) for level in levels], object)
 
     def _unit(self, key: str) -> str:
         return f" {unit}" if (unit := self._card.spec.inputs[key].unit) else ""

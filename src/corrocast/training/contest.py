@@ -82,7 +82,7 @@ class Contest:
                 self.failures.setdefault(name, result)
             elif result is not None:
                 shape = self.problem.tested.measured.shape
-                predicted = self.predicted.setdefault(name, np.empty(shape))
+                predicted = self.predicted.setdefault(name, np.full(shape, np.nan))
                 predicted[self.problem.folds[place].test] = result
         self.predicted = {n: self.predicted[n] for n in self.models if n not in self.failures}
 
@@ -125,7 +125,7 @@ class Contest:
         return predicted
 
     def remembered(self) -> Memory:
-        """A study's folds are dealt again whenever its rows change, so only a circuit's are kept."""
+        """Only a circuit's folds are kept: a study's are dealt again when its rows change."""
         files: dict[str, bytes] = {}
         if self.problem.in_time:
             for key, panel in zip(self._keys[:-1], self.panels, strict=False):

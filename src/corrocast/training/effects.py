@@ -1,18 +1,16 @@
 """What a champion's answers depend on: its inputs' ranges, their weight, and response curves."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
 from corrocast.domain.arrays import Floats
 from corrocast.domain.card import Curve, TrainedRange
-from corrocast.problems.cases import Cases, Windows, spread_out
+from corrocast.problems.cases import Cases, spread_out
 from corrocast.problems.problem import Problem
 from corrocast.training.leaderboard import Leaderboard
-from corrocast.training.member import Panel
 
-SHUFFLED_CASES = 400  # of each fold in a study; a quarter as many of a circuit's, which cost more
+SHUFFLED_ROWS, SHUFFLED_DAYS = 400, 40  # of each fold
 CURVE_POINTS, CURVE_CASES, CURVE_LEVELS = 9, 24, 30
 
 
@@ -29,38 +27,18 @@ def trained_ranges(problem: Problem) -> dict[str, TrainedRange]:
     return ranges
 
 
-def shuffle_inputs(
-    board: Leaderboard, panels: list[Panel], recipe: str
-) -> tuple[dict[str, float], dict[str, float]]:
+def shuffle_inputs(board: Leaderboard, recipe: str) -> tuple[dict[str, float], dict[str, float]]:
     """Out of fold, by input: the rise in error when it is shuffled, and how far ln(rate) moves."""
-    problem = board.problem
-    cases, keys = problem.tested.cases, list(problem.spec.inputs)
-    donors = np.random.default_rng(0).permutation(len(cases))
-    most = SHUFFLED_CASES // 4 if problem.in_time else SHUFFLED_CASES
-    tests = [fold.test[spread_out(len(fold.test), most)] for fold in problem.folds]
-    usual = board.predicted[recipe]
+    problem, usual = board.problem, board.predicted[recipe]
+    donors = np.random.default_rng(0).permutation(len(problem.tested))
+    most = SHUFFLED_DAYS if problem.in_time else SHUFFLED_ROWS
     drivers, reach = {}, {}
-    for key in keys:
-        shuffled, predicted = cases.swapped(key, donors), np.full(usual.shape, np.nan)
-        for test, panel, weights in zip(tests, panels, board.weights[recipe], strict=False):
-            predicted[test] = panel.predict(shuffled.take(test), weights)
+    for key in problem.spec.inputs:
+        predicted = board.retest(recipe, problem.tested.cases.swapped(key, donors), most)
         drivers[key] = float(np.nanmean(board.misses(predicted) - board.misses(usual)))
         # Two draws of an input differ by √2 times its spread.
         reach[key] = float(np.sqrt(np.nanmean((predicted - usual) ** 2) / 2))
     return dict(sorted(drivers.items(), key=lambda pair: -pair[1])), reach
-
-
-def without_probe(board: Leaderboard, panels: list[Panel], recipe: str) -> Floats:
-    """A forecaster's out-of-fold predictions had the probe been dead all along."""
-    cases = board.problem.tested.cases
-    assert isinstance(cases, Windows)
-    blind = replace(cases.fixed(cases.keys[-1], np.full(len(cases), np.nan)), virtual=None)
-    predicted = np.empty(board.truth.shape)
-    for fold, panel, weights in zip(
-        board.problem.folds, panels, board.weights[recipe], strict=False
-    ):
-        predicted[fold.test] = panel.predict(blind.take(fold.test), weights)
-    return predicted
 
 
 def response_curves(

@@ -6,35 +6,54 @@ import numpy as np
 
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.card import Entry, Holdout, Score
-from corrocast.problems.cases import Windows
+from corrocast.problems.cases import Cases, Windows, spread_out
 from corrocast.problems.problem import Problem
 from corrocast.problems.view import log_rate, rate_floor
-from corrocast.training.blend import BLEND, Blender
+from corrocast.training.blend import BLEND, blend_weights
 from corrocast.training.calibration import Calibration, calibrate, ends
+from corrocast.training.member import Panel
 from corrocast.training.scores import Gain, gain_by_group, gain_in_time, score
 
 
 class Leaderboard:
-    def __init__(self, problem: Problem, predicted: dict[str, Floats], blend: bool) -> None:
-        self.problem, self.predicted = problem, dict(predicted)
-        self.floor = rate_floor(problem.whole.train.measured)
-        self.truth = log_rate(problem.tested.measured, self.floor)
-        self.fold = np.empty(len(problem.tested), np.int64)
-        for place, fold in enumerate(problem.folds):
-            self.fold[fold.test] = place
-        # By recipe: its models' weights in each fold, and last on all the data.
-        self.weights = {name: [{name: 1.0}] * (len(problem.folds) + 1) for name in predicted}
-        if blend and len(predicted) > 1:
-            self._add_blend(Blender(predicted, self.truth, problem.tested.group))
+    """A recipe is a model or the blend."""
 
-    def _add_blend(self, blender: Blender) -> None:
-        known = [*(fold.known for fold in self.problem.folds), np.isfinite(self.truth)]
-        self.weights[BLEND] = [blender.weights(values) for values in known]
+    def __init__(
+        self, problem: Problem, panels: list[Panel], predicted: dict[str, Floats], blend: bool
+    ) -> None:
+        """`panels` are those of the problem's folds, then the one fitted on all the data."""
+        self.floor = rate_floor(problem.whole.train.measured)
+        truth = log_rate(problem.tested.measured, self.floor)
+        self.problem, kept = problem.scored()
+        self.truth, self._panels = truth[kept], panels[-len(self.problem.folds) - 1 :]
+        self.predicted = {name: own[kept] for name, own in predicted.items()}
+        self.fold = np.empty(len(kept), np.int64)
+        for place, fold in enumerate(self.problem.folds):
+            self.fold[fold.test] = place
+        self._weights = {name: [{name: 1.0}] * len(self._panels) for name in predicted}
+        if blend and len(predicted) > 1:
+            known = [*(np.where(fold.known, truth, np.nan) for fold in problem.folds), truth]
+            self._add_blend([blend_weights(predicted, own) for own in known[-len(self._panels) :]])
+
+    def _add_blend(self, weights: list[dict[str, float]]) -> None:
         blended = np.zeros(self.truth.shape)
-        for fold, weights in zip(self.problem.folds, self.weights[BLEND], strict=False):
-            for name, weight in weights.items():
+        for fold, own in zip(self.problem.folds, weights[:-1], strict=True):
+            for name, weight in own.items():
                 blended[fold.test] += weight * self.predicted[name][fold.test]
-        self.predicted[BLEND] = blended
+        self._weights[BLEND], self.predicted[BLEND] = weights, blended
+
+    def final(self, recipe: str) -> tuple[Panel, dict[str, float]]:
+        """The recipe as fitted on all the data: models, and their weights."""
+        return self._panels[-1], self._weights[recipe][-1]
+
+    def retest(self, recipe: str, cases: Cases, most: int | None = None) -> Floats:
+        """Out-of-fold predictions for altered cases; NaN beyond the `most` tried in a fold."""
+        predicted = np.full(self.truth.shape, np.nan)
+        for place, fold in enumerate(self.problem.folds):
+            test = fold.test[spread_out(len(fold.test), most or len(fold.test))]
+            weights = self._weights[recipe][place]
+            predicted[test] = self._panels[place].predict(cases.take(test), weights)
+        return predicted
 
     def misses(self, predicted: Floats) -> Floats:
         return np.asarray(np.abs(np.maximum(predicted, np.log(self.floor)) - self.truth))

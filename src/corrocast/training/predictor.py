@@ -71,7 +71,7 @@ class Predictor:
         columns = [factors[key] if key in factors else np.full(count, np.nan) for key in keys]
         numbers = np.array(columns, float).reshape(len(keys), count)
         texts = {
-            key: np.asarray(factors[key], object) if key in factors else np.full(count, None)
+            key: self._cautions.spelled(key, np.asarray(factors.get(key, [None] * count), object))
             for key in self._cautions.texts
         }
         return numbers.T, dict(zip(keys, numbers, strict=True)) | texts

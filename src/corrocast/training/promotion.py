@@ -61,13 +61,13 @@ def decide(
 
     if incumbent and incumbent.model == model and incumbent.same_data:
         return Decision(model, False, skill, "The data and settings have not changed.")
-    if incumbent and incumbent.trusted and incumbent.skill and not skill:
-        if errors[model] > COLLAPSE * incumbent.error:
-            reason = (
-                f"Not promoted: on the new data {shown(model)} has no skill and over twice the "
-                f"error of the served model ({incumbent.error:.3f}). Check the new data."
-            )
-            return Decision(model, False, skill, reason)
+    safe = incumbent is not None and incumbent.trusted and incumbent.skill
+    if incumbent and safe and not skill and errors[model] > COLLAPSE * incumbent.error:
+        reason = (
+            f"Not promoted: on the new data {shown(model)} has no skill and over twice the "
+            f"error of the served model ({incumbent.error:.3f}). Check the new data."
+        )
+        return Decision(model, False, skill, reason)
     if incumbent and incumbent.model == model:
         reason += " It is refitted on the new data."
     if not skill:

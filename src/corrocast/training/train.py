@@ -7,9 +7,12 @@ from functools import partial
 from math import isfinite
 from typing import Any
 
+import numpy as np
+
 from corrocast import __version__
 from corrocast.domain.card import Entry, ModelCard
 from corrocast.domain.errors import CorrocastError
+from corrocast.domain.variable import RATE
 from corrocast.models.catalogue import BASELINES, find_models
 from corrocast.problems.cases import Windows
 from corrocast.problems.forecast_views import silent_days
@@ -21,7 +24,6 @@ from corrocast.training.effects import (
     response_curves,
     shuffle_inputs,
     trained_ranges,
-    without_probe,
 )
 from corrocast.training.job import Job, Outcome, fingerprint
 from corrocast.training.leaderboard import Leaderboard
@@ -47,7 +49,8 @@ def train(job: Job, models: Collection[str] | None = None) -> Outcome:
     if baseline in contest.failures:
         raise CorrocastError(f"{spec.name} cannot be trained: {contest.failures[baseline]}")
 
-    board = Leaderboard(problem, contest.predicted, blend=models is None or BLEND in models)
+    blend = models is None or BLEND in models
+    board = Leaderboard(problem, contest.panels, contest.predicted, blend)
     entries = [board.entry(name, contest.seconds.get(name, 0)) for name in board.predicted]
     errors = {entry.model: entry.score.error for entry in entries if entry.score}
     entries.sort(key=lambda entry: errors[entry.model])
@@ -56,8 +59,8 @@ def train(job: Job, models: Collection[str] | None = None) -> Outcome:
     decision = decide(errors, board.gain, baseline, _incumbent(job, mark))
 
     champion, final = decision.model, contest.panels[-1]
-    drivers, reach = shuffle_inputs(board, contest.panels, champion)
-    recipe = _recipe(board, contest, champion, reach)
+    drivers, reach = shuffle_inputs(board, champion)
+    recipe = _recipe(board, champion, reach)
     files = Artefact(recipe, final).pack()
     ranges = trained_ranges(problem)
     notes: dict[str, Any] = {name: final.members[name].notes for name in contest.predicted}
@@ -97,7 +100,7 @@ def _incumbent(job: Job, mark: str) -> Incumbent | None:
     return Incumbent(card.model, card.error, card.skill, card.fingerprint == mark, trusted)
 
 
-def _recipe(board: Leaderboard, contest: Contest, name: str, reach: dict[str, float]) -> Recipe:
+def _recipe(board: Leaderboard, name: str, reach: dict[str, float]) -> Recipe:
     spec, cases = board.problem.spec, board.problem.tested.cases
     extras: dict[str, Any] = {}
     if not isinstance(cases, Windows):
@@ -107,7 +110,8 @@ def _recipe(board: Leaderboard, contest: Contest, name: str, reach: dict[str, fl
             if not factor.nature.text
         }
     elif spec.kind == "forecast":
-        extras["blind"] = board.calibration(without_probe(board, contest.panels, name))
+        dead = cases.fixed(RATE, np.full(len(cases), np.nan))
+        extras["blind"] = board.calibration(board.retest(name, dead))
         extras["usual_silence"] = silent_days(cases).mean()
     calibration = board.calibration(board.predicted[name])
-    return Recipe(weights=board.weights[name][-1], calibration=calibration, reach=reach, **extras)
+    return Recipe(weights=board.final(name)[1], calibration=calibration, reach=reach, **extras)

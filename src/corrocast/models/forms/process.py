@@ -16,7 +16,7 @@ from corrocast.models.base import Fitted, Sample
 from corrocast.models.forms.affine import Affine
 from corrocast.models.forms.radial import Radial, matern, squared_distances
 
-TUNING_ROWS = 400  # the cube of this is the cost of a step
+TUNING_ROWS = {False: 250, True: 400}  # straight and curved; a step costs the cube of this
 TUNING_STEPS = 40
 CENTRES = 500  # more rows than this are summarised through so many
 # Priors on the logs of: Matérn variance, the influence's variance and days of memory, noise.
@@ -120,7 +120,7 @@ def _whitened(sample: Sample, kernel: Kernel, columns: Floats) -> Floats:
 
 def regress(sample: Sample, curved: bool) -> Fitted:
     level, spread = sample.y.mean(), sample.y.std() or 1.0
-    few = sample.at_most(TUNING_ROWS)
+    few = sample.at_most(TUNING_ROWS[curved])
     evidence = Evidence(few, (few.y[:, 0] - level) / spread, curved)
     best = minimize(
         evidence,
