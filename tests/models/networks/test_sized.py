@@ -42,6 +42,14 @@ def test_a_constant_rate_is_given_back(name):
     np.testing.assert_allclose(answers(name, sample), -4, atol=1e-4)
 
 
+def test_a_probe_that_rests_at_its_floor_is_predicted_there():
+    sample = table(200)
+    resting = replace(sample, y=np.maximum(sample.y, -3))
+    predicted = answers("dense", resting)
+    np.testing.assert_array_equal(predicted[sample.x[:, 0] < -0.3], -3)
+    assert np.abs(predicted - resting.y).mean() < 0.05
+
+
 @every_family
 def test_the_unit_of_the_rate_does_not_matter(name):
     sample = sample_for(name, 40)

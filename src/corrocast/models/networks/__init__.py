@@ -5,9 +5,14 @@ Only `build` and `loop` import TensorFlow, and they are loaded by the first fit.
 
 import os
 
-# TensorFlow reads these as it loads. Its thread pools cost more than they give to networks this
-# small, and one thread adds numbers in the same order however many cores there are.
-os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")
-# Left unset, this is announced on the terminal whatever the log level.
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+# TensorFlow reads these as it loads.
+ENVIRONMENT = {
+    # Thread pools cost more than they give to networks this small, and one thread adds numbers in
+    # the same order however many cores there are.
+    "TF_NUM_INTRAOP_THREADS": "1",
+    "TF_NUM_INTEROP_THREADS": "1",
+    # Left unset, this is announced on the terminal of some machines whatever the log level.
+    "TF_ENABLE_ONEDNN_OPTS": "0",
+}
+for _name, _value in ENVIRONMENT.items():
+    os.environ.setdefault(_name, _value)

@@ -3,7 +3,7 @@
 from corrocast.models.base import Fitted, Sample
 from corrocast.models.networks.recipe import Recipe, layer, weighted
 from corrocast.models.networks.training import train
-from corrocast.models.networks.windows import published_for_windows, sized_for_windows
+from corrocast.models.networks.windows import forecaster
 
 # Tables 6 and 7 up to their dense layers. Each kernel spans the days that are kept.
 PUBLISHED = {
@@ -25,9 +25,7 @@ SIZED = (
 
 
 def recipe(sample: Sample) -> Recipe:
-    if sample.preset is None:
-        return sized_for_windows(sample, SIZED)
-    return published_for_windows(sample, PUBLISHED[sample.preset])
+    return forecaster(sample, SIZED, PUBLISHED)
 
 
 def fit(sample: Sample) -> Fitted:

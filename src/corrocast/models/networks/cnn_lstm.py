@@ -40,7 +40,7 @@ def published(columns: int) -> tuple[Layer, ...]:
 
 def recipe(sample: Sample) -> Recipe:
     if sample.preset is None:
-        return sized_for_rows(sample, SIZED, PULL)
+        return sized_for_rows(sample, SIZED, PULL, float(np.median(sample.y)))
     rates = np.exp(sample.y)
     readout = of_rate(sample.y, float(rates.mean()), spread(rates))
     network = Network(sample.x.shape[1:], published(sample.x.shape[1]), "mse", 32)

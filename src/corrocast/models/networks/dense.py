@@ -29,18 +29,29 @@ PUBLISHED = {
         8,
     ),
 }
-SIZED = (weighted("Dense", units=24, activation="tanh"), weighted("Dense", units=1))
-PULL = 0.3  # firm, since neighbouring days repeat each other
+HIDDEN = weighted("Dense", units=24, activation="tanh")
+PULL = 0.1
 
 
 def recipe(sample: Sample) -> Recipe:
     if sample.preset is None:
-        return sized_for_rows(sample, SIZED, PULL)
+        return _sized(sample)
     layers, batch = PUBLISHED[sample.preset]
     # MAPE is the same in any unit, and in this one the outputs start within reach of the rates.
     readout = of_rate(sample.y, 0.0, float(np.exp(np.median(sample.y))))
     network = Network(sample.x.shape[1:], layers, "mape", batch)
     return Recipe(network, Schedule(epochs=300), readout.targets(sample.x, sample.y), readout)
+
+
+def _sized(sample: Sample) -> Recipe:
+    """A probe that keeps resting at its lowest value only says that the rate is no higher, so the
+    output is then a ReLU above that value."""
+    if np.sum(sample.y < sample.y.min() + 0.01) > max(0.1 * len(sample.y), 2):
+        activation, origin = "relu", sample.y.min()
+    else:
+        activation, origin = "linear", np.median(sample.y)
+    output = weighted("Dense", units=1, activation=activation)
+    return sized_for_rows(sample, (HIDDEN, output), PULL, float(origin))
 
 
 def fit(sample: Sample) -> Fitted:

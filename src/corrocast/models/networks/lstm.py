@@ -3,7 +3,7 @@
 from corrocast.models.base import Fitted, Sample
 from corrocast.models.networks.recipe import Recipe, layer, weighted
 from corrocast.models.networks.training import train
-from corrocast.models.networks.windows import published_for_windows, sized_for_windows
+from corrocast.models.networks.windows import forecaster
 
 # Tables 8 and 9 up to their dense layers.
 PUBLISHED = {
@@ -14,9 +14,7 @@ SIZED = (layer("Cropping1D", cropping=(4, 0)), weighted("LSTM", units=12))
 
 
 def recipe(sample: Sample) -> Recipe:
-    if sample.preset is None:
-        return sized_for_windows(sample, SIZED)
-    return published_for_windows(sample, PUBLISHED[sample.preset])
+    return forecaster(sample, SIZED, PUBLISHED)
 
 
 def fit(sample: Sample) -> Fitted:

@@ -21,9 +21,11 @@ def sized(
     return Recipe(network, schedule, readout.targets(sample.x, sample.y), readout)
 
 
-def sized_for_rows(sample: Sample, layers: tuple[Layer, ...], pull: float) -> Recipe:
-    """With the square root of the rows, the steps grow and the pull on the weights eases."""
-    root = float(np.sqrt(len(sample.x)))
-    readout = of_log_rate(sample.y, np.median(sample.y, axis=0), spread(sample.y))
-    steps = int(np.clip(25 * root, FEWEST_STEPS, MOST_STEPS))
-    return sized(sample, layers, readout, steps, pull / root)
+def sized_for_rows(sample: Sample, layers: tuple[Layer, ...], pull: float, origin: float) -> Recipe:
+    """An output of zero stands for the log rate `origin`.
+
+    The pull on the weights eases with the groups, since the rows of one repeat each other.
+    """
+    readout = of_log_rate(sample.y, np.array([origin]), spread(sample.y))
+    steps = int(np.clip(25 * np.sqrt(len(sample.x)), FEWEST_STEPS, MOST_STEPS))
+    return sized(sample, layers, readout, steps, pull / len(np.unique(sample.group)) ** 0.5)

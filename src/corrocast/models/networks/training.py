@@ -93,4 +93,4 @@ def _annealing(schedule: Schedule, epoch: int, steps: int) -> Floats:
     if not schedule.anneal:
         return np.ones(steps)
     progress = (epoch + np.arange(steps) / steps) / schedule.epochs
-    return (1 + np.cos(np.pi * progress)) / 2
+    return np.asarray((1 + np.cos(np.pi * progress)) / 2)

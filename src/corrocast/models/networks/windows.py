@@ -19,14 +19,21 @@ TRUST = 400.0  # the ridge penalty on leaving that level
 PRIOR = 8.0  # the pull on the network's weights, in rows' worth of evidence
 STEPS = 150
 
+Body = tuple[Layer, ...]
 
-def published_for_windows(sample: Sample, body: tuple[Layer, ...]) -> Recipe:
+
+def forecaster(sample: Sample, small: Body, published: dict[str, Body]) -> Recipe:
+    if sample.preset is None:
+        return _sized(sample, small)
+    return _published(sample, published[sample.preset], *TRAINING[sample.preset])
+
+
+def _published(sample: Sample, body: Body, batch: int, schedule: Schedule) -> Recipe:
     """Every column of the next days is an output.
 
     Table 7 prints 112 units for 7 x 17 outputs, and a ReLU behind which zeros would never learn.
     """
-    assert sample.preset is not None and sample.future is not None
-    batch, schedule = TRAINING[sample.preset]
+    assert sample.future is not None
     days, columns = sample.future.shape[1:]
     head = (
         weighted("Dense", "Zeros", units=days * columns),
@@ -37,7 +44,7 @@ def published_for_windows(sample: Sample, body: tuple[Layer, ...]) -> Recipe:
     return Recipe(network, schedule, sample.future.astype(np.float64), readout)
 
 
-def sized_for_windows(sample: Sample, body: tuple[Layer, ...]) -> Recipe:
+def _sized(sample: Sample, body: Body) -> Recipe:
     """The network starts at zero, and learns the change from the recent level."""
     rows, horizons = sample.y.shape
     shift, trend = _recent_level(sample)
