@@ -11,8 +11,8 @@ from corrocast.domain.strict import Strict, suggest
 from corrocast.domain.variable import RATE, Probe, Variable, check_keys
 
 
-class Exclusion(Strict):
-    """A period that a person ruled out. A date in `to` is included whole."""
+class Ruling(Strict):
+    """A period that a person ruled out, or vouched for. A date in `to` is included whole."""
 
     start: datetime | date = Field(alias="from")
     end: datetime | date | None = Field(default=None, alias="to")
@@ -30,17 +30,18 @@ class Circuit(Strict):
     limit: PositiveFloat | None = None
     preset: Literal["paper_primary", "paper_secondary"] | None = None
     cleanings: tuple[datetime | date, ...] = ()
-    exclude: tuple[Exclusion, ...] = ()
+    exclude: tuple[Ruling, ...] = ()
+    trust: tuple[Ruling, ...] = ()  # real, though it looks stuck, wild or freshly cleaned
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for key, sensor in self.sensors.items():
             if sensor.nature.text:
                 raise ValueError(f"the sensor {key!r} must be a number, not a {sensor.kind}")
-        for period in self.exclude:
+        for period in (*self.exclude, *self.trust):
             if period.sensor is not None and period.sensor not in self.variables:
                 hint = suggest(period.sensor, self.variables)
-                raise ValueError(f"exclude names the unknown sensor {period.sensor!r}; {hint}")
+                raise ValueError(f"a period names the unknown sensor {period.sensor!r}; {hint}")
         return self
 
     @property

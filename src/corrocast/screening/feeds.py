@@ -15,7 +15,7 @@ from corrocast.screening.clock import end_of, local
 from corrocast.screening.findings import unit_story
 from corrocast.screening.months import FAULTS, of_sensor
 from corrocast.screening.rhythm import DAILY
-from corrocast.screening.trace import exclusions_of
+from corrocast.screening.trace import ruled_periods
 
 _MISSED_READINGS = 3
 _UNKNOWN_SPACING = 32 * DAY_MS  # a reading alone in its month is monthly at best
@@ -104,7 +104,7 @@ class Feeds:
         return next(listed, None) or next(matching, sources[0])
 
     def _watched(self, key: str) -> bool:
-        excluded = exclusions_of(self.circuit, self.site.zone, key)
+        excluded = ruled_periods(self.circuit.exclude, self.site.zone, key)
         return not any(start < self.end <= end for start, end in excluded)
 
     def _patience(self, key: str, least: int) -> int:
@@ -183,8 +183,8 @@ class Feeds:
         since = f"since {self._when(self.last_sound[key])}" if key in self.last_sound else "so far"
         message = (
             f"The {self._column(key)} of the feed {source!r} has had no usable reading {since}: it "
-            f"gives {_SYMPTOMS[Flag(self.pulses[key].flag)]}. Check the instrument, or exclude the "
-            "period in site.toml."
+            f"gives {_SYMPTOMS[Flag(self.pulses[key].flag)]}. Check the instrument, or list the "
+            "period under exclude (or trust) in site.toml."
         )
         return self._alert(f"{self.name}/{key}", "faulty", self._sound_until([key]), message)
 

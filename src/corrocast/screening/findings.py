@@ -15,7 +15,7 @@ from corrocast.domain.screening import Finding, SensorProfile, Tally
 from corrocast.screening.checks import possible_values
 from corrocast.screening.clock import local
 from corrocast.screening.months import SPELL_BREAK, of_sensor
-from corrocast.screening.trace import FIRST_STAMP, exclusions_of
+from corrocast.screening.trace import FIRST_STAMP, ruled_periods
 
 _MOST_MARKS = 300  # per sensor and flag
 _BINS = 30
@@ -81,7 +81,7 @@ def _detail(
         case Flag.UNIT_CHANGE:
             return f"{read} after it {unit_story(within['unit'])}"
         case _:
-            excluded = exclusions_of(circuit, zone, key).items()
+            excluded = ruled_periods(circuit.exclude, zone, key).items()
             reasons = [
                 why for (start, end), why in excluded if start <= spell.end and spell.start < end
             ]

@@ -32,6 +32,8 @@ def before_pauses(time: Ints) -> tuple[Ints, Ints]:
     if not len(places) and len(time) > len(_NEIGHBOURS):
         return NOWHERE, NOWHERE
     places = np.append(places, len(time) - 1)
+    # With the one before each: a daily round may be walked late one day and early the next.
+    places = np.union1d(places, np.maximum(places - 1, 0))
     return places, usual_spacing(time, places)
 
 

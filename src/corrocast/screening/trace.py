@@ -4,7 +4,7 @@ Each rule is one attribute of `Trace`, listed in `RULES`, that gives the indices
 finds. The nightly flow asks for them inside Great Expectations; predictions ask directly.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints
-from corrocast.domain.circuit import Circuit
+from corrocast.domain.circuit import Circuit, Ruling
 from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER, NO_READINGS, Flag, Flags, Readings
 from corrocast.domain.units import convert
@@ -68,9 +68,10 @@ class Trace:
     zone: ZoneInfo
     now: int = EVER
     exclusions: list[Period] = field(default_factory=list)
+    trusted: list[Period] = field(default_factory=list)
     stops: list[Period] = field(default_factory=list)
     cleanings: list[Period] = field(default_factory=list)
-    known: list[Episode] = field(default_factory=list)  # trusted up to `since`
+    known: list[Episode] = field(default_factory=list)  # final up to `since`
     since: int = -EVER
 
     def __post_init__(self) -> None:
@@ -177,7 +178,7 @@ class Trace:
         if not self.cleanings:
             return NOWHERE
         series = self._live if self.cumulative else self._live.without(self.impossible)
-        return during(self.time, recovering(series, self.cleanings))
+        return self._doubted(during(self.time, recovering(series, self.cleanings)))
 
     @cached_property
     def unit_change(self) -> Ints:
@@ -185,7 +186,7 @@ class Trace:
 
     @property
     def stuck(self) -> Ints:
-        return self._usable.during(stuck_periods(self._flats))
+        return self._doubted(self._usable.during(stuck_periods(self._flats)))
 
     @cached_property
     def spike(self) -> Ints:
@@ -193,7 +194,13 @@ class Trace:
             return NOWHERE
         lone = spikes(self._usable)
         wild = self._usable.during(periods(self._wild_spells))
-        return np.union1d(lone, wild) if len(wild) else lone
+        return self._doubted(np.union1d(lone, wild) if len(wild) else lone)
+
+    def _doubted(self, places: Ints) -> Ints:
+        """Less those that a person vouched for."""
+        return (
+            np.delete(places, during(self.time[places], self.trusted)) if self.trusted else places
+        )
 
     @property
     def episodes(self) -> list[Episode]:
@@ -240,11 +247,11 @@ class Trace:
         return list(zip(turns[::2], [*turns[1::2], EVER], strict=False))
 
 
-def exclusions_of(circuit: Circuit, zone: ZoneInfo, key: str) -> dict[Period, str]:
-    """Each with its reason."""
+def ruled_periods(rulings: Iterable[Ruling], zone: ZoneInfo, key: str) -> dict[Period, str]:
+    """Those that concern a sensor, each with its reason."""
     return {
         (instant(ruled.start, zone), end_of(ruled.end, zone) if ruled.end else EVER): ruled.reason
-        for ruled in circuit.exclude
+        for ruled in rulings
         if ruled.sensor in (None, key)
     }
 
@@ -265,7 +272,8 @@ def trace_circuit(
             readings.get(key, NO_READINGS),
             zone,
             now,
-            list(exclusions_of(circuit, zone, key)),
+            list(ruled_periods(circuit.exclude, zone, key)),
+            list(ruled_periods(circuit.trust, zone, key)),
             known=known.get(key, []) if known else [],
             since=since,
         )

@@ -116,9 +116,13 @@ def _sides(series: Series, jump: int) -> tuple[Floats, Floats] | None:
     return value[start:jump], value[jump:stop]
 
 
-def _misfit(before: Floats, after: Floats, units: tuple[str, str], degrees: bool) -> float:
+def _in_degrees(variable: Variable) -> bool:
+    return variable.kind == "temperature" or variable.unit in _DEGREES
+
+
+def _misfit(before: Floats, after: Floats, units: tuple[str, str], variable: Variable) -> float:
     """Under 1 when converting back leaves a series that carries on as if nothing had happened."""
-    back = convert(after, units[1], units[0])
+    back, degrees = convert(after, units[1], units[0]), _in_degrees(variable)
     if not degrees:
         before, after, back = (np.log(np.abs(side) + 1e-300) for side in (before, after, back))
     level = ranked(before[-5:], 0.5)
@@ -126,7 +130,9 @@ def _misfit(before: Floats, after: Floats, units: tuple[str, str], degrees: bool
     spreads = [ranked(side, 0.75) - ranked(side, 0.25) for side in (before, back)]
     if not jump or before.min() == before.max():
         return np.inf  # from a floor, any rise is some multiple of it
-    room = min(0.08 * jump + 2 * ranked(np.abs(np.diff(before)), 0.5), 0.3 * jump)
+    # Metal loss falls to next to nothing when the element is replaced, so it must fit closely.
+    slack = 0.005 if variable.column_unit != variable.unit else 0.08
+    room = min(slack * jump + 2 * ranked(np.abs(np.diff(before)), 0.5), 0.3 * jump)
     return max(
         abs(ranked(back[:5], 0.5) - level) / room,
         abs(ranked(back, 0.5) - ranked(before, 0.5)) / (0.35 * jump),
@@ -157,19 +163,18 @@ def unit_episodes(
 
     if found and found[-1].end == EVER:
         found[-1] = until_settled(found[-1])
-    degrees = variable.kind == "temperature" or declared in _DEGREES
-    for jump in _jumps(series, degrees).tolist():
+    for jump in _jumps(series, _in_degrees(variable)).tolist():
         began = int(series.time[jump])
         if began < since or not (sides := _sides(series, jump)):
             continue
         if found and began < found[-1].end:
-            if _misfit(*sides, found[-1].units[::-1], degrees) < 2.5:
+            if _misfit(*sides, found[-1].units[::-1], variable) < 2.5:
                 found[-1] = found[-1]._replace(end=began)
             continue
         declared_step = any(series.time[jump - 1] - DAY_MS < at < began + DAY_MS for at in settled)
         if declared_step or not _unprecedented(series, jump, sides[1], found):
             continue
-        fits = [(_misfit(*sides, units, degrees), units) for units in _known_steps(declared)]
+        fits = [(_misfit(*sides, units, variable), units) for units in _known_steps(declared)]
         # The first that fits as well as any: between equals, the declared unit comes first.
         if fits and (best := min(fits)[0]) < 1:
             units = next(units for misfit, units in fits if misfit <= best + 1e-6)
