@@ -1,5 +1,6 @@
 """Every recipe's out-of-fold record, on the same cases."""
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -12,7 +13,7 @@ from corrocast.problems.view import log_rate, rate_floor
 from corrocast.training.blend import BLEND, blend_weights
 from corrocast.training.calibration import Calibration, calibrate, ends
 from corrocast.training.member import Panel
-from corrocast.training.scores import Gain, gain_by_group, gain_in_time, score
+from corrocast.training.scores import Gain, gain_by_group, gain_in_time, score, tracking
 
 
 class Leaderboard:
@@ -61,9 +62,12 @@ class Leaderboard:
     def gain(self, winner: str, loser: str) -> Gain:
         misses = self.misses(self.predicted[loser]) - self.misses(self.predicted[winner])
         gains = np.nanmean(misses, axis=1)
-        if self.problem.in_time:
+        if self.problem.spec.kind == "rate":
+            return gain_by_group(gains, self.problem.tested.group)
+        if self.problem.spec.kind == "forecast":
             return gain_in_time(gains)
-        return gain_by_group(gains, self.problem.tested.group)
+        follows = tracking(self.predicted[winner][:, 0], self.truth[:, 0], self.fold)
+        return replace(gain_in_time(gains), tracking=follows)
 
     def calibration(self, predicted: Floats, among: Mask | slice = slice(None)) -> Calibration:
         group = self.problem.tested.group

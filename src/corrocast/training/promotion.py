@@ -7,7 +7,10 @@ from corrocast.training.scores import Gain
 
 UNSEAT_MARGIN, UNSEAT_CONFIDENCE = 0.02, 0.95
 # Stricter, because the champion was picked as the best of many on these very cases.
-SKILL_MARGIN, SKILL_CONFIDENCE = 0.05, 0.99
+SKILL_MARGIN, SKILL_CONFIDENCE = 0.03, 0.99
+# A virtual sensor must also follow the rate's daily changes, in standard errors. If it follows them
+# closely, a wide margin is proof enough.
+LOOSE_TRACKING, CLOSE_TRACKING, WIDE_MARGIN = 1.3, 2.6, 0.1
 COLLAPSE = 2.0  # times the served model's error
 
 
@@ -41,6 +44,13 @@ def decide(
         clear = errors[winner] < (1 - margin) * errors[loser]
         return clear and gain(winner, loser).beyond_noise(confidence)
 
+    def skilled(name: str) -> bool:
+        sure = beats(name, baseline, SKILL_MARGIN, SKILL_CONFIDENCE)
+        if (tracking := gain(name, baseline).tracking) is None:
+            return sure
+        wide = errors[name] < (1 - WIDE_MARGIN) * errors[baseline]
+        return (sure and tracking > LOOSE_TRACKING) or (wide and tracking > CLOSE_TRACKING)
+
     def shown(name: str) -> str:
         return f"{name} ({errors[name]:.3f})"
 
@@ -52,12 +62,14 @@ def decide(
         reason = f"{incumbent.model} can no longer be fitted, and {shown(best)} is the best left."
     elif incumbent.model == best:
         reason = f"{shown(best)} still has the lowest out-of-fold error."
-    elif beats(best, incumbent.model, UNSEAT_MARGIN, UNSEAT_CONFIDENCE):
+    elif beats(best, incumbent.model, UNSEAT_MARGIN, UNSEAT_CONFIDENCE) or (
+        incumbent.model == baseline and skilled(best)
+    ):
         reason = f"{shown(best)} beats {shown(incumbent.model)} beyond noise, on the same rows."
     else:
         model = incumbent.model
         reason = f"{shown(model)} holds: the lead of {shown(best)} is too small or within noise."
-    skill = beats(model, baseline, SKILL_MARGIN, SKILL_CONFIDENCE)
+    skill = skilled(model)
 
     if incumbent and incumbent.model == model and incumbent.same_data:
         return Decision(model, False, skill, "The data and settings have not changed.")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.card import Score
@@ -34,6 +34,7 @@ class Gain:
     size: float
     noise: float  # its standard error
     samples: float  # independent ones
+    tracking: float | None = None  # of the better model, if it is a virtual sensor: see `tracking`
 
     def beyond_noise(self, confidence: float) -> bool:
         if self.samples <= 1:
@@ -58,3 +59,24 @@ def gain_in_time(gains: Floats) -> Gain:
     samples = count / max(2 * pairs[np.cumprod(pairs > 0) > 0].sum() - 1, 1)
     noise = np.sqrt(total / count / max(samples - 1, 1e-9))
     return Gain(float(gains.mean()), float(noise), float(samples))
+
+
+def _normal_scores(values: Floats) -> Floats:
+    """Ranks, so that one upset cannot decide."""
+    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
+    scores = ndtri((ties.cumsum() - ties / 2) / len(values))[place]
+    return np.asarray((scores - scores.mean()) / (scores.std() or 1))
+
+
+def tracking(predicted: Floats, truth: Floats, fold: Ints) -> float:
+    """How closely the estimate's changes from day to day follow the rate's, in standard errors.
+
+    Two slow series often agree in level by chance, and months hold few independent levels. Their
+    changes are nearly independent each day, and agree only if the series are related.
+    """
+    within = np.diff(fold) == 0
+    if within.sum() < 8:
+        return 0.0
+    own, true = (_normal_scores(np.diff(series)[within]) for series in (predicted, truth))
+    alike = np.mean(own[1:] * own[:-1]) * np.mean(true[1:] * true[:-1])
+    return float(np.mean(own * true) * np.sqrt(len(own) / max(1 + 2 * alike, 1)))  # after Bartlett
