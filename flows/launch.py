@@ -26,9 +26,13 @@ def run_once(site: Site, layout: Layout, asked: date | None, until_ingest: bool)
         try:
             with server_for_run(layout) as ready:
                 from corrocast.flows.nightly import nightly
+                from corrocast.flows.record import flush
 
                 ready()
-                nightly(str(layout.root), asked, until_ingest)
+                try:
+                    nightly(str(layout.root), asked, until_ingest)
+                finally:
+                    flush()
         except Exception as error:
             if last_run(layout, scope, finished=True) == before:  # else the flow has recorded it
                 record_breakdown(site, layout, as_of, scope, error)

@@ -127,6 +127,8 @@ class Night(Steps):
             self.promoted.add(problem)
 
     def issue(self, subject: str) -> None:
+        for spec in self._problems(subject):
+            self.holding += train.refusals(self.layout, spec, self.as_of)
         if issued := self._monitor("issue", subject, monitor.issue):
             self.holding += issued.alerts
             if issued.outlook:

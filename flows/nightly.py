@@ -36,7 +36,6 @@ def _whole_night(night: Night) -> dict[str, Any]:
                 for job in night.materialize(subject, search_again):
                     trainings[job.spec.name] = night.submit_training(runner, job)
         for problem in list(trainings):
-            log.info("Training %s", problem)
             night.promote(problem, trainings.pop(problem))
     for subject in night.screenings:
         night.issue(subject)

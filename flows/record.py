@@ -7,6 +7,8 @@ from uuid import UUID
 from prefect import get_client
 from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.filters import FlowRunFilter
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
 from prefect.states import Crashed
 
@@ -35,6 +37,12 @@ def summary_markdown(site: Site, summary: dict[str, Any]) -> str:
 def publish_summary(site: Site, summary: dict[str, Any]) -> None:
     key = f"night-{slug(site.name)}".replace("_", "-")
     create_markdown_artifact(summary_markdown(site, summary), key=key)
+
+
+def flush() -> None:
+    """Prefect sends logs and task states in the background, and our server is about to stop."""
+    APILogWorker.drain_all(timeout=10)
+    EventsWorker.drain_all(timeout=10)
 
 
 def mark_killed_runs(layout: Layout) -> None:

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from corrocast.domain.alerts import Alert
 from corrocast.domain.errors import NotEnoughData
 from corrocast.domain.night import Standing
 from corrocast.domain.spec import ProblemSpec
@@ -41,6 +42,14 @@ def settle(layout: Layout, outcome: Outcome) -> bool:
     training = Training(card.fingerprint, outcome.reason, outcome.leaderboard)
     save_training(layout, card.spec.name, training)
     return promoted
+
+
+def refusals(layout: Layout, spec: ProblemSpec, as_of: date) -> list[Alert]:
+    """An older model goes on serving after a refused refit, which a person should know."""
+    last, stored = last_training(layout, spec.name), versions(layout, spec.name)
+    if last and stored and last.fingerprint != stored[0].fingerprint:
+        return [Alert("model", spec.name, "refit refused", as_of, last.reason)]
+    return []
 
 
 def standing(layout: Layout, spec: ProblemSpec, promoted: bool, remark: str | None) -> Standing:

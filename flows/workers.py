@@ -31,6 +31,7 @@ class Trainers:
             cluster = helper(self._layout, "dask", __name__, [str(port)])
             self._stack.enter_context(cluster).wait_for(port)
             address = f"tcp://{LOOPBACK}:{port}"
+        logging.getLogger("corrocast").info("Training on the Dask cluster")
         return DaskTaskRunner(address=address)
 
     def submit(self, task: Any, parameters: dict[str, Any]) -> Any:

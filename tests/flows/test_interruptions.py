@@ -15,7 +15,7 @@ STAGES = [
     "Validating primary",
     "Monitoring primary",
     "Materializing primary",
-    "Training primary/sensor",
+    "primary/sensor: training",
     "Promoted",
     "Writing the report",
 ]

@@ -1,0 +1,25 @@
+"""Every benchmark in one table. Each runs in a fresh process; name some to run only those."""
+
+import subprocess
+import sys
+
+from benchmarks.figures import show
+
+NAMES = [
+    "accuracy",
+    "scaling",
+    "networks",
+    "screening",
+    "ingest",
+    "drift",
+    "service",
+    "interfaces",
+    "circuits",
+]
+ROWS = "from benchmarks import {0}, figures; figures.show({0}.measure(), header=False)"
+
+if __name__ == "__main__":
+    show([])
+    sys.stdout.flush()
+    runs = [subprocess.run([sys.executable, "-c", ROWS.format(n)]) for n in sys.argv[1:] or NAMES]
+    sys.exit(any(run.returncode for run in runs))
