@@ -133,7 +133,8 @@ def test_names_that_hold_markup_are_shown_as_text(browser, markup_reports):
     for name, labels in in_charts.items():
         with opened(browser, night_page(markup_reports, name).as_uri()) as page:
             draw_every_chart(page)
-            assert set(labels) <= set(page.locator(".plot text").all_text_contents())
+            drawn = page.locator(".plot text").all_text_contents()
+            assert set(labels) <= {text.strip() for text in drawn}
             assert page.locator("img, b, i, u, .plot a").count() == 0
             for text in (SENSOR, CIRCUIT, STUDY, "<h1>Works</h1>", "<b>A lab</b>"):
                 assert text in page.inner_text("body")
@@ -143,7 +144,7 @@ def test_the_validation_page_leads_with_the_file_and_line(markup_reports):
     text = Page(night_page(markup_reports, "validation")).text
     lead = text[text.index("What needs attention") : text.index("Readings and flags")]
     assert "inbox/<i>broken-log.csv" in lead
-    assert f"{SENSOR}: impossible 1 reading on 28 Feb 2025 18:00 was set aside." in lead
+    assert f"{SENSOR}: impossible 1 reading on 28 Feb 2025 18:00 was set aside:" in lead
     assert f"inbox/<b>log.csv, line {70 * 24 - 30 + 2}" in lead
     results = [json.loads(path.read_bytes()) for path in markup_reports.glob("*/gx-*.json")]
     (of_circuit,) = (each["results"] for each in results if each["subject"] == CIRCUIT)

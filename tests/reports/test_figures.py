@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from corrocast.reports import charts, words
 from corrocast.reports.circuits import CircuitPanel
+from corrocast.reports.contents import NightReport
 from corrocast.reports.sensors import correlations
 from corrocast.reports.tables import Table
 from tests.support.nights import NIGHT, outlook, site_of
@@ -46,7 +47,7 @@ def test_an_interval_does_not_bridge_a_gap():
 
 def test_a_circuits_chart_puts_each_rate_on_its_day_and_in_view():
     seen = outlook([40] + [2] * 100 + [np.nan, 3], estimated=[2, np.nan, 4], forecast=[6, 7])
-    chart = CircuitPanel("loop", site_of().circuit("loop"), seen, NIGHT, False).chart
+    chart = CircuitPanel(site_of(), "loop", NightReport(NIGHT, "ok", outlooks={"loop": seen})).chart
     lines = {trace["name"]: (trace["x0"], trace["y"][-3:]) for trace in chart.data if "x0" in trace}
     assert lines == {
         "Measured": (str(NIGHT - timedelta(102)), [2, None, 3]),

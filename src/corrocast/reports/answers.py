@@ -1,17 +1,19 @@
 """The four questions of the morning page's first screen. What is not known is never a yes."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 from corrocast.domain.life import Life
 from corrocast.domain.site import Site
 from corrocast.integrity.wording import years_text
-from corrocast.reports.attention import RECENT_DAYS, is_recent
+from corrocast.reports.attention import RECENT_DAYS, ROUTINE, matters
 from corrocast.reports.circuits import CircuitPanel, Rate
 from corrocast.reports.contents import Contest, NightReport
 from corrocast.reports.words import count, day, listed, number, percent
 
-_MOST_LINES = 4
+_MOST_LINES = 5
+_SPOILT_SHARE = 0.05
 Tone = Literal["bad", "warn", "good", "plain"]
 
 
@@ -50,86 +52,94 @@ def success(night: NightReport, contests: dict[str, Contest]) -> Answer:
     return Answer("Did the night succeed?", *outcomes[night.status], lines, link)
 
 
-def _circuit_verdict(panel: CircuitPanel, night: NightReport, stale_days: int) -> tuple[Tone, str]:
+# What can be said of a circuit or well, worst first.
+_VERDICTS: dict[str, tuple[Tone, str]] = {
+    "too fast": ("bad", "Yes: {}"),
+    "unknown": ("warn", "Cannot say for {}"),
+    "overdue": ("warn", "No, but inspect {}"),
+    "no limit": ("plain", "No limit for {}"),
+    "sound": ("good", "No"),
+}
+
+
+def _circuit_verdict(panel: CircuitPanel, night: NightReport) -> tuple[str, str]:
     def said(rate: Rate) -> str:
         return f"{number(rate.value)} {panel.unit} {rate.basis}"
 
-    latest, limit = panel.latest, panel.limit
-    fresh = latest is not None and (night.as_of - latest.day).days <= stale_days
-    if latest and limit and fresh:
-        rates = [latest, *panel.estimated[-1:], *panel.forecast]
-        worst = max((r for r in rates if r.day >= latest.day), key=lambda rate: rate.value)
-        if worst.value > limit:
-            return "bad", f"{said(worst)}, over the limit of {limit:.4g}"
+    last = panel.measured[-1:] + panel.estimated[-1:]
+    # An estimate without skill is no evidence that the rate is low.
+    trusted = [rate for rate in last if panel.skilled or rate.basis == "measured"]
+    latest, limit = max(trusted, key=lambda rate: rate.day, default=None), panel.limit
+    since = latest.day if latest else date.min
+    current = [rate for rate in last + panel.forecast if rate.day >= since and panel.is_fresh(rate)]
+    worst = max(current, key=lambda rate: rate.value, default=None)
+    if worst and limit and worst.value > limit:
+        return "too fast", f"{said(worst)}, over the limit of {limit:.4g}"
     if any(alert.subject.split("/")[0] == panel.name for alert in night.alerts_of("corrosion")):
-        return "bad", "its corrosion alert is still open"
-    if latest is None:
-        return "warn", "no rate tonight"
-    if not fresh:
-        return "warn", f"no rate since {day(latest.day)}"
+        return "too fast", "its corrosion alert is still open"
+    if latest is None or not panel.is_fresh(latest):
+        lack = f"no rate since {day(latest.day)}" if latest else "no rate tonight"
+        return "unknown", lack + (", but for an estimate with no skill" if last != trusted else "")
     if not limit:
-        return "plain", f"{said(latest)}; no limit is set"
-    return "good", f"{said(latest)}, limit {limit:.4g}"
+        return "no limit", f"{said(latest)}; no limit is set"
+    highest = max(rate.high or 0 for rate in current)
+    reach = f"; may reach {number(highest)}" if highest > limit else ""
+    return "sound", f"{said(latest)}, limit {limit:.4g}{reach}"
 
 
-def _well_verdict(life: Life | None) -> tuple[Tone, str]:
+def _well_verdict(life: Life | None) -> tuple[str, str]:
     if life is None or life.conservative_years is None:
-        return "warn", "its life is not known"
+        return "unknown", "its life is not known"
     if life.conservative_years == 0:
-        return "bad", f"{'is' if life.remaining_years == 0 else 'may be'} at its required wall"
+        return "too fast", f"{'is' if life.remaining_years == 0 else 'may be'} at its required wall"
     left = f"{years_text(life.conservative_years)} left, conservatively"
     if life.conservative_years < 1:
-        return "bad", left
-    return "good", left + ("; inspection overdue" if life.overdue_since else "")
+        return "too fast", left
+    if life.overdue_since:
+        return "overdue", f"inspection due since {day(life.overdue_since)}"
+    return "sound", left
 
 
 def corrosion(site: Site, night: NightReport, circuits: list[CircuitPanel]) -> Answer:
-    stale_days = site.policy.stale_after_days
-    verdicts = [(panel.name, *_circuit_verdict(panel, night, stale_days)) for panel in circuits]
-    verdicts += [(name, *_well_verdict(night.lives.get(name))) for name in site.wells]
-    question, worst_first = "Is anything corroding too fast?", ("bad", "warn", "plain", "good")
-    if not verdicts:
+    question = "Is anything corroding too fast?"
+    found = [(panel.name, *_circuit_verdict(panel, night)) for panel in circuits]
+    found += [(name, *_well_verdict(night.lives.get(name))) for name in site.wells]
+    if not found:
         return Answer(question, "plain", "Nothing to watch", ["The site has no circuit or well"])
-    verdicts.sort(key=lambda verdict: worst_first.index(verdict[1]))
-    tone = verdicts[0][1]
-    names = listed((name for name, of, _ in verdicts if of == tone), most=2)
-    headlines = {
-        "bad": f"Yes: {names}",
-        "warn": f"Cannot say for {names}",
-        "plain": f"No limit for {names}",
-        "good": "No",
-    }
-    lines = [f"{name}: {line}" for name, _, line in verdicts]
-    overdue = [name for name, life in night.lives.items() if life.overdue_since]
-    if tone == "good" and overdue:
-        return Answer(question, "warn", f"No, but inspect {listed(overdue, most=2)}", lines)
-    return Answer(question, tone, headlines[tone], lines)
+    found.sort(key=lambda each: list(_VERDICTS).index(each[1]))
+    worst = found[0][1]
+    tone, headline = _VERDICTS[worst]
+    names = listed((name for name, verdict, _ in found if verdict == worst), most=2)
+    lines = [f"{name}: {line}" for name, _, line in found]
+    return Answer(question, tone, headline.format(names), lines)
 
 
 def trust(site: Site, night: NightReport) -> Answer:
     unchecked = [name for name in (*site.circuits, *site.studies) if name not in night.screenings]
     alerts, unreadable = night.alerts_of("data"), night.unreadable
-    tallies = [tally for each in night.screenings.values() for tally in each.tallies.values()]
-    total, aside = sum(t.readings for t in tallies), sum(t.set_aside for t in tallies)
-    lately = [
-        f"{subject}/{found.sensor}"
-        for subject, screening in night.screenings.items()
-        for found in screening.findings
-        if not found.kept and found.start and is_recent(found, night.as_of)
+    total = faulty = 0
+    spoilt = []  # a circuit's faults pass and raise alerts, but a study keeps its own
+    for name, screening in night.screenings.items():
+        for tally in screening.tallies.values():
+            faults = tally.set_aside - sum(tally.flags.get(flag, 0) for flag in ROUTINE)
+            total, faulty = total + tally.readings, faulty + faults
+            if name in site.studies and faults > _SPOILT_SHARE * tally.readings:
+                spoilt.append(name)
+    doubts = [
+        (unchecked, f"Not validated: {listed(unchecked)}"),
+        (unreadable, f"{count(len(unreadable), 'file')} could not be read"),
+        (alerts, f"{count(len(alerts), 'data alert')}: {listed(a.subject for a in alerts)}"),
+        (spoilt, f"Over {_SPOILT_SHARE:.0%} of rows set aside: {listed(spoilt)}"),
     ]
-    lines = []
-    if unchecked:
-        lines.append(f"Not validated: {listed(unchecked)}")
-    if unreadable:
-        lines.append(f"{count(len(unreadable), 'file')} could not be read")
-    if alerts:
-        subjects = listed(alert.subject for alert in alerts)
-        lines.append(f"{count(len(alerts), 'data alert')}: {subjects}")
+    lines = [line for things, line in doubts if things]
     tone: Tone = "bad" if unchecked or not total else "warn" if lines else "good"
     if total:
-        lines.append(f"Set aside: {percent(aside / total)} of {count(total, 'reading')}")
-    if lately:
-        lines.append(f"In the last {RECENT_DAYS} days, from {listed(lately, most=2)}")
+        lines.append(f"Set aside as faulty: {percent(faulty / total)} of {count(total, 'reading')}")
+    recent = matters(night.screenings, night.as_of, recent=True)
+    if lately := [matter.where for matter in recent if matter.is_fault and matter.newest.start]:
+        lines.append(f"Faults in the last {RECENT_DAYS} days: {listed(lately, most=2)}")
+    if excluded := [matter.where for matter in recent if matter.newest.flag == "excluded"]:
+        lines.append(f"Excluded: {listed(excluded, most=2)}")
     headline = "There is none" if not total and not unchecked else "Not all of it"
     link = ("Validation report", "validation.html")
     return Answer("Can I trust the data?", tone, "Yes" if tone == "good" else headline, lines, link)
@@ -147,16 +157,18 @@ def changes(night: NightReport, contests: dict[str, Contest]) -> Answer:
                 new.append(name)
     stored = [file for file in night.deliveries if file.outcome == "stored"]
     rows = count(sum(file.rows for file in stored), "row")
-    opened, closed = ([alert.subject for alert in each] for each in (night.opened, night.closed))
+    opened, closed = (
+        [f"{a.subject} ({a.kind})" for a in each] for each in (night.opened, night.closed)
+    )
     happened = [
         (opened, f"{count(len(opened), 'alert')} opened", listed(opened)),
         (closed, f"{count(len(closed), 'alert')} closed", listed(closed)),
         (new, count(len(new), "new champion"), listed(new)),
-        (refitted, f"{count(len(refitted), 'champion')} refitted", "same recipe, newer data"),
+        (refitted, f"{count(len(refitted), 'champion')} refitted", listed(refitted)),
         (stored, count(len(stored), "new file"), rows),
     ]
     told = [(what, detail) for things, what, detail in happened if things]
     if not told:
         return Answer("What changed?", "plain", "Nothing", ["No new file, champion or alert"])
-    lines = [f"{what}: {detail}" for what, detail in told]
+    lines = [told[0][1], *(f"{what}: {detail}" for what, detail in told[1:])]
     return Answer("What changed?", "warn" if opened else "plain", told[0][0], lines)

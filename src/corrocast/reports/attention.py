@@ -4,14 +4,16 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from corrocast.domain.screening import Finding, Screening
+from corrocast.domain.screening import Delivery, Finding, Screening
 from corrocast.domain.variable import RATE
 from corrocast.reports import words
 
 RECENT_DAYS = 7
+ROUTINE = frozenset({"stopped", "cleaning", "excluded"})  # set aside, though nothing is at fault
+_OF_A_WHOLE_FEED = frozenset({"stopped", "gap", "future"})  # told once, not for every sensor
 
 
-def is_recent(finding: Finding, as_of: date) -> bool:
+def _is_recent(finding: Finding, as_of: date) -> bool:
     """Lab rows have no time, so theirs stay recent until they are mended."""
     last = finding.end or finding.start
     return last is None or last.date() > as_of - timedelta(RECENT_DAYS)
@@ -23,10 +25,10 @@ def flag_name(flag: str) -> str:
 
 @dataclass(frozen=True)
 class Matter:
-    """One sensor's findings of one kind, newest first."""
+    """Findings of one kind that a reader takes in as one."""
 
     subject: str
-    findings: list[Finding]
+    findings: list[Finding]  # newest first
 
     @property
     def newest(self) -> Finding:
@@ -37,29 +39,46 @@ class Matter:
         return sum(finding.count for finding in self.findings)
 
     @property
+    def is_fault(self) -> bool:
+        return not self.newest.kept and self.newest.flag not in ROUTINE
+
+    @property
+    def where(self) -> str:
+        keys = ("probe" if f.sensor == RATE and f.start else f.sensor for f in self.findings)
+        return f"{self.subject}/{words.listed(keys)}"
+
+    @property
     def title(self) -> str:
-        found = self.newest
-        sensor = "probe" if found.sensor == RATE and found.start else found.sensor
-        return f"{self.subject}/{sensor}: {flag_name(found.flag)}"
+        return f"{self.where}: {flag_name(self.newest.flag)}"
 
     @property
     def text(self) -> str:
-        found, start = self.newest, self.findings[-1].start
-        many = words.count(self.count, "reading" if start else "row")
+        found, starts = self.newest, {f.start for f in self.findings if f.start}
+        many = words.count(self.count, "reading" if starts else "row")
         done = f"{'was' if self.count == 1 else 'were'} {'kept' if found.kept else 'set aside'}"
-        when = f" {words.period(start, found.end or found.start)}" if start else ""
-        if start and len(self.findings) > 1:
-            when += f", in {len(self.findings):,} spells,"
-        latest = "The latest: " if start and len(self.findings) > 1 else ""
-        return f"{many}{when} {done}. {latest}{words.sentence(found.detail)}"
+        when = f" {words.period(min(starts), found.end or found.start)}" if starts else ""
+        if len(starts) > 1:
+            when += f", in {len(starts):,} spells,"
+        alike = len({f.detail for f in self.findings}) == 1
+        return f"{many}{when} {done}{':' if alike else '. For one:'} {words.sentence(found.detail)}"
 
 
 def matters(screenings: dict[str, Screening], as_of: date, *, recent: bool) -> list[Matter]:
-    """What was set aside comes before what was kept, and the larger first."""
+    """Faults, then what was kept, then routine; within each, the larger first."""
     grouped = defaultdict(list)
     for subject, screening in screenings.items():
         for found in screening.findings:
-            if is_recent(found, as_of) == recent:
-                grouped[subject, found.sensor, found.flag, found.kept].append(found)
+            if _is_recent(found, as_of) == recent:
+                sensor = None if found.flag in _OF_A_WHOLE_FEED else found.sensor
+                grouped[subject, sensor, found.flag, found.kept].append(found)
     together = [Matter(subject, findings) for (subject, *_), findings in grouped.items()]
-    return sorted(together, key=lambda matter: (matter.newest.kept, -matter.count))
+    return sorted(together, key=lambda m: (m.newest.flag in ROUTINE, m.newest.kept, -m.count))
+
+
+def remarks(deliveries: list[Delivery]) -> dict[str, list[str]]:
+    """What was passed over in tonight's files, with the files of which each remark was made."""
+    files = defaultdict(list)
+    for delivery in deliveries:
+        for remark in delivery.remarks if delivery.outcome == "stored" else []:
+            files[remark].append(delivery.file)
+    return files

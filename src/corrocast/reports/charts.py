@@ -16,6 +16,12 @@ BLUE_WASH, ORANGE_WASH = "rgba(22,103,168,.16)", "rgba(194,90,0,.2)"
 # Told apart with any colour vision, and by their shapes in grey print.
 _COLOURS = (BLUE, ORANGE, "#00876c", "#a8498b", INK, "#b08a00", "#4aa3d8")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star", "cross")
+DATES = {
+    "type": "date",
+    "showgrid": False,
+    "hoverformat": "%-d %b %Y",
+    "tickformatstops": [{"dtickrange": [DAY_MS, 15 * DAY_MS], "value": "%-d %b"}],
+}
 
 
 @dataclass(frozen=True)
@@ -80,15 +86,13 @@ def ribbon(x: list[Any], low: list[Any], high: list[Any], wash: str, **settings:
 def response(
     along: str, x: list[float] | list[str], rates: list[float], unit: str, highest: float
 ) -> Chart:
-    """A rate along one input: a line for numbers, bars for names."""
-    levels = [label(level) for level in x if isinstance(level, str)]
-    look = {"type": "bar"} if levels else {"mode": "lines"}
-    return Chart(
-        f"Rate along {along}",
-        [{"x": levels or x, "y": rounded(rates), "marker": {"color": BLUE}, **look}],
-        {
-            "xaxis": axis(along, type="category" if levels else "linear", showgrid=False),
-            "yaxis": axis(unit, range=[0, 1.1 * highest or 1], hoverformat=".3r"),
-            "bargap": 0.4,
-        },
-    )
+    """A rate along one input: a line for numbers, and for names bars that leave room to read."""
+    rate = axis(unit, range=[0, 1.1 * highest or 1], hoverformat=".3r", nticks=5, showgrid=True)
+    if levels := [label(level) for level in x if isinstance(level, str)]:
+        trace = {"type": "bar", "orientation": "h", "x": rounded(rates), "y": levels}
+        names = axis(along, type="category", autorange="reversed")
+        layout: Json = {"xaxis": rate, "yaxis": names, "bargap": 0.4}
+    else:
+        trace = {"mode": "lines", "x": x, "y": rounded(rates)}
+        layout = {"xaxis": axis(along, showgrid=False, nticks=5), "yaxis": rate}
+    return Chart(f"Rate along {along}", [{**trace, "marker": {"color": BLUE}}], layout)

@@ -6,16 +6,16 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from corrocast.domain.circuit import Circuit
-from corrocast.domain.night import Outlook
 from corrocast.domain.predictions import Predictions
+from corrocast.domain.site import Site
 from corrocast.domain.spec import HORIZON_DAYS
 from corrocast.domain.variable import RATE
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
-from corrocast.reports.contents import Fact
+from corrocast.reports.contents import Fact, NightReport
 from corrocast.reports.tables import Table
 
+_SAID_ABOVE = ("no skill:", "trained on simulated data")  # by the panel's heading
 _SPANS = {"30 days": 30, "90 days": 90, "1 year": 365}
 
 
@@ -41,27 +41,26 @@ def _predicted(basis: str, made: Predictions | None) -> list[Rate]:
 
 
 class CircuitPanel:
-    def __init__(
-        self, name: str, circuit: Circuit, outlook: Outlook | None, as_of: date, simulated: bool
-    ) -> None:
-        self.name, self.circuit, self.as_of, self.simulated = name, circuit, as_of, simulated
-        self.unit, self.limit = circuit.probe.unit, circuit.alarm_limit
+    def __init__(self, site: Site, name: str, night: NightReport) -> None:
+        spec, outlook = site.problem(f"{name}/sensor"), night.outlooks.get(name)
+        self.name, self.circuit, self.simulated = name, spec.circuit, spec.simulated
+        self.as_of, self.stale_days = night.as_of, site.policy.stale_after_days
+        self.unit, self.limit = spec.unit, self.circuit.alarm_limit
+        self.skilled = spec.name in night.problems and night.problems[spec.name].skill
         self.measured: list[Rate] = []
         if outlook:
             history = outlook.history.select({RATE: self.unit})
             self.measured = [
                 Rate("measured", day, rate)
                 for day, rate in zip(history.days, history.column(RATE).tolist(), strict=True)
-                if day <= as_of and math.isfinite(rate)
+                if day <= night.as_of and math.isfinite(rate)
             ]
         self.estimated = _predicted("estimated", outlook.estimates if outlook else None)
         self.forecast = _predicted("forecast", outlook.forecast if outlook else None)
         self.rates = self.measured + self.estimated + self.forecast
 
-    @property
-    def latest(self) -> Rate | None:
-        """The probe's rate, unless the virtual sensor's is newer."""
-        return max(self.measured[-1:] + self.estimated[-1:], key=lambda r: r.day, default=None)
+    def is_fresh(self, rate: Rate) -> bool:
+        return (self.as_of - rate.day).days <= self.stale_days
 
     @property
     def peak(self) -> Rate | None:
@@ -70,7 +69,8 @@ class CircuitPanel:
     @property
     def warnings(self) -> list[str]:
         shown = self.estimated[-1:] + self.forecast
-        return list(dict.fromkeys(text for rate in shown for text in rate.warnings))
+        texts = dict.fromkeys(text for rate in shown for text in rate.warnings)
+        return [text for text in texts if not text.startswith(_SAID_ABOVE)]
 
     def _fact(self, name: str, rate: Rate | None, absent: str) -> Fact:
         if rate is None:
@@ -78,8 +78,10 @@ class CircuitPanel:
         detail = words.day(rate.day)
         if rate.low is not None and rate.high is not None:
             detail += f" · {words.number(rate.low)} to {words.number(rate.high)}"
-        band = self.circuit.rating.band(rate.value)
-        return Fact(name, words.number(rate.value), self.unit, detail, band)
+        # An old rate's band would read as today's.
+        age = f"{(self.as_of - rate.day).days:,} days old"
+        tag = self.circuit.rating.band(rate.value) if self.is_fresh(rate) else age
+        return Fact(name, words.number(rate.value), self.unit, detail, tag)
 
     @property
     def facts(self) -> list[Fact]:
@@ -136,7 +138,7 @@ class CircuitPanel:
             mark = {"symbol": "triangle-up", "size": 10, "color": "#7a5bbd"}
             on_the_axis = {"x": cleanings, "y": [0] * len(cleanings), "cliponaxis": False}
             look = {"mode": "markers", "marker": mark, "hoverinfo": "name"}
-            lines.append({"name": "Probe cleaned", **on_the_axis, **look})
+            lines.append({"name": "Cleaning", **on_the_axis, **look})
         return intervals + lines
 
     def _view(self, first: date) -> Json:
@@ -169,7 +171,7 @@ class CircuitPanel:
         last = max(rate.day for rate in self.rates)
         days = [first - timedelta(1), last + timedelta(1 + (last - first).days // 100)]
         return {
-            "xaxis": {"type": "date", "range": days, "showgrid": False, "hoverformat": "%e %b %Y"},
+            "xaxis": {"range": days, **charts.DATES},
             "yaxis": charts.axis(self.unit, range=[0, top], hoverformat=".3r", showgrid=not tops),
             "shapes": shapes,
             "annotations": labels,
@@ -177,10 +179,10 @@ class CircuitPanel:
 
     @property
     def chart(self) -> Chart | None:
-        if self.latest is None:
+        if not (past := [rate.day for rate in self.measured + self.estimated]):
             return None
-        first = min(rate.day for rate in self.rates)
-        starts = {name: self.latest.day - timedelta(days) for name, days in _SPANS.items()}
+        first, last = min(past), max(past)
+        starts = {name: last - timedelta(days) for name, days in _SPANS.items()}
         starts = {name: start for name, start in starts.items() if start > first} | {"All": first}
         margin = {"r": 70 if self.circuit.rating.tops else 8}
         return Chart(

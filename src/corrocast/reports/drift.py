@@ -37,7 +37,7 @@ class DriftPanel:
             return [("plain", "Drift was not assessed tonight")]
         wording = {
             "drifted": ("warn", "Drifted: {}"),
-            "no data": ("warn", "No recent data: {}"),
+            "no data": ("plain", "No new values to compare: {}"),
             "not calibrated": ("plain", "Not calibrated, for lack of history: {}"),
             "steady": ("good", "Steady: {}"),
         }

@@ -108,16 +108,24 @@ class Leaderboard:
             bars=1,
         )
 
+    @cached_property
+    def flat(self) -> list[str]:
+        curves = self.contest.card.curves if self.contest.card else {}
+        return [key for key, curve in curves.items() if max(curve.rate) <= 1.01 * min(curve.rate)]
+
     @property
     def curves(self) -> list[Chart]:
-        """On one scale, so that a flat response looks flat."""
+        """Those of numbers share a scale, so that a weak response looks weak."""
         if not (card := self.contest.card):
             return []
-        top = max((rate for curve in card.curves.values() for rate in curve.rate), default=0)
-        units, figures = {key: each.unit for key, each in card.spec.inputs.items()}, []
+        lines = {key: c for key, c in card.curves.items() if not isinstance(c.x[0], str)}
+        top = max((max(curve.rate) for curve in lines.values()), default=0)
+        figures = []
         for key in sorted(card.curves, key=lambda key: -card.drivers.get(key, 0)):
-            curve, name = card.curves[key], words.with_unit(key, units.get(key))
-            figures.append(charts.response(name, curve.x, curve.rate, self.unit, top))
+            curve, name = card.curves[key], words.with_unit(key, card.spec.inputs[key].unit)
+            highest = top if key in lines else max(curve.rate)
+            if key not in self.flat:
+                figures.append(charts.response(name, curve.x, curve.rate, self.unit, highest))
         return figures
 
     @property

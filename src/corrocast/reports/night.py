@@ -8,7 +8,7 @@ from corrocast.domain.site import Site
 from corrocast.integrity.effects import range_analysis
 from corrocast.reports import answers, words
 from corrocast.reports.archive import Summary, enter, prune
-from corrocast.reports.attention import RECENT_DAYS, matters
+from corrocast.reports.attention import RECENT_DAYS, matters, remarks
 from corrocast.reports.circuits import CircuitPanel
 from corrocast.reports.contents import Contest, NightReport, load_contests
 from corrocast.reports.drift import DriftPanel, evidently_page
@@ -53,7 +53,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
         "credits": {name: source.credit for name, source in site.sources.items() if source.credit},
     }
     drift = [DriftPanel(n, night.drift.get(n), subjects[n], evidently[n]) for n in subjects]
-    morning = _morning(site, night, contests, subjects, changes) | {"evidently": evidently}
+    morning = _morning(site, night, contests, changes) | {"evidently": evidently}
 
     pages = Pages(layout, folder, shared)
     pages.write(
@@ -69,16 +69,9 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
 
 
 def _morning(
-    site: Site,
-    night: NightReport,
-    contests: dict[str, Contest],
-    simulated: dict[str, bool],
-    changes: answers.Answer,
+    site: Site, night: NightReport, contests: dict[str, Contest], changes: answers.Answer
 ) -> Context:
-    circuits = [
-        CircuitPanel(name, circuit, night.outlooks.get(name), night.as_of, simulated[name])
-        for name, circuit in site.circuits.items()
-    ]
+    circuits = [CircuitPanel(site, name, night) for name in site.circuits]
     return {
         "answers": [
             answers.success(night, contests),
@@ -113,6 +106,7 @@ def _validation(
         "recent_days": RECENT_DAYS,
         "recent": matters(night.screenings, night.as_of, recent=True),
         "earlier": matters(night.screenings, night.as_of, recent=False),
+        "remarks": remarks(night.deliveries),
         "files": {
             name: files_table(name, night.deliveries, source.simulated)
             for name, source in site.sources.items()

@@ -26,7 +26,9 @@ def _templates() -> Environment:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
     spoken = (words.cell, words.count, words.day, words.miss, words.number, words.percent)
-    templates.filters.update({say.__name__: say for say in (*spoken, words.sentence, slug)})
+    templates.filters.update(
+        {say.__name__: say for say in (*spoken, words.listed, words.sentence, slug)}
+    )
     templates.globals["version"] = __version__
     return templates
 

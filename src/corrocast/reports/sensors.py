@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import pairwise
 
 import numpy as np
@@ -11,9 +12,11 @@ from corrocast.domain.history import History
 from corrocast.domain.readings import Flag
 from corrocast.domain.screening import SensorProfile, Tally
 from corrocast.reports import charts
-from corrocast.reports.attention import flag_name
+from corrocast.reports.attention import ROUTINE, flag_name
 from corrocast.reports.charts import Chart, Json
 
+_KEPT, _ROUTINE = "#b07a00", "#8893a0"
+_MINUTE = "%-d %b %Y %H:%M"
 _FEWEST_DAYS = 10  # in common, for a correlation worth showing
 
 
@@ -32,62 +35,80 @@ def correlations(daily: Floats) -> Floats:
 @dataclass(frozen=True)
 class SensorPanel:
     key: str
-    unit: str | None
     tally: Tally
     profile: SensorProfile
-    history: History | None
+    history: History
+
+    @property
+    def unit(self) -> str | None:
+        return self.history.units[self.key]
 
     def _flagged(self, low: float, high: float) -> list[Json]:
-        """A reading far off the scale, or with no value, is marked at the edge of the plot."""
-        profile, by_flag = self.profile, defaultdict(list)
+        """A reading off the scale, or with no value, is marked at the edge of the plot."""
+        profile, by_kind = self.profile, defaultdict(list)
         for time, value, flag in zip(
             profile.flagged_time, profile.flagged_value, profile.flagged_as, strict=True
         ):
-            by_flag[flag].append((f"{time:%Y-%m-%d %H:%M}", value))
-        return [
-            {
-                "name": flag_name(flag),
-                "x": [time for time, _ in marks],
-                "y": charts.rounded(low if v is None else min(max(v, low), high) for _, v in marks),
-                "text": ["no value" if value is None else f"{value:g}" for _, value in marks],
-                "hoverinfo": "x+text+name",
-                "mode": "markers",
-                "marker": charts.marker(Flag[flag.upper()], 6),
-            }
-            for flag, marks in by_flag.items()
-        ]
+            height = low if value is None else min(max(value, low), high)
+            text = "no value" if value is None else f"{value:g}"
+            off_scale = value is not None and value != height
+            by_kind[flag, off_scale].append((f"{time:%Y-%m-%d %H:%M}", height, text))
+        traces = []
+        for (flag, off_scale), marks in sorted(by_kind.items()):
+            kind, (times, heights, texts) = Flag[flag.upper()], zip(*marks, strict=True)
+            colour = _KEPT if kind.kept else _ROUTINE if flag in ROUTINE else charts.RED
+            symbol = charts.marker(kind)["symbol"] + ("-open" if off_scale else "")
+            traces.append(
+                {
+                    "name": flag_name(flag) + (", off scale" if off_scale else ""),
+                    "x": times,
+                    "y": charts.rounded(heights),
+                    "text": texts,
+                    "hoverinfo": "x+text+name",
+                    "mode": "markers",
+                    "marker": {"color": colour, "symbol": symbol, "size": 6},
+                    "cliponaxis": False,
+                }
+            )
+        return traces
+
+    def _scale(self, means: Floats) -> tuple[float, float]:
+        """The kept values, and the flagged ones that are near enough not to flatten those."""
+        flagged = [value for value in self.profile.flagged_value if value is not None]
+        kept = [*self.profile.histogram_edges, *means[np.isfinite(means)].tolist()] or flagged
+        low, high = min(kept, default=0), max(kept, default=1)
+        span = high - low or abs(high) or 1
+        near = [value for value in flagged if low - span / 2 <= value <= high + span / 2]
+        return min([low, *near]) - span / 12, max([high, *near]) + span / 12
 
     @property
     def timeline(self) -> Chart:
-        profile, data = self.profile, []
-        edges = profile.histogram_edges
-        scale = [edges[0], edges[-1]] if edges else [0.0, 1.0]
-        if self.history and self.key in self.history.units:
-            values = self.history.column(self.key)
-            line = {"name": "daily mean", "line": {"color": charts.BLUE, "width": 1}}
-            mode = {"mode": "lines+markers", "marker": {"size": 2}} if _lonely(values) else {}
-            means = charts.daily(self.history.first_day, values.tolist())
-            data.append({**means, "mode": "lines", **line, **mode})
-            if len(known := values[np.isfinite(values)]):
-                scale = [min(scale[0], known.min()), max(scale[1], known.max())]
-        reach = 0.5 * (scale[1] - scale[0]) or 1
-        data += self._flagged(scale[0] - reach, scale[1] + reach)
-        if profile.days:
-            shares = dict(zip(profile.days, profile.good_share, strict=True))
-            days = np.arange(profile.days[0], np.datetime64(profile.days[-1]) + 1).tolist()
-            steps = {"line": {"shape": "hvh", "color": "#4c9670", "width": 1}, "fill": "tozeroy"}
-            share = charts.daily(days[0], (round(shares.get(day) or 0, 3) for day in days))
-            named = {"name": "good readings", "showlegend": False, "yaxis": "y2", "mode": "lines"}
-            data.append({**share, **steps, **named, "fillcolor": "rgba(76,150,112,.2)"})
-        strip = {"domain": [0, 0.15], "range": [0, 1.05], "tickvals": [0, 1], "hoverformat": ".0%"}
+        history, profile = self.history, self.profile
+        means = history.column(self.key)
+        scale = self._scale(means)
+        line = {"name": "daily mean", "line": {"color": charts.BLUE, "width": 1}}
+        line |= {"mode": "lines+markers" if _lonely(means) else "lines", "marker": {"size": 2}}
+        strip = {"name": "good readings", "showlegend": False, "yaxis": "y2", "mode": "lines"}
+        steps = {"line": {"shape": "hvh", "color": "#4c9670", "width": 1}, "fill": "tozeroy"}
+        by_day = dict(zip(profile.days, profile.good_share, strict=True))
+        shares = charts.daily(history.first_day, (by_day.get(day) or 0 for day in history.days))
+        days = [history.first_day - timedelta(1), history.last_day + timedelta(1)]
+        ticks = {"range": [0, 1.05], "tickvals": [0, 1], "ticktext": ["0 ", "100% "]}
         return Chart(
             f"Daily means of {self.key}, its flagged readings, and its share of good readings",
-            data,
+            [
+                {**charts.daily(history.first_day, means.tolist()), **line},
+                *self._flagged(*scale),
+                {**shares, **strip, **steps, "fillcolor": "rgba(76,150,112,.2)"},
+            ],
             {
-                "xaxis": {"type": "date", "anchor": "y2", "showgrid": False},
-                "yaxis": charts.axis(self.unit or "", domain=[0.24, 1], hoverformat=".5~g"),
-                "yaxis2": {**strip, "ticktext": ["0 ", "100% good "]},
+                "xaxis": {**charts.DATES, "anchor": "y2", "range": days, "hoverformat": _MINUTE},
+                "yaxis": charts.axis(
+                    self.unit or "", domain=[0.24, 1], range=scale, hoverformat=".5~g"
+                ),
+                "yaxis2": charts.axis("good", domain=[0, 0.14], hoverformat=".0%", **ticks),
                 "showlegend": True,
+                "margin": {"l": 64, "r": 24},  # so that one sensor's days stand over the next's
             },
         )
 

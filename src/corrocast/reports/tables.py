@@ -29,7 +29,7 @@ class Table:
             if all(isinstance(cell, int | float) and not isinstance(cell, bool) for cell in cells):
                 styles.append("number")
             else:
-                styles.append("prose" if max(len(str(cell)) for cell in cells) > 36 else "label")
+                styles.append("prose" if max(len(str(cell)) for cell in cells) > 40 else "label")
         return styles
 
     @property

@@ -33,13 +33,15 @@ def _finding_cells(found: Finding) -> list[object]:
 
 
 def _expectation_cells(result: Any) -> list[object]:
-    config, found = result["expectation_config"], result.get("result", {})
+    config, found = result["expectation_config"], result["result"]
     return [
         config["kwargs"].get("column"),
+        flag_name(config["meta"]["rule"]),
         config["type"],
         "passed" if result["success"] else "failed",
-        found.get("element_count"),
+        found.get("element_count", found.get("observed_value")),
         found.get("unexpected_count"),
+        config["meta"].get("readings_from", "the start")[:10],
     ]
 
 
@@ -81,11 +83,12 @@ class ValidationPanel:
 
     @property
     def sensors(self) -> list[SensorPanel]:
-        units = self.history.units if self.history else {}
+        if not self.history:
+            return []
         return [
-            SensorPanel(key, units.get(key), tally, self.profiles[key], self.history)
+            SensorPanel(key, tally, self.profiles[key], self.history)
             for key, tally in self.screening.tallies.items()
-            if key in self.profiles
+            if key in self.profiles and key in self.history.units
         ]
 
     @property
@@ -111,7 +114,7 @@ class ValidationPanel:
         results = sorted(self.screening.expectations, key=lambda result: bool(result["success"]))
         return Table(
             f"{self.name} expectations",
-            ["Column", "Expectation", "Result", "Checked", "Unexpected"],
+            ["Column", "Rule", "Expectation", "Result", "Checked", "Unexpected", "Checked from"],
             [_expectation_cells(result) for result in results],
             self.simulated,
             "A failed expectation flags its readings. It does not stop the night.",

@@ -87,10 +87,10 @@ class WellPanel:
             f"Wall of {self.name} against time",
             data,
             {
-                "xaxis": {"type": "date"},
+                "xaxis": charts.DATES,
                 "yaxis": charts.axis(
                     f"Wall{self._at(worst.depth)} ({life.units.wall})",
-                    rangemode="nonnegative",
+                    rangemode="tozero",
                     hoverformat=".4r",
                 ),
                 "shapes": [today],
@@ -124,7 +124,9 @@ class WellPanel:
             f"Wall of {self.name} against depth",
             data,
             {
-                "xaxis": charts.axis(f"Wall ({life.units.wall})", hoverformat=".4r"),
+                "xaxis": charts.axis(
+                    f"Wall ({life.units.wall})", rangemode="tozero", hoverformat=".4r"
+                ),
                 "yaxis": charts.axis(f"Depth ({life.units.depth})", autorange="reversed"),
             },
         )

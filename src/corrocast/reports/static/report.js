@@ -2,13 +2,14 @@
 "use strict";
 
 const INK = "#1b2733", GREY = "#5b6875", RULE = "#dde2e7";
+const NARROW = matchMedia("(max-width: 600px)").matches;
 const AXIS = {
   automargin: true, zeroline: false, gridcolor: "rgba(27,39,51,.07)", linecolor: "#b9c1c9",
-  title: { font: { size: 12 }, standoff: 8 }, exponentformat: "power", separatethousands: true,
+  title: { font: { size: 12 }, standoff: 8 }, exponentformat: "none", separatethousands: true,
 };
 const TEMPLATE = {
   layout: {
-    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: GREY },
+    font: { family: getComputedStyle(document.body).fontFamily, size: NARROW ? 10.5 : 12, color: GREY },
     margin: { l: 8, r: 8, t: 8, b: 8 },
     paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)",
     xaxis: { ...AXIS, showline: true, ticks: "outside", ticklen: 4, tickcolor: "#b9c1c9" },
@@ -42,6 +43,7 @@ function draw(chart) {
   if (!size.width || plot.layout?.width === size.width) return;
   if (plot.layout) return void Plotly.relayout(plot, size);
   const figure = JSON.parse(chart.querySelector("script").textContent);
+  if (NARROW && figure.view) figure.view = Object.keys(figure.views)[0]; // the shortest
   if (figure.view) viewButtons(chart, figure);
   const layout = { ...figure.layout, ...structuredClone(figure.views[figure.view]), ...size };
   Plotly.newPlot(plot, figure.data, { template: TEMPLATE, ...layout }, CONFIG)
@@ -71,7 +73,7 @@ addEventListener("afterprint", () => {
 });
 
 // A phone's first screen has room for the four answers, but not for their reasons.
-if (matchMedia("(max-width: 600px)").matches) {
+if (NARROW) {
   document.querySelectorAll("details.answer").forEach((answer) => (answer.open = false));
 }
 
