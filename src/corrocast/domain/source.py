@@ -1,5 +1,6 @@
 """Where a site's files lie, and what they cannot show by themselves."""
 
+import re
 import unicodedata
 from datetime import UTC, datetime
 from pathlib import PureWindowsPath
@@ -10,10 +11,12 @@ from pydantic import Field, field_validator, model_validator
 
 from corrocast.domain.strict import Strict
 
+_UNSEEN = re.compile(r"[\s\x00-\x1f\u200b\ufeff]+")
+
 
 def folded(name: str) -> str:
-    """A column, tag or level without what people type differently: letter case and spaces."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split()).strip("\ufeff\u200b")
+    """A column, tag or level without what people type differently: case, spaces, a full stop."""
+    return _UNSEEN.sub("", unicodedata.normalize("NFKC", name).casefold()).removesuffix(".")
 
 
 class Source(Strict):

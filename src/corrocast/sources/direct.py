@@ -43,7 +43,7 @@ def _paired(subject: str, sources: tuple[str, ...], files: list[Path]) -> list[t
 
 def _tell(file: Path, remarks: list[str]) -> None:
     for remark in remarks:
-        if not remark.startswith("Not in this file"):  # the answer's own warnings say so
+        if not remark.startswith(("Not in this file", "Not declared")):  # usual in a question
             log.warning("%s: %s", file, remark)
 
 

@@ -51,6 +51,7 @@ class Body:
     text: dict[int, Strings]
     typed: dict[int, Mask] = field(default_factory=dict)  # cells that the file holds as numbers
     overlong: list[int] = field(default_factory=list)  # lines with cells beyond the header's
+    short: list[int] = field(default_factory=list)
     open_place: int | None = None  # the cell in which the file ends, without a line break
     cut_line: int | None = None  # a last line that stops short, and was left out
 
@@ -108,7 +109,7 @@ def _blocks(text: TextIO) -> Iterator[str]:
 def _text_body(path: Path, encoding: str, separator: str, header: Row, places: list[int]) -> Body:
     body = Body(np.empty(0, np.int32), {})
     lines, chunks = [body.line], {place: list[Strings]() for place in places}
-    line, ragged = header.line + header.lines, False
+    line = header.line + header.lines
     with path.open(encoding=encoding) as text:
         for _ in range(line - 1):
             text.readline()
@@ -121,13 +122,8 @@ def _text_body(path: Path, encoding: str, separator: str, header: Row, places: l
             else:
                 rows, unclosed = _irregular(block, separator, line)
                 if not ended:
-                    before = [len(row.cells) for row in rows[-50:-1] if len(row.cells) > 1]
-                    ragged = bool(before) and min(before) < len(header.cells)
-                    if unclosed or (len(rows[-1].cells) < len(header.cells) and not ragged):
-                        body.cut_line = rows.pop().line
-                    elif not block.endswith('"'):
-                        body.open_place = len(rows[-1].cells) - 1
-                body.overlong += _overlong(rows, header)
+                    _mend_end(body, rows, header, unclosed, quoted=block.endswith('"'))
+                _note_widths(body, rows, header)
                 lines.append(np.array([row.line for row in rows], np.int32))
                 columns = [_column(rows, place) for place in places]
             for place, column in zip(places, columns, strict=True):
@@ -164,7 +160,7 @@ def _regular(data: bytes, separator: str, width: int, places: list[int]) -> list
         return None
     if (spare and table["spare"].null_count < len(table)) or f'{separator} "'.encode() in first:
         return None
-    return [table[name].combine_chunks() for name in names]
+    return [table[name].chunk(0) for name in names]
 
 
 def _irregular(block: str, separator: str, line: int) -> tuple[list[Row], bool]:
@@ -185,11 +181,29 @@ def _irregular(block: str, separator: str, line: int) -> tuple[list[Row], bool]:
     return (rows if unclosed else rows[:-1]), unclosed
 
 
-def _overlong(rows: list[Row], header: Row) -> list[int]:
-    width = len(header.cells)
-    return [
-        row.line for row in rows if len(row.cells) > width and "".join(row.cells[width:]).strip()
-    ]
+def _note_widths(body: Body, rows: list[Row], header: Row) -> None:
+    width, named = len(header.cells), _named_width(header)
+    for row in rows:
+        if len(row.cells) < named:
+            body.short.append(row.line)
+        elif "".join(row.cells[width:]).strip():
+            body.overlong.append(row.line)
+
+
+def _named_width(header: Row) -> int:
+    """A header may end in a separator that its rows lack."""
+    return max(place + 1 for place, cell in enumerate(header.cells) if cell.strip())
+
+
+def _mend_end(body: Body, rows: list[Row], header: Row, unclosed: bool, quoted: bool) -> None:
+    """For a file that ends without a line break, as one does while it is being written."""
+    width = _named_width(header)
+    ragged = any(1 < len(row.cells) < width for row in rows[-50:-1])
+    if unclosed or (len(rows[-1].cells) < width and not ragged):
+        last = rows.pop()
+        body.cut_line = last.line if "".join(last.cells).strip(" \x00\x1a") else None
+    elif not quoted:
+        body.open_place = len(rows[-1].cells) - 1
 
 
 def _column(rows: list[Row], place: int) -> Strings:

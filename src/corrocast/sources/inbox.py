@@ -8,7 +8,6 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 import pyarrow as pa
 
 from corrocast.domain.errors import UnreadableFile
@@ -69,7 +68,9 @@ class _Intake:
             query = "SELECT * FROM batches WHERE source = ? AND role = ? ORDER BY id"
             batches = [Batch(*row) for row in db.execute(query, (source, recipe.role))]
             self.last_id: int = db.execute("SELECT coalesce(max(id), 0) FROM batches").fetchone()[0]
-            self.seen = {row[0]: (row[1], row[2]) for row in db.execute("SELECT * FROM seen_files")}
+            self.seen: dict[str, tuple[str, str]] = {
+                row[0]: (row[1], row[2]) for row in db.execute("SELECT * FROM seen_files")
+            }
             self.notes = stored_notes(db)
             self.months = MonthWriter(db, layout, source)
         self.stored_notes = len(self.notes.texts)
@@ -109,19 +110,26 @@ class _Intake:
         self.hashed.append((name, now, content := digest(self.files[name], name)))
         return content
 
-    def _take(self, name: str, content: str) -> Delivery:
-        batch, remarks = self.by_digest.get(content), []
-        if batch and batch.file not in self.files and name not in self.versions:
-            self.versions[name] = self.versions.pop(batch.file)  # renamed or moved
+    def _known(self, name: str, content: str) -> Batch | None:
+        own, batch = self.versions.get(name), self.by_digest.get(content)
+        if own and own[-1].digest == content:
+            return own[-1]
+        if self.recipe.role == "plant":
+            return batch
+        if own:  # a lab file's edit replaces its rows, even an edit that undoes another
+            return None
+        if batch and batch.file not in self.files:  # renamed: later edits are of the same file
+            self.versions[name] = self.versions.pop(batch.file)
             for version in self.versions[name]:
                 version.file, self.changed[version.id] = name, version
+        return batch
+
+    def _take(self, name: str, content: str) -> Delivery:
+        batch, remarks = self._known(name, content), []
         if batch and batch.file != name:
             remarks = [f"The same content came as {batch.file}, so this adds nothing."]
         elif batch and batch is not self.versions[name][-1]:
-            if self.recipe.role == "lab":  # an edit that was undone is an edit
-                batch = None
-            else:
-                remarks = ["This is an earlier version of the file; the later values stand."]
+            remarks = ["This is an earlier version of the file; the later values stand."]
         outcome: Literal["stored", "known"] = "known"
         if batch is None or batch.recipe != self.keys:
             log.info("Reading %s", name)
@@ -155,30 +163,15 @@ class _Intake:
         export = read_export(self.files[name], name, self.recipe, self.notes, batch.id)
         earlier = [old for old in self.versions.get(batch.file, []) if old.id <= batch.id]
         versions, cause = [old.id for old in earlier], f"{batch.id} {batch.digest} {self.keys}"
-        if not earlier or earlier[-1].recipe == self.keys:
-            for column, series in export.series.items():
-                self.months.add(column, series, cause, versions)
-            return export.rows, export.remarks
-        # The keys were edited. Reading the file the old way shows exactly what to take back, and
-        # each line keeps its first batch, so that corrections made since then still win.
-        misread = {}
-        with suppress(UnreadableFile):
-            old = Recipe.model_validate_json(earlier[-1].recipe)
-            misread = read_export(self.files[name], name, old, self.notes, batch.id).series
-        every = [*misread.values(), *export.series.values()]
-        first = np.zeros(max((int(s.line.max(initial=0)) for s in every), default=0) + 1, np.int32)
-        ranks = {}
-        for column, series in misread.items():
-            ranks[column] = found = self.months.retire(column, series, cause, versions)
-            first[series.line] = np.where(found > 0, found, first[series.line])
-        for column, series in export.series.items():
-            rank = first.copy()
-            if column in ranks:
-                rank[misread[column].line] = ranks[column]
-            ranked = series._replace(
-                batch=np.where(rank > 0, rank, np.int32(batch.id))[series.line]
-            )
-            self.months.add(column, ranked, cause, None)
+        if earlier and earlier[-1].recipe != self.keys:
+            misread = {}
+            with suppress(UnreadableFile):  # reading it the old way shows what to take back
+                old = Recipe.model_validate_json(earlier[-1].recipe)
+                misread = read_export(self.files[name], name, old, self.notes, batch.id).series
+            self.months.replace(misread, export.series, cause, versions)
+        elif corrected := self.months.add(export.series, cause, versions):
+            told = f"Corrects {corrected} earlier reading{'s' * (corrected > 1)}, kept on record."
+            return export.rows, [*export.remarks, told]
         return export.rows, export.remarks
 
     def _commit(self) -> None:

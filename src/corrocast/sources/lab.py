@@ -58,7 +58,7 @@ def read_sheet(
         }
         numeric = [column for column in recipe.numbers if column in table.places]
         rows = _specimen_rows(table, cells, numeric, asked)
-        table.refuse_overlong(rows)
+        table.check_widths(rows)
         notes = Notes()
         numbers = read_numbers(table, numeric, recipe.source, notes, rows)
     if absent := [column for column in declared if column not in table.places]:
@@ -94,6 +94,8 @@ def _specimen_rows(
             continue
         total = SUMMARY.fullmatch(filled[0]) and not _is_level(filled[0], cells, text_places)
         title = len(filled) == 1 < len(table.places) and not _bare_number(filled[0])
+        if title and asked:  # it may be a question with only its material
+            title = len(filled[0].split()) > 2 or filled[0].startswith("#")
         foreign = not any(cells[place][row] for place in table.places.values())
         if total or title or (foreign and not asked):
             passed.append(row)

@@ -105,29 +105,58 @@ class MonthWriter:
         self._open[name][column] = series
         self._changed.add(name)
 
-    def add(self, column: str, series: Series, cause: str, versions: list[int] | None) -> int:
-        """Stores what is news, and counts it. With `versions` None, everything is.
+    def _append(self, name: str, column: str, new: Series, cause: str) -> None:
+        if len(new.time):
+            old = self._series(name, column)
+            self._put(name, column, joined([old, new]).in_order() if len(old.time) else new, cause)
+
+    def add(self, columns: dict[str, Series], cause: str, versions: list[int]) -> int:
+        """Stores what is news, and counts the values that it corrects.
 
         A value is no news if it is the current one, or if the same file's earlier `versions` last
         said the same: a growing file must not undo the correction of one of its old rows.
         """
-        added = 0
-        for name, rows in _by_month(series.time):
-            old, new = self._series(name, column), series.take(rows)
-            if versions is not None and len(known := live(old).time) and known[-1] >= new.time[0]:
-                last, repeated = new.at(new.time), np.zeros(len(new.time), bool)
-                for said in (live(old), old.take(np.isin(old.batch, versions))):
-                    if len(said.time):
-                        repeated |= said.at(new.time).same_as(last)
-                new = new.take(~repeated)
-            if len(new.time):
-                self._put(
-                    name, column, joined([old, new]).in_order() if len(old.time) else new, cause
-                )
-                added += len(new.time)
-        return added
+        corrected = 0
+        for column, series in columns.items():
+            for name, rows in _by_month(series.time):
+                old, new = live(self._series(name, column)), series.take(rows)
+                if len(old.time) and old.time[-1] >= new.time[0]:
+                    last = new.at(new.time)
+                    repeated = old.at(new.time).same_as(last)
+                    if len((own := old.take(np.isin(old.batch, versions))).time):
+                        repeated |= own.at(new.time).same_as(last)
+                    new = new.take(~repeated)
+                    corrected += int((old.at(new.time).time == new.time).sum())
+                self._append(name, column, new, cause)
+        return corrected
 
-    def retire(self, column: str, misread: Series, cause: str, versions: list[int]) -> Codes:
+    def replace(
+        self,
+        misread: dict[str, Series],
+        columns: dict[str, Series],
+        cause: str,
+        versions: list[int],
+    ) -> None:
+        """One file as it was read with earlier keys, and as it is read now.
+
+        Each line keeps the batch that first brought it, so corrections made since then still win.
+        """
+        lines = [int(s.line.max(initial=0)) for s in (*misread.values(), *columns.values())]
+        of_line, of_cell = np.zeros(max(lines, default=0) + 1, np.int32), {}
+        for column, series in misread.items():
+            of_cell[column] = found = self._retire(column, series, cause, versions)
+            of_line[series.line] = np.where(found > 0, found, of_line[series.line])
+        for column, series in columns.items():
+            first = of_line.copy()
+            if column in misread:
+                first[misread[column].line] = of_cell[column]
+            batch = np.where(first[series.line] > 0, first[series.line], series.batch)
+            for name, rows in _by_month(series.time):
+                self._append(
+                    name, column, series._replace(batch=batch).take(rows).in_order(), cause
+                )
+
+    def _retire(self, column: str, misread: Series, cause: str, versions: list[int]) -> Codes:
         """Takes back what these versions of a file said at those times.
 
         Returns the batch that had first brought each reading, or 0.
@@ -158,6 +187,7 @@ class MonthWriter:
                 pq.ParquetWriter(
                     scratch,
                     schema,
+                    compression="none",
                     use_dictionary=False,
                     column_encoding=_PACKED,
                     write_statistics=False,

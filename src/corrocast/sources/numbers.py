@@ -18,7 +18,7 @@ from corrocast.sources.table import Table, distinct
 
 SENTINELS = (-9999, -32768, -32767, -99999, -999999, -9999.9, -9999.99, -999.25, -6999, -7999)
 OVERFLOW = 1e30  # loggers write the largest float for a failed reading
-# Sentinels too, but a sensor may really read them: they count only far from its other values.
+# Sentinels too, but a sensor may really read them: they count only between two jumps.
 DOUBTFUL = (-999, -999.9, 6999, 7999, 9999, 99999, 32767, 65535)
 STATES = {
     **dict.fromkeys(("true", "on", "yes", "running", "run", "active"), 1.0),
@@ -32,7 +32,7 @@ Codes = NDArray[np.int32]
 _OTHER = {".": ",", ",": "."}
 _CELL = re.compile(
     r"(?P<bound>[<>]=?|[≤≥])? ?(?P<sign>[-+]?) ?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)"
-    r"(?P<power>[eE][-+]?\d+)? ?(?P<suffix>[^\d\s:/.,+-].*)?"
+    r"(?P<power>[eE][-+]?\d+)? ?(?P<suffix>[^\d\s:/.,+-][^014-9]*)?"
 )
 _GROUPED = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+)(?:[{mark}]\d*)?")
@@ -62,7 +62,7 @@ class Numbers:
 
     @property
     def filled(self) -> Mask:
-        return ~np.isnan(self.value) | (self.note != 0)
+        return np.asarray(~np.isnan(self.value) | (self.note != 0))
 
 
 @dataclass(frozen=True)
@@ -224,11 +224,16 @@ def _note_values(numbers: Numbers, rows: Ints, notes: Notes) -> None:
 
 def note_doubtful_sentinels(numbers: Numbers, notes: Notes) -> None:
     """In one sensor's readings. The value stays until `as_declared` has seen the declaration."""
-    large = np.flatnonzero((numbers.value > 5000) | (numbers.value < -700))
-    value = numbers.value[large]
-    for sentinel in np.unique(value[np.isin(value, DOUBTFUL)]):
-        if not ((value != sentinel) & (np.abs(value / sentinel - 1) < 0.2)).any():
-            _note_values(numbers, large[(value == sentinel) & (numbers.note[large] == 0)], notes)
+    large = numbers.value[(numbers.value > 5000) | (numbers.value < -700)]
+    for sentinel in np.unique(large[np.isin(large, DOUBTFUL)]):
+        rows = np.flatnonzero(np.isfinite(numbers.value))
+        value = numbers.value[rows]
+        same = value == sentinel
+        others = np.concatenate([[nan], value[~same], [nan]])
+        before = np.cumsum(~same)[same]
+        near = np.abs(others / sentinel - 1) < 0.05
+        far = rows[same][~(near[before] | near[before + 1])]
+        _note_values(numbers, far[numbers.note[far] == 0], notes)
 
 
 def as_declared(numbers: Numbers, texts: list[str], variable: Variable) -> None:

@@ -67,10 +67,13 @@ def _read(path: Path, recipe: Recipe, notes: Notes, batch: int) -> Export:
         tags, tag = distinct(table.text(source.tag))
         held = matching(tags, names)
         if not held and rows.any():
-            hint = suggest(names[0], tags[:-1])[:300]
+            hint = suggest(names[0], tags[:-1])[:300] if tags[:-1] else "the column is empty"
             raise Unreadable(f"none of the declared tags is there: {listing(names)}; {hint}")
         declared = np.isin(np.arange(len(tags)), [p for places in held.values() for p in places])
         ours, columns = declared[tag], [source.value]
+        if len(others := np.flatnonzero(np.bincount(tag[rows & ~ours]))):
+            passed = listing(tags[code] or "an empty tag" for code in others)
+            table.remarks.append(f"Not declared, so passed over: {passed}.")
     else:
         tag, ours = np.zeros(len(table), np.int64), np.ones(len(table), bool)
         columns = [name for name in names if name in table.places]
@@ -80,14 +83,15 @@ def _read(path: Path, recipe: Recipe, notes: Notes, batch: int) -> Export:
         ours[-1], cut = False, None
     _account_for_unstamped(table, text, rows, ours, columns, source)
     rows &= ours
-    table.refuse_overlong(rows)
+    table.check_widths(rows)
+    del text
+    table.release(keep=[*columns, source.quality or ""])
     numbers = read_numbers(table, columns, source, notes, rows)
     if cut and rows[-1]:
         numbers[cut].value[-1], numbers[cut].note[-1] = np.nan, 0
     if source.quality:
         _apply_quality(table, source, rows, list(numbers.values()), notes)
-    del text
-    table.body.text.clear()  # the largest thing in memory
+    table.release(keep=[])
 
     line = table.body.line
     if not rows.all():
@@ -108,7 +112,8 @@ def _read(path: Path, recipe: Recipe, notes: Notes, batch: int) -> Export:
         keep = found.filled
         if skipped.any():
             doubted.update(lines[skipped].tolist())
-            keep[skipped] &= ~np.isin(time[skipped], time[keep & ~skipped])
+            taken = np.append(np.sort(time[keep & ~skipped], kind="stable"), NO_TIME)
+            keep[skipped] &= taken[np.searchsorted(taken[:-1], time[skipped])] != time[skipped]
         column = Series(time, found.value, found.note, lines, np.full(len(time), batch, np.int32))
         series[name] = (column if keep.all() else column.take(keep)).in_order()
     return Export(series, len(line), table.remarks + _remarks(recipe, series, doubted, notes))
@@ -133,19 +138,22 @@ def _account_for_unstamped(
     table: Table, text: Strings, stamped: Mask, ours: Mask, columns: list[str], source: Source
 ) -> None:
     """Units, titles and totals are passed over. A reading without a time stops the file."""
+    if stamped.all():
+        return
     filled = np.zeros(len(table), bool)
-    if not stamped.all():
-        for name in table.places:
-            filled |= table.text(name).is_valid().to_numpy(zero_copy_only=False)
-    first, last = np.argmax(stamped), len(table) - 1 - np.argmax(stamped[::-1]) if len(table) else 0
+    for name in table.places:
+        filled |= table.text(name).is_valid().to_numpy(zero_copy_only=False)
+    first, last = 0, len(table) - 1
+    if stamped.any():
+        first, last = int(np.argmax(stamped)), last - int(np.argmax(stamped[::-1]))
     passed = []
-    for row in np.flatnonzero(filled & ~stamped):
+    for row in np.flatnonzero(filled & ~stamped).tolist():
         if table.repeats_header(row) or not ours[row]:
             continue
         cells = [table.cell(name, row) for name in columns]
         numbers = any(spelling(cell).under or folded(cell) in STATES for cell in cells)
-        stamp = str(text[int(row)].as_py() or "").strip()
-        inside = first < row < last or not stamped.any()
+        stamp = str(text[row].as_py() or "").strip()
+        inside = first <= row <= last
         if numbers and not SUMMARY.fullmatch(stamp) and (inside or stamp[:1].isdigit()):
             key = f'time_format = "{source.time_format}"' if source.time_format else "time_format"
             cause = f"{stamp[:60]!r} is not a date and time; mend it, or check the key {key}"
@@ -194,8 +202,9 @@ def _remarks(
     if absent:
         remarks.append(f"Not in this file: {listing(absent)}.")
     for name, column in series.items():
-        if len(column.time) and column.note.all() and np.isnan(column.value).all():
-            if folded(text := notes.texts[column.note[0]]) not in STATES:
+        if len(column.time) and np.isnan(column.value).all():
+            text = notes.texts[column.note[0]]
+            if folded(text) not in STATES:
                 remarks.append(f"{name} holds no number, only text such as {text!r}.")
     if doubted:
         remarks.append(

@@ -1,8 +1,9 @@
 """A study's rows from the sheets that were delivered: corrections, repeats, levels and rates."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import nan
+from unicodedata import normalize
 
 import numpy as np
 
@@ -26,13 +27,16 @@ class Specimen:
     file: str
     sheet: Sheet
     row: int
+    corrected: "Specimen | None" = None  # answers for the columns that this row's file lacks
 
     def text(self, column: str) -> str:
-        return self.sheet.text[column][self.row] if column in self.sheet.text else ""
+        if column not in self.sheet.text:
+            return self.corrected.text(column) if self.corrected else ""
+        return self.sheet.text[column][self.row]
 
     def number(self, column: str) -> tuple[float, str]:
         if column not in self.sheet.value:
-            return nan, ""
+            return self.corrected.number(column) if self.corrected else (nan, "")
         return self.sheet.value[column][self.row], self.sheet.note[column][self.row]
 
     def unchanged_from(self, earlier: "Specimen") -> bool:
@@ -42,6 +46,14 @@ class Specimen:
 
 def every_row(file: str, sheet: Sheet) -> list[Specimen]:
     return [Specimen(file, sheet, row) for row in range(len(sheet.line))]
+
+
+def _latest(claims: list[tuple[int, Specimen]]) -> Specimen:
+    first, *later = (row for _, row in sorted(claims, key=lambda claim: claim[0]))
+    for row in later:
+        lacking = first.corrected or first.sheet.text.keys() - row.sheet.text.keys()
+        first = replace(row, corrected=first) if lacking else row
+    return first
 
 
 def current_rows(study: Study, deliveries: list[tuple[str, Sheet]]) -> list[Specimen]:
@@ -61,7 +73,7 @@ def current_rows(study: Study, deliveries: list[tuple[str, Sheet]]) -> list[Spec
             # Editing one row of a file must not bring back its others, corrected since elsewhere.
             rank, earlier = named.setdefault(name, {}).get(file, (arrival, row))
             named[name][file] = (rank if row.unchanged_from(earlier) else arrival, row)
-    rows = [max(claims.values(), key=lambda claim: claim[0])[1] for claims in named.values()]
+    rows = [_latest(list(claims.values())) for claims in named.values()]
     taken: Counter[str] = Counter()
     for of_file in unnamed.values():
         here: Counter[str] = Counter()
@@ -91,7 +103,7 @@ def _numbers(rows: list[Specimen], column: str, variable: Variable) -> tuple[Flo
 
 def _levels(rows: list[Specimen], column: str, declared: list[str]) -> Texts:
     """Spellings that differ in case or spaces become the declared one, or else the commonest."""
-    cells = [" ".join(row.text(column).split()) for row in rows]
+    cells = [" ".join(normalize("NFC", row.text(column)).replace("\0", "").split()) for row in rows]
     counts = Counter(cells)
     spellings = [*sorted(counts, key=lambda cell: (counts[cell], cell)), *declared]
     level: dict[str, str | None] = {folded(spelling): spelling for spelling in spellings}
@@ -103,7 +115,7 @@ def _weighed(
     rows: list[Specimen], coupons: WeightLoss, densities: Floats, unit: str
 ) -> tuple[Floats, Texts]:
     size = {"blank": np.zeros(len(rows)), "hole": np.zeros(len(rows)), "density": densities}
-    why, bound = np.full((2, len(rows)), "", object)
+    why, bound = _objects([""] * len(rows)), _objects([""] * len(rows))
     if not coupons.density:
         why[np.isnan(densities)] = "the material has no declared density"
     for name, given in coupons.given.items():

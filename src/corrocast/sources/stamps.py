@@ -60,7 +60,8 @@ class AmbiguousDates(Unreadable):
     def __init__(self, cell: str, line: int, orders: list[str]) -> None:
         choices = " or ".join(f'time_format = "{format_of(cell, order)}"' for order in orders)
         super().__init__(
-            f"the file does not show which part of {cell!r} is the day. Set {choices} in the source",
+            f"the file does not show which part of {cell!r} is the day. "
+            f"Set {choices} in the source",
             line,
         )
 
@@ -122,10 +123,10 @@ def read_stamps(text: Strings, lines: Lines, time_format: str | None, zone: Zone
 def _iso(chunk: Strings) -> tuple[Ints, bool] | None:
     for zone in (None, "UTC"):
         try:
-            kind = pa.timestamp("us", zone)
+            kind = pa.timestamp("ns", zone)
             chunk[:1].cast(kind)  # failing on a whole block is slow
-            micros = chunk.cast(kind).cast(pa.int64()).fill_null(NO_TIME).to_numpy()
-            return micros // 1000, zone is None
+            nanos = chunk.cast(kind).cast(pa.int64()).fill_null(NO_TIME).to_numpy()
+            return nanos // 1_000_000, zone is None
         except pa.ArrowInvalid:
             continue
     return None
@@ -147,6 +148,7 @@ def _spelled_stamps(
     hour, minute, second = number("h"), number("m"), number("s")
     halves, which = distinct(part["half"])
     half = np.array([{"a": 0, "p": 12}.get(name.lower(), -1) for name in halves])[which]
+    hour = np.where((half == 0) & (hour > 12), np.nan, hour)
     hour = np.where((half < 0) | ((half == 12) & (hour > 12)), hour, hour % 12 + half)
     clock = hour * HOUR_MS + minute * 60_000 + np.floor(second * 1000 + 1e-6)
     clock[(clock > DAY_MS) | (minute > 59) | (second >= 61)] = np.nan
@@ -224,7 +226,9 @@ def _settled_dates(
 def _other_stamp(cell: str, time_format: str | None) -> tuple[float, bool]:
     """By the declared format; else an Excel serial, Unix time, or digits without separators."""
     compact = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S", 15: "%Y%m%dT%H%M%S"}
-    for pattern in filter(None, (time_format, cell[:8].isdigit() and compact.get(len(cell)))):
+    for pattern in filter(
+        None, (time_format, compact.get(len(cell)) if cell[:8].isdigit() else None)
+    ):
         try:
             moment = datetime.strptime(cell, pattern)
         except ValueError:

@@ -14,12 +14,12 @@ from corrocast.domain.arrays import Ints, Mask
 from corrocast.domain.errors import UnreadableFile
 from corrocast.domain.source import Source, folded
 from corrocast.domain.strict import suggest
-from corrocast.sources.grids import Body, Grid, Row, Strings, Unreadable, open_grids
+from corrocast.sources.grids import Body, Grid, Lines, Row, Strings, Unreadable, open_grids
 
 SUMMARY = re.compile(
     r"(?i)(?:(?:grand|daily|sub)[ -]?)?"
-    r"(?:totals?|sum|averages?|avg|mean|median|min(?:imum)?|max(?:imum)?|count|st(?:an)?d\w*\.? ?dev\w*)"
-    r"\W*"
+    r"(?:totals?|sum|averages?|avg|mean|median|min(?:imum)?|max(?:imum)?"
+    r"|count|st(?:an)?d\w*\.? ?dev\w*)\W*"
 )
 
 
@@ -93,6 +93,12 @@ class Table:
     def cell(self, name: str, row: int) -> str:
         return str(self.text(name)[int(row)].as_py() or "").strip()
 
+    def release(self, keep: list[str]) -> None:
+        """The cells' text is the largest thing in memory."""
+        kept = {self.places[name] for name in keep if name in self.places}
+        self.body.text = {place: self.body.text[place] for place in kept}
+        pa.default_memory_pool().release_unused()
+
     def repeats_header(self, row: int) -> bool:
         """As where exports were joined. One in another order would swap the sensors below it."""
         cells = {name: folded(self.cell(name, row)) for name in self.places}
@@ -104,17 +110,26 @@ class Table:
             raise Unreadable(cause, self.body.line[row])
         return True
 
-    def refuse_overlong(self, data: Mask) -> None:
-        """A separator inside a value shifts every cell after it."""
-        if self.body.overlong:
-            for line in np.intersect1d(self.body.overlong, self.body.line[data])[:1]:
-                cause = f"the row has more cells than the header's {len(self.header.cells)}"
-                raise Unreadable(cause, line)
+    def check_widths(self, data: Mask) -> None:
+        """A separator too many or too few shifts every cell after it."""
+        if not self.body.overlong and not self.body.short:
+            return
+        lines, width = self.body.line[data], len(self.header.cells)
+        for line in np.intersect1d(self.body.overlong, lines)[:1]:
+            raise Unreadable(f"the row has more cells than the header's {width}", line)
+        if len(short := np.intersect1d(self.body.short, lines)):
+            self.remarks.append(
+                f"Fewer cells than the header's {width}, so the last columns count as empty: "
+                f"{_lines(short)}."
+            )
 
     def pass_over(self, rows: Ints, why: str) -> None:
         if len(rows):
-            lines = self.body.line[rows]
-            self.remarks.append(f"Passed over line{'s' * (len(rows) > 1)} {listing(lines)}: {why}.")
+            self.remarks.append(f"Passed over {_lines(self.body.line[rows])}: {why}.")
+
+
+def _lines(lines: Lines) -> str:
+    return f"line{'s' * (len(lines) > 1)} {listing(lines)}"
 
 
 def looks_cut(cell: str, earlier: list[str], enough: int) -> bool:

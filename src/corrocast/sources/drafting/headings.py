@@ -10,7 +10,7 @@ from corrocast.domain.units import conversion
 _KIND_WORDS = {
     "rate": r"corro\w*|korros\w*|\blpr\b|\bcr \d|^cr$|^rate$|\bcorr\b|metal loss|\bmpy\b|\bv ?corr",
     "orp": r"\borp\b|redox",
-    "ph": r"\bph\b(?! mv)",
+    "ph": r"\bph\b",
     "chlorine": r"chlorine|\bcl 2\b|\bfrc\b|\bfac\b|\bcloro\b|free cl\b",
     "chloride": r"chloride?s?\b|cloruro|\bcl\b",
     "conductivity": r"conductiv|\bcond\b|leitf",
@@ -26,6 +26,7 @@ _KIND_WORDS = {
     "material": r"material|steel|alloy|grade|^metal$",
 }
 _KIND_BY_UNIT = ("rate", "conductivity", "temperature", "flow", "velocity", "orp")
+_MASS = r"(?=.*\b(mass|weight|wt|[mw])\b).*\b({})\b"
 _PART_WORDS = {
     "time": r"time|date|stamp|fecha|hora|zeit|datum|^ts$",
     "tag": r"tag|name|variable|parameter|point|item|sensor|signal|channel",
@@ -37,8 +38,8 @@ _PART_WORDS = {
     "remark": r"note|comment|remark|operator|technician|analyst",
     "id": r"^(coupon|specimen|sample|run|test)( (id|no|nr|number|name))?$|^id$",
     "group": r"^(group|condition)( id)?$",
-    "before": r"\b(mass|weight|wt|[mw])\b.*\b(before|initial|start|0)\b|(initial|start).*(mass|weight|wt)",
-    "after": r"\b(mass|weight|wt|[mw])\b.*\b(after|final|end|1)\b|(final|end).*(mass|weight|wt)",
+    "before": _MASS.format("before|initial|start|0"),
+    "after": _MASS.format("after|final|end|1"),
     "blank": r"blank",
     "loss": r"(mass|weight|wt) loss",
     "area": r"\barea\b",
@@ -66,9 +67,9 @@ _SPELLINGS = {
     "feet": "ft",
 }
 _UNITS = (
-    "mpy mm/y mm/a um/y um/a mV V uS/cm mS/cm S/m mg/L g/L ug/L ppm ppb m3/h m3/s L/s L/min gpm m/s "
-    "ft/s MPa kPa Pa bar mbar psi psia atm K % g mg kg mm cm um nm m in ft mil mils cm2 mm2 m2 in2 "
-    "g/cm3 kg/m3 y min NTU"
+    "mpy mm/y mm/a um/y um/a mV V uS/cm mS/cm S/m mg/L g/L ug/L ppm ppb m3/h m3/s L/s L/min gpm "
+    "m/s ft/s MPa kPa Pa bar mbar psi psia atm K % g mg kg mm cm um nm m in ft mil mils cm2 mm2 m2 "
+    "in2 g/cm3 kg/m3 y min NTU"
 )
 _SPELLINGS |= {unit.lower(): unit for unit in _UNITS.split()}
 
@@ -126,7 +127,7 @@ def kinds_for(name: str, unit: str | None, description: str = "") -> list[str]:
         for kind, pattern in _KIND_WORDS.items()
         if re.search(pattern, text)
     ]
-    if re.search(r"\bph\b", words(name)) and not {"orp", "ph"} & set(named):
+    if re.search(r"\bph\b", words(name)) and unit == "mV" and "orp" not in named:
         return []  # an electrode's raw millivolts
     if "chromium" in named and unit is None and words(name) == "cr":
         named.remove("rate")

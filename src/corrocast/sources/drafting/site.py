@@ -14,8 +14,8 @@ from pydantic import ValidationError
 
 from corrocast.domain.errors import ConfigurationError
 from corrocast.domain.site import Site, describe
-from corrocast.domain.source import Source
-from corrocast.sources.drafting.sketch import Sketch, sketch
+from corrocast.domain.source import Source, folded
+from corrocast.sources.drafting.sketch import Column, Sketch, sketch
 from corrocast.sources.drafting.subjects import draft_circuit, draft_study, fresh_key, is_lab
 from corrocast.sources.drafting.toml import Draft
 from corrocast.sources.files import source_files
@@ -101,14 +101,15 @@ def _draft(
     folder: Path, sketches: list[Sketch], timezone: str | None
 ) -> tuple[Draft, dict[Path, Path]]:
     groups = [(group, is_lab(group[0])) for group in _grouped(sketches)]
-    draft, names, placed = Draft(), set[str](), {}
+    draft, names, placed = Draft(), set[str](), dict[Path, Path]()
     draft.comment("Drafted by `corrocast init`. Check each line that is marked as a guess.")
     draft.comment("`corrocast check` shows what is understood, and `corrocast run` trains.")
     draft.set("name", folder.name or "Site")
     if not all(lab for _, lab in groups):
         why = "" if timezone else "this computer's; it must be that of the plant's clocks"
         draft.set("timezone", timezone or _computer_zone(), why)
-    plant, labs = {}, {}
+    plant: dict[str, list[Column]] = {}
+    labs: dict[str, list[Column]] = {}
     for group, lab in groups:
         source = fresh_key("lab" if lab else "plant", names, "source")
         pattern, copies = _place(folder, source, [found.path for found in group])
@@ -126,7 +127,11 @@ def _draft(
                 columns[column.heading] = column
         (labs if lab else plant)[source] = list(columns.values())
     if plant:
-        draft_circuit(draft, "main", list(plant), [c for found in plant.values() for c in found])
+        joined: list[Column] = []
+        for found in plant.values():
+            earlier = {folded(column.heading) for column in joined}
+            joined += [column for column in found if folded(column.heading) not in earlier]
+        draft_circuit(draft, "main", list(plant), joined)
     for source, found in labs.items():
         draft_study(draft, source, source, found)
     return draft, placed

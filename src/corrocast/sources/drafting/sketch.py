@@ -157,7 +157,7 @@ def _guess_decimal(table: Table, result: Sketch) -> None:
 def _times(cells: list[str], time_format: str | None) -> np.ndarray:
     lines = np.zeros(len(cells), np.int32)
     time = read_stamps(pa.array(cells, pa.string()), lines, time_format, ZoneInfo("UTC")).time
-    return time[time != NO_TIME]
+    return np.asarray(time[time != NO_TIME])
 
 
 def _is_time(column: Column) -> bool:

@@ -120,7 +120,6 @@ def _declare_rate(draft: Draft, key: str, rates: list[Column], usual: str) -> No
 
 
 def draft_circuit(draft: Draft, name: str, sources: list[str], columns: list[Column]) -> None:
-    columns = list({folded(column.heading): column for column in columns}.values())
     rates = _rates(columns, lab=False)
     draft.table(f"circuits.{name}")
     draft.set("sources", sources)
@@ -209,8 +208,8 @@ def _declare_factor(draft: Draft, key: str, column: Column, rates: list[Column])
         return False
     elif not column.numeric and 0 < levels <= max(2, len(column.cells) // 2):
         draft.set(key, {"kind": "category", "column": named}, f"{levels} different texts")
-    elif why := _why_left_out(column, rates):
-        draft.offer(key, {"column": column.heading}, why)
+    elif reason := _why_left_out(column, rates):
+        draft.offer(key, {"column": column.heading}, reason)
         return False
     else:
         _declare_number(draft, key, column, lab=True)
