@@ -6,6 +6,7 @@ from typing import Any
 
 from corrocast.domain.site import Site
 from corrocast.domain.specimens import LabRows
+from corrocast.domain.variable import RATE
 from corrocast.services import answers
 from corrocast.services.answers import Screened
 from corrocast.services.champion import Model, load_champion
@@ -26,7 +27,7 @@ def _rates(model: Model, site: Site, rows: LabRows) -> tuple[list[Prediction], C
         and declared[key].unit == trained[key].unit
         and declared[key].nature.text == trained[key].nature.text
     }
-    predictions = answers.rate_rows(model, usable or {"": rows.rate})
+    predictions = answers.rate_rows(model, {RATE: rows.rate, **usable})  # RATE gives the count
     columns: Columns = {}
     for key, values in rows.factors.items():
         columns[key] = [None if value != value else value for value in values.tolist()]

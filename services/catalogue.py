@@ -120,7 +120,7 @@ class Catalogue:
         try:
             window = self._online.window(circuit)
         except Exception as error:  # whatever the store's driver raises; its text may hold a URL
-            cause = type(error).__name__
+            cause = error if isinstance(error, ConfigurationError) else type(error).__name__
             self.complain(circuit, f"The online store cannot be read for {circuit} ({cause}).")
             return known
         self.complain(circuit, None)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corrocast.domain.card import ModelCard
-from corrocast.domain.errors import CorrocastError, NoModel
+from corrocast.domain.errors import NoModel
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import (
     DamagedModel,
@@ -28,9 +28,21 @@ class Model:
 
 
 def _open(folder: Path) -> Predictor:
-    if fault := damage(folder):
-        raise DamagedModel(fault)
-    return Predictor.load(folder)
+    if changed := damage(folder):
+        raise DamagedModel(changed)
+    try:
+        return Predictor.load(folder)
+    except Exception as error:  # ONNX Runtime's errors have no base of their own
+        raise DamagedModel("this version of Corrocast cannot load it") from error
+
+
+def unusable(folder: Path) -> str | None:
+    """Why a version cannot answer, if so. Unlike `damage`, it loads the model."""
+    try:
+        _open(folder)
+    except DamagedModel as error:
+        return str(error)
+    return None
 
 
 def load_champion(layout: Layout, problem: str, serving: Model | None = None) -> Model:
@@ -39,7 +51,7 @@ def load_champion(layout: Layout, problem: str, serving: Model | None = None) ->
         raise untrained(problem)
     try:
         return Model(_open(champion.folder))
-    except CorrocastError as error:
+    except DamagedModel as error:
         fault = f"version {champion.version} of {problem} is damaged ({error})"
 
     def standing_in(predictor: Predictor) -> Model:
@@ -50,6 +62,6 @@ def load_champion(layout: Layout, problem: str, serving: Model | None = None) ->
     for earlier in predecessors(versions(layout, problem), champion.version):
         try:
             return standing_in(_open(earlier.folder))
-        except CorrocastError:
+        except DamagedModel:
             continue
     raise NoModel(f"{fault}, and no earlier champion is sound; `corrocast run` trains a new one")

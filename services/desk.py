@@ -117,7 +117,7 @@ class Desk:
         return reply
 
     def life(self, body: bytes) -> Reply:
-        snapshot, doubts = self.catalogue.snapshot, []
+        snapshot, doubts = self.catalogue.snapshot, list[str]()
 
         def predictor_for(problem: str) -> Predictor:
             model = snapshot.find(problem).model

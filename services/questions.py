@@ -17,7 +17,8 @@ from corrocast.domain.site import describe
 from corrocast.domain.specimens import Factors
 from corrocast.domain.strict import suggest
 from corrocast.domain.variable import Variable
-from corrocast.screening.trace import FIRST_STAMP, LARGEST
+from corrocast.screening.checks import LARGEST
+from corrocast.screening.trace import FIRST_STAMP
 from corrocast.services.replies import TooLarge
 from corrocast.services.schemas import (
     MAX_ROWS,
@@ -87,7 +88,7 @@ def _refuse_unknown_columns(rows: Rows, known: set[str], name: str) -> None:
 
 def _numbers(rows: Rows, key: str, name: str) -> Floats:
     """NaN where absent or null."""
-    cells = [row.get(key) for row in rows]
+    cells: list[Any] = [row.get(key) for row in rows]
     for place, cell in enumerate(cells):
         if type(cell) in (float, int):
             if not -LARGEST <= cell <= LARGEST:
@@ -134,7 +135,7 @@ def _times(rows: Rows, zone: ZoneInfo) -> Ints:
                 # The clock went back, so this is the repeated autumn hour's second pass.
                 stamp = max(stamp, stamp.replace(fold=1), key=datetime.timestamp)
         seconds.append(stamp.timestamp())
-    times = np.rint(np.array(seconds) * 1000).astype(np.int64)
+    times: Ints = np.rint(np.array(seconds) * 1000).astype(np.int64)
     if times.min() < FIRST_STAMP:
         raise InvalidInput(f"readings[{times.argmin()}].time: must not be before 1990")
     if np.ptp(times) > MAX_SPAN_DAYS * DAY_MS:

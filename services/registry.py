@@ -14,6 +14,7 @@ from typing import Any
 
 from corrocast.domain.card import ModelCard
 from corrocast.domain.errors import ConfigurationError, CorrocastError
+from corrocast.services.champion import unusable
 from corrocast.storage.layout import Layout, slug, write_file
 from corrocast.storage.ledger import ledger
 from corrocast.storage.versions import (
@@ -100,7 +101,7 @@ def promote(layout: Layout, card: ModelCard, files: dict[str, bytes], reason: st
         champion = champions_in(db, layout).get(problem)
         newest = next(iter(versions_in(db, layout, problem)), None)
         same = newest and (newest.fingerprint, newest.model) == (card.fingerprint, card.model)
-        if champion and newest and same and not damage(newest.folder):
+        if champion and newest and same and not unusable(newest.folder):
             return champion.version == newest.version
         version = str(int(newest.version) + 1 if newest else 1)
         card = card.model_copy(update={"version": version, "reason": reason})
@@ -126,7 +127,7 @@ def _standing(
 def _choose(
     db: sqlite3.Connection, problem: str, chosen: Version, held: Hold | None, reason: str
 ) -> Champion:
-    if held and (fault := damage(chosen.folder)):
+    if held and (fault := unusable(chosen.folder)):
         raise DamagedModel(
             f"version {chosen.version} of {problem} is damaged: {fault}. Nothing was changed; "
             "`corrocast pin` can choose another"
@@ -165,7 +166,7 @@ def pin(layout: Layout, problem: str, version: str) -> Champion:
 
 def _unheld(champion: Champion, stored: list[Version]) -> Version:
     """What serves without a hold: the newest sound version that nobody rolled back from."""
-    sound = (v for v in stored if not v.rejected and not damage(v.folder))
+    sound = (v for v in stored if not v.rejected and not unusable(v.folder))
     return next(sound, next(v for v in stored if v.version == champion.version))
 
 
@@ -182,7 +183,9 @@ def unpin(layout: Layout, problem: str) -> Champion:
 def copy_champion(card: ModelCard, layout: Layout, into: Layout) -> None:
     """Make one version the only one, and the champion, of its problem in another site's state."""
     problem, version = card.spec.name, card.version
-    shutil.copytree(*(version_folder(place, problem, version) for place in (layout, into)))
+    shutil.copytree(
+        version_folder(layout, problem, version), version_folder(into, problem, version)
+    )
     with ledger(into, write=True) as db:
         _enter(db, card)
         _crown(db, problem, version, None)
@@ -195,8 +198,10 @@ def prune(layout: Layout, keep: int) -> None:
             stored = versions_in(db, layout, problem)
             earlier = predecessors(stored, champion.version)
             stand_in = next((v for v in earlier if not damage(v.folder)), champion)
-            kept = [*stored[: max(keep, 1)], *earlier[:1], _unheld(champion, stored)]
-            safe = {champion.version, stand_in.version, *(v.version for v in kept)}
+            released = _unheld(champion, stored) if champion.held else champion
+            kept = [*stored[: max(keep, 1)], *earlier[:1]]
+            safe = {champion.version, stand_in.version, released.version}
+            safe.update(v.version for v in kept)
             db.executemany(
                 "UPDATE versions SET pruned = 1 WHERE problem = ? AND version = ?",
                 [(problem, v.version) for v in stored if v.version not in safe],

@@ -3,7 +3,7 @@
 import datetime
 from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import Field
+from pydantic import Field, InstanceOf, WithJsonSchema
 from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12
 
 MAX_BODY_BYTES = 16 * 2**20
@@ -12,7 +12,9 @@ MAX_ROWS = 100_000  # or readings
 MAX_VALUES = 1_500_000
 MAX_SPAN_DAYS = 3660
 
-Rows = Annotated[list[dict[str, Any]], Field(min_length=1, max_length=MAX_ROWS, fail_fast=True)]
+# Checked against the champion's card afterwards, so Pydantic need not copy each one.
+Row = Annotated[InstanceOf[dict[str, Any]], WithJsonSchema({"type": "object"})]
+Rows = Annotated[list[Row], Field(min_length=1, max_length=MAX_ROWS, fail_fast=True)]
 
 
 class CircuitQuestion(TypedDict):
@@ -42,7 +44,7 @@ class Prediction(TypedDict):
     mean: Annotated[float | None, _says("The expected value: use it for any sum over time.")]
     low: Annotated[float | None, _says("The bottom of a 90% interval.")]
     high: Annotated[float | None, _says("The top of a 90% interval.")]
-    band: Annotated[str | None, _says("The rating of `rate`, where the site declares bands.")]
+    band: Annotated[str | None, _says("The rating of the rate, where the site declares bands.")]
     warnings: Warnings
 
 
@@ -91,7 +93,7 @@ class Problem(TypedDict):
     timezone: Annotated[str, _says("Of days, and of stamps without an offset.")]
     data_until: Annotated[datetime.date | None, _says("The newest stored day.")]
     inputs: dict[str, Input]
-    bands: Annotated[dict[str, float], _says("Each band's top; above the last is `severe`.")]
+    bands: Annotated[dict[str, float], _says("Each band's top; above the last is severe.")]
     example: Annotated[dict[str, Any] | None, _says("A body that the route answers.")]
     warnings: Warnings
 

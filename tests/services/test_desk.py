@@ -209,3 +209,10 @@ def test_the_served_log_is_bounded_and_outlives_a_torn_line(layout, monkeypatch)
     monkeypatch.setattr(served, "MAX_DAY_BYTES", 10)
     log(new)
     assert days() == [str(new)]
+
+
+def test_a_busy_day_of_the_served_log_is_read_as_an_even_sample(layout):
+    entries = ({"time": "", "inputs": {}, "rate": count} for count in range(10_000))
+    served.log_served(layout, RATE, days_ago(1), entries)
+    rates = [row["rate"] for row in served.served_requests(layout, RATE, days_ago(1))]
+    assert len(rates) <= served.READ_PER_DAY and rates[0] < 50 and rates[-1] > 9950

@@ -20,6 +20,7 @@ from corrocast.services import launch
 from corrocast.services.schemas import MAX_BODY_BYTES
 from corrocast.storage.layout import Layout
 from corrocast.storage.served import served_requests
+from tests.support.browser import chromium, opened
 from tests.support.commands import answer, corrocast, environment, eventually
 from tests.support.service import RATE, ROW, days_ago, rate, server, store_online, train
 
@@ -96,6 +97,13 @@ def test_metrics_have_counts_and_latency_by_problem_and_version(live):
         ("corrocast_request_duration_seconds_count", RATE, "1", None): 3,
         ("corrocast_request_duration_seconds_count", "", "", None): 1,
     }
+
+
+def test_the_docs_page_sends_its_examples_and_asks_for_nothing_outside(live):
+    url = str(live[1].base_url)
+    with chromium() as browser, opened(browser, url, within=url) as page:
+        page.get_by_role("button", name="Send").first.click()
+        assert '"problem": "loop/sensor"' in page.wait_for_selector("pre:not(:empty)").inner_text()
 
 
 def test_a_chunked_body_is_refused_at_the_limit(live):

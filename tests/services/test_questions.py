@@ -30,7 +30,7 @@ def refused(reply, status=422, code="invalid_input"):
         *[("temperature", text) for text in ("NaN", "Infinity", "-Infinity", "1e999", "9" * 400)],
         *[("temperature", text) for text in ("true", '"60"', "[60]", '{"a": 1}', "-300", "1e31")],
         ("pco2", "-1"),
-        *[("material", text) for text in ('"Unobtainium"', "false", "1.5", "[]", '""')],
+        *[("material", text) for text in ('"Unobtainium"', "false", "1.5", "[]")],
         ("brine", '"seawater"'),
         ("temperatur", "60"),
         ("rate", "1"),

@@ -125,6 +125,17 @@ def test_the_previous_champion_stands_in_for_a_damaged_one(layout, file):
         load_champion(layout, RATE)
 
 
+def test_a_version_that_is_intact_but_cannot_be_loaded_counts_as_damaged(layout):
+    trained = outcome(layout, RATE)
+    card = trained.card.model_copy(update={"checksums": {}})
+    registry.promote(layout, card, {"recipe.json": b"{}"}, "Of another format.")
+    assert damage(champions(layout)[RATE].folder) is None
+    train(layout)
+    assert load_champion(layout, RATE).card.version == "2"
+    with pytest.raises(DamagedModel, match="cannot load it"):
+        registry.rollback(layout, RATE)
+
+
 def test_pruning_spares_a_pin_and_what_a_rollback_returns_to(layout):
     night(layout, 4)
     registry.pin(layout, RATE, "3")

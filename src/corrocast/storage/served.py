@@ -10,6 +10,7 @@ import orjson
 from corrocast.storage.layout import Layout, slug
 
 MAX_DAY_BYTES = 8_000_000  # about 40,000 predictions; later ones of that day are not logged
+READ_PER_DAY = 500  # a busier day is read as an even sample
 
 
 def log_served(layout: Layout, problem: str, day: date, rows: Iterable[dict[str, Any]]) -> None:
@@ -27,7 +28,8 @@ def served_requests(layout: Layout, problem: str, since: date) -> list[dict[str,
     rows = []
     for path in sorted((layout.served / slug(problem)).glob("*.jsonl")):
         if path.stem >= since.isoformat():
-            for line in path.read_bytes().splitlines():
+            lines = path.read_bytes().splitlines()
+            for line in lines[:: len(lines) // READ_PER_DAY + 1]:
                 with suppress(orjson.JSONDecodeError):
                     entry = orjson.loads(line)
                     rows.append({**entry["inputs"], "rate": entry["rate"], "time": entry["time"]})
