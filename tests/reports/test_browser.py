@@ -23,6 +23,7 @@ from corrocast.storage.standings import with_champion
 from corrocast.storage.versions import champions
 from corrocast.training.predictor import Predictor
 from tests.support.browser import PHONE, chromium, draw_every_chart, opened
+from tests.support.commands import serving
 from tests.support.nights import LOOP, NIGHT, Page, dead_links, site_of
 from tests.support.training import make_history, make_specimens, quick_train
 
@@ -179,3 +180,16 @@ def test_other_nights_are_a_click_away_and_an_old_page_says_so(browser, tmp_path
         with page.expect_navigation():
             page.click("#age a")
         assert "No report has been written for 3 days" in page.inner_text("#age")
+
+
+def test_the_served_morning_page_draws_and_offers_its_tables(browser, site_copy):
+    with serving(site_copy) as url, opened(browser, f"{url}/reports", within=url) as page:
+        draw_every_chart(page)
+        assert page.evaluate(CHARTS)[0] == [True, True]
+        page.click("#primary summary")
+        with page.expect_download() as download:
+            page.click("#primary .download")
+        with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+            rows = list(csv.DictReader(file))
+    assert {row["Basis"] for row in rows} == {"measured", "estimated", "forecast"}
+    assert {row["Data"] for row in rows} == {"simulated"}

@@ -4,10 +4,17 @@ from datetime import timedelta
 import pytest
 
 from corrocast.domain.drift import Drift
+from corrocast.domain.life import LifeQuestion
 from corrocast.domain.night import Standing
+from corrocast.domain.site import Site
+from corrocast.integrity.life import assess
 from corrocast.reports.night import NightReport, prune, write_night
+from corrocast.services.registry import promote
 from corrocast.storage.layout import Layout, write_file
+from corrocast.storage.standings import with_champion
+from corrocast.storage.versions import champions
 from tests.support.nights import LOOP, NIGHT, STUDY, Page, dead_links, outlook, site_of
+from tests.support.training import RATE, SITE, make_specimens, quick_train
 
 
 @pytest.fixture
@@ -77,3 +84,23 @@ def test_nights_share_their_scripts_and_pruning_leaves_no_dead_link(layout):
     assert listed_nights(layout) == ["2025-03-01"]
     assert dead_links(layout.reports) == []
     assert (layout.reports / "notes" / "mine.txt").exists()
+
+
+def test_a_site_of_wells_alone_shows_their_life(layout):
+    pipe = {"wall": "10 mm", "required_wall": "6 mm", "mill_tolerance": 0, "installed": NIGHT}
+    site = Site(name="Field", wells={"riser": pipe | {"rate": "0.2 mm/y"}})
+    life = assess(LifeQuestion(well="riser"), site, None, None, NIGHT)
+    text = Page(write_night(site, layout, NightReport(NIGHT, "ok", lives={"riser": life}))).text
+    assert "riser: 20.0 years left" in text
+    assert "Nothing to check" in text
+    assert dead_links(layout.reports) == []
+
+
+def test_a_damaged_champion_is_named_and_the_report_still_written(layout):
+    won = quick_train(RATE, make_specimens())
+    promote(layout, won.card, won.files, won.reason)
+    champion = champions(layout)[RATE.name]
+    problems = {RATE.name: with_champion(Standing(reason=""), champion)}
+    (champion.folder / "holdout.json").write_text("{")
+    page = write_night(SITE, layout, NightReport(NIGHT, "ok", problems=problems))
+    assert "The champion of coupons/rate is damaged: holdout.json" in Page(page).text

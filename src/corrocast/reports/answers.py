@@ -37,7 +37,9 @@ CHANGES_UNKNOWN = Answer("What changed?", "plain", "Not known", ["This report wa
 
 def success(night: NightReport, contests: dict[str, Contest]) -> Answer:
     crowned = {name: c.standing for name, c in contests.items() if c.standing.champion}
-    lines = [f"Champions for {len(crowned)} of {count(len(contests), 'problem')}"]
+    lines = (
+        [f"Champions for {len(crowned)} of {count(len(contests), 'problem')}"] if contests else []
+    )
     if unskilled := [name for name, standing in crowned.items() if not standing.skill]:
         lines.append(f"No skill: {listed(unskilled)}")
     lines.append(count(len(night.alerts), "open alert") if night.alerts else "No open alert")
@@ -79,7 +81,8 @@ def _circuit_verdict(panel: CircuitPanel, night: NightReport) -> tuple[str, str]
         return "too fast", "its corrosion alert is still open"
     if latest is None or not panel.is_fresh(latest):
         lack = f"no rate since {day(latest.day)}" if latest else "no rate tonight"
-        return "unknown", lack + (", but for an estimate with no skill" if last != trusted else "")
+        guessed = any(rate.basis == "estimated" for rate in current)
+        return "unknown", lack + (", and its estimate has no skill" if guessed else "")
     if not limit:
         return "no limit", f"{said(latest)}; no limit is set"
     highest = max(rate.high or 0 for rate in current)
@@ -115,6 +118,9 @@ def corrosion(site: Site, night: NightReport, circuits: list[CircuitPanel]) -> A
 
 
 def trust(site: Site, night: NightReport) -> Answer:
+    question = "Can I trust the data?"
+    if not site.circuits and not site.studies:
+        return Answer(question, "plain", "Nothing to check", ["The site has no circuit or study"])
     unchecked = [name for name in (*site.circuits, *site.studies) if name not in night.screenings]
     alerts, unreadable = night.alerts_of("data"), night.unreadable
     total = faulty = 0
@@ -142,7 +148,7 @@ def trust(site: Site, night: NightReport) -> Answer:
         lines.append(f"Excluded: {listed(excluded, most=2)}")
     headline = "There is none" if not total and not unchecked else "Not all of it"
     link = ("Validation report", "validation.html")
-    return Answer("Can I trust the data?", tone, "Yes" if tone == "good" else headline, lines, link)
+    return Answer(question, tone, "Yes" if tone == "good" else headline, lines, link)
 
 
 def changes(night: NightReport, contests: dict[str, Contest]) -> Answer:

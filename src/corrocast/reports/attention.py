@@ -59,8 +59,8 @@ class Matter:
         when = f" {words.period(min(starts), found.end or found.start)}" if starts else ""
         if len(starts) > 1:
             when += f", in {len(starts):,} spells,"
-        alike = len({f.detail for f in self.findings}) == 1
-        return f"{many}{when} {done}{':' if alike else '. For one:'} {words.sentence(found.detail)}"
+        example = "" if len({f.detail for f in self.findings}) == 1 else ". For example"
+        return f"{many}{when} {done}{example}: {words.sentence(found.detail)}"
 
 
 def matters(screenings: dict[str, Screening], as_of: date, *, recent: bool) -> list[Matter]:

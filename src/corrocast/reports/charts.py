@@ -20,7 +20,7 @@ DATES = {
     "type": "date",
     "showgrid": False,
     "hoverformat": "%-d %b %Y",
-    "tickformatstops": [{"dtickrange": [DAY_MS, 15 * DAY_MS], "value": "%-d %b"}],
+    "tickformatstops": [{"dtickrange": [DAY_MS, 15 * DAY_MS], "value": "%-d %b\n%Y"}],
 }
 
 
@@ -31,6 +31,7 @@ class Chart:
     layout: Json
     views: dict[str, Json] = field(default_factory=dict)  # changes of layout, a button each
     view: str | None = None  # the one that it opens with
+    height: int = 320  # pixels
 
 
 def label(text: str) -> str:
@@ -95,4 +96,5 @@ def response(
     else:
         trace = {"mode": "lines", "x": x, "y": rounded(rates)}
         layout = {"xaxis": axis(along, showgrid=False, nticks=5), "yaxis": rate}
-    return Chart(f"Rate along {along}", [{**trace, "marker": {"color": BLUE}}], layout)
+    data, height = [{**trace, "marker": {"color": BLUE}}], max(170, 60 + 18 * len(levels))
+    return Chart(f"Rate along {along}", data, layout, height=height)

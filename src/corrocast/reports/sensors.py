@@ -16,6 +16,7 @@ from corrocast.reports.attention import ROUTINE, flag_name
 from corrocast.reports.charts import Chart, Json
 
 _KEPT, _ROUTINE = "#b07a00", "#8893a0"
+_HEIGHT = 240
 _MINUTE = "%-d %b %Y %H:%M"
 _FEWEST_DAYS = 10  # in common, for a correlation worth showing
 
@@ -28,7 +29,7 @@ def correlations(daily: Floats) -> Floats:
         pair = daily[:, [one, other]][known[:, one] & known[:, other]]
         # A constant's daily means differ in their last bits.
         if len(pair) >= _FEWEST_DAYS and all(np.ptp(pair, 0) > 1e-9 * np.abs(pair).max(0)):
-            result[one, other] = result[other, one] = np.corrcoef(pair.T)[0, 1]
+            result[one, other] = result[other, one] = np.asarray(np.corrcoef(pair.T))[0, 1]
     return result
 
 
@@ -110,6 +111,7 @@ class SensorPanel:
                 "showlegend": True,
                 "margin": {"l": 64, "r": 24},  # so that one sensor's days stand over the next's
             },
+            height=_HEIGHT,
         )
 
     @property
@@ -131,6 +133,7 @@ class SensorPanel:
                 "yaxis": charts.axis("Hours"),
                 "bargap": 0.08,
             },
+            height=_HEIGHT,
         )
 
 

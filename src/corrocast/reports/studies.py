@@ -10,7 +10,7 @@ from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Contest, Fact
 from corrocast.reports.tables import Table
 
-_MOST_POINTS, _MOST_WITH_INTERVALS = 3000, 60
+_MOST_POINTS, _MOST_WITH_INTERVALS = 6000, 60
 
 
 @dataclass(frozen=True)
@@ -70,4 +70,5 @@ class StudyPanel:
                 "xaxis": charts.axis(f"Measured ({unit}){sample}", **scale),
                 "yaxis": charts.axis(f"Predicted ({unit})", **scale),
             },
+            height=380,
         )

@@ -25,7 +25,8 @@ def percent(share: float) -> str:
 
 def miss(error: float) -> str:
     """A mean |ln(predicted / measured)| as the size of a typical miss."""
-    return percent(math.expm1(error)) if error < 0.69 else f"×{number(math.exp(error))}"
+    share = math.expm1(error)
+    return f"{share:.1%}" if share < 0.1 else f"{share:,.0%}"
 
 
 def day(when: date) -> str:
