@@ -24,7 +24,7 @@ REQUIREMENTS = (
     *("bentoml", "httptools", "jinja2", "numpy", "onnxruntime", "orjson", "pint"),
     *("prometheus-client", "pydantic", "tzdata"),
 )
-UNUSED = ("cli", "demo", "expectations", "flows", "monitoring", "reports", "networks")
+UNUSED = ("cli", "demo", "expectations", "flows", "monitoring", "reports")
 ENTRY = """\
 from pathlib import Path
 

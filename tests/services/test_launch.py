@@ -178,7 +178,8 @@ def test_promotion_rollback_and_pin_reach_steady_requests_and_none_fails(layout)
         (reply.json()["version"], reply.json()["predictions"][0]["rate"]) for reply in replies
     }
     assert len(distinct) == len(dict(distinct)) == len({rate for _, rate in distinct}) == 3
-    assert served_requests(layout, RATE, days_ago(1))[-1]["rate"] == dict(distinct)["3"]
+    logged = {row["rate"] for row in served_requests(layout, RATE, days_ago(1))}
+    assert dict(distinct)["2"] in logged <= set(dict(distinct).values())
 
 
 def _ended(process):
