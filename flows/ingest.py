@@ -98,7 +98,7 @@ def _validate_circuit(
     if not (memo and memo.settings == settings and (layout.features(name) / DAYS).exists()):
         memo = Memo(settings=settings, unfinished=-EVER)
     end, tonight = end_of(as_of, site.zone), revisions(site, layout, name)
-    if (change := resume.first_change(memo, tonight, end, site.zone)) is not None:
+    if (change := resume.first_change(memo, tonight, end)) is not None:
         memo = _screen_from(site, layout, name, memo, change, end)
         memo = memo.model_copy(update={"revisions": tonight})
         stored.save_memo(layout, name, memo)

@@ -174,3 +174,18 @@ def test_a_night_with_nothing_new_does_not_load_gx(plant):
         [sys.executable, "-c", script, plant.root], capture_output=True, text=True
     )
     assert done.stdout.split() == ["stale", "False"], done.stderr
+
+
+def test_a_cumulative_probe_night_after_night(tmp_path):
+    plant = Plant(tmp_path)
+    plant.edit('unit = "mpy"', 'unit = "um/y", cumulative = "um"')
+    hours = np.arange(24 * 400)
+    loss = np.round(hours % (24 * 290) * 20 / (24 * 365.25), 1)
+    plant.deliver("year", {"x": hourly(lively(len(hours))), "rate": hourly(loss)})
+    plant.night(300)
+    plant.night(398)
+    site, nightly = plant.site, load_history(plant.layout, "loop").column("rate")
+    readings = read_readings(site, "loop", list(plant.root.glob("inbox/*/*")))
+    direct = build_history(site.circuits["loop"], site.zone, readings).column("rate")
+    np.testing.assert_allclose(nightly, direct[:399], rtol=1e-9)
+    assert np.nanmedian(nightly) == pytest.approx(20, rel=0.02)

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,12 +13,24 @@ from tests.support.screening import (
     UTC,
     circuit_of,
     day,
+    hourly,
+    lively,
     troubled,
     troubles,
 )
 
 STATES = {kind: {"kind": kind} for kind in ("running", "maintenance")}
 CIRCUIT = circuit_of({"x": CONDUCTIVITY, "weekly": {}, **STATES})
+
+
+def test_threads_may_screen_at_once():
+    """A cumulative probe's rules use each other in the opposite order to a plain one's."""
+    readings = {"rate": hourly(np.arange(5000.0)), "x": hourly(lively(5000))}
+    circuits = [circuit_of(), circuit_of(probe={"unit": "mpy", "cumulative": "um"})] * 40
+    with ThreadPoolExecutor(4) as pool:
+        histories = list(pool.map(lambda its: build_history(its, UTC, readings), circuits))
+    for history, first in zip(histories, histories[:2] * 40, strict=True):
+        np.testing.assert_array_equal(history.daily, first.daily)
 
 
 @given(troubles, st.lists(st.integers(0, TROUBLED_DAYS - 1), min_size=2, max_size=4))

@@ -31,6 +31,12 @@ def test_a_feed_that_is_missing_then_empty_then_sound_then_stale(plant):
     assert alerts["plant", "stale"].since == day(29)
 
 
+def test_an_empty_export_is_reported_the_first_night(plant):
+    plant.deliver("day 01 to 30", healthy())
+    plant.write("day 31", "time,x,y,rate\n")
+    assert "day 31.csv, is empty" in plant.alerts(30)["plant", "stale"].message
+
+
 def test_each_feed_is_stale_by_its_own_rhythm(tmp_path):
     site = SITE.replace('["plant"]', '["plant", "lab"]')
     plant = Plant(tmp_path, SENSORS + '[sources.lab]\nfiles = "inbox/lab/*"\ntime = "time"', site)

@@ -98,6 +98,12 @@ def test_a_probe_that_drops_dead_is_stuck_and_one_that_rests_again_is_not():
     assert probe_flags(values) == {}
 
 
+def test_a_dead_sensor_that_stirs_is_still_dead():
+    values = lively(24 * 50)
+    values[500:700] = values[703:900] = 0
+    assert sensor_flags(values) == {"stuck": span(500, 700) + span(703, 900)}
+
+
 def test_floors_ceilings_and_declared_rests_are_not_stuck():
     seasons = lively(24 * 120, 100, 0.003) + 30 * np.sin(np.arange(24 * 120) / 200)
     assert sensor_flags(seasons.clip(85, 115)) == {}

@@ -9,6 +9,7 @@ from corrocast.screening.series import USUAL_SPAN, Series, carried, ranked, wher
 
 _FEWEST_A_DAY = 12
 _CALM_DAYS, _WILD_DAYS = 5, 3
+_CALM_SPAN = 7 * DAY_MS
 _ROUGH = 0.08  # a step over the sum of its two readings: each differs from the last by a sixth
 _TIMES_USUAL = 4
 
@@ -39,13 +40,13 @@ def _boundary(series: Series, day: int, usual_step: float, *, opening: bool) -> 
 def erratic_episodes(series: Series, known: list[Episode], since: int) -> list[Episode]:
     found = carried(known, since, "erratic")
     time = series.time
-    if not found and (not len(time) or time[-1] - time[0] < (_CALM_DAYS + 1) * DAY_MS):
+    if not found and (not len(time) or time[-1] - time[0] < _CALM_SPAN + DAY_MS):
         return found
     days, step, relative = _by_day(series)
 
     def close(after: int) -> None:
         usual = found[-1].level
-        calm = (step <= _TIMES_USUAL * usual) & (step > 0) | (relative <= _ROUGH / 2) & (step > 0)
+        calm = (step > 0) & ((step <= _TIMES_USUAL * usual) | (relative <= _ROUGH / 2))
         settled = calm[:-1] & calm[1:] & (np.diff(days) == DAY_MS) & (days[:-1] >= after - DAY_MS)
         for day in days[where(settled)].tolist():
             if (end := _boundary(series, day, usual, opening=False)) >= after:
@@ -59,13 +60,15 @@ def erratic_episodes(series: Series, known: list[Episode], since: int) -> list[E
         if found and day <= found[-1].end + DAY_MS:
             continue
         calm = slice(int(days.searchsorted(day - USUAL_SPAN)), first)
-        if first - calm.start < _CALM_DAYS or days[wild][-1] != day + (_WILD_DAYS - 1) * DAY_MS:
+        if first - calm.start < _CALM_DAYS or day - days[calm.start] < _CALM_SPAN:
+            continue
+        if days[wild][-1] != day + (_WILD_DAYS - 1) * DAY_MS:
             continue
         usual = ranked(step[calm], 0.8)
         if (
             ranked(step[calm], 0.2) > 0  # one that rests at a floor is wild by nature when it wakes
             and step[wild].min() > _TIMES_USUAL * usual
-            and relative[wild].min() > max(_ROUGH, _TIMES_USUAL * ranked(relative[calm], 0.8))
+            and relative[wild].min() > max(_ROUGH, _TIMES_USUAL * ranked(relative[calm], 0.5))
             and (began := _boundary(series, day, usual, opening=True)) >= since
         ):
             found.append(Episode("erratic", began, level=usual))

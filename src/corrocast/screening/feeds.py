@@ -138,10 +138,14 @@ class Feeds:
             return
         # A night before the service would start to refuse questions about the circuit.
         least = max(self.site.policy.stale_after_days - 1, 1) * DAY_MS
+        advice = "Check that the export still runs."
+        files = [file for file in self.deliveries if file.source == source]
+        if files and files[-1].outcome != "unreadable" and not files[-1].rows:
+            least, advice = DAILY, f"Its last file, {files[-1].file}, is empty."
         if self.end - newest > min(self._patience(key, least) for key in keys):
             message = (
                 f"The feed {source!r} is stale: its newest reading for {self.name} is of "
-                f"{self._when(newest)}. Check that the export still runs."
+                f"{self._when(newest)}. {advice}"
             )
             yield self._alert(source, "stale", newest, message)
             return

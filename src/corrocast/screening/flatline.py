@@ -43,22 +43,39 @@ def _end(series: Series, start: int, level: float) -> int:
     return EVER
 
 
+def _could_rest(level: float, past: Floats) -> bool:
+    """An end of its range is reached by an ordinary step, or by a sensor that moves by multiples.
+
+    A drop to exactly zero gets no such benefit of the doubt: a broken wire reads so.
+    """
+    if abs(level - past[-1]) <= ranked(np.abs(np.diff(past)), 0.98):
+        return True
+    return level != 0 and 0 < 3 * ranked(past, 0.05) <= ranked(past, 0.95)
+
+
 def _cause(series: Series, start: int, stop: int) -> str | None:
     began, level = series.time[start], series.value[start]
     stop = min(stop, series.at(began + _PROVEN_WITHIN))
     if stop - start < _FEWEST or series.time[stop - 1] - began < _SHORTEST:
         return None
-    past = series.value[max(series.at(began - USUAL_SPAN), start - _USUAL_READINGS) : start]
+    first = series.at(began - USUAL_SPAN)
+    past = series.value[max(first, start - _USUAL_READINGS) : start]
     if len(past) < _FEWEST:
         return None
     visits = np.count_nonzero(past == level)
     at_an_end = min(np.count_nonzero(past < level), np.count_nonzero(past > level)) <= visits / 10
-    if at_an_end and (visits or abs(level - past[-1]) <= ranked(np.abs(np.diff(past)), 0.98)):
-        return "resting"  # it has been here before, or came down to it as to a floor
+    if at_an_end and (visits or began - series.time[first] < DAY_MS or _could_rest(level, past)):
+        return "resting"
     runs = np.diff(_run_bounds(past))
     if len(runs) < _FEWEST or stop - start <= _TIMES_USUAL * ranked(runs, 0.95):
         return None
     return "railed" if at_an_end else "frozen"
+
+
+def _relapse(previous: Episode, began: int, level: float) -> bool:
+    """A failed sensor that stirs briefly has not come to rest a second time."""
+    soon = began - previous.end < _SHORTEST
+    return soon and previous.level == level and previous.cause != "resting"
 
 
 def flat_episodes(
@@ -79,6 +96,8 @@ def flat_episodes(
         if level in rests or began < max(since, found[-1].end if found else since):
             continue
         if cause := _cause(series, start, stop):
+            if found and _relapse(found[-1], began, level):
+                cause = "frozen"
             found.append(Episode(cause, began, _end(series, start, level), level))
             if cause != "frozen":
                 rests |= _rests(found)

@@ -162,8 +162,8 @@ def study_alerts(
     undeclared = {f.sensor: f for f in findings if f.flag == "undeclared_material"}
     for key, found in undeclared.items():
         message = (
-            f"{found.file}, line {found.line}: {found.detail} Rows of undeclared materials are set "
-            "aside until site.toml has a [materials.NAME] for them."
+            f"{found.file}, line {found.line}: {found.detail} (such rows are set aside until "
+            "site.toml has a [materials.NAME] for them)"
         )
         alerts.append(Alert("data", f"{study}/{key}", "undeclared_material", as_of, message))
     return alerts

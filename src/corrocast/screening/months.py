@@ -43,8 +43,8 @@ def _spells(trace: Trace, flag: int, places: Ints) -> Iterator[Spell]:
     lows, highs = np.fmin.reduceat(value, starts), np.fmax.reduceat(value, starts)
     for start, stop, low, high in zip(starts.tolist(), stops, lows, highs, strict=True):
         when = int(time[start]), int(time[stop - 1])
-        seen = _number(low), _number(high)
-        yield Spell(flag, *when, stop - start, *seen, *_source(trace, places[start]))
+        file, line, note = _source(trace, places[start])
+        yield Spell(flag, *when, stop - start, _number(low), _number(high), file, line, note)
 
 
 def _pulse(trace: Trace, flags: Flags, start: int, stop: int) -> Pulse | None:

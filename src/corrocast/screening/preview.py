@@ -52,8 +52,8 @@ def _column(
         more["levels"] = sorted(set(kept) - {None})
     elif len(kept := kept[np.isfinite(kept)]):
         more |= {"low": kept.min(), "median": np.median(kept), "high": kept.max()}
-    declared = {"column": variable.column or key, "kind": variable.kind, "unit": variable.unit}
-    return Column(**counted.model_dump(), **declared, **more)
+    more |= {"column": variable.column or key, "kind": variable.kind, "unit": variable.unit}
+    return Column(**counted.model_dump(), **more)
 
 
 def preview_circuit(

@@ -1,7 +1,6 @@
 """Where a night takes up the screening of a circuit, and what it carries over to do so."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -16,10 +15,10 @@ from corrocast.screening.series import LOOK_AHEAD
 from corrocast.screening.trace import in_the_future
 
 
-def first_change(memo: Memo, revisions: dict[str, str], end: int, zone: ZoneInfo) -> int | None:
+def first_change(memo: Memo, revisions: dict[str, str], end: int) -> int | None:
     """The earliest time at which the readings that count may differ from the memo's."""
     months = {month for month, _ in revisions.items() ^ memo.revisions.items()}
-    changes = [instant(datetime(*map(int, m.split("-")), 1, tzinfo=UTC), zone) for m in months]
+    changes = [int(np.datetime64(month, "ms").astype(np.int64)) for month in months]
     if end <= memo.newest:  # an earlier night than the last
         changes.append(end)
     if memo.waiting < end:

@@ -20,7 +20,8 @@ def usual_spacing(time: Ints, places: Ints) -> Ints:
     spacing.sort()
     unknown = (spacing == 0).sum(axis=1)
     middle = (unknown + spacing.shape[1] - 1) // 2
-    return spacing[np.arange(len(places)), middle]
+    usual: Ints = spacing[np.arange(len(places)), middle]
+    return usual
 
 
 def before_pauses(time: Ints) -> tuple[Ints, Ints]:

@@ -30,7 +30,10 @@ class Series(NamedTuple):
     def without(self, *places: Ints) -> "Series":
         if not (found := [some for some in places if len(some)]):
             return self
-        keep = ~np.isin(self.place, np.concatenate(found), kind="table")
+        dropped = np.concatenate(found)
+        keep = np.ones(max(self.place.max(initial=0), dropped.max()) + 1, bool)
+        keep[dropped] = False
+        keep = keep[self.place]
         return Series(self.time[keep], self.value[keep], self.place[keep])
 
     def during(self, periods: Iterable[Period]) -> Ints:

@@ -7,7 +7,7 @@ finds. The nightly flow asks for them inside Great Expectations; predictions ask
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property, partial
+from functools import partial
 from math import inf, nextafter
 from zoneinfo import ZoneInfo
 
@@ -25,6 +25,7 @@ from corrocast.screening.clock import end_of, instant
 from corrocast.screening.cumulative import loss_per_day
 from corrocast.screening.erratic import erratic_episodes
 from corrocast.screening.flatline import flat_episodes, stuck_periods
+from corrocast.screening.once import once
 from corrocast.screening.rhythm import after_gaps
 from corrocast.screening.series import NOWHERE, Period, Series, during, periods, where
 from corrocast.screening.spikes import spikes
@@ -80,7 +81,7 @@ class Trace:
         self.cumulative = self.variable.cumulative if isinstance(self.variable, Probe) else None
         self._read = in_declared_unit(self.variable, self.zone, self.readings)
 
-    @cached_property
+    @once
     def value(self) -> Floats:
         """In the declared unit; for a cumulative probe, the rate, or NaN while it has none."""
         if not self.cumulative:
@@ -125,29 +126,29 @@ class Trace:
             if applies.get(rule, True)
         ]
 
-    @cached_property
+    @once
     def future(self) -> Ints:
         return in_the_future(self.readings, self.now)
 
-    @cached_property
+    @once
     def excluded(self) -> Ints:
         return during(self.time, self.exclusions)
 
-    @cached_property
+    @once
     def status(self) -> Ints:
         return where(np.isnan(self._read))
 
-    @cached_property
+    @once
     def stopped(self) -> Ints:
         return during(self.time, self.stops)
 
-    @cached_property
+    @once
     def misdated(self) -> Ints:
         if not len(self.time) or self.time[0] >= FIRST_STAMP:
             return NOWHERE
         return where(self.time < FIRST_STAMP)
 
-    @cached_property
+    @once
     def impossible(self) -> Ints:
         return outside(self.value, *possible(self.variable))
 
@@ -157,12 +158,12 @@ class Trace:
             return NOWHERE
         return outside(self.value, 0, inf)
 
-    @cached_property
+    @once
     def saturated(self) -> Ints:
         top = self.variable.saturates_at
         return NOWHERE if top is None else where(self._read >= top)
 
-    @cached_property
+    @once
     def censored(self) -> Ints:
         """A number that came with a note, such as "<0.05", is a bound."""
         if (origin := self.readings.origin) is None:
@@ -173,14 +174,14 @@ class Trace:
     def gap(self) -> Ints:
         return NOWHERE if self.is_state else after_gaps(self.time)
 
-    @cached_property
+    @once
     def cleaning(self) -> Ints:
         if not self.cleanings:
             return NOWHERE
         series = self._live if self.cumulative else self._live.without(self.impossible)
         return self._doubted(during(self.time, recovering(series, self.cleanings)))
 
-    @cached_property
+    @once
     def unit_change(self) -> Ints:
         return during(self.time, periods(self._unit_steps))
 
@@ -188,7 +189,7 @@ class Trace:
     def stuck(self) -> Ints:
         return self._doubted(self._usable.during(stuck_periods(self._flats)))
 
-    @cached_property
+    @once
     def spike(self) -> Ints:
         if self.is_state:
             return NOWHERE
@@ -206,35 +207,35 @@ class Trace:
     def episodes(self) -> list[Episode]:
         return self._unit_steps + self._flats + self._wild_spells
 
-    @cached_property
+    @once
     def _live(self) -> Series:
         """The numbers that claim to be of the running circuit."""
         every = Series(self.time, self._read, np.arange(len(self.time)))
         absurd = where(~(np.abs(self._read) <= LARGEST))
         return every.without(absurd, self.future, self.misdated, self.excluded, self.stopped)
 
-    @cached_property
+    @once
     def _usable(self) -> Series:
         """Those that no simpler rule explains."""
         if self.cumulative:
             return self._live
         return self._live.without(self.impossible, self.saturated, self.censored, self.cleaning)
 
-    @cached_property
+    @once
     def _unit_steps(self) -> list[Episode]:
         if self.is_state:
             return []
         series = self._live.without(self.cleaning)
         return unit_episodes(series, self.variable, self.zone, self.known, self.since)
 
-    @cached_property
+    @once
     def _flats(self) -> list[Episode]:
         if self.is_state or self.cumulative:
             return []
         rests = {*self.variable.rests_at, *([0.0] if self.variable.nature.rests_at_zero else [])}
         return flat_episodes(self._usable, rests, self.known, self.since)
 
-    @cached_property
+    @once
     def _wild_spells(self) -> list[Episode]:
         if self.key != RATE or self.cumulative:
             return []

@@ -102,7 +102,7 @@ def _jumps(series: Series, degrees: bool) -> Ints:
     after = np.stack((found + 1, found + 2, far[1]))
     up = rising[found - 1]
     higher, lower = np.where(up, after, before), np.where(up, before, after)
-    return found[(size[higher] > bar[lower]).sum(axis=0) == len(before)]
+    return found[where((size[higher] > bar[lower]).all(axis=0))]
 
 
 def _sides(series: Series, jump: int) -> tuple[Floats, Floats] | None:
@@ -128,21 +128,26 @@ def _misfit(before: Floats, after: Floats, units: tuple[str, str], variable: Var
     level = ranked(before[-5:], 0.5)
     jump = abs(ranked(after[:5], 0.5) - level)
     spreads = [ranked(side, 0.75) - ranked(side, 0.25) for side in (before, back)]
-    if not jump or before.min() == before.max():
-        return np.inf  # from a floor, any rise is some multiple of it
-    # Metal loss falls to next to nothing when the element is replaced, so it must fit closely.
-    slack = 0.005 if variable.column_unit != variable.unit else 0.08
+    if np.count_nonzero(np.abs(after - level) <= jump / 2) > len(after) / 10:
+        return np.inf  # it did not last
+    # A rise from a floor, or the fall when a resistance element is replaced, is always some
+    # large multiple, so these must fit closely.
+    exact = before.min() == before.max() or variable.column_unit != variable.unit
+    slack = 0.005 if exact else 0.08
     room = min(slack * jump + 2 * ranked(np.abs(np.diff(before)), 0.5), 0.3 * jump)
-    return max(
-        abs(ranked(back[:5], 0.5) - level) / room,
+    seam = abs(ranked(back[:5], 0.5) - level) / room
+    unrest = max(
         abs(ranked(back, 0.5) - ranked(before, 0.5)) / (0.35 * jump),
         sum(spreads) / ((0.8 if degrees else 0.35) * jump),
     )
+    return max(seam, unrest / 2 if seam < 0.35 else unrest)  # a close fit excuses a restless day
 
 
 def _unprecedented(series: Series, jump: int, after: Floats, held: list[Episode]) -> bool:
-    """A return to where the sensor has lately been is the plant's doing."""
+    """A return to where the sensor has lately been is the plant's doing. Telling takes two days."""
     recent = slice(series.at(series.time[jump] - USUAL_SPAN), jump)
+    if series.time[jump] - series.time[recent.start] < 2 * DAY_MS:
+        return False
     past = np.delete(series.value[recent], during(series.time[recent], periods(held)))
     if after[0] > series.value[jump - 1]:
         return bool(np.count_nonzero(past >= ranked(after, 0.25)) <= len(past) / 50)
