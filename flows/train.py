@@ -7,10 +7,11 @@ from corrocast.domain.errors import NotEnoughData
 from corrocast.domain.night import Standing
 from corrocast.domain.spec import ProblemSpec
 from corrocast.flows.materialize import Features
+from corrocast.services.champion import unusable
 from corrocast.services.registry import promote
 from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.standings import Training, last_training, save_training, with_champion
-from corrocast.storage.versions import champions, damage, load_card, versions
+from corrocast.storage.versions import champions, load_card, versions
 from corrocast.training.job import Job, Outcome, fingerprint
 
 
@@ -24,11 +25,11 @@ def plan(
             + ("10 lab rows." if spec.kind == "rate" else "30 labelled days.")
         )
     last, stored = last_training(layout, spec.name), versions(layout, spec.name)
-    sound = bool(stored) and not damage(stored[0].folder)
+    sound = bool(stored) and not unusable(stored[0].folder)
     if last and sound and last.fingerprint == fingerprint(spec, features.stored):
         return None
     champion = champions(layout).get(spec.name)
-    card = load_card(champion.folder) if champion and not damage(champion.folder) else None
+    card = load_card(champion.folder) if champion and not unusable(champion.folder) else None
     kept = layout.training(spec.name)
     memory = kept.read_bytes() if kept.exists() else None
     return Job(spec, features.offline, as_of, card, memory, full_search)
