@@ -95,11 +95,17 @@ def test_a_cut_off_rate_is_not_stored(tmp_path):
 
 def test_every_asked_row_is_answered_in_order(tmp_path):
     lab = Lab(tmp_path)
-    path = lab.put("a.csv", "temperature,material\nhot,P110\n60,P110\n60,P110\n,P110\n80,\n")
+    path = lab.put("a.csv", "temperature,material\nhot,P110\n60,P110\n60,P110\n,P110\n80,\n,\n")
     rows = direct.read_factors(lab.site, "coupons", [path])
     np.testing.assert_array_equal(rows.factors["temperature"], [np.nan, 60, 60, np.nan, 80])
     assert rows.notes["temperature"].tolist() == ["hot", "", "", "", ""]
     assert rows.factors["material"].tolist() == ["P110"] * 4 + [None]
+
+
+def test_an_asked_row_of_empty_cells_keeps_its_place(tmp_path):
+    lab = Lab(tmp_path)
+    path = lab.put("a.csv", "temperature,material\n60,P110\n,\n\n80,P110\n")
+    assert direct.read_factors(lab.site, "coupons", [path]).line.tolist() == [2, 3, 5]
 
 
 def test_rates_from_masses_with_a_blank_and_the_materials_density(tmp_path):

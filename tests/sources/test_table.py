@@ -27,6 +27,7 @@ FORMS = {
     "header ends in a separator": (f"time,ph,\n{A},7.5\n{B},8.25", [2, 3]),
     "line breaks in cells": (f'time,"a\nnote",ph\n{A},"x\n\ny",7.5\n{B},,8.25\n', [3, 6]),
     "spaces before quotes": (f'time, note, ph\n{A}, "x", "7.5"\n{B}, "a, b", "8.25"\n', [2, 3]),
+    "another divider": (f"time,p_h\n{A},7.5\n{B},8.25\n", [2, 3]),
     "undeclared twins": (f"time,x,x,ph\n{A},1,2,7.5\n{B},1,2,8.25\n", [2, 3]),
 }
 

@@ -52,6 +52,7 @@ class Body:
     typed: dict[int, Mask] = field(default_factory=dict)  # cells that the file holds as numbers
     overlong: list[int] = field(default_factory=list)  # lines with cells beyond the header's
     short: list[int] = field(default_factory=list)
+    bare: set[int] = field(default_factory=set)  # lines without even a separator
     open_place: int | None = None  # the cell in which the file ends, without a line break
     cut_line: int | None = None  # a last line that stops short, and was left out
 
@@ -114,7 +115,9 @@ def _text_body(path: Path, encoding: str, separator: str, header: Row, places: l
         for _ in range(line - 1):
             text.readline()
         for block in _blocks(text):
-            breaks = int(np.count_nonzero(np.frombuffer(data := block.encode(), np.uint8) == 10))
+            ends = np.flatnonzero(np.frombuffer(data := block.encode(), np.uint8) == 10)
+            body.bare.update((np.flatnonzero(np.diff(ends, prepend=-1) == 1) + line).tolist())
+            breaks = len(ends)
             ended = block.endswith("\n")
             columns = _regular(data, separator, len(header.cells), places) if ended else None
             if columns is not None and len(columns[0]) == breaks:
@@ -237,7 +240,7 @@ def _sheet_grids(path: Path, wanted: str | None) -> list[Grid]:
                 raise Unreadable(
                     f"no sheet is named {wanted!r}; {suggest(wanted, book.sheet_names)}"
                 )
-        return [_sheet_grid(book.get_sheet_by_name(name)) for name in names]
+        return [_sheet_grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names]
     except CalamineError as error:
         raise Unreadable(f"the workbook is damaged, locked or half-written ({error})") from None
 
@@ -246,14 +249,8 @@ def _sheet_grid(sheet: Any) -> Grid:
     cells = partial(sheet.to_python, skip_empty_area=False, preserve_errors=True)
 
     def body(header: Row, places: list[int]) -> Body:
-        from python_calamine import CalamineError
-
         rows = cells()
-        try:
-            merged = sheet.merged_cell_ranges
-        except CalamineError:  # OpenDocument
-            merged = []
-        for (top, left), (bottom, _) in merged:  # one value, written across its replicates
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:  # a value across its replicates
             if top >= header.line and rows and left < len(rows[0]):
                 for row in rows[top + 1 : bottom + 1]:
                     row[left] = rows[top][left]

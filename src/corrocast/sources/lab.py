@@ -80,10 +80,11 @@ def _specimen_rows(
 ) -> np.ndarray:
     number_places = [table.places[column] for column in numeric]
     text_places = [place for place in table.places.values() if place not in number_places]
-    keep, passed, begun = np.zeros(len(table), bool), [], False
+    keep, passed, begun, end = np.zeros(len(table), bool), [], False, 0
     for row in range(len(table)):
         filled = [column[row] for column in cells.values() if column[row]]
         if not filled:
+            keep[row] = asked and begun and table.body.line[row] not in table.body.bare
             continue
         numbers = [cells[place][row] for place in number_places if cells[place][row]]
         counted = any(spelling(cell).under for cell in numbers)
@@ -101,6 +102,8 @@ def _specimen_rows(
             passed.append(row)
         else:
             keep[row] = begun = True
+            end = row + 1
+    keep[end:] = False
     table.pass_over(np.array(passed, np.int64), "taken for a title, a note or a total")
     place = table.body.open_place
     if not asked and place is not None and place in number_places and keep[-1]:

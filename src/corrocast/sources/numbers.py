@@ -18,7 +18,7 @@ from corrocast.sources.table import Table, distinct
 
 SENTINELS = (-9999, -32768, -32767, -99999, -999999, -9999.9, -9999.99, -999.25, -6999, -7999)
 OVERFLOW = 1e30  # loggers write the largest float for a failed reading
-# Sentinels too, but a sensor may really read them: they count only between two jumps.
+# Sentinels too, but a sensor may really read them: they count only beside a jump.
 DOUBTFUL = (-999, -999.9, 6999, 7999, 9999, 99999, 32767, 65535)
 STATES = {
     **dict.fromkeys(("true", "on", "yes", "running", "run", "active"), 1.0),
@@ -229,10 +229,10 @@ def note_doubtful_sentinels(numbers: Numbers, notes: Notes) -> None:
         rows = np.flatnonzero(np.isfinite(numbers.value))
         value = numbers.value[rows]
         same = value == sentinel
-        others = np.concatenate([[nan], value[~same], [nan]])
+        others = np.pad(value[~same], 1, "edge") if not same.all() else np.zeros(2)
         before = np.cumsum(~same)[same]
-        near = np.abs(others / sentinel - 1) < 0.05
-        far = rows[same][~(near[before] | near[before + 1])]
+        near = np.abs(others / sentinel - 1) < 0.02
+        far = rows[same][~(near[before] & near[before + 1])]
         _note_values(numbers, far[numbers.note[far] == 0], notes)
 
 

@@ -49,17 +49,27 @@ def _undecodable_line(path: Path, error: UnicodeError) -> int | None:
     return content.count(b"\n", 0, max(content.find(error.object), 0) + error.start) + 1
 
 
-def matching(spellings: Iterable[str], names: Iterable[str]) -> dict[str, list[int]]:
-    """Where each name is among the spellings. Case matters only between two declared names."""
-    names = list(names)
-    by_fold: dict[str, list[str]] = {}
-    for name in names:
-        by_fold.setdefault(folded(name), []).append(name)
+def _undivided(name: str) -> str:
+    """Makes AI-101, AI_101 and AI 101 alike, but not 1-10 and 11-0."""
+    return re.sub(r"(?<=[^\W\d])[-_]|[-_](?=[^\W\d])", "", folded(name))
+
+
+def matching(spellings: list[str], names: list[str]) -> dict[str, list[int]]:
+    """Where each name is among the spellings.
+
+    Case and spaces matter only between two declared names. Hyphens and underscores are overlooked
+    only for a name that is not there otherwise.
+    """
     places: dict[str, list[int]] = {}
-    for place, spelling in enumerate(spellings):
-        alike = by_fold.get(folded(spelling), [])
-        for name in [name for name in alike if name == spelling.strip()] or alike:
-            places.setdefault(name, []).append(place)
+    for plain in (folded, _undivided):
+        wanted: dict[str, list[str]] = {}
+        for name in (name for name in names if name not in places):
+            wanted.setdefault(plain(name), []).append(name)
+        taken = {place for found in places.values() for place in found}
+        for place, spelling in enumerate(spellings if wanted else ()):
+            alike = [] if place in taken else wanted.get(plain(spelling), [])
+            for name in [name for name in alike if name == spelling.strip()] or alike:
+                places.setdefault(name, []).append(place)
     return places
 
 
@@ -102,10 +112,11 @@ class Table:
     def repeats_header(self, row: int) -> bool:
         """As where exports were joined. One in another order would swap the sensors below it."""
         cells = {name: folded(self.cell(name, row)) for name in self.places}
-        names = {folded(name) for name in self.places}
+        own = {name: folded(self.header.cells[place]) for name, place in self.places.items()}
+        names = set(own.values())
         if sum(cell in names for cell in cells.values()) < min(2, len(names)):
             return False
-        if any(cell != folded(name) for name, cell in cells.items()):
+        if cells != own:
             cause = "a second header has other columns or another order; split the file there"
             raise Unreadable(cause, self.body.line[row])
         return True
@@ -181,8 +192,11 @@ def read_table(
 
 
 def _best_header(grid: Grid, names: list[str]) -> tuple[Grid, Row, dict[str, list[int]]] | None:
-    best = None
+    best, letters = None, {re.sub("[-_]", "", folded(name)) for name in names}
     for row in grid.head:
+        line = re.sub("[-_]", "", folded(" ".join(row.cells)))
+        if not any(name in line for name in letters):  # spares matching each cell of data
+            continue
         matches = matching(row.cells, names)
         if len(matches) > (len(best[2]) if best else 0):
             best = grid, row, matches
