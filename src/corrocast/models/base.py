@@ -32,22 +32,23 @@ class Sample:
     inputs: list[str] = field(default_factory=list)  # the key behind each of the first columns
     family: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # see `View.families`
 
-    def held_out(self) -> Mask:
-        """A quarter of the groups, for a search to be judged on: in a circuit, the newest."""
+    def _take(self, rows: Ints | Mask) -> "Sample":
+        day = None if self.day is None else self.day[rows]
+        return replace(self, x=self.x[rows], y=self.y[rows], group=self.group[rows], day=day)
+
+    def split(self) -> tuple["Sample", "Sample"]:
+        """For a search: rows to fit, and a quarter of the groups (a circuit's newest) to judge."""
         groups = np.unique(self.group)
+        if len(groups) < 2:
+            return self, self
         if self.day is None:
             groups = np.random.default_rng(0).permutation(groups)
-        if len(groups) < 2:
-            return np.arange(len(self.x)) >= len(self.x) * 3 // 4
-        return np.isin(self.group, groups[len(groups) * 3 // 4 :])
+        held = np.isin(self.group, groups[len(groups) * 3 // 4 :])
+        return self._take(~held), self._take(held)
 
     def at_most(self, rows: int) -> "Sample":
         """A seeded draw of the rows, in their order, to bound a cost."""
-        if len(self.x) <= rows:
-            return self
-        kept = np.sort(np.random.default_rng(0).permutation(len(self.x))[:rows])
-        day = None if self.day is None else self.day[kept]
-        return replace(self, x=self.x[kept], y=self.y[kept], group=self.group[kept], day=day)
+        return self._take(np.sort(np.random.default_rng(0).permutation(len(self.x))[:rows]))
 
 
 class Fitted(Protocol):

@@ -2,7 +2,7 @@
 
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.boosted import boost, matrix
-from corrocast.problems.sensor_views import HourlyLagged
+from corrocast.problems.sensor_views import HourlyRoots
 
 MOST_ROWS = 16_000
 SETTINGS = {
@@ -11,13 +11,12 @@ SETTINGS = {
     "max_depth": 4,
     "min_child_weight": 10,
     "subsample": 0.7,
-    "colsample_bynode": 0.4,
+    "colsample_bynode": 0.5,
 }
 
 
 def fit(sample: Sample) -> Fitted:
-    sample = sample.at_most(MOST_ROWS)
-    return boost(matrix(sample.x, sample.y), SETTINGS)
+    return boost(matrix(sample.at_most(MOST_ROWS)), SETTINGS)
 
 
-MODEL = Model(fit, {"sensor": HourlyLagged})
+MODEL = Model(fit, {"sensor": HourlyRoots})

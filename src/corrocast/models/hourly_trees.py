@@ -6,9 +6,12 @@ from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.forest import grow
 from corrocast.problems.sensor_views import Hourly
 
+MOST_ROWS = 8000
+
 
 def fit(sample: Sample) -> Fitted:
-    return grow(ExtraTreesRegressor, sample, n_estimators=40, max_features=0.5, min_samples_leaf=3)
+    sample = sample.at_most(MOST_ROWS)
+    return grow(ExtraTreesRegressor, sample, n_estimators=32, max_features=0.5, min_samples_leaf=3)
 
 
 MODEL = Model(fit, {"sensor": Hourly})

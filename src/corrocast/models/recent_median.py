@@ -1,4 +1,4 @@
-"""The rate's typical value of late, for a probe that rests and spikes. It has nothing to overfit."""
+"""The rate's typical value of late, for a probe that rests and spikes. Nothing is fitted."""
 
 import numpy as np
 

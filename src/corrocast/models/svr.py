@@ -34,23 +34,22 @@ class Machine:
         return Radial("gaussian", stretch, centres, machine.dual_coef_.T, trend).export()
 
 
-def _fit(x: Inputs, y: Floats, penalty: float, width: float) -> Machine:
-    spread = y.std() or 1.0
+def _fit(sample: Sample, penalty: float, width: float) -> Machine:
+    x, y, spread = sample.x, sample.y, sample.y.std() or 1.0
     machine = SVR(C=penalty * spread, epsilon=0.03 * spread, gamma=width / x.shape[1])
     return Machine(machine.fit(x, y[:, 0]))
 
 
 def fit(sample: Sample) -> Fitted:
-    few, sample = sample.at_most(SEARCH_ROWS), sample.at_most(MOST_ROWS)
-    held = few.held_out()
+    taught, judged = sample.at_most(SEARCH_ROWS).split()
 
     def error(settings: tuple[float, float]) -> float:
-        predicted = _fit(few.x[~held], few.y[~held], *settings).predict(few.x[held])
-        return float(np.abs(predicted - few.y[held]).mean())
+        predicted = _fit(taught, *settings).predict(judged.x)
+        return float(np.abs(predicted - judged.y).mean())
 
     penalty, width = min(product(PENALTIES, WIDTHS), key=error)
     sample.memory.update(penalty=penalty, width=width)
-    return _fit(sample.x, sample.y, penalty, width)
+    return _fit(sample.at_most(MOST_ROWS), penalty, width)
 
 
 MODEL = Model(fit, {"rate": Declared})

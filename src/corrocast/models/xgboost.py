@@ -42,9 +42,8 @@ def search(sample: Sample) -> dict[str, Any]:
     """From last night's best when there is one, with only a few new trials."""
     published = sample.preset in ("paper_primary", "paper_secondary")
     ranges = PUBLISHED if published else WIDER
-    sample = sample.at_most(SEARCH_ROWS)
-    held = sample.held_out()
-    rows = matrix(sample.x[~held], sample.y[~held])
+    taught, judged = sample.at_most(SEARCH_ROWS).split()
+    rows = matrix(taught)
     sampler = optuna.samplers.TPESampler(seed=len(sample.x), n_startup_trials=RANDOM_TRIALS)
     study, trials = optuna.create_study(sampler=sampler), TRIALS
     if isinstance(last := sample.memory.get("best"), dict) and last.keys() == ranges.keys():
@@ -52,8 +51,8 @@ def search(sample: Sample) -> dict[str, Any]:
         trials = 1 + WARM_TRIALS
     for _ in range(trials):
         trial = study.ask(ranges)
-        predicted = boost(rows, trial.params).predict(sample.x[held])
-        study.tell(trial, float(np.abs(predicted - sample.y[held]).mean()))
+        predicted = boost(rows, trial.params).predict(judged.x)
+        study.tell(trial, float(np.abs(predicted - judged.y).mean()))
     sample.memory.update(best=study.best_params, trials=trials)
     return dict(study.best_params)
 
@@ -66,7 +65,7 @@ def _importances(fitted: Boosted, inputs: list[str]) -> dict[str, Any]:
 
 
 def fit(sample: Sample) -> Fitted:
-    fitted = boost(matrix(sample.x, sample.y), search(sample))
+    fitted = boost(matrix(sample), search(sample))
     sample.memory["importances"] = _importances(fitted, sample.inputs)
     return fitted
 

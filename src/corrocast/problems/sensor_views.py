@@ -1,5 +1,6 @@
 """A circuit's sensors as columns. The probe is not among a virtual sensor's cases at all."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, ClassVar, cast
 
@@ -12,6 +13,7 @@ from corrocast.problems.lags import fading_means, held
 from corrocast.problems.view import Lesson, View, log_rate
 
 HALF_LIVES_DAYS = (1.0, 3.0, 9.0)
+ROOT = 4
 
 
 class Daily(View[Windows]):
@@ -104,4 +106,17 @@ class Hourly(Differenced):
 
 class HourlyLagged(Hourly):
     half_lives_hours: ClassVar[tuple[float, ...]] = (2.0, 12.0)
-    half_lives_days: ClassVar[tuple[float, ...]] = (3.0,)
+    half_lives_days: ClassVar[tuple[float, ...]] = (0.1, *HALF_LIVES_DAYS)  # 0.1: the day itself
+
+
+class HourlyRoots(HourlyLagged):
+    """The model learns the rate's fourth root instead of its log, so that the hours which make up
+    most of a day's loss count for more than those near the probe's floor."""
+
+    def lesson(self, train: Labelled) -> Lesson:
+        lesson = super().lesson(train)
+        return replace(lesson, y=ROOT * np.exp((lesson.y - self.bounds[1]) / ROOT))
+
+    def decode(self, output: Floats, cases: Windows) -> Floats:
+        logs = ROOT * np.log(np.maximum(output / ROOT, 1e-9)) + self.bounds[1]
+        return super().decode(np.maximum(logs, self.bounds[0]), cases)

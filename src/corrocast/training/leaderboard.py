@@ -11,7 +11,7 @@ from corrocast.problems.cases import Cases, Windows, spread_out
 from corrocast.problems.problem import Problem
 from corrocast.problems.view import log_rate, rate_floor
 from corrocast.training.blend import BLEND, blend_weights
-from corrocast.training.calibration import Calibration, calibrate, ends
+from corrocast.training.calibration import Calibration, Situation, calibrate, ends
 from corrocast.training.member import Panel
 from corrocast.training.scores import Gain, gain_by_group, gain_in_time, score, tracking
 
@@ -69,17 +69,21 @@ class Leaderboard:
         follows = tracking(self.predicted[winner][:, 0], self.truth[:, 0], self.fold)
         return replace(gain_in_time(gains), tracking=follows)
 
-    def calibration(self, predicted: Floats, among: Mask | slice = slice(None)) -> Calibration:
-        group = self.problem.tested.group
-        return calibrate(predicted[among], self.truth[among], group[among], self.fold[among])
+    def calibration(self, predicted: Floats, cases: Cases) -> Calibration:
+        situation = Situation.of(predicted, cases, self.floor)
+        return calibrate(situation, self.truth, self.problem.tested.group, self.fold)
 
     def _around(self, name: str) -> Floats:
         """What the calibration gives each fold when it is made from the other folds alone."""
-        predicted = self.predicted[name]
-        around = np.empty((3, *predicted.shape))
-        for place, fold in enumerate(self.problem.folds):
-            calibration = self.calibration(predicted, self.fold != place)
-            around[:, fold.test] = calibration.around(predicted[fold.test])
+        tested = self.problem.tested
+        situation = Situation.of(self.predicted[name], tested.cases, self.floor)
+        around = np.empty((3, *self.truth.shape))
+        for place in range(len(self.problem.folds)):
+            rest = self.fold != place
+            others = (self.truth[rest], tested.group[rest], self.fold[rest])
+            around[:, ~rest] = calibrate(situation.take(rest), *others).around(
+                situation.take(~rest)
+            )
         return around
 
     def _parts(self) -> dict[str, Mask]:

@@ -1,6 +1,5 @@
 """A loaded champion. It needs only NumPy and ONNX Runtime, and may be shared between threads."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -19,7 +18,7 @@ from corrocast.problems.cases import WEEK, Cases, Rows, Windows
 from corrocast.problems.forecast_views import DEAD_AFTER_DAYS, silent_days
 from corrocast.problems.problem import units_of
 from corrocast.training.artefact import Artefact, checksum
-from corrocast.training.calibration import ends
+from corrocast.training.calibration import Situation, ends
 from corrocast.training.cautions import Cautions, Doubts
 
 CASES_AT_ONCE = 2000  # bounds the memory that a long file takes
@@ -56,10 +55,14 @@ class Predictor:
             predicted[places] = self._log_rates(cases.take(places))
         return predicted
 
-    def _answer(
-        self, predicted: Floats, doubts: Doubts, around: Sequence[Floats] | None = None
-    ) -> Predictions:
-        below, above, lift = around or self._recipe.calibration.around(predicted)
+    def _answer(self, cases: Cases, doubts: Doubts, blindness: float = 0) -> Predictions:
+        """`blindness` moves the interval, from 0 to 1, towards that of a dead probe."""
+        predicted = self._log_rates(cases)
+        situation = Situation.of(predicted, cases, self.card.floor)
+        around = np.array(self._recipe.calibration.around(situation))
+        if blindness and self._recipe.blind:
+            around += blindness * np.maximum(self._recipe.blind.around(situation) - around, 0)
+        below, above, lift = around
         low, high = ends(predicted, doubts.widen(below), doubts.widen(above), self.card.floor)
         rate, mean = np.exp(predicted), np.exp(predicted + lift)
         return Predictions(rate.ravel(), mean.ravel(), low.ravel(), high.ravel(), doubts.warnings)
@@ -85,7 +88,7 @@ class Predictor:
         numbers, factors = self._table(factors)
         if not (refused := self._cautions.refusals(numbers, factors)):
             doubts = self._cautions.assess(numbers, factors, "a typical value is used")
-            return self._answer(self._log_rates(Rows(factors)), doubts)
+            return self._answer(Rows(factors), doubts)
         kept = np.delete(np.arange(len(numbers)), list(refused))
         some = self.rate(Rows(factors).take(kept).factors)
         rate, mean, low, high = values = np.full((4, len(numbers)), np.nan)
@@ -106,7 +109,7 @@ class Predictor:
         places = np.array([(day - history.first_day).days for day in days], np.int64)
         cases = Windows.of(history, places)
         doubts = self._cautions.assess(cases.daily[:, -1], {}, FROM_THE_PAST)
-        return replace(self._answer(self._log_rates(cases), doubts), dates=list(days))
+        return replace(self._answer(cases, doubts), dates=list(days))
 
     def forecast(self, window: History) -> Predictions:
         """The seven days after the window's last."""
@@ -116,33 +119,20 @@ class Predictor:
                 f"readings: a forecast needs at least {WEEK} days of history, "
                 f"with a reading in the last {WEEK}"
             )
-        predicted, issued = self._log_rates(cases), window.last_day
+        issued = window.last_day
         today, silence = cases.daily[:, -1].copy(), int(silent_days(cases)[0])
         if silence:  # which has its own warning and interval
             today[0, -1] = self.card.ranges[cases.keys[-1]].low
         doubts = self._cautions.assess(today, {}, FROM_THE_PAST)
-        around = self._recipe.calibration.around(predicted)
         if silence:
             doubts.warnings[0].append(_silent_probe(silence, issued, cases))
-            around = self._around_without_probe(predicted, around, silence)
+        blindness = min(max(silence - self._recipe.usual_silence, 0) / WEEK, 1)
         return replace(
-            self._answer(predicted, doubts, around),
+            self._answer(cases, doubts, blindness),
             warnings=[doubts.warnings[0].copy() for _ in range(HORIZON_DAYS)],
             dates=[issued + timedelta(ahead + 1) for ahead in range(HORIZON_DAYS)],
             issued=[issued] * HORIZON_DAYS,
         )
-
-    def _around_without_probe(
-        self, predicted: Floats, live: Sequence[Floats], silence: int
-    ) -> tuple[Floats, Floats, Floats]:
-        """Over a week of unusual silence, the interval grows to that of a dead probe."""
-        assert self._recipe.blind is not None
-        share = min(max(silence - self._recipe.usual_silence, 0) / WEEK, 1)
-        blind = self._recipe.blind.around(predicted)
-        below, above, lift = (
-            a + share * np.maximum(b - a, 0) for a, b in zip(live, blind, strict=True)
-        )
-        return below, above, lift
 
 
 def _silent_probe(days: int, issued: date, cases: Windows) -> str:

@@ -111,7 +111,7 @@ def _recipe(board: Leaderboard, name: str, reach: dict[str, float]) -> Recipe:
         }
     elif spec.kind == "forecast":
         dead = cases.fixed(RATE, np.full(len(cases), np.nan))
-        extras["blind"] = board.calibration(board.retest(name, dead))
+        extras["blind"] = board.calibration(board.retest(name, dead), dead)
         extras["usual_silence"] = silent_days(cases).mean()
-    calibration = board.calibration(board.predicted[name])
+    calibration = board.calibration(board.predicted[name], cases)
     return Recipe(weights=board.final(name)[1], calibration=calibration, reach=reach, **extras)

@@ -8,7 +8,7 @@ import numpy as np
 import xgboost
 
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Inputs
+from corrocast.models.base import Inputs, Sample
 from corrocast.models.forms.trees import Tree, export_trees
 
 
@@ -33,8 +33,8 @@ class Boosted:
         return export_trees(trees, self.booster.num_features(), self.offset)
 
 
-def matrix(x: Inputs, y: Floats) -> Any:
-    return xgboost.DMatrix(x, y[:, 0], nthread=1)
+def matrix(sample: Sample) -> Any:
+    return xgboost.DMatrix(sample.x, sample.y[:, 0], nthread=1)
 
 
 def boost(rows: Any, settings: dict[str, Any]) -> Boosted:

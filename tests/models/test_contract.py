@@ -1,0 +1,173 @@
+"""What every model owes, whatever its kind. A new file in the package is tested by this."""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_limits
+
+import corrocast.models
+from corrocast.models import xgboost
+from corrocast.models.catalogue import find_models
+from corrocast.models.forms.process import Evidence
+from corrocast.models.sample import sample_of
+from corrocast.physics import co2
+from corrocast.problems.problem import pose
+from corrocast.problems.sensor_views import Daily, Lagged
+from corrocast.training.contest import fit_member
+from corrocast.training.member import Member
+from corrocast.training.predictor import Predictor
+from tests.support.training import (
+    FORECAST,
+    RATE,
+    SENSOR,
+    make_history,
+    make_specimens,
+    quick_train,
+)
+
+MODELS = find_models()
+PROBLEMS = {
+    "rate": pose(RATE, make_specimens(60)),
+    "sensor": pose(SENSOR, make_history(120)),
+    "forecast": pose(FORECAST, make_history(120)),
+}
+SERVED = [(name, kind) for name, model in MODELS.items() for kind in model.views]
+
+
+@pytest.fixture(autouse=True)
+def one_thread_as_in_training():
+    with threadpool_limits(1):
+        yield
+
+
+def sensor_sample(view=Daily, **changes):
+    train = PROBLEMS["sensor"].whole.train
+    return replace(sample_of(SENSOR, view.learn(SENSOR, train), train), **changes)
+
+
+def test_the_papers_models_and_the_baselines_are_all_there():
+    wanted = {
+        "sensor": "median linear xgboost dense",
+        "forecast": "persistence cnn lstm",
+        "rate": "median de_waard linear svr random_forest xgboost cnn_lstm",
+    }
+    assert {(n, kind) for kind, names in wanted.items() for n in names.split()} <= set(SERVED)
+
+
+@pytest.mark.parametrize(("name", "kind"), SERVED)
+def test_a_model_learns_exports_and_repeats_itself(name, kind):
+    problem = PROBLEMS[kind]
+    train = problem.whole.train
+    member = fit_member(problem.spec, MODELS[name], train)  # which checks the export
+    predicted = member.predict(train.cases)
+    assert predicted.shape == train.measured.shape
+
+    truth = np.log(train.measured[:, :1])
+    spread = np.nanmean(np.abs(truth - np.nanmedian(truth)))
+    assert np.nanmean(np.abs(predicted[:, :1] - truth)) < spread * (
+        1.001 if name == "median" else 0.9
+    )
+
+    again = fit_member(problem.spec, MODELS[name], train)
+    stored = Member.unpack(name, again.pack(name))
+    np.testing.assert_array_equal(stored.predict(train.cases), predicted)
+
+    alone = member.predict(train.cases.take(np.array([17])))
+    np.testing.assert_allclose(alone, predicted[[17]], atol=1e-5)
+
+
+def test_a_graph_is_never_given_a_missing_value():
+    member = fit_member(SENSOR, MODELS["extra_trees"], PROBLEMS["sensor"].whole.train)
+    with pytest.raises(FloatingPointError):
+        member.run(np.full((1, 12), np.nan))
+
+
+NEW_MODEL = """
+from corrocast.models.base import Model
+from corrocast.models.forms.affine import Affine, least_squares
+from corrocast.problems.lab_views import Physical
+
+class Twofaced(Affine):
+    def predict(self, x):
+        return super().predict(x) + 0.01
+
+def fit(sample):
+    fitted = least_squares(sample.x, sample.y, 0.1)
+    {last_line}
+
+MODEL = Model(fit, {{"rate": Physical}})
+"""
+
+
+@pytest.fixture
+def add_model(tmp_path, monkeypatch):
+    def add(last_line):
+        (tmp_path / "newcomer.py").write_text(NEW_MODEL.format(last_line=last_line))
+        monkeypatch.setattr(
+            corrocast.models, "__path__", [*corrocast.models.__path__, str(tmp_path)]
+        )
+        return quick_train(RATE, make_specimens(), models=["newcomer", "linear"])
+
+    yield add
+    del sys.modules["corrocast.models.newcomer"]
+
+
+def test_a_new_model_is_one_file(add_model):
+    outcome = add_model("return fitted")
+    assert outcome.card.model == "newcomer"
+    answers = Predictor(outcome.card, outcome.files).rate(make_specimens(seed=1).factors)
+    assert np.abs(np.log(answers.rate / make_specimens(seed=1).rate)).mean() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("last_line", "failure"),
+    [
+        ("raise MemoryError('too large')", "too large"),
+        ("return Twofaced(fitted.weights, fitted.offset)", "the export differs"),
+    ],
+)
+def test_a_model_that_fails_is_listed_and_stops_no_other(add_model, last_line, failure):
+    outcome = add_model(last_line)
+    assert outcome.card.model == "linear"
+    assert outcome.leaderboard[-1].model == "newcomer"
+    assert failure in outcome.leaderboard[-1].failure
+
+
+@pytest.mark.parametrize("curved", [False, True])
+def test_the_gaussian_process_follows_its_true_gradient(curved):
+    sample = sensor_sample(Lagged).at_most(40)
+    evidence = Evidence(sample, sample.y[:, 0] - sample.y.mean(), curved)
+    logs = evidence.usual + np.random.default_rng(0).normal(size=len(evidence.usual))
+    steps = 1e-5 * np.eye(len(logs))
+    measured = [(evidence(logs + step)[0] - evidence(logs - step)[0]) / 2e-5 for step in steps]
+    np.testing.assert_allclose(evidence(logs)[1], measured, atol=1e-5)
+
+
+def test_a_preset_searches_the_published_ranges(monkeypatch):
+    monkeypatch.setattr(xgboost, "TRIALS", 2)
+    best = xgboost.search(sensor_sample(preset="paper_primary"))
+    assert {name: (xgboost.PUBLISHED[name].low, xgboost.PUBLISHED[name].high) for name in best} == {
+        "n_estimators": (100, 500),
+        "learning_rate": (0.3, 0.5),
+        "min_child_weight": (3, 10),
+        "reg_alpha": (1, 6),
+        "reg_lambda": (1, 6),
+        "subsample": (0.5, 1),
+    }
+
+
+def test_de_waard_recovers_a_factor_for_each_material():
+    specimens = make_specimens()
+    celsius, bar = specimens.factors["temperature"], 10 * specimens.factors["pco2"]
+    share = np.where(specimens.factors["material"] == "P110", 0.2, 0.004)
+    exact = replace(specimens, rate=share * co2.de_waard(celsius, co2.fugacity(celsius, bar, bar)))
+    assert quick_train(RATE, exact, models=["de_waard"]).card.error < 0.002
+
+
+def test_de_waard_stays_out_of_a_study_without_its_inputs():
+    factors = {key: factor for key, factor in RATE.inputs.items() if key != "pco2"}
+    spec = RATE.model_copy(update={"declared": RATE.study.model_copy(update={"factors": factors})})
+    outcome = quick_train(spec, make_specimens(), models=["de_waard"])
+    assert [entry.model for entry in outcome.leaderboard] == ["median"]
