@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from statistics import median
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -15,12 +14,12 @@ import pandas as pd
 from benchmarks.figures import Figure, show
 from corrocast.demo.loop import ZONE, simulate_loop
 from corrocast.domain.circuit import Circuit
-from corrocast.domain.readings import EVER, Flag, Readings
-from corrocast.domain.site import load_site
+from corrocast.domain.readings import EVER, Flag
+from corrocast.domain.site import Site, load_site
 from corrocast.domain.units import convert
 from corrocast.screening.features import build_history, screen
 from corrocast.screening.preview import preview_circuit, preview_study
-from corrocast.sources.direct import survey
+from corrocast.sources.direct import read_readings, survey
 
 LAST_DAY = date(2025, 12, 31)
 OTHER_UNITS = {
@@ -104,13 +103,14 @@ def unit_steps(seeds: Iterable[int]) -> Figure:
 
 def river(shared: Path) -> list[Figure]:
     """Against the readings that the Logan River Observatory removed; only kinds are declared."""
-    frame = pd.read_csv(shared / "data/exports/river_raw_and_corrected.csv")
-    stamps = pd.to_datetime(frame["datetime"]).dt.as_unit("ms").astype("int64").to_numpy()
-    readings = {
-        key: Readings(stamps, frame[key].replace(-9999, np.nan).to_numpy()) for key in RIVER
-    }
+    file = shared / "data/exports/river_raw_and_corrected.csv"
     circuit = Circuit(sources=("river",), probe={"unit": "mpy"}, sensors=RIVER)
-    flags = screen(circuit, ZoneInfo("UTC"), readings, EVER)
+    source = {"files": file.name, "time": "datetime"}
+    site = Site(
+        name="River", timezone="UTC", sources={"river": source}, circuits={"river": circuit}
+    )
+    flags = screen(circuit, site.zone, read_readings(site, "river", [file]), EVER)
+    frame = pd.read_csv(file)
     ours = np.array([flags[key] > Flag.GAP for key in RIVER])
     corrected = frame[[f"{key}_cor" for key in RIVER]].to_numpy().T
     theirs = np.isnan(corrected) | (corrected == -9999)

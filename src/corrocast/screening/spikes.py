@@ -45,4 +45,5 @@ def spikes(series: Series) -> Ints:
     others = np.sort(np.where(unknown[far], np.nan, value.take(around[far], mode="clip")))
     floor, top = others[:, 0], np.nanmax(others, axis=1)
     wakes = (others[:, 3] == floor) & (floor >= 0) & (top >= 1.5 * floor) & (value[found] > floor)
-    return place[found[where(~wakes)]]
+    places: Ints = place[found[~wakes]]
+    return places

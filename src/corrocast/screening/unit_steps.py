@@ -102,7 +102,7 @@ def _jumps(series: Series, degrees: bool) -> Ints:
     after = np.stack((found + 1, found + 2, far[1]))
     up = rising[found - 1]
     higher, lower = np.where(up, after, before), np.where(up, before, after)
-    return found[where((size[higher] > bar[lower]).all(axis=0))]
+    return found[where(np.logical_and.reduce(size[higher] > bar[lower]))]
 
 
 def _sides(series: Series, jump: int) -> tuple[Floats, Floats] | None:
