@@ -8,9 +8,11 @@ from scipy.ndimage import median_filter
 from corrocast.domain.arrays import Floats, Ints, Mask
 
 YEAR = 365.25
-SEASON_TERMS = 5  # a level and two harmonics
+AHEAD = np.arange(42, 49)  # days after a reference's end: a week of those that it judges
 SETTLING = 2  # later values that it takes to tell a spike from a step
 SKEWED = 0.8
+RESTING = 0.1  # share of days at one end of the range
+UPSET = 2  # times the deviation that one day in twenty passes
 
 
 def settled(values: Floats) -> Floats:
@@ -26,6 +28,17 @@ def settled(values: Floats) -> Floats:
     return np.where(np.abs(values - middle) > 4 * usual_move, middle, values)[:-SETTLING]
 
 
+def _rests(values: Floats) -> bool:
+    low, high = np.quantile(values, [0.01, 0.99])
+    margin = 0.002 * (high - low)
+    return bool(max(np.mean(values <= low + margin), np.mean(values >= high - margin)) > RESTING)
+
+
+def _skew(values: Floats) -> float:
+    scores = (values - values.mean()) / (values.std() or 1)
+    return float(np.mean(scores * scores * scores))
+
+
 @dataclass(frozen=True)
 class Scale:
     """Draws in a long tail as a logarithm does, but takes any value."""
@@ -35,12 +48,12 @@ class Scale:
 
     @classmethod
     def fit(cls, values: Floats) -> "Scale":
-        centred, spread = values - values.mean(), float(values.std())
-        skew = np.mean(centred * centred * centred) / spread**3
-        if abs(skew) < SKEWED:
+        if abs(skew := _skew(np.clip(values, *np.quantile(values, [0.01, 0.99])))) < SKEWED:
             return cls()
+        if (least := values.min()) > 0 and abs(_skew(np.log(values))) < SKEWED:
+            return cls(0, least)
         edge, middle = np.quantile(values, [0.05 if skew > 0 else 0.95, 0.5])
-        return cls(edge, max(abs(middle - edge), 0.1 * spread))
+        return cls(edge, max(abs(middle - edge), 0.1 * values.std()))
 
     def apply(self, values: Floats) -> Floats:
         return np.arcsinh((values - self.edge) / self.width) if self.width else values
@@ -55,8 +68,11 @@ class Expectation:
 
     scale: Scale
     seasonal: bool
+    rests: bool  # at a floor, a ceiling or a state
     expected: Floats
     deviations: Floats
+    known_deviations: Floats  # the reference's, with upsets drawn in
+    leverage: float  # of the coming weeks: the fit's own variance there, per unit of noise
 
     @classmethod
     def fit(cls, days: Ints, values: Floats, reference: Mask, steps: list[int]) -> "Expectation":
@@ -65,15 +81,24 @@ class Expectation:
         sixths = np.bincount((known % YEAR * 6 / YEAR).astype(int), minlength=6)
         seasonal = bool(known[-1] - known[0] >= YEAR and sixths.min() >= len(known) / 24)
 
-        terms = [np.ones(len(days)), *(np.arange(len(days)) >= step for step in steps)]
+        every = np.r_[days, known[-1] + AHEAD]
+        terms = [np.ones(len(every)), *(every >= days[step] for step in steps)]
         weekdays = np.flatnonzero(np.bincount(known % 7) >= 5)
-        terms += [days % 7 == weekday for weekday in weekdays[1:]]
+        terms += [every % 7 == weekday for weekday in weekdays[1:]]
         if seasonal:
-            angle = 2 * np.pi * days / YEAR
+            angle = 2 * np.pi * every / YEAR
             terms += [wave(turns * angle) for turns in (1, 2) for wave in (np.sin, np.cos)]
-        design = np.stack(terms, axis=1)
+        design, ahead = np.split(np.stack(terms, axis=1), [len(days)])
+        fitted, coming = design[reference], ahead.mean(axis=0)
+        inverse = np.linalg.pinv(fitted.T @ fitted, rtol=1e-10, hermitian=True)
 
         scale = Scale.fit(values[reference])
         scaled = scale.apply(values)
-        expected = design @ np.linalg.lstsq(design[reference], scaled[reference])[0]
-        return cls(scale, seasonal, expected, scaled - expected)
+        solution = inverse @ fitted.T
+        target, first = scaled[reference], fitted @ (solution @ scaled[reference])
+        if not (rests := _rests(values[reference])):  # or an upset would bend the fit
+            furthest = UPSET * np.quantile(np.abs(target - first), 0.95)
+            target = np.clip(target, first - furthest, first + furthest)
+        expected = design @ (solution @ target)
+        known_deviations, leverage = target - expected[reference], coming @ inverse @ coming
+        return cls(scale, seasonal, rests, expected, scaled - expected, known_deviations, leverage)

@@ -85,7 +85,6 @@ class Scored:
 
     days: Ints  # ordinals
     backtest: Mask
-    measured: Floats  # ln
     excess: Floats  # ln(measured / predicted)
     error: Floats
     missed: Floats  # share of the intervals that left the measured rate out
@@ -119,7 +118,6 @@ def scored(layout: Layout, card: ModelCard, history: History) -> Scored:
     return Scored(
         days,
         daily(backtest) > 0,
-        daily(measured),
         daily(measured - rate),
         daily(np.abs(measured - rate)),
         daily((measured < low - 1e-6) | (measured > high + 1e-6)),

@@ -37,8 +37,8 @@ def _verdict(series: Series, course: Course) -> Comparison:
             f"it is now about {np.median(course.values[shift.window(night)]):.4g}, where "
             f"{np.median(shift.expected(night)):.4g}{f' {unit}' if unit else ''} is usual"
         )
-        sample = shift.sample(night)
-        return compared(column, of, shift.usual.sample, sample, BACK_TO_NORMAL, detail, since)
+        shifted = shift.sample(night)
+        return compared(column, of, shift.usual.sample, shifted, BACK_TO_NORMAL, detail, since)
 
     # A view past its threshold, with no shift, saw a jump that did not last.
     views = [

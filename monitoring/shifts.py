@@ -18,6 +18,7 @@ FEWEST_VALUES = 56  # in a reference
 MOST_VALUES = 1100
 HELD_WINDOW = SHORT_VIEWS[-1].length
 VALUES_NEEDED = FEWEST_VALUES + HELD_WINDOW + SETTLING + 1
+FEWEST_SHIFTED = 6
 BACK_TO_NORMAL = 1.0  # the distance under which a shift has ended
 ACCEPTED_AFTER_DAYS = 60
 
@@ -37,6 +38,14 @@ class Shift:
     def holds(self, night: int) -> bool:
         return distance(self.usual.sample, self.sample(night)) >= BACK_TO_NORMAL
 
+    @property
+    def lasting(self) -> bool:
+        """Whether it had gone on for some days when it was found, and was not already fading."""
+        sample = self.sample(self.found)
+        level, newest = sample.mean(), np.median(sample[-3:])
+        stays = len(sample) >= FEWEST_SHIFTED and newest * level > level**2 / 4
+        return bool(stays and self.holds(self.found))
+
     def expected(self, night: int) -> Floats:
         """What the window should have read, in the series' own unit."""
         expectation = self.usual.expectation
@@ -52,8 +61,8 @@ class Course:
     values: Floats
     columns: int  # how many series share the circuit's false alarms
     trained_until: int
-    ended: list[tuple[int, int]] = field(default_factory=list)  # back to normal
-    accepted: list[int] = field(default_factory=list)  # onsets of new normals
+    ended: list[tuple[Shift, int]] = field(default_factory=list)  # and where it was over
+    accepted: list[Shift] = field(default_factory=list)  # as the new normal
     shift: Shift | None = None  # the one that holds on the last night
     windows: list[Windows] = field(default_factory=list)  # the last night's, if none does
 
@@ -63,8 +72,8 @@ class Course:
 
     def _ordinary(self) -> Mask:
         ordinary = np.ones(len(self.values), bool)
-        for onset, end in self.ended:
-            ordinary[onset:end] = False
+        for shift, end in self.ended:
+            ordinary[shift.onset : end] = False
         return ordinary
 
     def _calibrate(self, night: int) -> list[Windows]:
@@ -76,7 +85,8 @@ class Course:
         reference[np.flatnonzero(reference)[:-MOST_VALUES]] = False
         if reference.sum() < FEWEST_VALUES:
             return []
-        if not (usual := Usual.fit(self.days, self.values, reference, self.accepted)):
+        steps = [shift.onset for shift in self.accepted]
+        if not (usual := Usual.fit(self.days, self.values, reference, steps)):
             return []
         every = (
             Windows(usual, view, self.days, ordinary, reference, self.columns)
@@ -87,7 +97,8 @@ class Course:
     def _onset(self, usual: Usual, night: int) -> int:
         """Where one step best explains the days up to the night."""
         reach = 60 if usual.expectation.seasonal else HELD_WINDOW
-        earliest = max([night - reach, *(end for _, end in self.ended), *self.accepted]) + 1
+        settled_by = [end for _, end in self.ended] + [shift.found for shift in self.accepted]
+        earliest = max([night - reach, *settled_by]) + 1
 
         def evidence(onset: int) -> float:
             count = night + 1 - onset
@@ -105,7 +116,7 @@ class Course:
         usual = self.windows[0].usual
         nights = {night for windows in self.windows for night in windows.drifted(start, stop)}
         candidates = (Shift(night, self._onset(usual, night), usual) for night in sorted(nights))
-        if found := next((shift for shift in candidates if shift.holds(shift.found)), None):
+        if found := next((shift for shift in candidates if shift.lasting), None):
             return found
         if reported is not None and start <= (night := min(reported + 28, self.last)) < stop:
             shift = Shift(night, reported, usual)
@@ -117,11 +128,11 @@ class Course:
         learned = shift.onset + 2 * SEASONAL_VIEWS[-1].length  # by then a reference has the level
         for night in range(shift.found + 1, self.last + 1):
             if not shift.holds(night):
-                self.ended.append((shift.onset, shift.window(night).start))
+                self.ended.append((shift, shift.window(night).start))
                 return night
             overdue = self.days[night] - self.days[shift.found] >= ACCEPTED_AFTER_DAYS
             if overdue and night >= learned and self.days[learned] <= self.trained_until:
-                self.accepted.append(shift.onset)
+                self.accepted.append(shift)
                 return night
         return None
 

@@ -12,11 +12,12 @@ from scipy.special import stdtrit
 
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.monitoring.distance import distance
-from corrocast.monitoring.expectation import SEASON_TERMS, Expectation
+from corrocast.monitoring.expectation import Expectation
 
-FALSE_ALARMS = 0.015  # of a circuit's months; shared among its columns, their views and the nights
+FALSE_ALARMS = 0.03  # of a circuit's months; shared among its columns, their views and the nights
 BASELINE = 14  # without a season to go by, a window is set against this many values before it
-SMALLEST_SHIFT = 1.75  # standard deviations
+SMALLEST_SHIFT, ORDINARY_DAY, LARGEST_WANDER = 1.75, 4.0, 6.0  # standard deviations
+SEASON_UNKNOWN = 1.2  # a margin for the turns of a season that has not been seen yet
 FEWEST_WINDOWS = 20
 
 
@@ -24,11 +25,18 @@ FEWEST_WINDOWS = 20
 class View:
     length: int
     sudden: bool  # discounts the wander that the day before the window foretold
-    looks: int  # independent looks in a month of nights
+    share: float  # of the false alarms
+    looks: int = 30  # independent ones, in a month of nights
 
 
-SHORT_VIEWS = (View(6, True, 25), View(12, True, 25), View(12, False, 8))
-SEASONAL_VIEWS = (*SHORT_VIEWS, View(28, False, 5))
+SHORT_VIEWS = (View(10, True, 0.08), View(12, True, 0.72), View(12, False, 0.06, 8))
+SEASONAL_VIEWS = (*SHORT_VIEWS, View(28, False, 0.14, 5))
+
+
+def _medians(rows: Floats) -> Floats:
+    """As a column. For short rows, sorting is several times faster than `np.median`."""
+    ranked, count = np.sort(rows, axis=1), rows.shape[1]
+    return (ranked[:, [count // 2]] + ranked[:, [(count - 1) // 2]]) / 2
 
 
 def step_weights(length: int, memory: float) -> Floats:
@@ -56,6 +64,7 @@ class Usual:
     deviations: Floats
     sample: Floats  # the reference, as Evidently gets it
     memory: float  # autocorrelation from one value to the next
+    known_reach: float  # a column that rests may stay at any value it has had; 0 for others
 
     @classmethod
     def fit(cls, days: Ints, values: Floats, reference: Mask, steps: list[int]) -> "Usual | None":
@@ -64,14 +73,15 @@ class Usual:
             return None
         expectation = Expectation.fit(days, values, reference, steps)
         deviations = expectation.deviations
-        sample = known = deviations[reference]
+        sample = known = expectation.known_deviations
         if not expectation.seasonal:
-            later = known[BASELINE + SHORT_VIEWS[0].length :]
-            sample = later - np.median(sliding_window_view(known, BASELINE), axis=1)[: len(later)]
+            later = known[BASELINE + SHORT_VIEWS[-1].length // 2 :]
+            sample = later - _medians(sliding_window_view(known, BASELINE))[: len(later), 0]
         if (spread := float(sample.std())) <= 1e-9 * np.abs(expectation.expected).max():
             return None
         memory = float(np.clip(known[1:] @ known[:-1] / (known @ known), 0, 0.98))
-        return cls(expectation, spread, deviations / spread, sample / spread, memory)
+        reach = 1.1 * np.abs(sample).max() / spread if expectation.rests else 0.0
+        return cls(expectation, spread, deviations / spread, sample / spread, memory, reach)
 
     @property
     def views(self) -> tuple[View, ...]:
@@ -96,8 +106,10 @@ class Windows:
 
         rows = sliding_window_view(usual.deviations, span)
         if not seasonal:
-            rows = rows - np.median(rows[:, :before], axis=1, keepdims=True)
-        self.samples, self.gain = rows[:, before:], 1.0
+            rows = rows - _medians(rows[:, :before])
+        # An upset that fills less than half of a window counts for little, however large.
+        middle = _medians(rows[:, before:])
+        self.samples, self.gain = np.clip(rows[:, before:], middle - 1.5, middle + 1.5), 1.0
         if view.sudden:
             weights = step_weights(view.length, usual.memory)
             level, step = self.samples.mean(axis=1), rows[:, before - 1 :] @ weights
@@ -114,6 +126,8 @@ class Windows:
         if view.sudden or not seasonal:  # these lean on the days just before the window
             gaps = np.diff(days, prepend=days[0])
             self.testable &= throughout(gaps <= max(7, 3 * np.median(gaps[reference])))
+        if view.sudden:  # the way back from an upset is no step
+            self.testable &= np.abs(rows[:, before - 1]) < ORDINARY_DAY
         self.calibrating = self.testable & throughout(reference)
         known = np.flatnonzero(reference)
         self.past = slice(known[0], known[-1] - self.first + 1)
@@ -124,16 +138,20 @@ class Windows:
 
     @cached_property
     def least_threshold(self) -> float:
-        """What the reference's windows would reach by chance, were their tails normal."""
+        """What the reference's windows could reach by chance, going by their spread and tails."""
         shifts = self.samples[self.calibrating].mean(axis=1)
         variance = np.mean(shifts**2)
         if self.usual.expectation.seasonal:
             # The fitted season's own error is missing from the reference and added to new days.
             lasting = (1 + self.usual.memory) / (1 - self.usual.memory)
-            variance += 2 * SEASON_TERMS * lasting / len(self.usual.sample) * self.gain**2
-        chance = FALSE_ALARMS / (self.columns * len(self.usual.views) * self.view.looks)
-        freedom = max(len(shifts) * independent_share(shifts), 6)
-        return max(float(stdtrit(freedom, 1 - chance / 2) * np.sqrt(variance)), SMALLEST_SHIFT)
+            variance += 2 * self.usual.expectation.leverage * lasting * self.gain**2
+        chance = FALSE_ALARMS * self.view.share / (self.columns * self.view.looks)
+        tails = np.mean((shifts**2) ** 2) / np.mean(shifts**2) ** 2 - 4  # excess kurtosis past 1
+        freedom = min(len(shifts) * independent_share(shifts), 4 + 6 / max(tails, 1e-9))
+        reach = stdtrit(max(freedom, 4), 1 - chance / 2) * np.sqrt(variance)
+        if not self.usual.expectation.seasonal:
+            reach *= SEASON_UNKNOWN
+        return max(float(np.clip(reach, SMALLEST_SHIFT, LARGEST_WANDER)), self.usual.known_reach)
 
     @cached_property
     def threshold(self) -> float:
