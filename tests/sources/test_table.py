@@ -187,3 +187,9 @@ def test_a_long_file_with_quality_codes(tmp_path):
 def test_wrong_keys_are_refused(keys, message):
     with pytest.raises(ValidationError, match=message):
         Source(**{"files": "inbox/*"} | keys)
+
+
+def test_two_values_for_one_time_are_told(tmp_path):
+    plant = Plant(tmp_path)
+    (delivery,) = plant.ingest(a=f"time,ph\n{A},7\n{B},8\n{A},9\n{B},8\n")
+    assert "lines 2 and 4" in delivery.remarks[-1] and values(plant.load()["ph"]) == [9, 8]

@@ -131,7 +131,8 @@ class _Column:
             typed = typed & np.isfinite(exact)
             text = pc.if_else(pa.array(typed), None, text)
         self.text, self.lines = text, lines
-        shown = _proofs(text[:60].drop_null().to_pylist())
+        proofs = (spelling(cell).proves for cell in text[:60].drop_null().to_pylist())
+        shown = next(filter(None, proofs), set[str]())  # the mark to try first
         self.mark = "," if shown == {","} else "."
         self.value = _plain(text, self.mark)
         bare = np.isfinite(self.value)

@@ -206,6 +206,13 @@ def _remarks(
             text = notes.texts[column.note[0]]
             if folded(text) not in STATES:
                 remarks.append(f"{name} holds no number, only text such as {text!r}.")
+        twice = np.flatnonzero(column.time[1:] == column.time[:-1])
+        if len(differing := twice[~column.take(twice).same_as(column.take(twice + 1))]):
+            first, second = column.line[differing[0] : differing[0] + 2]
+            remarks.append(
+                f"{name} has different values for one time, first in lines {first} and {second}. "
+                f"The later line wins, over {len(differing)} in all."
+            )
     if doubted:
         remarks.append(
             f"Line {min(doubted)} and {len(doubted) - 1} more lie in the hour that "
