@@ -14,7 +14,7 @@ from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.readings import EVER, Readings
 from corrocast.domain.site import load_site
-from corrocast.domain.spec import ProblemSpec
+from corrocast.domain.spec import HORIZON_DAYS, ProblemSpec
 from corrocast.domain.specimens import Specimens
 from corrocast.domain.variable import RATE
 from corrocast.screening.clock import end_of
@@ -113,8 +113,8 @@ class Plant:
         known = {key: self.readings[key].between(-EVER, end_of(day, zone)) for key in keys}
         return build_history(self.spec.circuit, zone, known)
 
-    def rates(self, days: list[date], last: date) -> Floats:
-        return np.array([self.measured.get(day, np.nan) if day <= last else np.nan for day in days])
+    def rates(self, days: list[date]) -> Floats:
+        return np.array([self.measured.get(day, np.nan) for day in days])
 
 
 def read_plant(folder: Path, kind: str) -> Plant:
@@ -142,10 +142,12 @@ def try_plant(plant: Plant, models: Models) -> Trial:
         days = [first + offset * DAY for offset in range((last - first).days + 1)]
         if spec.kind == "sensor":
             sensors = plant.until(last, plant.readings.keys() - {RATE})
-            trial.add(champion.estimate(sensors, days), plant.rates(days, last))
+            trial.add(champion.estimate(sensors, days), plant.rates(days))
             continue
-        issues = [day - DAY for day in days]
+        # As for the peers, a forecast counts if all its seven days are in the data.
+        newest = max(plant.measured) - HORIZON_DAYS * DAY
+        issues = [day - DAY for day in days if day - DAY <= newest]
         for window in windows(spec.circuit, ZoneInfo(spec.timezone), plant.readings, issues):
             answers = champion.forecast(window)
-            trial.add(answers, plant.rates(answers.dates, last))
+            trial.add(answers, plant.rates(answers.dates))
     return trial

@@ -186,6 +186,7 @@ def factors(specimens, **cells):
 
 AWKWARD_STUDIES = {
     "some zeros": lambda rows: replace(rows, rate=np.where(rows.rate < 0.05, 0, rows.rate)),
+    "no noise": lambda rows: replace(rows, rate=rows.factors["pco2"] ** 0.5),
     "only zeros": lambda rows: replace(rows, rate=rows.rate * 0),
     "one group": lambda rows: replace(rows, group=np.full(len(rows), "all", object)),
     "two groups": lambda rows: replace(rows, group=np.array(["a"] + ["b"] * 11, object)),

@@ -2,7 +2,7 @@
 
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.boosted import boost, matrix
-from corrocast.problems.sensor_views import HourlyRoots
+from corrocast.problems.sensor_views import HourlyRecent
 
 MOST_ROWS = 16_000
 SETTINGS = {
@@ -11,7 +11,7 @@ SETTINGS = {
     "max_depth": 4,
     "min_child_weight": 10,
     "subsample": 0.7,
-    "colsample_bynode": 0.5,
+    "colsample_bynode": 0.4,
 }
 
 
@@ -19,4 +19,4 @@ def fit(sample: Sample) -> Fitted:
     return boost(matrix(sample.at_most(MOST_ROWS)), SETTINGS)
 
 
-MODEL = Model(fit, {"sensor": HourlyRoots})
+MODEL = Model(fit, {"sensor": HourlyRecent})

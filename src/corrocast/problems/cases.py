@@ -66,7 +66,7 @@ class Windows:
             self.keys, self.day[places], self.daily[places], self.hourly[places], virtual
         )
 
-    def column(self, key: str) -> Floats:
+    def column(self, key: str) -> NDArray[Any]:
         return self.daily[:, -1, self.keys.index(key)]
 
     def swapped(self, key: str, donors: Ints) -> Self:
@@ -87,7 +87,7 @@ class Windows:
     @property
     def forecastable(self) -> Mask:
         """The readings reach a week back, and the last week has some."""
-        seen = np.isfinite(self.daily).any(axis=2)
+        seen = np.asarray(np.isfinite(self.daily).any(axis=2))
         return np.asarray(seen[:, : 1 - WEEK].any(axis=1) & seen[:, -WEEK:].any(axis=1))
 
 

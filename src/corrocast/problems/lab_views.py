@@ -11,6 +11,7 @@ from corrocast.domain.spec import ProblemSpec
 from corrocast.domain.units import conversion
 from corrocast.physics import co2
 from corrocast.problems.cases import Labelled, Rows
+from corrocast.problems.scaler import lopsided
 from corrocast.problems.view import View
 
 MOST_LEVELS = 60  # of one category; rarer ones share the column values of "none of these"
@@ -92,8 +93,6 @@ class Declared(View[Rows]):
 class Physical(Declared):
     """Factors in the form in which ln(rate) tends to be linear: logs, 1/T, fugacity, chromium."""
 
-    logs: ClassVar[bool] = True
-
     units: dict[str, tuple[float, float]]  # scale and offset into the unit of the factor's kind
 
     @classmethod
@@ -142,9 +141,8 @@ class Physical(Declared):
 
     def logged(self, table: Floats) -> Mask:
         logged = np.zeros(table.shape[1], bool)
-        logged[: len(self.numbers)] = [self.kinds[key] in POWER_LAWS for key in self.numbers]
-        count = len(self.numbers)
-        logged[:count] |= super().logged(table)[:count]
+        for place, key in enumerate(self.numbers):
+            logged[place] = self.kinds[key] in POWER_LAWS or lopsided(table[:, place])
         return logged
 
 
@@ -167,4 +165,4 @@ class DeWaard(Physical):
         return [co2.de_waard(*self._co2(cases))]
 
     def logged(self, table: Floats) -> Mask:
-        return np.arange(table.shape[1]) == 0
+        return np.asarray(np.arange(table.shape[1]) == 0)

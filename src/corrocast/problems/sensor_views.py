@@ -88,7 +88,7 @@ class Hourly(Differenced):
     @staticmethod
     def _watched(cases: Windows) -> Mask:
         """The hours with a reading, or all of a day that has none."""
-        watched = np.isfinite(cases.hourly[:, -24:]).any(axis=2)
+        watched = np.asarray(np.isfinite(cases.hourly[:, -24:]).any(axis=2))
         return np.asarray(watched | ~watched.any(axis=1, keepdims=True))
 
     def decode(self, output: Floats, cases: Windows) -> Floats:
@@ -104,8 +104,12 @@ class Hourly(Differenced):
         return Lesson(self.encode(cases)[rows], rates, rows // 24)
 
 
-class HourlyLagged(Hourly):
+class HourlyRecent(Hourly):
     half_lives_hours: ClassVar[tuple[float, ...]] = (2.0, 12.0)
+    half_lives_days: ClassVar[tuple[float, ...]] = (3.0,)
+
+
+class HourlyLagged(HourlyRecent):
     half_lives_days: ClassVar[tuple[float, ...]] = (0.1, *HALF_LIVES_DAYS)  # 0.1: the day itself
 
 

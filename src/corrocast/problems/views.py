@@ -4,12 +4,19 @@ from typing import Any
 
 from corrocast.problems.forecast_views import LastRate, LastWeek, Levels
 from corrocast.problems.lab_views import Declared, DeWaard, Physical
-from corrocast.problems.sensor_views import Daily, Hourly, HourlyLagged, HourlyRoots, Lagged
+from corrocast.problems.sensor_views import (
+    Daily,
+    Hourly,
+    HourlyLagged,
+    HourlyRecent,
+    HourlyRoots,
+    Lagged,
+)
 from corrocast.problems.view import View
 
 _ALL: list[type[View[Any]]] = [
     *(Declared, Physical, DeWaard),
-    *(Daily, Lagged, Hourly, HourlyLagged, HourlyRoots),
+    *(Daily, Lagged, Hourly, HourlyLagged, HourlyRecent, HourlyRoots),
     *(LastRate, LastWeek, Levels),
 ]
 VIEWS = {view.__name__: view for view in _ALL}

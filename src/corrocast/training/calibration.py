@@ -47,7 +47,7 @@ class Situation:
 
     def stretch(self, usual: float) -> Floats:
         """Half of an interval's width follows the probe's unrest, up to a point."""
-        ratio = np.fmin(np.abs(self.unrest + NARROWEST) / (usual + NARROWEST), MOST_UNREST)
+        ratio = np.fmin((self.unrest + NARROWEST) / (usual + NARROWEST), MOST_UNREST)
         return np.where(np.isnan(self.unrest), 1, (1 + ratio) / 2)
 
 
@@ -97,7 +97,7 @@ def _sides(errors: Floats, weights: Floats, groups: float) -> Floats:
     tail = (1 - COVERAGE) / 2
     own = np.array([-_quantile(errors, weights, tail), _quantile(errors, weights, 1 - tail)])
     trust = groups / (groups + GROUPS_FOR_TAIL)
-    return trust * own + (1 - trust) * _quantile(np.abs(errors), weights, COVERAGE)
+    return np.asarray(trust * own + (1 - trust) * _quantile(np.abs(errors), weights, COVERAGE))
 
 
 def _lasting_bias(errors: Floats, stretch: Ints) -> float:
@@ -126,7 +126,7 @@ def calibrate(situation: Situation, truth: Floats, group: Ints, fold: Ints) -> C
     def figures(near: Floats, count: float) -> Floats:
         short = np.log(near @ np.exp(truth) / (near @ expected))
         lift = short - _quantile(errors, near, 0.5) + bias
-        return np.r_[_sides(scaled, weights * near, count) * (1 + ALLOWANCE / groups), lift]
+        return np.append(_sides(scaled, weights * near, count) * (1 + ALLOWANCE / groups), lift)
 
     pooled = figures(np.ones(len(errors)), groups)
     levels = np.unique(np.quantile(predicted, [0.1, 0.5, 0.9], method="inverted_cdf"))

@@ -50,7 +50,7 @@ class Cautions:
         self._low = np.array([trained.low for trained in ranges], float)
         self._high = np.array([trained.high for trained in ranges], float)
         limits = np.array([recipe.limits.get(key, (None, None)) for key in self.numbers], float)
-        largest = np.finfo(np.float32).max
+        largest = float(np.finfo(np.float32).max)
         self._least = np.nan_to_num(limits.reshape(-1, 2)[:, 0], nan=-largest)
         self._most = np.nan_to_num(limits.reshape(-1, 2)[:, 1], nan=largest)
         self._spellings = {

@@ -4,7 +4,8 @@ import logging
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from pydantic import JsonValue
@@ -16,7 +17,7 @@ from corrocast.models import gaussian_process
 from corrocast.models.base import Model
 from corrocast.models.sample import sample_of
 from corrocast.problems.cases import Labelled, spread_out
-from corrocast.problems.problem import Problem, Side
+from corrocast.problems.problem import Problem
 from corrocast.training.artefact import VIRTUAL_SENSOR
 from corrocast.training.job import digest
 from corrocast.training.member import Member, Panel
@@ -41,50 +42,56 @@ def fit_member(
     return member
 
 
-@dataclass
+@dataclass(frozen=True)
+class Attempt:
+    """One model on one side."""
+
+    name: str
+    place: int
+    seconds: float
+    predicted: Floats | None = None  # for the fold's test
+    failure: str | None = None
+
+
 class Contest:
-    """Side -1 is all the data; the others are the folds."""
+    """A place counts the training sides: those of the folds, then all the data."""
 
-    problem: Problem
-    models: dict[str, Model]
-    memory: Memory
-    panels: list[Panel] = field(default_factory=list)
-    predicted: dict[str, Floats] = field(default_factory=dict)  # ln(rate) of `problem.tested`
-    failures: dict[str, str] = field(default_factory=dict)
-    seconds: dict[str, float] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self._sides = [*(fold.side for fold in self.problem.folds), self.problem.whole]
-        self._keys = [self._key(side) for side in self._sides]
-
-    def _key(self, side: Side) -> str:
-        sensor = side.sensor.arrays() if side.sensor else []
-        return digest(self.problem.spec, side.train.arrays() + sensor)
+    def __init__(self, problem: Problem, models: dict[str, Model], memory: Memory) -> None:
+        self.problem, self.models, self.memory = problem, models, memory
+        self.panels: list[Panel] = []
+        self.predicted: dict[str, Floats] = {}  # ln(rate) of `problem.tested`
+        self.failures: dict[str, str] = {}
+        self.seconds = dict.fromkeys(models, 0.0)
+        self._sides = [*(fold.side for fold in problem.folds), problem.whole]
+        self._trains: list[Labelled] = []  # with a forecast's gaps filled
+        self._keys = [
+            digest(
+                problem.spec, side.train.arrays() + (side.sensor.arrays() if side.sensor else [])
+            )
+            for side in self._sides
+        ]
 
     def run(self) -> None:
-        # One thread per fit gives the same numbers on any machine's cores. The limit is never
+        # One thread per fit gives the same numbers on any number of cores. The limit is never
         # lifted, since another problem may be training in this process.
         threadpool_limits(1)
-        places = range(len(self._sides))[::-1]  # the largest first
+        places = range(len(self._sides))
+        turns = [(name, place) for place in reversed(places) for name in self.models]
+        networks = [turn for turn in turns if self.models[turn[0]].network]
+        queues = [networks, *([turn] for turn in turns if turn not in networks)]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
-            self.panels = list(pool.map(self._open_panel, places))[::-1]
-            self._cases = [
-                replace(side.train, cases=panel.prepare(side.train.cases))
-                for side, panel in zip(self._sides, self.panels, strict=True)
-            ]
-            networks = [name for name, model in self.models.items() if model.network]
-            queues = [[(name, place) for name in networks for place in places]]
-            queues += [[(n, place)] for place in places for n in self.models if n not in networks]
-            results = [result for batch in pool.map(self._work, queues) for result in batch]
-        for name, place, result, seconds in results:
-            self.seconds[name] = self.seconds.get(name, 0) + seconds
-            if isinstance(result, str):
-                self.failures.setdefault(name, result)
-            elif result is not None:
-                shape = self.problem.tested.measured.shape
-                predicted = self.predicted.setdefault(name, np.full(shape, np.nan))
-                predicted[self.problem.folds[place].test] = result
-        self.predicted = {n: self.predicted[n] for n in self.models if n not in self.failures}
+            self.panels = list(pool.map(self._open_panel, places))
+            self._trains = list(pool.map(self._prepare, places))
+            batches = list(pool.map(lambda queue: [self._attempt(*turn) for turn in queue], queues))
+        shape = self.problem.tested.measured.shape
+        predicted = {name: np.full(shape, np.nan) for name in self.models}
+        for attempt in chain.from_iterable(batches):
+            self.seconds[attempt.name] += attempt.seconds
+            if attempt.failure:
+                self.failures.setdefault(attempt.name, attempt.failure)
+            if attempt.predicted is not None:
+                predicted[attempt.name][self.problem.folds[attempt.place].test] = attempt.predicted
+        self.predicted = {name: own for name, own in predicted.items() if name not in self.failures}
 
     def _open_panel(self, place: int) -> Panel:
         if (days := self._sides[place].sensor) is None:
@@ -93,34 +100,31 @@ class Contest:
         recalled = self.memory.recall(f"{self._keys[place]}/{VIRTUAL_SENSOR}")
         return Panel({}, recalled or fit_member(spec, gaussian_process.MODEL, days))
 
-    def _work(
-        self, queue: list[tuple[str, int]]
-    ) -> list[tuple[str, int, Floats | str | None, float]]:
-        results = []
-        for name, place in queue:
-            started = time.perf_counter()
-            result: Floats | str | None
-            try:
-                result = self._try(name, place)
-            except Exception as error:  # one model's failure does not stop the rest
-                logging.getLogger("corrocast").debug("%s failed", name, exc_info=True)
-                result = f"{type(error).__name__}: {error}"[:300]
-            results.append((name, place, result, time.perf_counter() - started))
-        return results
+    def _prepare(self, place: int) -> Labelled:
+        train = self._sides[place].train
+        return replace(train, cases=self.panels[place].prepare(train.cases))
 
-    def _try(self, name: str, place: int) -> Floats | None:
-        """Fits one model on one side, and predicts that fold's test."""
-        problem, panel = self.problem, self.panels[place]
-        whole = place == len(problem.folds)
+    def _attempt(self, name: str, place: int) -> Attempt:
+        started, predicted, failure = time.perf_counter(), None, None
+        try:
+            member = self.memory.recall(f"{self._keys[place]}/{name}") or self._fit(name, place)
+            self.panels[place].members[name] = member
+            predicted = self._test(name, place)
+        except Exception as error:  # one model's failure does not stop the rest
+            logging.getLogger("corrocast").debug("%s failed", name, exc_info=True)
+            failure = f"{type(error).__name__}: {error}"[:300]
+        return Attempt(name, place, time.perf_counter() - started, predicted, failure)
+
+    def _fit(self, name: str, place: int) -> Member:
         # A fold searches afresh: last night's best settings have seen its test.
-        notes = self.memory.notes.get(name) if whole else None
-        member = panel.members[name] = self.memory.recall(f"{self._keys[place]}/{name}") or (
-            fit_member(problem.spec, self.models[name], self._cases[place], notes)
-        )
-        if whole:
+        notes = self.memory.notes.get(name) if place == len(self.problem.folds) else None
+        return fit_member(self.problem.spec, self.models[name], self._trains[place], notes)
+
+    def _test(self, name: str, place: int) -> Floats | None:
+        if place == len(self.problem.folds):
             return None
-        cases = problem.tested.cases.take(problem.folds[place].test)
-        if not np.isfinite(predicted := member.predict(panel.prepare(cases))).all():
+        cases = self.problem.tested.cases.take(self.problem.folds[place].test)
+        if not np.isfinite(predicted := self.panels[place].predict(cases, {name: 1})).all():
             raise FloatingPointError("a prediction is not finite")
         return predicted
 

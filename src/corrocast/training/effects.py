@@ -32,12 +32,14 @@ def shuffle_inputs(board: Leaderboard, recipe: str) -> tuple[dict[str, float], d
     problem, usual = board.problem, board.predicted[recipe]
     donors = np.random.default_rng(0).permutation(len(problem.tested))
     most = SHUFFLED_DAYS if problem.in_time else SHUFFLED_ROWS
-    drivers, reach = {}, {}
+    cases, drivers, reach = problem.tested.cases, {}, {}
     for key in problem.spec.inputs:
-        predicted = board.retest(recipe, problem.tested.cases.swapped(key, donors), most)
+        predicted = board.retest(recipe, cases.swapped(key, donors), most)
         drivers[key] = float(np.nanmean(board.misses(predicted) - board.misses(usual)))
-        # Two draws of an input differ by √2 times its spread.
-        reach[key] = float(np.sqrt(np.nanmean((predicted - usual) ** 2) / 2))
+        # Two draws of an input differ by √2 times its spread. As far as it was missing in the
+        # tests too, the intervals allow for that already.
+        given = np.mean([cell is not None and cell == cell for cell in cases.column(key).tolist()])
+        reach[key] = float(np.sqrt(given * np.nanmean((predicted - usual) ** 2) / 2))
     return dict(sorted(drivers.items(), key=lambda pair: -pair[1])), reach
 
 

@@ -100,14 +100,17 @@ class Leaderboard:
         measured = self.problem.tested.measured
         return score(np.exp(self.predicted[name][among]), measured[among], self.floor)
 
-    def entry(self, name: str, seconds: float) -> Entry:
+    def loss_ratio(self, name: str) -> float:
         seen = np.isfinite(self.truth)
         expected = np.exp(self.predicted[name] + self._around(name)[2])
+        return float(expected[seen].sum() / np.exp(self.truth[seen]).sum())
+
+    def entry(self, name: str, seconds: float) -> Entry:
         return Entry(
             model=name,
-            score=self._score(name, seen),
+            score=self._score(name, np.isfinite(self.truth)),
             by={part: self._score(name, among) for part, among in self._parts().items()},
-            loss_ratio=expected[seen].sum() / np.exp(self.truth[seen]).sum(),
+            loss_ratio=self.loss_ratio(name),
             seconds=round(seconds, 2),
         )
 

@@ -60,7 +60,7 @@ class Member:
         session, name = self.session
         starts = range(0, len(x), ROWS_AT_ONCE)
         parts = [session.run(None, {name: x[at : at + ROWS_AT_ONCE]})[0] for at in starts]
-        return np.asarray(np.concatenate(parts), float)
+        return np.concatenate(parts, dtype=float)
 
     def predict(self, cases: Cases) -> Floats:
         """ln(rate): (cases, 1), or (cases, 7) for a forecast."""
@@ -107,6 +107,11 @@ class Panel:
 
     def predict(self, cases: Cases, weights: dict[str, float]) -> Floats:
         """The weighted mean of the members' ln(rate)."""
-        cases = self.prepare(cases)
-        parts = [weight * self.members[name].predict(cases) for name, weight in weights.items()]
+        cases, parts = self.prepare(cases), []
+        shown: dict[type, Floats] = {}  # one kind of view learns the same from the same side
+        for name, weight in weights.items():
+            view = self.members[name].view
+            if (x := shown.get(type(view))) is None:
+                x = shown[type(view)] = view.encode(cases)
+            parts.append(weight * view.decode(self.members[name].run(x), cases))
         return sum(parts[1:], parts[0])

@@ -64,6 +64,7 @@ def train(job: Job, models: Collection[str] | None = None) -> Outcome:
     files = Artefact(recipe, final).pack()
     ranges = trained_ranges(problem)
     notes: dict[str, Any] = {name: final.members[name].notes for name in contest.predicted}
+    settings = {name: notes[name] for name in recipe.weights if notes[name]}
     card = ModelCard(
         spec=spec,
         model=champion,
@@ -72,13 +73,12 @@ def train(job: Job, models: Collection[str] | None = None) -> Outcome:
         rows=len(problem.whole.train),
         fingerprint=mark,
         code_version=__version__,
-        settings={"weights": dict(recipe.weights)}
-        | {n: notes[n] for n in recipe.weights if notes[n]},
+        settings={"weights": dict(recipe.weights), **settings},
         floor=board.floor,
         error=errors[champion],
         baseline_error=errors[baseline],
         skill=decision.skill,
-        loss_ratio=next(entry.loss_ratio for entry in entries if entry.model == champion),
+        loss_ratio=board.loss_ratio(champion),
         leaderboard=entries,
         reason=decision.reason,
         drivers=drivers,

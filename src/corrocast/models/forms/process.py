@@ -18,6 +18,7 @@ from corrocast.models.forms.radial import Radial, matern, squared_distances
 
 TUNING_ROWS = {False: 250, True: 400}  # straight and curved; a step costs the cube of this
 TUNING_STEPS = 40
+JITTER = 1e-12  # keeps the covariance of noise-free rows positive through rounding
 CENTRES = 500  # more rows than this are summarised through so many
 # Priors on the logs of: Matérn variance, the influence's variance and days of memory, noise.
 USUAL = np.log([0.1, 0.05, 10.0, 0.03])
@@ -77,7 +78,7 @@ class Evidence:
             steepness = (1 + distances) * decay
             curve = steepness + squares * decay / 3
             covariance += curve
-        covariance.flat[:: len(x) + 1] += kernel.noise
+        covariance.flat[:: len(x) + 1] += kernel.noise + JITTER * covariance.trace()
         factor = cholesky(covariance, lower=True, check_finite=False)
         inverse = lapack.dpotri(factor, lower=True)[0]
         inverse = inverse + np.tril(inverse, -1).T
@@ -136,7 +137,7 @@ def regress(sample: Sample, curved: bool) -> Fitted:
     x, width, stretch = sample.x.astype(float), sample.x.shape[1], np.sqrt(kernel.stretch)
     blocks = [(sample.y - level) / spread, np.ones((len(x), 1)), x * np.sqrt(kernel.slopes)]
     if curved:
-        centres = np.unique(sample.at_most(CENTRES).x, axis=0) * stretch
+        centres = np.unique(sample.at_most(CENTRES).x, axis=0).astype(float) * stretch
         among = matern(squared_distances(centres, centres)) + 1e-7 * np.eye(len(centres))
         basis = np.sqrt(kernel.curve) * np.linalg.inv(cholesky(among))
         blocks.append(matern(squared_distances(x * stretch, centres)) @ basis)
