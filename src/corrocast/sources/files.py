@@ -8,8 +8,11 @@ from pathlib import Path
 from corrocast.domain.source import Source
 from corrocast.sources.table import reading
 
-_UNFINISHED = (".part", ".partial", ".tmp", ".crdownload", ".filepart", "~")
-_LITTER = ("thumbs.db", "desktop.ini")
+_IGNORED = re.compile(
+    r"^(state|reports|site\.toml)(/|$)"  # the site's own
+    r"|(^|/)(\.(?!\./)|~\$|(?i:thumbs\.db|desktop\.ini)$)"  # hidden, or a lock
+    r"|(?i:\.(part|partial|tmp|crdownload|filepart)|~)$"  # unfinished
+)
 
 
 def source_files(root: Path, source: Source) -> dict[str, Path]:
@@ -22,11 +25,10 @@ def source_files(root: Path, source: Source) -> dict[str, Path]:
     pattern = pattern[: ending.start()] + "".join(f"[{c.lower()}{c.upper()}]" for c in ending[0])
     found, depth = {}, len(root.parts)
     for path in root.glob(pattern):
-        parts, name = path.parts[depth:], path.name.lower()
-        hidden = any(part.startswith((".", "~$")) and part != ".." for part in parts)
-        ours = parts[0] in ("state", "reports", "site.toml")
-        if not (hidden or ours or name.endswith(_UNFINISHED) or name in _LITTER) and path.is_file():
-            found[os.fsencode("/".join(parts)).decode(errors="backslashreplace")] = path
+        parts = path.parts[depth:]
+        name = os.fsencode("/".join(parts)).decode(errors="backslashreplace")
+        if not _IGNORED.search(name) and path.is_file():
+            found[name] = path
     return dict(sorted(found.items()))
 
 
