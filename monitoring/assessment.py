@@ -22,7 +22,6 @@ from corrocast.storage.layout import Layout, replacing, slug, write_file
 from corrocast.storage.served import served_requests
 
 RECENT_DAYS = 28  # for this long a lab row or a request counts as new
-MOST_REQUESTS = 5000  # of a problem; more are sampled evenly
 _EVIDENTLY = distribution("evidently")  # finds its files without the seconds that importing costs
 SCRIPT = f"../assets/evidently-{_EVIDENTLY.version}.js"
 
@@ -108,7 +107,6 @@ def gather(
     arrived = [night if night > min(old, trained_until) else None for night in nights]
     requests = []
     for spec in specs:
-        served = served_requests(layout, spec.name, old + timedelta(1))
-        requests += served[:: len(served) // MOST_REQUESTS + 1]
+        requests += served_requests(layout, spec.name, old + timedelta(1))
     declared, simulated = specs[0].declared, specs[0].simulated
     return Evidence(subject, declared, simulated, data, arrived, requests, trained_until)

@@ -48,10 +48,12 @@ class Scale:
 
     @classmethod
     def fit(cls, values: Floats) -> "Scale":
-        if abs(skew := _skew(np.clip(values, *np.quantile(values, [0.01, 0.99])))) < SKEWED:
+        bulk = np.clip(values, *np.quantile(values, [0.01, 0.99]))
+        skew = _skew(bulk)
+        if (least := bulk.min()) > 0 and abs(_skew(np.log(bulk))) < min(skew - 0.2, SKEWED):
+            return cls(0, least / 2)
+        if abs(skew) < SKEWED:
             return cls()
-        if (least := values.min()) > 0 and abs(_skew(np.log(values))) < SKEWED:
-            return cls(0, least)
         edge, middle = np.quantile(values, [0.05 if skew > 0 else 0.95, 0.5])
         return cls(edge, max(abs(middle - edge), 0.1 * values.std()))
 

@@ -28,6 +28,8 @@ def _dataset(samples: dict[str, Sample]) -> Dataset:
     for label in texts:
         frame[label] = frame[label].map(escape, na_action="ignore")  # Plotly reads tags too
     numbers = [label for label in samples if label not in texts]
+    # Values that differ only by rounding are too close together for Evidently's histograms.
+    frame[numbers] = frame[numbers].map(lambda value: float(f"{value:.10g}"))
     return Dataset.from_pandas(
         frame, DataDefinition(numerical_columns=numbers, categorical_columns=texts)
     )

@@ -40,6 +40,14 @@ def _threshold(reference: Sample, batches: Iterator[Sample], margin: float) -> f
     return max(margin * worst, 1.0)
 
 
+def _drawn_in(reference: Sample, current: Sample) -> Sample:
+    """So that one absurd value among many neither decides nor overflows."""
+    if reference.dtype == object:
+        return current
+    reach = 10 * (reference.std() if np.ptp(reference) else abs(reference[0]) or 1)
+    return np.asarray(np.clip(current, reference.min() - reach, reference.max() + reach))
+
+
 def _contrast(what: str, reference: Sample, current: Sample) -> str:
     if reference.dtype != object:
         return (
@@ -69,7 +77,8 @@ def compare_rows(specimens: Specimens, new: Mask, since: date) -> Iterator[Compa
         batches = (reference[np.concatenate([conditions[at] for at in drawn])] for drawn in draws)
         threshold = _threshold(reference, batches, 1.25)
         detail = _contrast(f"{arrived.sum()} new rows", measured[known], measured[arrived])
-        yield compared(key, "inputs", reference, values[arrived], threshold, detail, since)
+        current = _drawn_in(reference, values[arrived])
+        yield compared(key, "inputs", reference, current, threshold, detail, since)
 
 
 def compare_requests(trained: Factors, requests: list[dict[str, Any]]) -> Iterator[Comparison]:
@@ -85,10 +94,11 @@ def compare_requests(trained: Factors, requests: list[dict[str, Any]]) -> Iterat
         if unassessed := _unassessed(key, "requests", len(reference), len(current)):
             yield unassessed
             continue
+        detail = _contrast(f"{len(current)} requests", reference, current)
+        current = _drawn_in(reference, current)
         if values.dtype == object:
             ends = list(pd.Series(reference).value_counts().index[-1:])
         else:
             ends = [reference.max() if current.mean() > reference.mean() else reference.min()]
         threshold = _threshold(reference, iter([np.array(ends, values.dtype)]), 1.1)
-        detail = _contrast(f"{len(current)} requests", reference, current)
         yield compared(key, "requests", reference, current, threshold, detail, since)

@@ -140,13 +140,13 @@ class Windows:
     def least_threshold(self) -> float:
         """What the reference's windows could reach by chance, going by their spread and tails."""
         shifts = self.samples[self.calibrating].mean(axis=1)
-        variance = np.mean(shifts**2)
+        variance = max(np.mean(shifts**2), 1e-12)
+        tails = np.mean((shifts**2) ** 2) / variance**2 - 4  # excess kurtosis past 1
         if self.usual.expectation.seasonal:
             # The fitted season's own error is missing from the reference and added to new days.
             lasting = (1 + self.usual.memory) / (1 - self.usual.memory)
             variance += 2 * self.usual.expectation.leverage * lasting * self.gain**2
         chance = FALSE_ALARMS * self.view.share / (self.columns * self.view.looks)
-        tails = np.mean((shifts**2) ** 2) / np.mean(shifts**2) ** 2 - 4  # excess kurtosis past 1
         freedom = min(len(shifts) * independent_share(shifts), 4 + 6 / max(tails, 1e-9))
         reach = stdtrit(max(freedom, 4), 1 - chance / 2) * np.sqrt(variance)
         if not self.usual.expectation.seasonal:
