@@ -198,6 +198,15 @@ def test_a_forecast_follows_a_rate_beyond_all_that_training_saw(forecaster):
     assert any("rate is outside the trained range" in text for text in answers.warnings[0])
 
 
+@pytest.mark.parametrize("absurd", [1e300, -1e300, 1e-300])
+def test_absurd_readings_still_give_finite_answers(sensor, forecaster, absurd):
+    window = LONG.window(LAST_DAY)
+    window.daily[-2:] = window.hourly[-2:] = absurd
+    for answers in (sensor.estimate(window), forecaster.forecast(window)):
+        assert np.isfinite([answers.rate, answers.mean, answers.low, answers.high]).all()
+        assert "outside the trained range" in answers.warnings[-1][-1]
+
+
 def test_recent_spikes_widen_the_forecast_and_raise_its_mean(forecaster):
     window = LONG.window(LAST_DAY)
     daily = window.daily.copy()

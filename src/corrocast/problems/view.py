@@ -12,6 +12,7 @@ from corrocast.problems.cases import Labelled, Rows, Windows
 from corrocast.problems.scaler import Scaler, lopsided
 
 C = TypeVar("C", Rows, Windows)
+CEILING = 1e30  # no rate, but a reading that got this far must not overflow a sum
 LEAST_CASES = 14  # or a quarter of them all: a sensor fitted last week has no effect to learn yet
 
 
@@ -22,7 +23,7 @@ def rate_floor(measured: Floats) -> float:
 
 
 def log_rate(rate: Floats, floor: float) -> Floats:
-    return np.asarray(np.log(np.maximum(rate, floor)))
+    return np.asarray(np.log(np.minimum(np.maximum(rate, floor), CEILING)))
 
 
 @dataclass(frozen=True)

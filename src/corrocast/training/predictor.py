@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +11,7 @@ import numpy as np
 from corrocast.domain.arrays import Floats
 from corrocast.domain.card import ModelCard
 from corrocast.domain.errors import CorrocastError, InvalidInput
-from corrocast.domain.history import History
+from corrocast.domain.history import WINDOW_DAYS, History
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.spec import HORIZON_DAYS
 from corrocast.domain.specimens import Factors
@@ -103,9 +104,7 @@ class Predictor:
         """The virtual sensor's rate for those days; by default, each day with sensor values."""
         history = history.select(self._units)
         if days is None:
-            days = [
-                history.first_day + timedelta(int(n)) for n in np.flatnonzero(history.has_values)
-            ]
+            days = list(compress(history.days, history.has_values))
         places = np.array([(day - history.first_day).days for day in days], np.int64)
         cases = Windows.of(history, places)
         doubts = self._cautions.assess(cases.daily[:, -1], {}, FROM_THE_PAST)
@@ -125,7 +124,7 @@ class Predictor:
             today[0, -1] = self.card.ranges[cases.keys[-1]].low
         doubts = self._cautions.assess(today, {}, FROM_THE_PAST)
         if silence:
-            doubts.warnings[0].append(_silent_probe(silence, issued, cases))
+            doubts.warnings[0].append(_silent_probe(silence, issued))
         blindness = min(max(silence - self._recipe.usual_silence, 0) / WEEK, 1)
         return replace(
             self._answer(cases, doubts, blindness),
@@ -135,10 +134,8 @@ class Predictor:
         )
 
 
-def _silent_probe(days: int, issued: date, cases: Windows) -> str:
+def _silent_probe(days: int, issued: date) -> str:
     if days < DEAD_AFTER_DAYS:
         return f"rate is missing: the probe's last value is of {issued - timedelta(days)}"
-    since = (
-        f"since {issued - timedelta(days)}" if days < cases.daily.shape[1] else "in these readings"
-    )
+    since = f"since {issued - timedelta(days)}" if days < WINDOW_DAYS else "in these readings"
     return f"the probe has no rate {since}; the forecast leans on the virtual sensor"

@@ -20,11 +20,7 @@ from corrocast.problems.problem import pose
 from corrocast.training.artefact import Artefact, Recipe, checksum
 from corrocast.training.blend import BLEND
 from corrocast.training.contest import Contest
-from corrocast.training.effects import (
-    response_curves,
-    shuffle_inputs,
-    trained_ranges,
-)
+from corrocast.training.effects import response_curves, shuffle_inputs, trained_ranges
 from corrocast.training.job import Job, Outcome, fingerprint
 from corrocast.training.leaderboard import Leaderboard
 from corrocast.training.memory import Memory
