@@ -91,3 +91,12 @@ def test_any_name_gives_its_own_safe_folder(one, other):
 def test_a_cell_is_never_a_formula():
     cells = ["=1+1", " @x", "-cmd", -1.5, float("nan"), True]
     assert list(map(csv_cell, cells)) == ["'=1+1", "' @x", "'-cmd", "-1.5", "", "true"]
+
+
+@pytest.mark.parametrize(
+    "line", ['notify = ["slack://s3cret"]', 'postgres = "postgresql://u:s3cret@db"']
+)
+def test_a_secret_pasted_into_the_policy_is_refused_unrepeated(tmp_path, line):
+    with pytest.raises(ConfigurationError, match="name of an environment variable") as refusal:
+        load(tmp_path, "[circuits.tower]", f"[policy]\n{line}\n[circuits.tower]")
+    assert "s3cret" not in str(refusal.value)

@@ -1,18 +1,35 @@
 """How a site is operated: schedule, serving, notification, retention and scale."""
 
+import re
 from datetime import time
+from typing import Annotated
 
-from pydantic import Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt
 
 from corrocast.domain.strict import Strict
+
+
+def _a_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):  # not repeated: it may hold a secret
+        raise ValueError("give the name of an environment variable, and put the URL in that")
+    return text
+
+
+def _a_cluster(text: str) -> str:
+    if text != "local" and not re.fullmatch(r"((tcp|tls)://)?[^\s/]+:\d+", text):
+        raise ValueError('give "local" or a scheduler\'s address, such as "tcp://host:8786"')
+    return text
+
+
+EnvironmentVariable = Annotated[str, AfterValidator(_a_name)]
 
 
 class Policy(Strict):
     run_at: time = time(2, 0)  # the site's local time
     stale_after_days: PositiveInt = 3
-    notify: tuple[str, ...] = ()  # names of environment variables that hold Apprise URLs
+    notify: tuple[EnvironmentVariable, ...] = ()  # each holds Apprise URLs
     keep_versions: int = Field(default=10, ge=2)
     keep_report_days: PositiveInt = 400
     keep_log_days: PositiveInt = 30
-    dask: str | None = None  # "local", or a scheduler's address
-    postgres: str | None = None  # name of the environment variable that holds its URL
+    dask: Annotated[str, AfterValidator(_a_cluster)] | None = None
+    postgres: EnvironmentVariable | None = None  # holds its URL
