@@ -148,7 +148,7 @@ class Night(Steps):
         def work() -> None:
             with suppress(NoModel):  # the problem's standing already says what it needs
                 self.lives[well] = assess(
-                    LifeQuestion(well=well),
+                    LifeQuestion.model_validate({"well": well}),
                     self.site,
                     self._champion,
                     lambda circuit: load_history(self.layout, circuit),

@@ -4,6 +4,7 @@ import socket
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from prefect import get_client, serve
@@ -32,9 +33,9 @@ def _catch_up(deployment: UUID, missed: bool) -> None:
 
 
 def serve_nightly(layout: Layout) -> None:
-    site = load_unattended(layout.root)
+    site = load_unattended(layout)
     at = site.policy.run_at
-    deployment = nightly.to_deployment(
+    deployment: Any = nightly.to_deployment(
         slug(f"{site.name} {socket.gethostname()} {layout.root}"),
         schedule=Cron(f"{at.minute} {at.hour} * * *", timezone=site.zone.key),
         parameters={"folder": str(layout.root)},

@@ -58,7 +58,7 @@ def standing(layout: Layout, spec: ProblemSpec, promoted: bool, remark: str | No
     last = last_training(layout, spec.name)
     known = Standing(
         promoted=promoted,
-        reason=" ".join(filter(None, [remark, last and last.reason])),
+        reason=" ".join(filter(None, [remark, last.reason if last else None])),
         leaderboard=last.leaderboard if last else [],
         simulated=spec.simulated,
     )

@@ -56,7 +56,7 @@ class Faults:
     def fail_probe(self, day: float) -> None:
         dead = self.clock.day >= day
         wild = np.exp(4 + 1.5 * self.clock.wander(0.3)[dead])
-        self._plant("rate", dead, np.round(wild, 1), "failed probe")
+        self._plant("rate", dead, wild.round(1), "failed probe")
         self._plant("rate", dead & (self.clock.day < day + PROBE_PAUSE_DAYS), np.nan, "")
 
     def lose_readings(self) -> None:

@@ -29,7 +29,7 @@ def write_loop(folder: Path, name: str, loop: Loop) -> str:
     local = loop.frame.assign(time=loop.frame["time"].dt.tz_localize(None))
     write_file(folder / "inbox" / name / "simulated.csv", local.to_csv(index=False))
     source = {"files": f"inbox/{name}/*.csv", "time": "time", "simulated": True}
-    circuit = loop.declaration | {"sources": [f"{name}_historian"]}
+    circuit: dict[str, Any] = loop.declaration | {"sources": [f"{name}_historian"]}
     sensors = circuit.pop("sensors")
     return (
         f"\n[sources.{name}_historian]\n{_lines(source)}"

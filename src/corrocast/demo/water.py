@@ -1,6 +1,9 @@
 """Simulated cooling-water chemistry and the corrosion that it causes. Nothing here is measured."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.signal import lfilter
 
 from corrocast.domain.arrays import Floats, Mask
@@ -12,7 +15,7 @@ class Clock:
     def __init__(self, random: np.random.Generator, day: Floats) -> None:
         self.random, self.day, self.step = random, day, float(day[1] - day[0])
 
-    def lag(self, signal: Floats, days: float) -> Floats:
+    def lag(self, signal: NDArray[Any], days: float) -> Floats:
         keep = np.exp(-self.step / days)
         lagged = lfilter([1 - keep], [1, -keep], signal - signal[0])
         return np.asarray(lagged + signal[0])
@@ -32,7 +35,7 @@ class Clock:
         return during
 
 
-def simulate_water(clock: Clock, intermittent: bool) -> dict[str, Floats]:
+def simulate_water(clock: Clock, intermittent: bool) -> dict[str, NDArray[Any]]:
     """The true value of each sensor, and of `rate` in mpy."""
     wander, lag = clock.wander, clock.lag
     summer = -np.cos(2 * np.pi * (clock.day - 20) / 365.25)
@@ -46,7 +49,7 @@ def simulate_water(clock: Clock, intermittent: bool) -> dict[str, Floats]:
     orp = 620 + 170 * np.log(chlorine / 0.5) - 45 * (ph - 8.1) + 18 * wander(0.5)
     conductivity = 2700 * np.exp(0.13 * wander(9) + 0.08 * summer) + 3000 * blowdown_shut
     load = wander(3)
-    flow = (
+    flow: NDArray[Any] = (
         42
         + 2.2 * wander(6)
         + 0.4 * wander(0.05)
