@@ -118,7 +118,8 @@ def test_every_page_draws_offline_and_fits_a_phone(browser, request, which):
     for path in sorted(reports.rglob("*.html")):
         with opened(browser, path.as_uri(), PHONE) as page:
             if path.name.startswith("evidently"):
-                page.get_by_text("Drift").first.wait_for()
+                if page.locator("#evidently").count():  # absent with nothing new to compare
+                    page.locator(".js-plotly-plot").first.wait_for()
                 continue
             page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = true))")
             draw_every_chart(page)

@@ -8,12 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corrocast.domain.history import History
+from corrocast.domain.night import Outlook
 from corrocast.reports import charts, words
 from corrocast.reports.circuits import CircuitPanel
 from corrocast.reports.contents import NightReport
 from corrocast.reports.sensors import correlations
 from corrocast.reports.tables import Table
-from tests.support.nights import NIGHT, outlook, site_of
+from tests.support.nights import LOOP, NIGHT, outlook, site_of
 
 
 @given(st.floats(-1e15, 1e15, allow_subnormal=False))
@@ -58,6 +60,16 @@ def test_a_circuits_chart_puts_each_rate_on_its_day_and_in_view():
     assert 7 * 1.25 < recent["yaxis"]["range"][1] < 10 < 40 < whole["yaxis"]["range"][1]
     labels = {label["text"]: label["y"] for label in recent["annotations"]}
     assert (labels["very good"], labels["good"], labels["Limit"]) == (2, 4, 5)
+
+
+def test_cleanings_are_marked_from_site_toml_and_from_a_maintenance_state():
+    declared = {"sensors": {"work": {"kind": "maintenance"}}, "cleanings": [NIGHT - timedelta(2)]}
+    daily = np.array([[0, 2], [np.nan, 2], [0.1, 2]])
+    hourly = np.repeat(daily[:, None], 24, axis=1)
+    history = History(NIGHT - timedelta(2), {"work": None, "rate": "mpy"}, daily, hourly)
+    night = NightReport(NIGHT, "ok", outlooks={"loop": Outlook(history, None, None)})
+    chart = CircuitPanel(site_of(circuits={"loop": LOOP | declared}), "loop", night).chart
+    assert chart.data[-1]["x"] == [NIGHT - timedelta(2), NIGHT]
 
 
 def test_csv_keeps_text_as_text_and_labels_simulated_rows():

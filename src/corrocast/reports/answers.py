@@ -42,6 +42,9 @@ def success(night: NightReport, contests: dict[str, Contest]) -> Answer:
     )
     if unskilled := [name for name, standing in crowned.items() if not standing.skill]:
         lines.append(f"No skill: {listed(unskilled)}")
+    boards = (contest.standing.leaderboard for contest in contests.values())
+    if broken := [entry.model for board in boards for entry in board if entry.failure]:
+        lines.append(f"Failed to train: {listed(broken)}")
     lines.append(count(len(night.alerts), "open alert") if night.alerts else "No open alert")
     if night.failures:
         lines.insert(0, f"{count(len(night.failures), 'step')} failed; see below")
@@ -112,9 +115,10 @@ def corrosion(site: Site, night: NightReport, circuits: list[CircuitPanel]) -> A
     found.sort(key=lambda each: list(_VERDICTS).index(each[1]))
     worst = found[0][1]
     tone, headline = _VERDICTS[worst]
-    names = listed((name for name, verdict, _ in found if verdict == worst), most=2)
+    names = [name for name, verdict, _ in found if verdict == worst]
+    which = names[0] if len(names) == 1 else f"{len(names)} of {len(found)}"
     lines = [f"{name}: {line}" for name, _, line in found]
-    return Answer(question, tone, headline.format(names), lines)
+    return Answer(question, tone, headline.format(which), lines)
 
 
 def trust(site: Site, night: NightReport) -> Answer:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import compress
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Fact, NightReport
 from corrocast.reports.tables import Table
+from corrocast.screening.clock import instant, local
 
 _SAID_ABOVE = ("no skill:", "trained on simulated data")  # by the panel's heading
 _SPANS = {"30 days": 30, "90 days": 90, "1 year": 365}
@@ -47,8 +49,14 @@ class CircuitPanel:
         self.as_of, self.stale_days = night.as_of, site.policy.stale_after_days
         self.unit, self.limit = spec.unit, self.circuit.alarm_limit
         self.skilled = spec.name in night.problems and night.problems[spec.name].skill
+        self.cleaned = {
+            local(instant(at, site.zone), site.zone).date() for at in self.circuit.cleanings
+        }
         self.measured: list[Rate] = []
         if outlook:
+            states = {k: s.unit for k, s in self.circuit.sensors.items() if s.kind == "maintenance"}
+            serviced = map(any, outlook.history.select(states).daily > 0)
+            self.cleaned.update(compress(outlook.history.days, serviced))
             history = outlook.history.select({RATE: self.unit})
             self.measured = [
                 Rate("measured", day, rate)
@@ -134,7 +142,7 @@ class CircuitPanel:
             lines.append({**charts.daily(first, value), **look, **named, "line": line})
             if wash:
                 intervals.append(charts.ribbon(days, low, high, wash, showlegend=False, **named))
-        if cleanings := [f"{when:%Y-%m-%d}" for when in self.circuit.cleanings]:
+        if cleanings := sorted(self.cleaned):
             mark = {"symbol": "triangle-up", "size": 10, "color": "#7a5bbd"}
             on_the_axis = {"x": cleanings, "y": [0] * len(cleanings), "cliponaxis": False}
             look = {"mode": "markers", "marker": mark, "hoverinfo": "name"}

@@ -33,6 +33,13 @@ class Leaderboard:
     def failures(self) -> list[str]:
         return [f"{e.model} was not scored: {e.failure}" for e in self.entries if not e.score]
 
+    @property
+    def blend(self) -> str | None:
+        weights = self.contest.card.settings.get("weights") if self.contest.card else None
+        if not isinstance(weights, dict) or len(weights) < 2:
+            return None
+        return ", ".join(f"{model} {weight:.0%}" for model, weight in weights.items())
+
     def _role(self, model: str) -> str:
         roles = {"champion": self.contest.standing.champion, "baseline": self.contest.baseline}
         return ", ".join(role for role, holder in roles.items() if holder == model)

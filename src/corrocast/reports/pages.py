@@ -25,7 +25,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
-    spoken = (words.cell, words.count, words.day, words.number, words.percent)
+    spoken = (words.cell, words.count, words.day, words.percent)
     templates.filters.update(
         {say.__name__: say for say in (*spoken, words.listed, words.sentence, slug)}
     )
