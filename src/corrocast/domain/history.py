@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import compress
 
 import numpy as np
 
@@ -37,6 +38,10 @@ class History:
     @property
     def has_values(self) -> Mask:
         return np.asarray(np.isfinite(self.daily).any(axis=1))
+
+    @property
+    def days_with_values(self) -> list[date]:
+        return list(compress(self.days, self.has_values))
 
     def column(self, key: str) -> Floats:
         return self.daily[:, self.keys.index(key)]

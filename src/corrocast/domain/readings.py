@@ -63,7 +63,8 @@ class Flag(IntEnum):
 
     @property
     def kept(self) -> bool:
-        return self <= Flag.GAP
+        return self <= LAST_KEPT
 
 
+LAST_KEPT = int(Flag.GAP)  # plain, as NumPy compares an array with an enum slowly
 Flags = NDArray[np.uint8]

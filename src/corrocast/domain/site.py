@@ -1,6 +1,7 @@
 """`site.toml`, read and checked."""
 
 import tomllib
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -78,6 +79,9 @@ class Site(Strict):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone or "UTC")
+
+    def today(self) -> date:
+        return datetime.now(self.zone).date()
 
     @property
     def problems(self) -> dict[str, ProblemSpec]:

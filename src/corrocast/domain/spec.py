@@ -44,6 +44,15 @@ class ProblemSpec(BaseModel):
         return self.circuit.sensors if self.kind == "sensor" else self.circuit.variables
 
     @property
+    def input_units(self) -> dict[str, str | None]:
+        return {key: variable.unit for key, variable in self.inputs.items()}
+
+    @property
+    def baseline(self) -> str:
+        """The model that a champion must beat to have skill."""
+        return "persistence" if self.kind == "forecast" else "median"
+
+    @property
     def unit(self) -> str:
         return self.study.unit if self.kind == "rate" else self.circuit.probe.unit
 

@@ -1,0 +1,42 @@
+"""A well's life from the site's champions, for `life`, the service and the night alike."""
+
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+from typing import TYPE_CHECKING
+
+from corrocast.domain.history import History
+from corrocast.domain.life import Life, LifeQuestion
+from corrocast.domain.site import Site
+from corrocast.integrity.life import assess
+from corrocast.storage.layout import Layout
+
+if TYPE_CHECKING:
+    from corrocast.services.champion import Model
+    from corrocast.training.predictor import Predictor
+
+
+def life_of(
+    question: LifeQuestion,
+    site: Site | None,
+    layout: Layout,
+    today: date,
+    model_for: Callable[[str], "Model"] | None = None,
+) -> Life:
+    """`model_for` gives champions that are already loaded. One that stands in says so first."""
+    doubts: list[str] = []
+
+    def predictor_for(problem: str) -> "Predictor":
+        from corrocast.services.champion import load_champion
+
+        model = (model_for or partial(load_champion, layout))(problem)
+        doubts.extend(model.warnings)
+        return model.predictor
+
+    def history_for(circuit: str) -> History | None:
+        from corrocast.storage.history import load_history
+
+        return load_history(layout, circuit)
+
+    life = assess(question, site, predictor_for, history_for, today)
+    return life.model_copy(update={"warnings": [*doubts, *life.warnings]})
