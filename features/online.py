@@ -19,8 +19,7 @@ def materialize_window(store: Any, layout: Layout, circuit: str, history: Histor
 
     from corrocast.features.views import WINDOW, view_name
 
-    measured = np.flatnonzero(history.has_values)
-    window = history.window(history.days[measured[-1]] if len(measured) else history.last_day)
+    window = history.window(max(history.days_with_values, default=history.last_day))
     stamp = datetime.combine(window.last_day, datetime.min.time(), UTC)
     row = {
         "circuit": circuit,

@@ -11,7 +11,7 @@ from corrocast.storage.runs import Scope, last_run
 def night_of(
     site: Site, layout: Layout, asked: date | None, until_ingest: bool
 ) -> tuple[date, Scope]:
-    today = datetime.now(site.zone).date()
+    today = site.today()
     as_of = asked or today - timedelta(1)
     if not date(1900, 1, 1) <= as_of <= today + timedelta(366):
         raise ConfigurationError(f"--as-of {as_of} is not between 1900 and a year from today")

@@ -1,9 +1,9 @@
 """Moves a circuit's or study's features through Feast, which is loaded only when there is work."""
 
-import hashlib
 from functools import cached_property
 from typing import Any
 
+from corrocast.domain.digests import digest
 from corrocast.domain.history import History
 from corrocast.domain.site import Site
 from corrocast.domain.specimens import Specimens
@@ -34,11 +34,11 @@ class Features:
         done = project_file(self.layout).with_name(
             self.layout.features(self.subject).name + ".done"
         )
-        wanted = hashlib.sha256(f"{fingerprint} {postgres_url(self.site.policy)}".encode())
-        if not done.exists() or done.read_text() != wanted.hexdigest():
+        wanted = digest(fingerprint, postgres_url(self.site.policy))
+        if not done.exists() or done.read_text() != wanted:
             done.unlink(missing_ok=True)
             materialize_window(self._registered[0], self.layout, self.subject, self.stored)
-            write_file(done, wanted.hexdigest())
+            write_file(done, wanted)
 
     @cached_property
     def offline(self) -> History | Specimens:

@@ -16,12 +16,11 @@ from corrocast.domain.spec import ProblemSpec
 from corrocast.flows import ingest, monitor, train
 from corrocast.flows.materialize import Features
 from corrocast.flows.steps import Steps
-from corrocast.integrity.life import assess
 from corrocast.reports.night import NightReport, write_night
 from corrocast.services.champion import load_champion
+from corrocast.services.life import life_of
 from corrocast.sources import inbox
 from corrocast.storage.alerts import open_alerts, reconcile
-from corrocast.storage.history import load_history
 from corrocast.storage.layout import Layout
 from corrocast.storage.screenings import load_screening
 from corrocast.storage.summary import verdict
@@ -50,14 +49,11 @@ class Night(Steps):
     def _problems(self, subject: str) -> list[ProblemSpec]:
         return [spec for spec in self.site.problems.values() if spec.subject == subject]
 
-    def _champion(self, problem: str) -> Predictor:
-        return load_champion(self.layout, problem).predictor
-
     def _champions(self, subject: str) -> dict[str, Predictor]:
         found = {}
         for spec in self._problems(subject):
             with suppress(NoModel):
-                found[spec.name] = self._champion(spec.name)
+                found[spec.name] = load_champion(self.layout, spec.name).predictor
         return found
 
     def _monitor(self, step: str, subject: str, work: Any) -> Any:
@@ -79,6 +75,8 @@ class Night(Steps):
         if screening := self.run("validate", subject, ingest.validate, *given):
             self.screenings[subject] = screening
             self.holding += screening.alerts
+        else:  # the alerts of its feeds were not assessed either
+            self.failed_subjects.update(self._problems(subject)[0].declared.sources)
         return screening is not None
 
     def watch(self, subject: str) -> set[str]:
@@ -147,12 +145,9 @@ class Night(Steps):
     def assess_well(self, well: str) -> None:
         def work() -> None:
             with suppress(NoModel):  # the problem's standing already says what it needs
-                self.lives[well] = assess(
-                    LifeQuestion.model_validate({"well": well}),
-                    self.site,
-                    self._champion,
-                    lambda circuit: load_history(self.layout, circuit),
-                    self.as_of + timedelta(1),
+                question = LifeQuestion.model_validate({"well": well})
+                self.lives[well] = life_of(
+                    question, self.site, self.layout, self.as_of + timedelta(1)
                 )
 
         self.run("assess", well, work)

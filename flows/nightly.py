@@ -28,13 +28,15 @@ log = logging.getLogger("corrocast")
 def _whole_night(night: Night) -> dict[str, Any]:
     night.ingest()
     with trainers(night.site.policy, night.layout) as runner:
+        if any(delivery.outcome == "stored" for delivery in night.deliveries):
+            runner.warm_up()
         trainings = {}
         for subject in night.subjects:
             if night.validate(subject):
                 # Before retraining, which would absorb the very shift that is to be reported.
                 search_again = night.watch(subject)
                 for job in night.materialize(subject, search_again):
-                    trainings[job.spec.name] = night.submit_training(runner, job)
+                    trainings[job.spec.name] = runner.submit(job)
         for problem in list(trainings):
             night.promote(problem, trainings.pop(problem))
     for subject in night.screenings:

@@ -9,8 +9,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
 from prefect.utilities.annotations import quote
 
-from corrocast.domain.errors import CorrocastError, NotEnoughData
-from corrocast.training.job import Job, Outcome
+from corrocast.domain.errors import CorrocastError
 
 log = logging.getLogger("corrocast")
 Given = ParamSpec("Given")
@@ -22,30 +21,23 @@ def _may_pass(_task: Any, _run: Any, state: State[Any]) -> bool:
     return not isinstance(state.data, CorrocastError)
 
 
-def _as_task(work: Callable[..., Result], name: str) -> Task[..., Result]:
+def _call(work: Callable[[], Any]) -> Any:
+    return work()
+
+
+def step_task(step: str, subject: str) -> Task[..., Any]:
+    """It takes its work ready to call, as Prefect and Dask would walk through any arguments."""
     # Prefect's cache would hash every argument, and the ledger already knows what has changed.
     return task(
-        name=name,
+        name=step,
+        # Prefect formats a run's name with the task's arguments.
+        task_run_name=f"{step} {subject}".strip().replace("{", "(").replace("}", ")"),
         cache_policy=NO_CACHE,
         persist_result=False,
         retries=1,
         retry_delay_seconds=1,
         retry_condition_fn=_may_pass,
-    )(work)
-
-
-def _train(job: Job) -> Outcome | NotEnoughData:
-    from corrocast.training.train import train
-
-    try:
-        return train(job)
-    except NotEnoughData as lack:  # a young problem, not a failed step
-        return lack
-
-
-def _plain(text: str) -> str:
-    """Prefect formats a run's name with the task's arguments."""
-    return text.replace("{", "(").replace("}", ")")
+    )(_call)
 
 
 class Steps:
@@ -68,18 +60,12 @@ class Steps:
         *args: Given.args,
         **kwargs: Given.kwargs,
     ) -> Result | None:
-        """None if it failed. A closure, as Prefect would walk through and copy the arguments."""
-        named = _as_task(lambda: quote(work(*args, **kwargs)), step)
+        """None if it failed."""
         try:
-            wrapped = named.with_options(task_run_name=_plain(f"{step} {subject}".strip()))()
-            result: Result = wrapped.unquote()
+            result: Result = step_task(step, subject)(
+                lambda: quote(work(*args, **kwargs))
+            ).unquote()
         except Exception as error:
             self.fail(step, subject, error)
             return None
         return result
-
-    def submit_training(self, runner: Any, job: Job) -> Any:
-        named = _as_task(_train, "train").with_options(
-            task_run_name=_plain(f"train {job.spec.name}")
-        )
-        return runner.submit(named, {"job": quote(job)})

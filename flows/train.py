@@ -7,6 +7,7 @@ from corrocast.domain.errors import NotEnoughData
 from corrocast.domain.night import Standing
 from corrocast.domain.spec import ProblemSpec
 from corrocast.flows.materialize import Features
+from corrocast.problems.problem import LEAST_DAYS, LEAST_ROWS
 from corrocast.services.champion import unusable
 from corrocast.services.registry import promote
 from corrocast.storage.layout import Layout, write_file
@@ -22,7 +23,7 @@ def plan(
     if features.stored is None or not len(features.stored):
         raise NotEnoughData(
             f"{spec.subject} has no usable data yet; a champion needs "
-            + ("10 lab rows." if spec.kind == "rate" else "30 labelled days.")
+            + (f"{LEAST_ROWS} lab rows." if spec.kind == "rate" else f"{LEAST_DAYS} labelled days.")
         )
     last, stored = last_training(layout, spec.name), versions(layout, spec.name)
     sound = bool(stored) and not unusable(stored[0].folder)

@@ -15,7 +15,7 @@ STAGES = [
     "Validating primary",
     "Monitoring primary",
     "Materializing primary",
-    "primary/sensor: training",
+    "Training primary/sensor",
     "Promoted",
     "Writing the report",
 ]

@@ -35,7 +35,7 @@ def test_the_first_night_scores_every_model_and_crowns_the_best(first_night):
 
 def test_the_terminal_shows_only_our_messages(first_night):
     lines = first_night[1].stderr.splitlines()
-    assert any("primary/sensor: training" in line for line in lines)
+    assert any("Training primary/sensor" in line for line in lines)
     assert all(re.match(r"\[ *\d+ s\] ", line) for line in lines)
 
 

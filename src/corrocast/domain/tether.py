@@ -4,6 +4,7 @@ The parent holds the child's standard input open. When that closes, for whatever
 stops its own process group, and with it anything that it has started.
 """
 
+import multiprocessing
 import os
 import runpy
 import signal
@@ -41,6 +42,18 @@ def spawn(
                 child.wait(GRACE_SECONDS)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
+
+
+def end_with_parent() -> None:
+    """The same for a child of `multiprocessing`, which calls this first."""
+
+    def wait() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _outlive_nobody(tether: int) -> None:
