@@ -111,7 +111,7 @@ def test_rows_that_cannot_be_answered_leave_the_others_alone(lab):
     answers = lab.rate(asked)
     assert np.isnan(answers.rate).tolist() == [True, False, True, True, True]
     assert answers.rate[1] == lab.rate(rows({})).rate[0]
-    assert lab.refusals(asked) == {
+    assert {row: answers.warnings[row][0] for row in (0, 2, 3, 4)} == {
         0: "material: 'P111' is not a declared material; did you mean 'P110'?",
         2: "brine: 'sea' was not seen in training; choose from field, synthetic",
         3: "pco2: -1 MPa is impossible",

@@ -5,14 +5,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 import corrocast.models
-from corrocast.domain.spec import ProblemKind
 from corrocast.models.base import Model
-
-BASELINES: dict[ProblemKind, str] = {
-    "sensor": "median",
-    "forecast": "persistence",
-    "rate": "median",
-}
 
 
 def find_models(names: Iterable[str] | None = None) -> dict[str, Model]:

@@ -63,10 +63,6 @@ class Problem:
         return self.tested.cases.column(key) if key else None
 
 
-def units_of(spec: ProblemSpec) -> dict[str, str | None]:
-    return {key: variable.unit for key, variable in spec.inputs.items()}
-
-
 def pose(spec: ProblemSpec, data: History | Specimens) -> Problem:
     return _study(spec, data) if isinstance(data, Specimens) else _circuit(spec, data)
 

@@ -1,6 +1,5 @@
 """The files of a champion."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,10 +20,6 @@ class Recipe(Record):
     # A forecast's: its errors with a dead probe, and the probe's usual days of silence.
     blind: Calibration | None = None
     usual_silence: float = 0
-
-
-def checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from corrocast.models.sample import sample_of
 from corrocast.problems.cases import Labelled, spread_out
 from corrocast.problems.problem import Problem
 from corrocast.training.artefact import VIRTUAL_SENSOR
-from corrocast.training.job import digest
+from corrocast.training.job import data_key
 from corrocast.training.member import Member, Panel
 from corrocast.training.memory import Memory
 
@@ -65,7 +65,7 @@ class Contest:
         self._sides = [*(fold.side for fold in problem.folds), problem.whole]
         self._trains: list[Labelled] = []  # with a forecast's gaps filled
         self._keys = [
-            digest(
+            data_key(
                 problem.spec, side.train.arrays() + (side.sensor.arrays() if side.sensor else [])
             )
             for side in self._sides

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
-from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from corrocast.domain.arrays import Floats
 from corrocast.domain.card import ModelCard
+from corrocast.domain.digests import checksum
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.domain.history import WINDOW_DAYS, History
 from corrocast.domain.predictions import Predictions
@@ -17,8 +17,7 @@ from corrocast.domain.spec import HORIZON_DAYS
 from corrocast.domain.specimens import Factors
 from corrocast.problems.cases import WEEK, Cases, Rows, Windows
 from corrocast.problems.forecast_views import DEAD_AFTER_DAYS, silent_days
-from corrocast.problems.problem import units_of
-from corrocast.training.artefact import Artefact, checksum
+from corrocast.training.artefact import Artefact
 from corrocast.training.calibration import Situation, ends
 from corrocast.training.cautions import Cautions, Doubts
 
@@ -35,7 +34,7 @@ class Predictor:
                 )
         artefact = Artefact.unpack(files)
         self.card, self._recipe, self._panel = card, artefact.recipe, artefact.panel
-        self._units = units_of(card.spec)
+        self._units = card.spec.input_units
         self._cautions = Cautions(card, artefact.recipe)
 
     @classmethod
@@ -80,10 +79,6 @@ class Predictor:
         }
         return numbers.T, dict(zip(keys, numbers, strict=True)) | texts
 
-    def refusals(self, factors: Factors) -> dict[int, str]:
-        """By row, why it cannot be answered."""
-        return self._cautions.refusals(*self._table(factors))
-
     def rate(self, factors: Factors) -> Predictions:
         """A row that cannot be answered has NaN, and the cause as its warning."""
         numbers, factors = self._table(factors)
@@ -104,7 +99,7 @@ class Predictor:
         """The virtual sensor's rate for those days; by default, each day with sensor values."""
         history = history.select(self._units)
         if days is None:
-            days = list(compress(history.days, history.has_values))
+            days = history.days_with_values
         places = np.array([(day - history.first_day).days for day in days], np.int64)
         cases = Windows.of(history, places)
         doubts = self._cautions.assess(cases.daily[:, -1], {}, FROM_THE_PAST)

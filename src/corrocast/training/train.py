@@ -1,6 +1,5 @@
 """Trains one problem: data in, a leaderboard and an artefact out. It touches no site."""
 
-import logging
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
@@ -11,13 +10,14 @@ import numpy as np
 
 from corrocast import __version__
 from corrocast.domain.card import Entry, ModelCard
+from corrocast.domain.digests import checksum
 from corrocast.domain.errors import CorrocastError
 from corrocast.domain.variable import RATE
-from corrocast.models.catalogue import BASELINES, find_models
+from corrocast.models.catalogue import find_models
 from corrocast.problems.cases import Windows
 from corrocast.problems.forecast_views import silent_days
 from corrocast.problems.problem import pose
-from corrocast.training.artefact import Artefact, Recipe, checksum
+from corrocast.training.artefact import Artefact, Recipe
 from corrocast.training.blend import BLEND
 from corrocast.training.contest import Contest
 from corrocast.training.effects import response_curves, shuffle_inputs, trained_ranges
@@ -29,16 +29,13 @@ from corrocast.training.promotion import Incumbent, decide
 
 def train(job: Job, models: Collection[str] | None = None) -> Outcome:
     """`models` limits the leaderboard to those names and the baseline. Raises NotEnoughData."""
-    spec, baseline = job.spec, BASELINES[job.spec.kind]
+    spec, baseline = job.spec, job.spec.baseline
     problem = pose(spec, job.data)
     entrants = {
         name: model
         for name, model in find_models(None if models is None else [baseline, *models]).items()
         if spec.kind in model.views and model.views[spec.kind].suits(spec, problem.whole.train)
     }
-    logging.getLogger("corrocast").info(
-        "%s: training %d models on %d rows", spec.name, len(entrants), len(problem.whole.train)
-    )
     memory = Memory.read(job.memory)
     contest = Contest(problem, entrants, replace(memory, notes={}) if job.full_search else memory)
     contest.run()
