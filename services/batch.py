@@ -1,16 +1,15 @@
 """Predictions for the user's own files, which are read as the site's sources are."""
 
 from pathlib import Path
-from time import time
 from typing import Any
 
 from corrocast.domain.site import Site
 from corrocast.domain.specimens import LabRows
 from corrocast.domain.variable import RATE
 from corrocast.services import answers
-from corrocast.services.answers import Screened
 from corrocast.services.champion import Model, load_champion
 from corrocast.services.schemas import Answer, Prediction
+from corrocast.services.screened import Screened
 from corrocast.sources.direct import read_factors, read_readings
 from corrocast.storage.layout import Layout
 
@@ -54,7 +53,7 @@ def predict_files(
         rows, columns = _rates(model, site, read_factors(site, spec.subject, files))
         return answers.answer(model, rows, model.card.cutoff), columns
     readings = read_readings(site, spec.subject, files)
-    screened = Screened.of(model, spec.circuit, site.zone, readings, int(time() * 1000))
+    screened = Screened(spec.kind, spec.circuit, site.zone, readings)
     data_until = screened.usable_days()[-1]
     if spec.kind == "sensor":
         rows, columns = answers.estimate_rows(model, screened), {}

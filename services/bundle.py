@@ -1,6 +1,5 @@
 """A Bento that holds the service, a copy of this package and the site's champions."""
 
-import hashlib
 import json
 import logging
 import shutil
@@ -10,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import corrocast
+from corrocast.domain.digests import checksum, digest
 from corrocast.domain.errors import NoModel
 from corrocast.services.champion import load_champion
 from corrocast.services.registry import bentoml_at, copy_champion
@@ -71,11 +71,10 @@ def _gather(layout: Layout, context: Path) -> dict[str, str]:
     return versions
 
 
-def _digest(context: Path, requirements: list[str]) -> str:
-    digest = hashlib.sha256(" ".join(requirements).encode())
-    for file in sorted(filter(Path.is_file, context.rglob("*"))):
-        digest.update(file.relative_to(context).as_posix().encode() + file.read_bytes())
-    return digest.hexdigest()[:12]
+def _tag(context: Path, requirements: list[str]) -> str:
+    files = sorted(filter(Path.is_file, context.rglob("*")))
+    sums = {file.relative_to(context).as_posix(): checksum(file.read_bytes()) for file in files}
+    return digest(requirements, sums)[:12]
 
 
 def build_bundle(layout: Layout, archive: Path | None = None) -> Bundle:
@@ -84,13 +83,13 @@ def build_bundle(layout: Layout, archive: Path | None = None) -> Bundle:
     with TemporaryDirectory(prefix="corrocast-bundle-") as scratch:
         context = Path(scratch)
         versions = _gather(layout, context)
-        bentoml, digest = bentoml_at(layout), _digest(context, requirements)
-        shutil.rmtree(layout.home("bentoml") / "bentos" / NAME / digest, ignore_errors=True)
+        bentoml, tag = bentoml_at(layout), _tag(context, requirements)
+        shutil.rmtree(layout.home("bentoml") / "bentos" / NAME / tag, ignore_errors=True)
         listed = ", ".join(f"{problem} {number}" for problem, number in versions.items())
         bento = bentoml.bentos.build(
             "entry:service",
             name=NAME,
-            version=digest,
+            version=tag,
             build_ctx=scratch,
             description=README.format(champions=listed),
             python={"packages": requirements, "lock_packages": False},

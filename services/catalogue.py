@@ -5,7 +5,6 @@ import logging
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from corrocast.domain.errors import ConfigurationError, NoModel, UnknownProblem
 from corrocast.domain.history import History
 from corrocast.domain.site import Site, load_site
 from corrocast.domain.strict import suggest
+from corrocast.domain.variable import Variable
 from corrocast.features.online import OnlineStore
 from corrocast.services.champion import Model, load_champion
 from corrocast.services.replies import Reply
@@ -40,8 +40,7 @@ class Served:
             return card.cutoff
         if self.window is None:
             return None
-        inputs = self.window.select({key: v.unit for key, v in card.spec.inputs.items()})
-        return max(compress(inputs.days, inputs.has_values), default=None)
+        return max(self.window.select(card.spec.input_units).days_with_values, default=None)
 
 
 @dataclass(frozen=True)
@@ -57,16 +56,34 @@ class Snapshot:
             raise NoModel(self.faults[problem])
         if problem in (declared := self.site.problems):
             raise untrained(problem)
-        hint = suggest(problem[:80], [*declared, *self.served])
+        hint = suggest(problem, [*declared, *self.served])
         raise UnknownProblem(f"unknown problem {problem[:80]!r}; {hint}")
 
     def circuit(self, model: Model) -> Circuit:
-        """The card's, with the cleanings and exclusions that people have recorded since."""
-        spec = model.card.spec
-        if (live := self.site.circuits.get(spec.subject)) is None:
-            return spec.circuit
-        exclude = tuple(p for p in live.exclude if p.sensor in (None, *spec.circuit.variables))
-        return spec.circuit.model_copy(update={"cleanings": live.cleanings, "exclude": exclude})
+        """The card's as a request meets it, with the periods that people have recorded since."""
+        trained = model.card.spec.circuit
+        live = self.site.circuits.get(model.card.spec.subject, trained)
+        return trained.model_copy(
+            update={
+                "probe": _as_listed(trained.probe),
+                "sensors": {key: _as_listed(sensor) for key, sensor in trained.sensors.items()},
+                "cleanings": live.cleanings,
+                "exclude": live.exclude,
+                "trust": live.trust,
+            }
+        )
+
+
+def _as_listed(variable: Variable) -> Variable:
+    """A request's values are in the listed unit, whatever the site's files have changed to.
+
+    The changes keep their dates, since each also says that a step there is no fault.
+    """
+    if not variable.unit_changes:
+        return variable
+    unit = {"unit": variable.column_unit}
+    changes = tuple(change.model_copy(update=unit) for change in variable.unit_changes)
+    return variable.model_copy(update={"unit_changes": changes})
 
 
 def _written(path: Path) -> int | None:

@@ -1,9 +1,7 @@
 """Answers the questions that are posted to the service."""
 
 from dataclasses import replace
-from datetime import date, datetime
-from itertools import compress
-from time import time
+from datetime import date
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -13,15 +11,14 @@ from corrocast.domain.arrays import Ints
 from corrocast.domain.errors import CorrocastError, InvalidInput, StaleData
 from corrocast.domain.history import History
 from corrocast.domain.readings import Flag
-from corrocast.integrity.life import assess
 from corrocast.services import answers, questions
-from corrocast.services.answers import Screened
 from corrocast.services.catalogue import Catalogue, Served, Snapshot
 from corrocast.services.champion import Model
 from corrocast.services.journal import Journal
+from corrocast.services.life import life_of
 from corrocast.services.replies import Reply, refusal_for
 from corrocast.services.schemas import Answer, Rows
-from corrocast.training.predictor import Predictor
+from corrocast.services.screened import Screened
 
 
 def _reply(answer: Answer) -> Reply:
@@ -31,9 +28,11 @@ def _reply(answer: Answer) -> Reply:
 def _refuse_impossible(screened: Screened, places: dict[str, Ints]) -> None:
     """Unlike a file's, a request's sender is there to be told."""
     for key, flags in screened.flags.items():
+        variable = screened.circuit.variables[key]
         impossible = (flags == Flag.IMPOSSIBLE.value) | (flags == Flag.NEGATIVE.value)
-        if impossible.any():
-            first, variable = impossible.argmax(), screened.circuit.variables[key]
+        # A cumulative probe's flags are of its slope, which no one row is to blame for.
+        if impossible.any() and not variable.is_cumulative:
+            first = impossible.argmax()
             value = f"{screened.readings[key].value[first]:g} {variable.unit or ''}".strip()
             raise InvalidInput(
                 f"readings[{places[key][first]}].{key}: {value} is impossible; "
@@ -81,7 +80,7 @@ class Desk:
         spec, circuit = model.card.spec, snapshot.circuit(model)
         zone = ZoneInfo(spec.timezone)
         readings, places = questions.readings_from(rows, circuit.variables, zone)
-        screened = Screened.of(model, circuit, zone, readings, int(time() * 1000))
+        screened = Screened(spec.kind, circuit, zone, readings)
         _refuse_impossible(screened, places)
         if spec.kind == "sensor":
             predictions = answers.estimate_rows(model, screened)
@@ -89,8 +88,7 @@ class Desk:
             days = [row["date"] for row in answered]
         else:
             # From the last day that has a value: a morning's readings do not yet make one.
-            history = screened.history
-            days = (list(compress(history.days, history.has_values)) or screened.usable_days())[-1:]
+            days = (screened.history.days_with_values or screened.usable_days())[-1:]
             predictions = answered = answers.forecast_rows(model, screened, days)
         self._journal.note(model.card, [_daily_inputs(screened.history, d) for d in days], answered)
         return _reply(answers.answer(model, predictions, days[-1], screened))
@@ -117,25 +115,14 @@ class Desk:
         return reply
 
     def life(self, body: bytes) -> Reply:
-        snapshot, doubts = self.catalogue.snapshot, list[str]()
-
-        def predictor_for(problem: str) -> Predictor:
-            model = snapshot.find(problem).model
-            doubts.extend(model.warnings)
-            return model.predictor
-
-        try:
-            question, today = questions.life_question(body), datetime.now(snapshot.site.zone).date()
-            life = assess(question, snapshot.site, predictor_for, self._history, today)
-        except CorrocastError as error:
-            return refusal_for(error)
-        life = life.model_copy(update={"warnings": [*doubts, *life.warnings]})
-        body = life.model_dump_json().encode()
-        return Reply(body, problem=life.problem or "", version=life.version or "")
-
-    def _history(self, circuit: str) -> History | None:
-        if self.catalogue.bundled:
-            raise InvalidInput("circuit: a bundle stores no probe history; give a rate instead")
-        from corrocast.storage.history import load_history
-
-        return load_history(self.catalogue.layout, circuit)
+        catalogue, snapshot = self.catalogue, self.catalogue.snapshot
+        life = life_of(
+            questions.life_question(body),
+            snapshot.site,
+            catalogue.layout,
+            snapshot.site.today(),
+            lambda problem: snapshot.find(problem).model,
+            catalogue.bundled,
+        )
+        answer = life.model_dump_json().encode()
+        return Reply(answer, problem=life.problem or "", version=life.version or "")

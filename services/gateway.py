@@ -10,43 +10,30 @@ from time import perf_counter
 import orjson
 from starlette.types import Receive, Scope, Send
 
+from corrocast.domain.errors import CorrocastError
 from corrocast.services.access import Access, api_key
+from corrocast.services.bodies import BATCH_BYTES, Bodies
 from corrocast.services.desk import Desk
 from corrocast.services.files import PREFIX, report_file
 from corrocast.services.listing import ROUTES, list_problems
 from corrocast.services.metrics import Metrics
 from corrocast.services.openapi import openapi
 from corrocast.services.page import docs_page
-from corrocast.services.replies import Reply, refusal
+from corrocast.services.replies import Reply, refusal, refusal_for
 from corrocast.services.schemas import MAX_BODY_BYTES, MAX_LIFE_BYTES
 
 log = logging.getLogger("corrocast")
 
 PROBES = ("/livez", "/readyz")
 LIFE = "/v1/life"
-QUICK_BYTES, BATCH_BYTES = 2048, 256 * 1024
+QUICK_BYTES = 2048
 _ALIVE = Reply(b'{"status":"ok"}')
-
-
-async def _body(receive: Receive, declared: bytes, limit: int) -> bytes | None:
-    """None as soon as it is known to be over the limit."""
-    if int(declared) > limit:
-        return None
-    chunks, size = [], 0
-    while True:
-        message = await receive()
-        chunks.append(message.get("body", b""))
-        size += len(chunks[-1])
-        if size > limit:
-            return None
-        if not message.get("more_body"):
-            return b"".join(chunks)
 
 
 class Gateway:
     def __init__(self, desk: Desk) -> None:
         self._desk, self._access, self._metrics = desk, Access(api_key()), Metrics()
-        self._reports = desk.catalogue.layout.reports
+        self._reports, self._bodies = desk.catalogue.layout.reports, Bodies()
         # Batches take turns, which bounds memory, and hold up neither probes nor other requests.
         self._requests = ThreadPoolExecutor(1, "request")
         self._batches = ThreadPoolExecutor(1, "batch")
@@ -68,14 +55,13 @@ class Gateway:
 
     async def _post(self, route: str, declared: bytes, receive: Receive) -> Reply:
         limit = MAX_LIFE_BYTES if route == LIFE else MAX_BODY_BYTES
-        if (body := await _body(receive, declared, limit)) is None:
-            return refusal("too_large", f"the body must be at most {limit:,} bytes")
-        # A few lab rows, or a circuit's name alone, take less time than a change of thread.
-        few = route == ROUTES["rate"] or (route != LIFE and b"[" not in body)
-        if few and len(body) <= QUICK_BYTES:
-            return self._posts[route](body)
-        pool = self._batches if len(body) > BATCH_BYTES else self._requests
-        return await asyncio.get_running_loop().run_in_executor(pool, self._posts[route], body)
+        async with self._bodies.read(receive, int(declared), limit) as body:
+            # A few lab rows, or a circuit's name alone, take less time than a change of thread.
+            few = route == ROUTES["rate"] or (route != LIFE and b"[" not in body)
+            if few and len(body) <= QUICK_BYTES:
+                return self._posts[route](body)
+            pool = self._batches if len(body) > BATCH_BYTES else self._requests
+            return await asyncio.get_running_loop().run_in_executor(pool, self._posts[route], body)
 
     async def _reply(self, route: str, scope: Scope, receive: Receive) -> Reply:
         headers = dict(scope["headers"])
@@ -100,6 +86,8 @@ class Gateway:
         started, route = perf_counter(), self._route(scope["path"])
         try:
             reply = await self._reply(route, scope, receive)
+        except CorrocastError as error:
+            reply = refusal_for(error)
         except Exception:
             log.exception("%s failed", route)
             reply = refusal("internal_error", "the service failed; its log has the cause")

@@ -56,11 +56,13 @@ def _work(layout: Layout, listener: socket.socket) -> None:
     bentoml_at(layout)
     import uvicorn
 
+    from corrocast.services.connection import Connection
     from corrocast.services.service import service_for
 
     server = uvicorn.Server(
         uvicorn.Config(
             service_for(layout).to_asgi(),
+            http=Connection,
             log_config=None,
             log_level="error",
             access_log=False,

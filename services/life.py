@@ -5,6 +5,7 @@ from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING
 
+from corrocast.domain.errors import InvalidInput
 from corrocast.domain.history import History
 from corrocast.domain.life import Life, LifeQuestion
 from corrocast.domain.site import Site
@@ -22,6 +23,7 @@ def life_of(
     layout: Layout,
     today: date,
     model_for: Callable[[str], "Model"] | None = None,
+    bundled: bool = False,
 ) -> Life:
     """`model_for` gives champions that are already loaded. One that stands in says so first."""
     doubts: list[str] = []
@@ -34,6 +36,8 @@ def life_of(
         return model.predictor
 
     def history_for(circuit: str) -> History | None:
+        if bundled:
+            raise InvalidInput("circuit: a bundle stores no probe history; give a rate instead")
         from corrocast.storage.history import load_history
 
         return load_history(layout, circuit)

@@ -23,6 +23,8 @@ LIMITS = {
 
 
 def describe_input(spec: ProblemSpec, variable: Variable, trained: TrainedRange | None) -> Input:
+    if variable.is_cumulative:  # sent as the probe reads it; the ranges are of its slope
+        return Input(kind="metal lost so far", unit=variable.column_unit)
     described = Input(kind=variable.kind, unit=variable.unit)
     if variable.nature.text:
         seen = trained.levels if trained else []
@@ -46,7 +48,7 @@ def _typical(card: ModelCard, swing: float = 0) -> dict[str, Any]:
             row[key] = trained.levels[0]
         elif variable.nature.state:
             row[key] = int(variable.kind == "running")
-        elif trained.low is not None and trained.high is not None:
+        elif trained.low is not None and trained.high is not None and not variable.is_cumulative:
             value = trained.low + (trained.high - trained.low) * (0.5 + swing)
             row[key] = min(max(float(f"{value:.4g}"), trained.low), trained.high)
     return row

@@ -80,7 +80,9 @@ def _question(card: ModelCard) -> Json:
     spec, fields = card.spec, {}
     for key, variable in (spec.inputs if spec.kind == "rate" else spec.circuit.variables).items():
         described = describe_input(spec, variable, card.ranges.get(key))
-        field: Json = {"description": ", in ".join(filter(None, [variable.kind, variable.unit]))}
+        field: Json = {
+            "description": ", in ".join(filter(None, [described["kind"], described["unit"]]))
+        }
         if "levels" in described:
             field |= {"type": ["string", "null"], "enum": [*described["levels"], None]}
         else:
@@ -121,7 +123,7 @@ def _post(name: str, summary: str, schema: Json, examples: Json, answer: type) -
             "operationId": name,
             "summary": summary,
             "requestBody": {"required": True, "content": {"application/json": body}},
-            "responses": _responses(success, 401, 404, 409, 413, 422, 503),
+            "responses": _responses(success, 401, 404, 408, 409, 413, 422, 503),
         }
     }
 

@@ -53,7 +53,7 @@ def _json_object(body: bytes) -> dict[str, Any]:
 def _refuse_unknown(fields: Iterable[str], known: Collection[str], where: str) -> None:
     for field in fields:
         if field not in known:
-            raise InvalidInput(f"{where}{field[:80]}: unknown field; {suggest(field[:80], known)}")
+            raise InvalidInput(f"{where}{field[:80]}: unknown field; {suggest(field, known)}")
 
 
 def _question(body: bytes, shape: TypeAdapter[Question], known: Collection[str]) -> Question:

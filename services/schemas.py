@@ -8,6 +8,8 @@ from typing_extensions import TypedDict  # Pydantic needs this one before Python
 
 MAX_BODY_BYTES = 16 * 2**20
 MAX_LIFE_BYTES = 2**20
+MAX_HELD_BYTES = 8 * MAX_BODY_BYTES  # of all the bodies that one worker has yet to answer
+READ_SECONDS = 120
 MAX_ROWS = 100_000  # or readings
 MAX_VALUES = 1_500_000
 MAX_SPAN_DAYS = 3660

@@ -5,6 +5,7 @@ from datetime import date
 
 import pytest
 
+from corrocast.domain.site import load_site
 from corrocast.services import registry
 from corrocast.services.champion import load_champion
 from corrocast.storage import served
@@ -24,6 +25,7 @@ from tests.support.service import (
     store_online,
     train,
 )
+from tests.support.training import make_history, quick_train
 
 
 @pytest.fixture
@@ -88,6 +90,49 @@ def test_an_exclusion_recorded_after_training_leaves_its_day_without_a_rate(own)
     rows = ask(own, "estimate", circuit="loop", readings=readings(3)).json()["predictions"]
     assert [row["rate"] is None for row in rows] == [False, True, False]
     assert "ph: 24 readings set aside (excluded)" in rows[1]["warnings"]
+
+
+def test_a_period_trusted_after_training_is_no_longer_set_aside(own):
+    def warnings():
+        answer = ask(own, "estimate", circuit="loop", readings=rows).json()
+        return " ".join(answer["predictions"][1]["warnings"])
+
+    rows = readings(3)
+    rows[30]["ph"] = 3
+    assert "ph: 1 reading set aside (spike)" in warnings()
+    period = 'trust = [{ from = 2025-02-02, to = 2025-02-02, reason = "An acid overfeed" }]'
+    edit(own, 'loop = "open"', f'loop = "open"\n{period}')
+    assert "set aside" not in warnings()
+
+
+def trained_with(layout, old, new, problem):
+    (layout.root / "site.toml").write_text(SITE_TOML.replace(old, new))
+    trained = quick_train(load_site(layout.root).problem(problem), make_history())
+    registry.promote(layout, trained.card, trained.files, trained.reason)
+    return InProcess(layout)
+
+
+def test_readings_are_in_the_listed_unit_whatever_the_files_have_changed_to(client, layout):
+    inlet = 'inlet = { kind = "temperature", unit = "degC"'
+    change = ', unit_changes = [{ from = 2025-01-01, unit = "degF" }]'
+    changed = trained_with(layout, inlet, inlet + change, SENSOR)
+    plain, found = (
+        ask(each, "estimate", circuit="loop", readings=readings(2)).json()["predictions"]
+        for each in (client, changed)
+    )
+    assert found == plain
+
+
+def test_a_cumulative_probe_is_listed_in_the_unit_that_it_is_sent_in(layout):
+    client = trained_with(
+        layout, '{ unit = "mpy" }', '{ unit = "mpy", cumulative = "mil" }', FORECAST
+    )
+    problem = client.get("/v1/problems").json()["problems"][FORECAST]
+    assert problem["inputs"]["rate"] == {"kind": "metal lost so far", "unit": "mil"}
+    assert client.post(problem["route"], json=problem["example"]).status_code == 200
+    rows = [row | {"rate": 2.5 * hour / 8766} for hour, row in enumerate(readings(28))]
+    answer = ask(client, "forecast", circuit="loop", readings=rows).json()
+    assert answer["predictions"][0]["rate"] == pytest.approx(2.5, rel=0.15)
 
 
 def test_editing_the_site_breaks_no_served_model(own):

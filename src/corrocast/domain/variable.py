@@ -59,6 +59,10 @@ class Variable(Strict):
         """Of the numbers in the files."""
         return self.unit
 
+    @property
+    def is_cumulative(self) -> bool:
+        return self.column_unit != self.unit
+
     @cached_property
     def limits(self) -> tuple[float, float]:
         """The possible values, in the declared unit."""

@@ -1,0 +1,60 @@
+"""A client's connection. Uvicorn bounds only the wait between an answer and the next request."""
+
+import asyncio
+from typing import Any
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from corrocast.services.schemas import READ_SECONDS
+
+MAX_HEAD_BYTES = 2**20  # counted by whole packets, which may hold the end of an earlier request
+PATIENCE_SECONDS = READ_SECONDS + 5  # after the gateway, which tells a slow sender why
+
+
+class Connection(HttpToolsProtocol):
+    """Is dropped when a request never comes, takes too long to arrive, or has endless headers."""
+
+    _cutoff: asyncio.TimerHandle | None = None
+    _head_bytes: int | None = None  # while the headers are arriving
+
+    def _start_waiting(self) -> None:
+        if self._cutoff is None:
+            self._cutoff = self.loop.call_later(PATIENCE_SECONDS, self.transport.abort)
+
+    def _stop_waiting(self) -> None:
+        if self._cutoff:
+            self._cutoff.cancel()
+        self._cutoff = None
+
+    def connection_made(self, transport: Any) -> None:
+        super().connection_made(transport)
+        self._start_waiting()
+
+    def data_received(self, data: bytes) -> None:
+        self._start_waiting()
+        super().data_received(data)
+        if self._head_bytes is not None:
+            self._head_bytes += len(data)
+            if self._head_bytes > MAX_HEAD_BYTES:
+                self.transport.abort()
+
+    def on_message_begin(self) -> None:
+        self._start_waiting()  # for one that came in the same packet as the end of the last
+        self._head_bytes = 0
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        # One that was answered before it ended has lost Uvicorn's own timer, so ours runs on.
+        answered = self.cycle.response_complete
+        self._stop_waiting()
+        if answered:
+            self._start_waiting()
+        super().on_message_complete()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stop_waiting()
+        super().connection_lost(exc)
