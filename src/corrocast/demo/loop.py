@@ -13,6 +13,7 @@ from corrocast.demo.water import Clock, simulate_water
 from corrocast.domain.arrays import Floats, Mask, Texts
 from corrocast.domain.circuit import Circuit
 from corrocast.domain.readings import DAY_MS, Readings
+from corrocast.screening.clock import end_of, instant
 
 ZONE = ZoneInfo("Europe/Madrid")
 
@@ -55,10 +56,6 @@ class Loop:
         return {key: Readings(stamps[v == v], v[v == v]) for key, v in values.items()}
 
 
-def _midnight(day: date) -> int:
-    return int(datetime.combine(day, time(), ZONE).timestamp() * 1000)
-
-
 def _plant_faults(faults: Faults, first_day: date, days: int, intermittent: bool) -> dict[str, Any]:
     """Returns what the plant's staff would have recorded of them."""
     for key in ("ph", "outlet", "conductivity"):
@@ -81,7 +78,7 @@ def _plant_faults(faults: Faults, first_day: date, days: int, intermittent: bool
         recorded["cleanings"] = [cleaning.replace(tzinfo=None) for cleaning in cleanings]
     elif days > PROBE_LIFE_DAYS:
         failure = first_day + timedelta(PROBE_LIFE_DAYS)
-        faults.fail_probe(_midnight(failure) / DAY_MS)
+        faults.fail_probe(instant(failure, ZONE) / DAY_MS)
         recorded["exclude"] = [{"sensor": "rate", "from": failure, "reason": "The probe failed"}]
     faults.lose_readings()
     return recorded
@@ -101,7 +98,7 @@ def simulate_loop(
     """
     random = np.random.default_rng([seed, intermittent])
     first_day, step = last_day - timedelta(days - 1), min(minutes, 60)
-    stamps = np.arange(_midnight(first_day), _midnight(last_day + timedelta(1)), step * 60_000)
+    stamps = np.arange(instant(first_day, ZONE), end_of(last_day, ZONE), step * 60_000)
     clock = Clock(random, stamps / DAY_MS)
     water = simulate_water(clock, intermittent)
     values = {}

@@ -104,7 +104,7 @@ def factor_values(given: Values, factors: dict[str, Variable]) -> Values:
     """One row's values in the study's units. Refuses unknown, missing and impossible ones."""
     own = ("depth", "from", "to", *Environment.model_fields)
     for key in sorted(given.keys() - factors.keys() - set(own)):
-        raise ValueError(f"unknown key {key[:80]!r}; {suggest(key[:80], [*factors, *own])}")
+        raise ValueError(f"unknown key {key[:80]!r}; {suggest(key, [*factors, *own])}")
     if "co2_mole_percent" in given:
         given = given | _partial_pressure(given, factors)
     values: Values = {}

@@ -4,14 +4,14 @@ import tomllib
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Self
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from corrocast.domain.circuit import Circuit
 from corrocast.domain.errors import ConfigurationError, UnknownProblem
 from corrocast.domain.policy import Policy
-from corrocast.domain.source import Source
+from corrocast.domain.source import Source, Zone
 from corrocast.domain.spec import ProblemKind, ProblemSpec
 from corrocast.domain.strict import Strict, suggest
 from corrocast.domain.study import CASING_STEELS, Material, Study
@@ -20,7 +20,7 @@ from corrocast.domain.well import Well
 
 class Site(Strict):
     name: str
-    timezone: str | None = None
+    timezone: Zone | None = None
     sources: dict[str, Source] = {}
     circuits: dict[str, Circuit] = {}
     studies: dict[str, Study] = {}
@@ -32,16 +32,6 @@ class Site(Strict):
     @classmethod
     def _with_built_in_steels(cls, declared: Any) -> Any:
         return CASING_STEELS | declared if isinstance(declared, dict) else declared
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str | None) -> str | None:
-        try:
-            ZoneInfo(name or "UTC")
-        except (KeyError, ValueError, OSError):
-            hint = suggest(str(name), available_timezones())
-            raise ValueError(f"unknown time zone {name!r}; {hint[:60]}") from None
-        return name
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:

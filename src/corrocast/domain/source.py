@@ -4,12 +4,12 @@ import re
 import unicodedata
 from datetime import UTC, datetime
 from pathlib import PureWindowsPath
-from typing import Literal, Self
-from zoneinfo import ZoneInfo
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from corrocast.domain.strict import Strict
+from corrocast.domain.strict import Strict, suggest
 
 _UNSEEN = re.compile(r"[\s\x00-\x1f\u200b\ufeff]+")
 
@@ -19,11 +19,23 @@ def folded(name: str) -> str:
     return _UNSEEN.sub("", unicodedata.normalize("NFKC", name).casefold()).removesuffix(".")
 
 
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name or "UTC")
+    except (KeyError, ValueError, OSError):
+        hint = suggest(name, available_timezones())[:60]
+        raise ValueError(f'unknown time zone {name!r} (UTC+1 is "Etc/GMT-1"); {hint}') from None
+    return name
+
+
+Zone = Annotated[str, AfterValidator(_known_zone)]
+
+
 class Source(Strict):
     files: str = Field(min_length=1)
     time: str | tuple[str, str] | None = None  # a column, or the date's and the clock's
     time_format: str | None = None
-    timezone: str | None = None  # of this source's clock, when it is not the site's
+    timezone: Zone | None = None  # of this source's clock, when it is not the site's
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     sheet: str | None = None
@@ -53,15 +65,6 @@ class Source(Strict):
             "a".encode(name or "utf-8")
         except (LookupError, ValueError):
             raise ValueError(f'unknown encoding {name!r}; try "cp1252" or "utf-16"') from None
-        return name
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str | None) -> str | None:
-        try:
-            ZoneInfo(name or "UTC")
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f'unknown time zone {name!r}; UTC+1 is "Etc/GMT-1"') from None
         return name
 
     @field_validator("time_format")

@@ -6,11 +6,12 @@ from typing import Literal
 
 from corrocast.domain.life import Life
 from corrocast.domain.site import Site
+from corrocast.domain.words import count
 from corrocast.integrity.wording import years_text
 from corrocast.reports.attention import RECENT_DAYS, ROUTINE, matters
 from corrocast.reports.circuits import CircuitPanel, Rate
 from corrocast.reports.contents import Contest, NightReport
-from corrocast.reports.words import count, day, listed, number, percent
+from corrocast.reports.words import day, listed, number, percent
 
 _MOST_LINES = 5
 _SPOILT_SHARE = 0.05

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from corrocast.domain.screening import Delivery, Finding, Screening
 from corrocast.domain.variable import RATE
+from corrocast.domain.words import count
 from corrocast.reports import words
 
 RECENT_DAYS = 7
@@ -54,7 +55,7 @@ class Matter:
     @property
     def text(self) -> str:
         found, starts = self.newest, {f.start for f in self.findings if f.start}
-        many = words.count(self.count, "reading" if starts else "row")
+        many = count(self.count, "reading" if starts else "row")
         done = f"{'was' if self.count == 1 else 'were'} {'kept' if found.kept else 'set aside'}"
         when = f" {words.period(min(starts), found.end or found.start)}" if starts else ""
         if len(starts) > 1:

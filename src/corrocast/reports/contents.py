@@ -65,10 +65,6 @@ class Contest:
     damage: str | None = None
 
     @property
-    def baseline(self) -> str:
-        return "persistence" if self.spec.kind == "forecast" else "median"
-
-    @property
     def caution(self) -> str | None:
         """Why not to rely on this problem's numbers."""
         name = self.spec.name
@@ -90,7 +86,7 @@ class Contest:
         if not standing.champion or standing.error is None or standing.baseline_error is None:
             return []
         hold = {"pin": "pinned", "rollback": "rolled back", None: None}[self.held]
-        against = f"{self.baseline} baseline: {miss(standing.baseline_error)}"
+        against = f"{self.spec.baseline} baseline: {miss(standing.baseline_error)}"
         skill = None if standing.skill else "no skill"
         facts = [
             Fact("Champion", standing.champion, detail=f"version {standing.version}", tag=hold),

@@ -41,7 +41,7 @@ class Leaderboard:
         return ", ".join(f"{model} {weight:.0%}" for model, weight in weights.items())
 
     def _role(self, model: str) -> str:
-        roles = {"champion": self.contest.standing.champion, "baseline": self.contest.baseline}
+        roles = {"champion": self.contest.standing.champion, "baseline": self.contest.spec.baseline}
         return ", ".join(role for role, holder in roles.items() if holder == model)
 
     def _by_model(self, title: str, columns: list[str], rows: list[list[object]]) -> Table:

@@ -1,6 +1,5 @@
 """Templates into files, and the assets that all nights share."""
 
-import hashlib
 import re
 from collections import Counter
 from functools import cache
@@ -10,6 +9,8 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from corrocast import __version__
+from corrocast.domain.digests import checksum
+from corrocast.domain.words import count
 from corrocast.reports import words
 from corrocast.reports.tables import Table
 from corrocast.storage.layout import Layout, slug, write_file
@@ -25,7 +26,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
-    spoken = (words.cell, words.count, words.day, words.percent)
+    spoken = (words.cell, count, words.day, words.percent)
     templates.filters.update(
         {say.__name__: say for say in (*spoken, words.listed, words.sentence, slug)}
     )
@@ -36,7 +37,7 @@ def _templates() -> Environment:
 def _store(layout: Layout, source: Path) -> str:
     """Named by content, so that an upgrade leaves earlier nights looking as they did."""
     content = source.read_bytes()
-    name = f"assets/{source.stem}-{hashlib.sha256(content).hexdigest()[:8]}{source.suffix}"
+    name = f"assets/{source.stem}-{checksum(content)[:8]}{source.suffix}"
     if not (layout.reports / name).exists():
         write_file(layout.reports / name, content)
     return name

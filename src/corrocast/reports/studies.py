@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corrocast.reports import charts, words
+from corrocast.domain.words import count
+from corrocast.reports import charts
 from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Contest, Fact
 from corrocast.reports.tables import Table
@@ -23,7 +24,7 @@ class StudyPanel:
             return self.contest.facts
         rows = zip(held.low, held.measured, held.high, strict=True)
         inside = sum(low <= measured <= high for low, measured, high in rows)
-        detail = f"{inside:,} of {words.count(len(held.measured), 'specimen')}"
+        detail = f"{inside:,} of {count(len(held.measured), 'specimen')}"
         share = f"{inside / max(len(held.measured), 1):.0%}"
         return [*self.contest.facts, Fact("Inside their 90% interval", share, detail=detail)]
 

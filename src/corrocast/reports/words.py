@@ -41,10 +41,6 @@ def period(start: datetime, end: datetime | None) -> str:
     return f"from {first} to {last}"
 
 
-def count(many: int, thing: str) -> str:
-    return f"{many:,} {thing}{'' if many == 1 else 's'}"
-
-
 def listed(names: Iterable[str], most: int = 3) -> str:
     distinct = list(dict.fromkeys(names))
     if len(distinct) > most:
