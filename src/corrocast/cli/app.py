@@ -1,5 +1,6 @@
 """The `corrocast` command. Each command imports what it needs when it runs, to start quickly."""
 
+import io
 import sqlite3
 import sys
 
@@ -48,6 +49,8 @@ app.add_typer(export, name="export")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a scheduler's locale may be ASCII
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except (CorrocastError, OSError, sqlite3.Error) as error:

@@ -47,14 +47,13 @@ def life(
 
     from corrocast.cli.tables import show
     from corrocast.domain.errors import InvalidInput
-    from corrocast.domain.history import History
     from corrocast.domain.life import LifeQuestion
     from corrocast.domain.site import describe
-    from corrocast.integrity.life import assess
+    from corrocast.services.life import life_of
     from corrocast.storage.layout import Layout
 
     if TYPE_CHECKING:
-        from corrocast.training.predictor import Predictor
+        pass
 
     if measured and (well or not wall):
         raise InvalidInput("--measured goes with --wall; a well takes measurements as surveys")
@@ -79,25 +78,10 @@ def life(
     except ValidationError as error:
         raise InvalidInput(describe(error)) from None
     declared, layout = open_site(site) if well else (None, Layout(site))
-    doubts: list[str] = []
-
-    def predictor_for(problem: str) -> "Predictor":
-        from corrocast.services.champion import load_champion
-
-        champion = load_champion(layout, problem)
-        doubts.extend(champion.warnings)
-        return champion.predictor
-
-    def history_for(circuit: str) -> History | None:
-        from corrocast.storage.history import load_history
-
-        return load_history(layout, circuit)
-
     today = (
         as_of or datetime.now(declared.zone if declared and declared.timezone else None)
     ).date()
-    answer = assess(question, declared, predictor_for, history_for, today)
-    answer = answer.model_copy(update={"warnings": [*doubts, *answer.warnings]})
+    answer = life_of(question, declared, layout, today)
     if as_json:
         print_json(answer.model_dump(mode="json"))
     else:

@@ -11,7 +11,7 @@ from corrocast.domain.screening import Delivery
 from corrocast.domain.site import Site
 from corrocast.domain.specimens import LabRows
 from corrocast.sources.files import digest, source_files
-from corrocast.sources.inbox import refused
+from corrocast.sources.inbox import refused, repeat_of
 from corrocast.sources.lab import Sheet, read_sheet
 from corrocast.sources.numbers import Notes
 from corrocast.sources.plant import Export, read_export
@@ -97,7 +97,7 @@ def survey(site: Site, root: Path) -> Survey:
         for name, path in source_files(root, site.sources[source]).items():
             try:
                 if first := taken.get(content := digest(path, name)):
-                    remarks = [f"The same content came as {first.file}, so this adds nothing."]
+                    remarks = [repeat_of(first.file)]
                     repeat = {"file": name, "outcome": "known", "remarks": remarks}
                     deliveries.append(first.model_copy(update=repeat))
                     continue

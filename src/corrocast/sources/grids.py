@@ -187,7 +187,9 @@ def _irregular(block: str, separator: str, line: int) -> tuple[list[Row], bool]:
 def _note_widths(body: Body, rows: list[Row], header: Row) -> None:
     width, named = len(header.cells), _named_width(header)
     for row in rows:
-        if len(row.cells) < named:
+        if len(row.cells) == 1 and not row.cells[0].strip():
+            body.bare.add(row.line)
+        elif len(row.cells) < named:
             body.short.append(row.line)
         elif "".join(row.cells[width:]).strip():
             body.overlong.append(row.line)

@@ -13,6 +13,7 @@ import pyarrow as pa
 from corrocast.domain.errors import UnreadableFile
 from corrocast.domain.screening import Delivery
 from corrocast.domain.site import Site
+from corrocast.domain.words import count
 from corrocast.sources.files import digest, signature, source_files
 from corrocast.sources.lab import read_sheet
 from corrocast.sources.months import MonthWriter
@@ -58,6 +59,10 @@ def refused(source: str, error: UnreadableFile) -> Delivery:
     )
 
 
+def repeat_of(file: str) -> str:
+    return f"The same content came as {file}, so this adds nothing."
+
+
 class _Intake:
     """One source's night. Nothing counts until `_commit`, which is one transaction."""
 
@@ -90,7 +95,7 @@ class _Intake:
             except UnreadableFile as error:
                 outcomes[name] = refused(self.source, error)
         # Misread values go first, or a new file's reading could be taken for a repeat of one.
-        for name in sorted(digests, key=lambda name: self._urgency(name, digests[name])):
+        for name in sorted(digests, key=lambda name: self._urgency(digests[name])):
             try:
                 outcomes[name] = self._take(name, digests[name])
             except UnreadableFile as error:
@@ -100,7 +105,7 @@ class _Intake:
         self._commit()
         return [outcomes[name] for name in self.files]
 
-    def _urgency(self, name: str, content: str) -> tuple[int, int]:
+    def _urgency(self, content: str) -> tuple[int, int]:
         return (0, self.by_digest[content].id) if content in self.by_digest else (1, 0)
 
     def _digest(self, name: str) -> str:
@@ -127,7 +132,7 @@ class _Intake:
     def _take(self, name: str, content: str) -> Delivery:
         batch, remarks = self._known(name, content), []
         if batch and batch.file != name:
-            remarks = [f"The same content came as {batch.file}, so this adds nothing."]
+            remarks = [repeat_of(batch.file)]
         elif batch and batch is not self.versions[name][-1]:
             remarks = ["This is an earlier version of the file; the later values stand."]
         outcome: Literal["stored", "known"] = "known"
@@ -170,7 +175,7 @@ class _Intake:
                 misread = read_export(self.files[name], name, old, self.notes, batch.id).series
             self.months.replace(misread, export.series, cause, versions)
         elif corrected := self.months.add(export.series, cause, versions):
-            told = f"Corrects {corrected} earlier reading{'s' * (corrected > 1)}, kept on record."
+            told = f"Corrects {count(corrected, 'earlier reading')}, kept on record."
             return export.rows, [*export.remarks, told]
         return export.rows, export.remarks
 

@@ -96,7 +96,7 @@ def _specimen_rows(
         total = SUMMARY.fullmatch(filled[0]) and not _is_level(filled[0], cells, text_places)
         title = len(filled) == 1 < len(table.places) and not _bare_number(filled[0])
         if title and asked:  # it may be a question with only its material
-            title = len(filled[0].split()) > 2 or filled[0].startswith("#")
+            title = len(filled[0].split()) > 2 or not filled[0][0].isalnum()
         foreign = not any(cells[place][row] for place in table.places.values())
         if total or title or (foreign and not asked):
             passed.append(row)

@@ -4,7 +4,6 @@ A changed month is written under a new name, and the ledger's commit makes it th
 Values that were corrected or retired stay in the file.
 """
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corrocast.domain.arrays import Ints
+from corrocast.domain.digests import digest
 from corrocast.domain.errors import CorrocastError
 from corrocast.sources.numbers import Codes
 from corrocast.sources.series import NOTHING, Series, joined
@@ -28,17 +28,15 @@ _SCHEMA = pa.schema(
 _PACKED = dict.fromkeys(("time", "note", "line", "batch"), "DELTA_BINARY_PACKED")
 
 
-def fingerprint(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
-
-
-def month_of(time: int) -> str:
+def utc_month(time: int) -> str:
     return str(np.datetime64(int(time), "ms").astype("datetime64[M]"))
 
 
 def _by_month(time: Ints) -> Iterator[tuple[str, slice]]:
     if len(time):
-        months = np.arange(np.datetime64(month_of(time[0])), np.datetime64(month_of(time[-1])) + 2)
+        months = np.arange(
+            np.datetime64(utc_month(time[0])), np.datetime64(utc_month(time[-1])) + 2
+        )
         edges = np.searchsorted(time, months.astype("datetime64[ms]").astype(np.int64))
         for place in np.flatnonzero(np.diff(edges)):
             yield str(months[place]), slice(edges[place], edges[place + 1])
@@ -101,7 +99,7 @@ class MonthWriter:
 
     def _put(self, name: str, column: str, series: Series, cause: str) -> None:
         revisions = self._months[name].revisions
-        revisions[column] = fingerprint(revisions.get(column), cause)
+        revisions[column] = digest(revisions.get(column), cause)
         self._open[name][column] = series
         self._changed.add(name)
 
@@ -178,7 +176,7 @@ class MonthWriter:
         rows = []
         for name in sorted(self._changed):
             month, columns = self._months[name], self._open[name]
-            file = f"{name}-{fingerprint(month.revisions)}.parquet"
+            file = f"{name}-{digest(month.revisions)}.parquet"
             month.revisions = {c: r for c, r in month.revisions.items() if len(columns[c].time)}
             month.path = self._folder / file
             schema = _SCHEMA.with_metadata({"columns": json.dumps(list(month.revisions))})

@@ -4,12 +4,13 @@ import sqlite3
 
 import numpy as np
 
+from corrocast.domain.digests import digest
 from corrocast.domain.readings import Readings
 from corrocast.domain.site import Site
 from corrocast.domain.specimens import LabRows
 from corrocast.domain.study import Study
 from corrocast.sources.lab import Sheet
-from corrocast.sources.months import fingerprint, live, stored_months
+from corrocast.sources.months import live, stored_months
 from corrocast.sources.numbers import Notes
 from corrocast.sources.series import Series, as_readings
 from corrocast.sources.specimens import current_rows, lab_rows
@@ -69,7 +70,7 @@ def revisions(site: Site, layout: Layout, circuit: str) -> dict[str, str]:
                 for key, names in columns.items():
                     for revision in filter(None, map(month.revisions.get, names)):
                         found.setdefault(name, []).append((key, meaning[key], revision))
-    return {name: fingerprint(found[name]) for name in sorted(found)}
+    return {name: digest(found[name]) for name in sorted(found)}
 
 
 def _lab_batches(db: sqlite3.Connection, study: Study, fields: str) -> list[sqlite3.Row]:
@@ -83,7 +84,7 @@ def study_revision(site: Site, layout: Layout, study: str) -> str:
     with ledger(layout) as db:
         batches = [tuple(row) for row in _lab_batches(db, declared, "file, digest, recipe")]
     materials = {name: material.density for name, material in site.materials.items()}
-    return fingerprint(batches, declared.model_dump_json(), materials)
+    return digest(batches, declared.model_dump_json(), materials)
 
 
 def load_lab_rows(site: Site, layout: Layout, study: str) -> LabRows:
