@@ -19,6 +19,7 @@ MOST_VALUES = 1100
 HELD_WINDOW = SHORT_VIEWS[-1].length
 VALUES_NEEDED = FEWEST_VALUES + HELD_WINDOW + SETTLING + 1
 FEWEST_SHIFTED = 6
+LEAST_UNSEASONED = 2.0  # standard deviations, on half of its days; less may be the season's doing
 BACK_TO_NORMAL = 1.0  # the distance under which a shift has ended
 ACCEPTED_AFTER_DAYS = 60
 
@@ -44,7 +45,17 @@ class Shift:
         sample = self.sample(self.found)
         level, newest = sample.mean(), np.median(sample[-3:])
         stays = len(sample) >= FEWEST_SHIFTED and newest * level > level**2 / 4
+        if not self.usual.expectation.seasonal:
+            stays &= abs(np.median(sample)) >= LEAST_UNSEASONED and not self._turn(level)
         return bool(stays and self.holds(self.found))
+
+    def _turn(self, level: float) -> bool:
+        """A glide among values that the series has had is the turn of a cycle, not yet learned."""
+        deviations, window = self.usual.deviations, self.window(self.found)
+        known, now = deviations[: self.onset], np.median(deviations[window])
+        around = deviations[self.onset - 2 : window.stop]
+        edge = np.max(np.sign(level) * (around[2:] - around[:-2]))
+        return bool(known.min() <= now <= known.max() and edge < 0.7 * abs(level))
 
     def expected(self, night: int) -> Floats:
         """What the window should have read, in the series' own unit."""

@@ -44,6 +44,14 @@ def test_a_step_is_caught_in_two_weeks_and_dated(start, size):
     assert abs((found.since - FIRST).days - start) <= 1
 
 
+def test_the_turns_of_a_smooth_cycle_are_no_drift_and_a_step_on_one_is():
+    for period in range(70, 112, 2):
+        daily = np.sin(2 * np.pi * DAYS[:130] / period + period) + 0.03 * noise(period)[:130]
+        assert shifts(daily) == 0
+    daily[115:] += 3
+    assert verdict(daily).since == FIRST + timedelta(115)
+
+
 def test_a_slow_ramp_is_caught():
     assert verdict((stepped(0) + np.clip(DAYS - 730, 0, None) / 10)[:790]).since
 
