@@ -1,12 +1,10 @@
 """The night's validation: stored readings go through Great Expectations and become features."""
 
-import hashlib
 from datetime import date
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from corrocast import __version__
+from corrocast.domain.digests import digest
 from corrocast.domain.history import History
 from corrocast.domain.memo import Memo
 from corrocast.domain.readings import EVER, Flag, Flags
@@ -45,25 +43,18 @@ def _validator(subject: str, covering: dict[str, str] | None = None) -> "Validat
     return Validator(subject, covering)
 
 
-def _digest(*parts: object) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        numbers = isinstance(part, np.ndarray) and part.dtype != object
-        digest.update(np.asarray(part).tobytes() if numbers else repr(part).encode())
-    return digest.hexdigest()[:32]
-
-
 def _settings(site: Site, subject: str) -> str:
     declared = site.circuits.get(subject) or site.studies[subject]
     sources = [site.sources[name] for name in declared.sources]
     tables = (table.model_dump_json() for table in (declared, *sources))
-    return _digest(__version__, site.timezone, site.materials, *tables)
+    materials = site.materials if subject in site.studies else None
+    return digest(__version__, site.timezone, materials, *tables)
 
 
 def _validate_study(
     site: Site, layout: Layout, study: str, as_of: date, deliveries: list[Delivery]
 ) -> Screening:
-    settings = _digest(_settings(site, study), study_revision(site, layout, study))
+    settings = digest(_settings(site, study), study_revision(site, layout, study))
     memo, screening = stored.load_memo(layout, study), stored.load_screening(layout, study)
     current = memo and memo.settings == settings and (layout.features(study) / SPECIMENS).exists()
     if not (current and screening):
@@ -76,7 +67,7 @@ def _validate_study(
         cells = (c.tolist() for c in (*kept.factors.values(), kept.rate, kept.group))
         screening = Screening(
             subject=study,
-            fingerprint=_digest(list(kept.factors), *cells),
+            fingerprint=digest(list(kept.factors), *cells),
             tallies=tallies,
             findings=seen,
             alerts=[],
@@ -180,4 +171,4 @@ def _save_flags(
 
 
 def _fingerprint(history: History) -> str:
-    return _digest(history.first_day, history.units, history.daily, history.hourly)
+    return digest(history.first_day, history.units, history.daily, history.hourly)

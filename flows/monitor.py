@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from corrocast.domain.alerts import Alert
+from corrocast.domain.arrays import Floats
 from corrocast.domain.drift import Drift
 from corrocast.domain.errors import InvalidInput
 from corrocast.domain.history import WINDOW_DAYS, History
@@ -24,9 +25,11 @@ from corrocast.monitoring.assessment import (
     publish,
     save_assessment,
 )
+from corrocast.screening.months import stuck_at
 from corrocast.storage.alerts import open_alerts
 from corrocast.storage.history import load_history, load_specimens
 from corrocast.storage.layout import Layout
+from corrocast.storage.screenings import load_memo
 from corrocast.storage.versions import champions as serving
 from corrocast.training.predictor import Predictor
 
@@ -55,10 +58,8 @@ def _history(layout: Layout, circuit: str, as_of: date) -> History | None:
     """Up to its last day with a value."""
     if not (stored := load_history(layout, circuit)):
         return None
-    known = np.flatnonzero(stored.has_values[: max((as_of - stored.first_day).days + 1, 0)])
-    if not len(known):
-        return None
-    return stored.between(stored.first_day, stored.first_day + timedelta(int(known[-1])))
+    known = [day for day in stored.days_with_values if day <= as_of]
+    return stored.between(stored.first_day, known[-1]) if known else None
 
 
 def _reported(layout: Layout, as_of: date) -> dict[tuple[str, str], Alert]:
@@ -78,8 +79,8 @@ def _champion(
 def _estimates(sensor: Predictor | None, history: History, after: date) -> Predictions | None:
     if not sensor:
         return None
-    read = history.select({key: declared.unit for key, declared in sensor.card.spec.inputs.items()})
-    days = [day for day, has in zip(read.days, read.has_values, strict=True) if has and day > after]
+    read = history.select(sensor.card.spec.input_units)
+    days = [day for day in read.days_with_values if day > after]
     return sensor.estimate(history, days) if days else None
 
 
@@ -176,6 +177,13 @@ def _record(layout: Layout, champion: Predictor, tonight: Outlook) -> None:
     issued.record(layout, card, [answer] if answer else [])
 
 
+def _stuck_rate(site: Site, layout: Layout, circuit: str, history: History) -> Floats | None:
+    """A cumulative probe sticks at a length, which is no rate."""
+    if site.circuits[circuit].probe.cumulative or not (memo := load_memo(layout, circuit)):
+        return None
+    return stuck_at(memo.months, RATE, history, site.zone)
+
+
 def _circuit_alerts(
     site: Site, layout: Layout, circuit: str, as_of: date, champions: Champions, tonight: Outlook
 ) -> list[Alert | None]:
@@ -195,12 +203,13 @@ def _circuit_alerts(
         _record(layout, forecaster, tonight)
         lately_forecast = issued.highest_forecast(layout, forecaster.card, history.last_day)
     if limit := site.circuits[circuit].alarm_limit:
-        skilled, known = (
-            bool(sensor and sensor.card.skill),
-            reported.get((circuit, corrosion.CAUSE)),
-        )
+        skilled = bool(sensor and sensor.card.skill)
+        known = reported.get((circuit, corrosion.CAUSE))
+        stuck = _stuck_rate(site, layout, circuit, history)
         alerts.append(
-            corrosion.corrosion_alert(circuit, limit, tonight, skilled, known, lately_forecast)
+            corrosion.corrosion_alert(
+                circuit, limit, tonight, skilled, known, lately_forecast, stuck
+            )
         )
     return alerts
 

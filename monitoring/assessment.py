@@ -1,6 +1,5 @@
 """What an assessment rests on, and its stored result: a night with nothing new reuses it."""
 
-import hashlib
 import json
 import shutil
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from corrocast import __version__
 from corrocast.domain.alerts import Alert
 from corrocast.domain.card import Record
 from corrocast.domain.circuit import Circuit
+from corrocast.domain.digests import digest
 from corrocast.domain.drift import Drift
 from corrocast.domain.history import History
 from corrocast.domain.site import Site
@@ -41,11 +41,10 @@ class Evidence:
         """Champions stay out of it, since a rerun has newer ones than its night had."""
         data = self.data
         if isinstance(data, History):
-            content: object = (data.first_day, data.daily.tobytes().hex())
+            content = digest(data.first_day, data.daily)
         else:
-            content = (_row_keys(data), data.group.tolist(), self.arrived)
-        parts = (__version__, SCRIPT, self.declared, self.simulated, content, self.requests)
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+            content = digest(_row_keys(data), data.group.tolist(), self.arrived)
+        return digest(__version__, SCRIPT, self.declared, self.simulated, content, self.requests)
 
 
 class Assessment(Record):
@@ -77,7 +76,7 @@ def publish(layout: Layout, subject: str, as_of: date, assessment: Assessment) -
 def _row_keys(specimens: Specimens) -> list[str]:
     columns = [specimens.factors[key].tolist() for key in sorted(specimens.factors)]
     rows = zip(specimens.rate.tolist(), *columns, strict=True)
-    return [hashlib.sha256(repr(row).encode()).hexdigest()[:16] for row in rows]
+    return [digest(row)[:16] for row in rows]
 
 
 def _arrivals(layout: Layout, study: str, specimens: Specimens, as_of: date) -> list[date]:

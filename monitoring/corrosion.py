@@ -5,6 +5,7 @@ from datetime import timedelta
 import numpy as np
 
 from corrocast.domain.alerts import Alert
+from corrocast.domain.arrays import Floats
 from corrocast.domain.night import Outlook
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.variable import RATE
@@ -29,13 +30,19 @@ def corrosion_alert(
     skilled: bool,
     reported: Alert | None,
     lately_forecast: float,
+    stuck: Floats | None = None,
 ) -> Alert | None:
     """Time is counted in days that have a figure, so data that stops closes nothing.
 
-    `skilled` says whether estimates count on a day that the probe measured too.
+    `skilled` says whether estimates count on a day that the probe measured too. `stuck` is by
+    day what a stuck probe read: over the limit it counts, as it may be the top of the scale.
     """
     history, estimates, forecast = outlook.history, outlook.estimates, outlook.forecast
     measured, estimated = history.column(RATE), by_day(estimates, history)
+    pegged = np.zeros(len(history), bool)
+    if stuck is not None:
+        pegged = (stuck > limit) & ~(measured > limit)
+        measured = np.where(pegged, stuck, measured)
     if not skilled:
         estimated[np.isfinite(measured)] = np.nan
     highest = np.fmax(measured, estimated)
@@ -59,7 +66,11 @@ def corrosion_alert(
         since = history.first_day + timedelta(int(rated[spells[-1]]))
     shown = int(over[-1] if len(over) else rated[-1])
     day = history.first_day + timedelta(shown)
-    if np.isfinite(measured[shown]):
+    if pegged[shown]:
+        figures.append(
+            f"the probe stood at {measured[shown]:.3g} on {day}, stuck or at the top of its scale"
+        )
+    elif np.isfinite(measured[shown]):
         figures.append(f"measured {measured[shown]:.3g} on {day}")
     if estimates and day in estimates.dates:
         figures.append(_with_interval("estimated", estimates, estimates.dates.index(day)))

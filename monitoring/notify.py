@@ -14,6 +14,7 @@ from threading import Thread
 from typing import Any
 
 from corrocast.domain.site import Site
+from corrocast.domain.words import count
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 
@@ -127,9 +128,9 @@ def deliver(site: Site, layout: Layout, as_of: date, failures: list[str]) -> lis
             elif not _serve(site, layout, variable, destination, place, len(destinations)):
                 causes.append(f"{which} refused the message or did not answer")
         if causes:
-            count = len(_waiting(layout, variable))
+            waiting = count(len(_waiting(layout, variable)), "notification")
             undelivered.append(
-                f"{count} notification{'s' * (count != 1)} for {variable} will be tried again on "
-                f"the next run: {'; '.join(causes)}."
+                f"{waiting} for {variable} will be tried again on the next run: "
+                f"{'; '.join(causes)}."
             )
     return undelivered

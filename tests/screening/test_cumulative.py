@@ -47,10 +47,31 @@ def test_a_change_of_unit_is_not_taken_for_a_new_element():
     assert flagged(PROBE, rate=hourly(loss))["rate"] == {"unit_change": HOURS[1440:].tolist()}
 
 
-def test_a_probe_that_loses_nothing_reads_zero_and_is_not_stuck():
-    readings = hourly(np.minimum(HOURS, 500) / YEAR * 50)
+@pytest.mark.parametrize("every", [1, 24])
+def test_a_probe_that_stops_counting_has_no_rate(every):
+    readings = hourly(np.minimum(HOURS, 480) / YEAR * 50).take(slice(None, None, every))
+    stuck = flagged(PROBE, rate=readings)["rate"]["stuck"]
+    assert stuck == list(range(480 // every, len(readings.time)))
+    np.testing.assert_allclose(rates(readings)[7:20], 50, rtol=1e-6)
+    assert np.isnan(rates(readings)[20:]).all()
+
+
+def test_a_probe_that_catches_up_was_stuck():
+    loss = HOURS / YEAR * 50
+    loss[480:720] = loss[480]
+    assert flagged(PROBE, rate=hourly(loss))["rate"] == {"stuck": HOURS[480:720].tolist()}
+    np.testing.assert_allclose(rates(hourly(loss))[30:], 50, rtol=1e-6)
+
+
+def test_a_probe_that_goes_on_from_where_it_stood_had_lost_nothing():
+    readings = hourly(np.cumsum((HOURS < 480) | (HOURS > 1920)) / YEAR * 50)
     assert flagged(PROBE, rate=readings)["rate"] == {}
-    assert (rates(readings)[52:] == 0).all()
+    assert (rates(readings)[52:79] == 0).all()
+
+
+def test_a_coarse_probe_that_slows_is_not_stuck():
+    loss = np.cumsum(np.where(HOURS < 1440, 50, 20)) / YEAR
+    assert flagged(PROBE, rate=hourly(np.floor(loss / 0.3) * 0.3))["rate"] == {}
 
 
 @pytest.mark.parametrize("days", [1, 7, 31])

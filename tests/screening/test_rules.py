@@ -65,6 +65,38 @@ def test_one_high_daily_reading_may_be_an_upset():
     assert flagged(circuit_of(), rate=at_hours(np.arange(60) * 24 + 9, values))["rate"] == {}
 
 
+def daily_flags(values, **declared):
+    return flagged(circuit_of({"x": declared}), x=at_hours(np.arange(len(values)) * 24, values))[
+        "x"
+    ]
+
+
+def test_a_gross_lone_daily_reading_goes_unless_it_may_be_real():
+    values = lively(90, 8, 0.004).round(2)
+    values[[20, 40, 60, 61]] = 0.8, 6.2, 3, 3.1
+    assert daily_flags(values, kind="ph") == {"spike": [20]}
+    assert daily_flags(values, kind="chlorine") == daily_flags(values) == {}
+
+
+@pytest.mark.parametrize(("decimals", "stuck"), [(3, {"stuck": [40, 41, 42, 43]}), (0, {})])
+def test_a_daily_reading_repeated_for_days_is_stuck_unless_it_is_coarse(decimals, stuck):
+    values = lively(90).round(decimals)
+    values[40:44] = values[40]
+    assert daily_flags(values) == stuck
+
+
+def test_a_sensor_that_freezes_on_a_trend_is_not_resting():
+    values = (lively(24 * 20, noise=0.0002) + np.arange(24 * 20) / 7).round(2)
+    values[301:325] = values[300]
+    assert sensor_flags(values) == {"stuck": span(300, 325)}
+
+
+def test_a_coarse_sensor_that_drops_to_zero_is_stuck():
+    values = np.round(lively(24 * 20, noise=0.002))
+    values[300:324] = 0
+    assert sensor_flags(values) == {"stuck": span(300, 324)}
+
+
 def test_a_shower_on_a_probe_at_its_floor_stays():
     values = np.full(400, 0.02)
     values[[190, 191, 200, 300]] = 0.04, 0.05, 3, 9

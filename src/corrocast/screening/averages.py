@@ -6,14 +6,12 @@ import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.history import History
-from corrocast.domain.readings import EVER, Flag, Flags
+from corrocast.domain.readings import EVER, LAST_KEPT, Flags
 from corrocast.domain.variable import RATE
 from corrocast.screening.clock import hour_edges
 from corrocast.screening.rhythm import DAILY, HOLD, before_pauses
 from corrocast.screening.series import NOWHERE
 from corrocast.screening.trace import Trace
-
-_LAST_KEPT = int(Flag.GAP)
 
 
 def _holds(trace: Trace) -> tuple[Ints, Ints]:
@@ -68,7 +66,7 @@ def average(traces: dict[str, Trace], flags: dict[str, Flags], first: date, days
         if not len(start := trace.time):
             continue
         value, (end, sparse) = trace.value, _holds(trace)
-        kept = flags[key] <= _LAST_KEPT
+        kept = flags[key] <= LAST_KEPT
         if trace.cumulative:
             kept &= np.isfinite(value)
         if len(sparse):

@@ -1,8 +1,7 @@
 """What was flagged in a circuit, in plain words and in numbers that a page can draw."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -15,6 +14,7 @@ from corrocast.domain.screening import Finding, SensorProfile, Tally
 from corrocast.screening.checks import possible_values
 from corrocast.screening.clock import local
 from corrocast.screening.months import SPELL_BREAK, of_sensor
+from corrocast.screening.series import where
 from corrocast.screening.trace import FIRST_STAMP, ruled_periods
 
 _MOST_MARKS = 300  # per sensor and flag
@@ -118,17 +118,23 @@ def tally(months: Months, key: str) -> Tally:
     return Tally(readings=readings, set_aside=readings - kept, flags=dict(flags))
 
 
-def _good_shares(months: Months, key: str) -> Iterator[tuple[date, float]]:
+def _good_shares(months: Months, key: str, history: History) -> list[float | None]:
+    counts = np.zeros((2, len(history)))
     for name, month in of_sensor(months, key).items():
-        first = date.fromisoformat(f"{name}-01")
-        for day, (readings, kept) in enumerate(zip(month.readings, month.kept, strict=True)):
-            if readings:
-                yield first + timedelta(day), round(kept / readings, 4)
+        first = (date.fromisoformat(f"{name}-01") - history.first_day).days
+        start, stop = max(first, 0), min(first + len(month.kept), len(history))
+        if start < stop:
+            inside = slice(start - first, stop - first)
+            counts[:, start:stop] = month.kept[inside], month.readings[inside]
+    kept, readings = counts
+    shares: list[float | None] = (kept / np.maximum(readings, 1)).round(4).tolist()
+    for day in where(readings == 0).tolist():
+        shares[day] = None
+    return shares
 
 
 def profile(zone: ZoneInfo, months: Months, history: History, key: str) -> SensorProfile:
     """Over the days of the history, so that a stray stamp does not stretch a plot."""
-    days, shares = history.days, dict(_good_shares(months, key))
     by_flag = defaultdict(list)
     for month in of_sensor(months, key).values():
         for mark in month.marks:
@@ -147,8 +153,8 @@ def profile(zone: ZoneInfo, months: Months, history: History, key: str) -> Senso
         room = 0 if values.min() < values.max() else max(abs(values[0]) / 100, 0.01)
         counts, edges = np.histogram(values, _BINS, (values.min() - room, values.max() + room))
     return SensorProfile(
-        days=days,
-        good_share=[shares.get(day) for day in days],
+        days=history.days,
+        good_share=_good_shares(months, key, history),
         flagged_time=[mark[0] for mark in marks],
         flagged_value=[mark[1] for mark in marks],
         flagged_as=[Flag(mark[2]).name.lower() for mark in marks],

@@ -1,6 +1,7 @@
 """A sensor that repeats one value, and whether it is stuck or only resting."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -22,13 +23,16 @@ _PROVEN_WITHIN = 21 * DAY_MS
 _TIMES_USUAL = 7  # a coarse sensor repeats itself, so a run is measured against its usual ones
 _USUAL_READINGS = 2000
 _TWITCH = 2  # readings
+# A tag read about daily has few readings, so a short run counts if chance cannot explain it.
+_FEWEST_SPARSE, _SHORTEST_SPARSE, _KNOWN_FOR = 3, 40 * HOUR_MS, 14 * DAY_MS
+_CHANCE = 3e-5
 
 
-def _run_bounds(value: Floats) -> Ints:
+def run_bounds(value: Floats) -> Ints:
     return where(np.concatenate(([True], value[1:] != value[:-1], [True])))
 
 
-def _end(series: Series, start: int, level: float) -> int:
+def end_of_run(series: Series, start: int, level: float) -> int:
     """When it moves and does not soon come back: a stuck sensor may twitch."""
     reach = 64
     while start < len(series.time):
@@ -43,33 +47,65 @@ def _end(series: Series, start: int, level: float) -> int:
     return EVER
 
 
-def _could_rest(level: float, past: Floats) -> bool:
-    """An end of its range is reached by an ordinary step, or by a sensor that moves by multiples.
+def _is_round(level: float, past: Floats) -> bool:
+    """A limit of a scale has few digits, and a reading that froze has as many as any other."""
+    digits, _, power = f"{abs(level):.5e}".replace(".", "").partition("e")
+    if (shown := len(digits.rstrip("0"))) <= 2:
+        return True
+    grains = past / 10.0 ** (int(power) + 1 - shown)
+    return shown < len(digits) and bool(np.mean(np.abs(grains - grains.round()) < 1e-3) < 0.5)
+
+
+def _could_rest(level: float, past: Floats, young: bool) -> bool:
+    """A round end of its range is reached by an ordinary step; any, if it moves by multiples.
 
     A drop to exactly zero gets no such benefit of the doubt: a broken wire reads so.
     """
-    if abs(level - past[-1]) <= ranked(np.abs(np.diff(past)), 0.98):
+    if level != 0 and 0 < 3 * ranked(past, 0.05) <= ranked(past, 0.95):
         return True
-    return level != 0 and 0 < 3 * ranked(past, 0.05) <= ranked(past, 0.95)
+    ordinary = young or abs(level - past[-1]) <= ranked(np.abs(np.diff(past)), 0.98)
+    return ordinary and _is_round(level, past)
+
+
+def _chance_of_repeat(past: Floats) -> float:
+    """From how often it did, and from its resolution beside its usual step."""
+    steps = np.abs(np.diff(past))
+    if not (usual := ranked(steps, 0.5)):
+        return 1.0
+    return max(float(np.mean(steps == 0)), np.diff(np.unique(past)).min() / (3 * usual))
 
 
 def _cause(series: Series, start: int, stop: int) -> str | None:
     began, level = series.time[start], series.value[start]
     stop = min(stop, series.at(began + _PROVEN_WITHIN))
-    if stop - start < _FEWEST or series.time[stop - 1] - began < _SHORTEST:
-        return None
+    count, lasted = stop - start, series.time[stop - 1] - began
     first = series.at(began - USUAL_SPAN)
     past = series.value[max(first, start - _USUAL_READINGS) : start]
-    if len(past) < _FEWEST:
+    if len(past) < _FEWEST or not _long_enough(count, lasted):
         return None
+    known_for = began - series.time[first]
     visits = np.count_nonzero(past == level)
     at_an_end = min(np.count_nonzero(past < level), np.count_nonzero(past > level)) <= visits / 10
-    if at_an_end and (visits or began - series.time[first] < DAY_MS or _could_rest(level, past)):
+    resting = at_an_end and (visits or _could_rest(level, past, known_for < DAY_MS))
+    if count < _FEWEST:
+        if resting or known_for < _KNOWN_FOR or (at_an_end and _is_round(level, past)):
+            return None
+        if _chance_of_repeat(past) ** (count - 1) > _CHANCE:
+            return None
+    elif resting:
         return "resting"
-    runs = np.diff(_run_bounds(past))
-    if len(runs) < _FEWEST or stop - start <= _TIMES_USUAL * ranked(runs, 0.95):
-        return None
+    else:
+        runs = np.diff(run_bounds(past))
+        times_usual = 1 if at_an_end and level == 0 else _TIMES_USUAL
+        if len(runs) < _FEWEST or count <= times_usual * ranked(runs, 0.95):
+            return None
     return "railed" if at_an_end else "frozen"
+
+
+def _long_enough(count: Any, lasted: Any) -> Any:
+    """Of one run, or of each of an array."""
+    sparse = (count >= _FEWEST_SPARSE) & (lasted >= _SHORTEST_SPARSE)
+    return sparse | (count >= _FEWEST) & (lasted >= _SHORTEST)
 
 
 def _relapse(previous: Episode, began: int, level: float) -> bool:
@@ -84,12 +120,14 @@ def flat_episodes(
     time, value, _ = series
     found = carried(known, since, "frozen", "railed", "resting")
     if found and found[-1].end == EVER:
-        found[-1] = found[-1]._replace(end=_end(series, series.at(since), found[-1].level))
-    if not np.count_nonzero(value[_FEWEST - 1 :] == value[: 1 - _FEWEST]):
+        found[-1] = found[-1]._replace(end=end_of_run(series, series.at(since), found[-1].level))
+    apart = (_FEWEST_SPARSE if len(time) and time[-1] - time[0] > _KNOWN_FOR else _FEWEST) - 1
+    if not np.count_nonzero(value[apart:] == value[:-apart]):
         return found
-    bounds = _run_bounds(value)
-    long = where(bounds[1:] - bounds[:-1] >= _FEWEST)
-    long = long[time[bounds[long + 1] - 1] - time[bounds[long]] >= _SHORTEST]
+    bounds = run_bounds(value)
+    long = where(bounds[1:] - bounds[:-1] > apart)
+    starts, stops = bounds[long], bounds[long + 1]
+    long = long[_long_enough(stops - starts, time[stops - 1] - time[starts])]
     rests = rests | _rests(found)
     for start, stop in zip(bounds[long].tolist(), bounds[long + 1].tolist(), strict=True):
         began, level = int(time[start]), float(value[start])
@@ -98,7 +136,7 @@ def flat_episodes(
         if cause := _cause(series, start, stop):
             if found and _relapse(found[-1], began, level):
                 cause = "frozen"
-            found.append(Episode(cause, began, _end(series, start, level), level))
+            found.append(Episode(cause, began, end_of_run(series, start, level), level))
             if cause != "frozen":
                 rests |= _rests(found)
     return found

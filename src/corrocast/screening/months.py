@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 from math import isfinite
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from corrocast.domain.arrays import Ints
+from corrocast.domain.arrays import Floats, Ints
+from corrocast.domain.history import History
 from corrocast.domain.memo import Months, Pulse, SensorMonth, Spell
-from corrocast.domain.readings import EVER, HOUR_MS, Flag, Flags
+from corrocast.domain.readings import EVER, HOUR_MS, LAST_KEPT, Flag, Flags
 from corrocast.domain.variable import RATE
-from corrocast.screening.clock import midnights, month_of
+from corrocast.screening.clock import local, midnights, month_of
 from corrocast.screening.rhythm import usual_spacing
 from corrocast.screening.series import where
 from corrocast.screening.trace import FIRST_STAMP, Trace
@@ -60,7 +62,7 @@ def _sensor_month(trace: Trace, flags: Flags, days: Ints) -> SensorMonth:
     """`days` are the indices at which the month's days start, and at which it ends."""
     start, stop = int(days[0]), int(days[-1])
     flagged = start + where(flags[start:stop] != 0)
-    set_aside = flagged[flags[flagged] > Flag.GAP]
+    set_aside = flagged[flags[flagged] > LAST_KEPT]
     spells: list[Spell] = []
     marks: list[tuple[int, float | None, int]] = []
     for flag in where(np.bincount(flags[flagged]) > 0).tolist():
@@ -113,6 +115,18 @@ def summarise(traces: dict[str, Trace], flags: dict[str, Flags], since: int = -E
             if days[key][0] < days[key][-1]
         }
     return months
+
+
+def stuck_at(months: Months, key: str, history: History, zone: ZoneInfo) -> Floats:
+    """On each day of the history, the value that the sensor was stuck at, or NaN."""
+    levels = np.full(len(history), np.nan)
+    for month in of_sensor(months, key).values():
+        for spell in month.spells:
+            if spell.flag == Flag.STUCK:
+                ends = (local(at, zone).date() for at in (spell.start, spell.end))
+                first, last = ((day - history.first_day).days for day in ends)
+                levels[max(first, 0) : max(last + 1, 0)] = spell.low
+    return levels
 
 
 def of_sensor(months: Months, key: str) -> dict[str, SensorMonth]:

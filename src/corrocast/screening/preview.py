@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from corrocast.domain.alerts import Alert
 from corrocast.domain.card import Record
-from corrocast.domain.readings import Flag, Readings
+from corrocast.domain.readings import LAST_KEPT, Readings
 from corrocast.domain.screening import Delivery, Finding, Tally
 from corrocast.domain.site import Site
 from corrocast.domain.specimens import LabRows
@@ -71,7 +71,7 @@ def preview_circuit(
             key,
             trace.variable,
             tally(months, key),
-            trace.value[flags[key] <= Flag.GAP],
+            trace.value[flags[key] <= LAST_KEPT],
             first=local(time[0], zone) if len(time) else None,
             last=local(time[-1], zone) if len(time) else None,
             minutes_apart=np.median(np.diff(time)) / 60_000 if len(time) > 1 else None,

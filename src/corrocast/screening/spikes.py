@@ -11,8 +11,14 @@ _NEARBY = 4 * DAY_MS
 _STEPS = np.r_[-25:-1, 1:25]  # around the two steps that make the spike
 _TIMES_USUAL = 4
 
+# A circuit's bulk water does not halve or double in these and recover between two daily rounds.
+# A dose, a flow, a rate or an unknown number may.
+_INERT_KINDS = ("ph", "orp", "conductivity", "chloride", "temperature")
+_LONE_SPARSE, _NEARBY_SPARSE = 5 * DAY_MS, 24 * DAY_MS
+_TIMES_USUAL_SPARSE, _GROSS_RATIO = 8, 1.8
 
-def spikes(series: Series) -> Ints:
+
+def spikes(series: Series, kind: str) -> Ints:
     time, value, place = series
     if len(value) < 12:
         return NOWHERE
@@ -24,11 +30,14 @@ def spikes(series: Series) -> Ints:
     if not len(found := where(height > 3 * clutter)):
         return NOWHERE
     height, found = height[found], found + 1
+    apart = time[found + 1] - time[found - 1]
+    sparse = apart > _LONE
+    nearby = np.where(sparse, _NEARBY_SPARSE, _NEARBY)[:, None]
 
     around = found[:, None] + _STEPS
     steps = step.take(around, mode="clip")
     unknown = (around < 0) | (around >= len(step))
-    unknown |= np.abs(time.take(around, mode="clip") - time[found, None]) > _NEARBY
+    unknown |= np.abs(time.take(around, mode="clip") - time[found, None]) > nearby
     steps[unknown] = -1
     steps.sort()
     known = len(_STEPS) - unknown.sum(axis=1)
@@ -36,8 +45,11 @@ def spikes(series: Series) -> Ints:
     # A sensor that seldom moves is judged by its largest other step. One that never moves, as at
     # a detection floor, gives no measure of what is too far.
     usual = np.where(usual > 0, usual, steps[:, -1])
-    lone = time[found + 1] - time[found - 1] <= _LONE
-    far = lone & (known >= 8) & (usual > 0) & (height > _TIMES_USUAL * usual)
+    far = (known >= 8) & (usual > 0) & (height > _TIMES_USUAL * usual)
+    if sparse.any():
+        smaller = np.minimum(np.abs(value[found]), np.abs(value[found - 1]))
+        gross = (height > _TIMES_USUAL_SPARSE * usual) & (height > (_GROSS_RATIO - 1) * smaller)
+        far &= ~sparse | gross & (apart <= _LONE_SPARSE) & (kind in _INERT_KINDS)
     if not len(found := found[far]):
         return NOWHERE
 

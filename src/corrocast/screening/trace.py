@@ -25,6 +25,7 @@ from corrocast.screening.clock import end_of, instant
 from corrocast.screening.cumulative import loss_per_day
 from corrocast.screening.erratic import erratic_episodes
 from corrocast.screening.flatline import flat_episodes, stuck_periods
+from corrocast.screening.halts import halts
 from corrocast.screening.once import once
 from corrocast.screening.rhythm import after_gaps
 from corrocast.screening.series import NOWHERE, Period, Series, during, periods, where
@@ -86,7 +87,7 @@ class Trace:
         """In the declared unit; for a cumulative probe, the rate, or NaN while it has none."""
         if not self.cumulative:
             return self._read
-        sound = self._usable.without(self.spike, self.unit_change)
+        sound = self._usable.without(self.spike, self.stuck, self.unit_change)
         rate = np.full(len(self.time), np.nan)
         rate[sound.place] = loss_per_day(sound)
         return convert(rate, f"{self.cumulative}/day", self.variable.unit or "")
@@ -110,7 +111,7 @@ class Trace:
             "gap": moves,
             "saturated": top is not None,
             "spike": moves,
-            "stuck": moves and not self.cumulative,
+            "stuck": moves,
             "cleaning": self.cleanings,
             "negative": self.variable.limits[0] >= 0,
             "unit_change": moves and self.variable.unit,
@@ -193,7 +194,7 @@ class Trace:
     def spike(self) -> Ints:
         if self.is_state:
             return NOWHERE
-        lone = spikes(self._usable)
+        lone = spikes(self._usable, self.variable.kind)
         wild = self._usable.during(periods(self._wild_spells))
         return self._doubted(np.union1d(lone, wild) if len(wild) else lone)
 
@@ -230,8 +231,10 @@ class Trace:
 
     @once
     def _flats(self) -> list[Episode]:
-        if self.is_state or self.cumulative:
+        if self.is_state:
             return []
+        if self.cumulative:
+            return halts(self._usable, self.known, self.since)
         rests = {*self.variable.rests_at, *([0.0] if self.variable.nature.rests_at_zero else [])}
         return flat_episodes(self._usable, rests, self.known, self.since)
 

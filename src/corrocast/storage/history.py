@@ -29,8 +29,10 @@ def factor_field(key: str) -> str:
 
 
 def _write(path: Path, columns: dict[str, Any], keys: object) -> None:
+    table = pa.table(columns, metadata={"keys": json.dumps(keys)})
     with replacing(path) as scratch:
-        pq.write_table(pa.table(columns, metadata={"keys": json.dumps(keys)}), scratch)
+        # Means seldom repeat, so a dictionary of them only costs time.
+        pq.write_table(table, scratch, use_dictionary=False)
 
 
 def _stamps(days: Any) -> Any:
