@@ -52,9 +52,6 @@ def life(
     from corrocast.services.life import life_of
     from corrocast.storage.layout import Layout
 
-    if TYPE_CHECKING:
-        pass
-
     if measured and (well or not wall):
         raise InvalidInput("--measured goes with --wall; a well takes measurements as surveys")
     if as_of and not 1850 <= as_of.year <= 2200:
