@@ -63,6 +63,14 @@ def test_a_probe_that_catches_up_was_stuck():
     np.testing.assert_allclose(rates(hourly(loss))[30:], 50, rtol=1e-6)
 
 
+def test_the_rate_after_a_long_halt_needs_no_reading_from_before_it():
+    hours = np.arange(24 * 260)
+    loss = hours**2 / YEAR / 100
+    loss[480:4800] = loss[480]
+    after = rates(at_hours(hours[4800:], loss[4800:]))
+    np.testing.assert_allclose(rates(hourly(loss))[200:], after)
+
+
 def test_a_probe_that_goes_on_from_where_it_stood_had_lost_nothing():
     readings = hourly(np.cumsum((HOURS < 480) | (HOURS > 1920)) / YEAR * 50)
     assert flagged(PROBE, rate=readings)["rate"] == {}

@@ -59,6 +59,12 @@ def test_a_spike_of_a_coarse_sensor():
     assert sensor_flags(values, kind="ph") == {"spike": [200]}
 
 
+def test_a_gross_spike_of_a_sensor_that_never_moves():
+    values = np.full(200, 2000.0)
+    values[[50, 150]] = 2400, 9000
+    assert sensor_flags(values, **CONDUCTIVITY) == {"spike": [150]}
+
+
 def test_one_high_daily_reading_may_be_an_upset():
     values = lively(60, 2)
     values[30] = 50

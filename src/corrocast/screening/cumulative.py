@@ -35,6 +35,7 @@ def loss_per_day(series: Series) -> Floats:
     if len(time) < 2:
         return rate
     step = np.diff(loss, prepend=loss[0])
+    step[1:][np.diff(time) > _REACH] = 0  # the loss over a long silence says nothing of resolution
     usual = np.concatenate(([0.0], _mean_step(time, step)[:-1]))
     halved = (-step > np.abs(loss - step) / 2) & (-step > 3 * usual)
     replaced = halved | (-step > _RESET_STEPS * usual) & (usual > 0)

@@ -15,7 +15,7 @@ _TIMES_USUAL = 4
 # A dose, a flow, a rate or an unknown number may.
 _INERT_KINDS = ("ph", "orp", "conductivity", "chloride", "temperature")
 _LONE_SPARSE, _NEARBY_SPARSE = 5 * DAY_MS, 24 * DAY_MS
-_TIMES_USUAL_SPARSE, _GROSS_RATIO = 8, 1.8
+_TIMES_USUAL_GROSS, _GROSS_RATIO = 8, 1.8
 
 
 def spikes(series: Series, kind: str) -> Ints:
@@ -43,13 +43,15 @@ def spikes(series: Series, kind: str) -> Ints:
     known = len(_STEPS) - unknown.sum(axis=1)
     usual = steps[np.arange(len(found)), len(_STEPS) - 1 - known // 6]
     # A sensor that seldom moves is judged by its largest other step. One that never moves, as at
-    # a detection floor, gives no measure of what is too far.
+    # a detection floor, gives no measure of what is too far but its level.
     usual = np.where(usual > 0, usual, steps[:, -1])
-    far = (known >= 8) & (usual > 0) & (height > _TIMES_USUAL * usual)
-    if sparse.any():
+    far = ~sparse & (usual > 0) & (height > _TIMES_USUAL * usual)
+    if kind in _INERT_KINDS:
         smaller = np.minimum(np.abs(value[found]), np.abs(value[found - 1]))
-        gross = (height > _TIMES_USUAL_SPARSE * usual) & (height > (_GROSS_RATIO - 1) * smaller)
-        far &= ~sparse | gross & (apart <= _LONE_SPARSE) & (kind in _INERT_KINDS)
+        gross = (height > _TIMES_USUAL_GROSS * usual) & (height > (_GROSS_RATIO - 1) * smaller)
+        # At 0, any step is a multiple.
+        far |= gross & (apart <= _LONE_SPARSE) & ((usual > 0) | ~sparse & (value[found - 1] != 0))
+    far &= known >= 8
     if not len(found := found[far]):
         return NOWHERE
 
