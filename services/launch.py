@@ -6,12 +6,12 @@ import os
 import shutil
 import signal
 import socket
-import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import wait
 
 from corrocast.domain.errors import ConfigurationError, CorrocastError
+from corrocast.domain.tether import end_with_parent
 from corrocast.services.access import KEY_VARIABLE, api_key, is_loopback
 from corrocast.services.registry import bentoml_at
 from corrocast.storage.layout import Layout
@@ -80,13 +80,7 @@ def _work(layout: Layout, listener: socket.socket) -> None:
 
 
 def _work_for_parent(layout: Layout, listener: socket.socket) -> None:
-    def end_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    end_with_parent()
     _show_messages()
     with suppress(KeyboardInterrupt):
         _work(layout, listener)

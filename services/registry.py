@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from corrocast.domain.card import ModelCard
+from corrocast.domain.digests import checksum
 from corrocast.domain.errors import ConfigurationError, CorrocastError
 from corrocast.services.champion import unusable
 from corrocast.storage.layout import Layout, slug, write_file
@@ -25,7 +26,6 @@ from corrocast.storage.versions import (
     Hold,
     Version,
     champions_in,
-    checksum,
     damage,
     model_store,
     predecessors,
