@@ -1,12 +1,12 @@
 """A problem's model versions and its champion, read without BentoML, whose store holds them."""
 
-import hashlib
 import json
 import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from corrocast.domain.digests import checksum
 from corrocast.domain.errors import CorrocastError, NoModel
 from corrocast.storage.layout import Layout, slug
 from corrocast.storage.ledger import ledger
@@ -113,10 +113,6 @@ def promotions(layout: Layout, problem: str | None = None) -> list["Promotion"]:
             (problem,),
         )
         return [Promotion(**row) for row in rows]
-
-
-def checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def damage(folder: Path) -> str | None:
