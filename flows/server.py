@@ -10,6 +10,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
+from pathlib import Path
 
 from corrocast.flows.processes import LOOPBACK, Helper, free_port, helper
 from corrocast.storage.layout import Layout, replacing, write_file
@@ -28,6 +29,11 @@ def settle_in(layout: Layout) -> None:
         PREFECT_LOGGING_EXTRA_LOGGERS="corrocast",
         PREFECT_LOGGING_TO_API_WHEN_MISSING_FLOW="ignore",
     )
+
+
+def announcement(layout: Layout) -> Path:
+    """Tells a run by hand where the server of `up` listens."""
+    return layout.home("prefect") / "up.json"
 
 
 def _password(layout: Layout) -> str:
@@ -69,7 +75,7 @@ def own_server(layout: Layout, port: int, ui: bool) -> Iterator[tuple[Helper, Ca
             server.wait_for(port)
             migrated.touch()
             if ui:
-                write_file(home / "up.json", json.dumps({API_URL: os.environ[API_URL]}))
+                write_file(announcement(layout), json.dumps({API_URL: os.environ[API_URL]}))
 
         yield server, ready
 
@@ -77,7 +83,7 @@ def own_server(layout: Layout, port: int, ui: bool) -> Iterator[tuple[Helper, Ca
 @contextmanager
 def server_for_run(layout: Layout) -> Iterator[Callable[[], None]]:
     settle_in(layout)
-    announced = layout.home("prefect") / "up.json"
+    announced = announcement(layout)
     if not os.environ.get(API_URL) and is_held(layout, "up") and announced.exists():
         os.environ.update(json.loads(announced.read_text()) | {AUTH: _password(layout)})
     if os.environ.get(API_URL):

@@ -36,6 +36,10 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
+def url_of(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
 def check_address(host: str, port: int) -> None:
     """Raises what `serve` would for that address."""
     _listen(host, port).close()
@@ -117,7 +121,7 @@ def serve(
     _show_messages()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), _listen(host, port) as listener:
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        url = url_of(host, listener.getsockname()[1])
         log.info("Serving at %s, with the reports at %s/reports/", url, url)
         if announce:
             announce(url)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from corrocast.cli.common import HERE, SiteOption, open_site
+from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
 from corrocast.cli.serve import HostOption, PortOption, WorkersOption
 
 
@@ -16,8 +16,15 @@ def up(
     prefect_port: Annotated[
         int, typer.Option(min=0, max=65535, help="Of Prefect's UI; 0 takes any free one.")
     ] = 4200,
+    as_json: JsonOption = False,
 ) -> None:
     """Run the service, a Prefect server and the nightly schedule, until stopped."""
-    from corrocast.flows.up import stay_up
+    from corrocast.flows.up import Addresses, stay_up
+    from corrocast.storage.runs import holding
 
-    stay_up(*open_site(site), host, port, workers, prefect_port)
+    declared, layout = open_site(site)
+    with holding(layout, "up"):
+        addresses = Addresses.checked(host, port, prefect_port)
+        if as_json:
+            print_json(addresses.urls)
+        stay_up(declared, layout, addresses, workers)
