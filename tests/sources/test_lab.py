@@ -146,3 +146,35 @@ def test_a_rate_from_dimensions(tmp_path):
 def test_incomplete_weight_loss_is_refused(tmp_path, coupons, study, message):
     with pytest.raises(ValidationError, match=message):
         Lab(tmp_path, weight_loss=coupons | {"duration": "7 d"}, **study)
+
+
+def racked(root, **source):
+    coupons = {"loss": {"column": "loss", "unit": "g"}, "area": "22 cm2"}
+    return Lab(root, source, weight_loss={**coupons, "period": {"start": "in", "end": "out"}})
+
+
+def test_an_exposure_from_the_dates_in_and_out(tmp_path):
+    rows = racked(tmp_path).rows(
+        a="material,loss,in,out\nP110,0.25,01/02/2024,01/05/2024\nP110,0.25,13/01/2024,\n"
+        "P110,0.25,02/01/2024,01/01/2024\n"
+    )
+    assert rows.rate[0] == pytest.approx(0.05863, abs=5e-6)
+    assert rows.notes["rate"].tolist()[1:] == [
+        "the exposure runs from 13/01/2024 to empty",
+        "the exposure runs from 02/01/2024 to 01/01/2024",
+    ]
+
+
+def test_dates_in_and_out_that_read_two_ways_need_the_format(tmp_path):
+    content = "material,loss,in,out\nP110,0.25,01/02/2024,01/05/2024\n"
+    lab = racked(tmp_path)
+    assert lab.rates(a=content) == [] and "time_format" in lab.deliveries[0].cause
+    rates = racked(tmp_path, time_format="%d/%m/%Y").rates()
+    assert rates == pytest.approx([0.05863], abs=5e-6)
+
+
+def test_only_a_row_of_empty_cells_is_a_question(tmp_path):
+    lab = Lab(tmp_path)
+    path = lab.put("q.csv", "material,temperature\nP110,60\n  \n\n,\nP110,70\n```\n")
+    rows = direct.read_factors(lab.site, "coupons", [path])
+    assert rows.line.tolist() == [2, 5, 6]

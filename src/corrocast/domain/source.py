@@ -34,6 +34,7 @@ Zone = Annotated[str, AfterValidator(_known_zone)]
 class Source(Strict):
     files: str = Field(min_length=1)
     time: str | tuple[str, str] | None = None  # a column, or the date's and the clock's
+    paired: bool | None = None  # each column has its own stamps, in the column to its left
     time_format: str | None = None
     timezone: Zone | None = None  # of this source's clock, when it is not the site's
     decimal: Literal[".", ","] | None = None
@@ -84,6 +85,8 @@ class Source(Strict):
     def _keys_that_go_together(self) -> Self:
         if bool(self.tag) != bool(self.value):
             raise ValueError("a long layout needs both keys, tag and value")
+        if self.paired and (self.tag or self.quality or self.time_columns[1:]):
+            raise ValueError("paired goes with one time column, and without tag or quality")
         if self.quality and not self.good:
             raise ValueError(
                 "quality needs the key good, such as good = [192] for OPC DA, [0] for IP.21 or "

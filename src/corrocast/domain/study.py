@@ -29,6 +29,13 @@ class Measured(Strict):
     unit: str
 
 
+class Period(Strict):
+    """The columns of the dates on which a coupon went in and came out."""
+
+    start: str
+    end: str
+
+
 # What the weight-loss equation takes each measurement in.
 COUPON_UNITS = {
     **dict.fromkeys(("before", "after", "loss", "blank"), "g"),
@@ -51,7 +58,8 @@ class WeightLoss(Strict):
     width: Measured | str | None = None
     thickness: Measured | str | None = None
     hole: Measured | str | None = None  # the diameter of a mounting hole
-    duration: Measured | str
+    duration: Measured | str | None = None
+    period: Period | None = None
     density: Measured | str | None = None  # the material's when absent
 
     @model_validator(mode="after")
@@ -59,6 +67,8 @@ class WeightLoss(Strict):
         given = self.given
         if given.keys() & {"before", "after", "loss"} not in ({"before", "after"}, {"loss"}):
             raise ValueError("give either before and after, or loss")
+        if bool(self.duration) == bool(self.period):
+            raise ValueError("give either duration, or period with the dates in and out")
         sides = {"length", "width", "thickness"}
         if given.keys() & {"area", "hole", *sides} not in ({"area"}, sides, {"hole", *sides}):
             raise ValueError("give either area, or length, width and thickness")
@@ -71,7 +81,7 @@ class WeightLoss(Strict):
 
     @property
     def given(self) -> dict[str, Measured | str]:
-        return {name: measured for name, measured in self if measured is not None}
+        return {name: given for name, given in self if isinstance(given, Measured | str)}
 
 
 class Study(Strict):

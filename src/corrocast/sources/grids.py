@@ -66,6 +66,11 @@ class Grid:
     separator: str | None = None
     sheet: str | None = None
 
+    def sample(self, header: Row, place: int) -> list[str]:
+        """A column's first cells."""
+        below = [row for row in self.head if row.line >= header.line + header.lines][:20]
+        return [row.cells[place] for row in below if place < len(row.cells)]
+
 
 def open_grids(path: Path, source: Source) -> list[Grid]:
     with path.open("rb") as file:

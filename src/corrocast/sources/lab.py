@@ -4,12 +4,16 @@ import json
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import numpy as np
+import pyarrow as pa
 
+from corrocast.domain.readings import DAY_MS
 from corrocast.domain.source import folded
-from corrocast.sources.numbers import Notes, read_numbers, spelling
+from corrocast.sources.numbers import Notes, Numbers, read_numbers, spelling
 from corrocast.sources.recipes import Recipe
+from corrocast.sources.stamps import NO_TIME, read_stamps
 from corrocast.sources.table import SUMMARY, Table, listing, looks_cut, read_table, reading
 
 _UNIT = re.compile(
@@ -24,7 +28,7 @@ class Sheet:
 
     line: list[int]
     text: dict[str, list[str]]
-    value: dict[str, list[float]]  # of the columns of numbers
+    value: dict[str, list[float]]  # of the columns of numbers and dates
     note: dict[str, list[str]]
 
     def to_json(self) -> str:
@@ -61,6 +65,7 @@ def read_sheet(
         table.check_widths(rows)
         notes = Notes()
         numbers = read_numbers(table, numeric, recipe.source, notes, rows)
+        numbers |= _days(table, recipe, rows)
     if absent := [column for column in declared if column not in table.places]:
         table.remarks.append(f"Not in this file: {listing(absent)}.")
     kept = np.flatnonzero(rows).tolist()
@@ -73,6 +78,21 @@ def read_sheet(
         note={column: [notes.texts[c] for c in found.note] for column, found in numbers.items()},
     )
     return sheet, table.remarks
+
+
+def _days(table: Table, recipe: Recipe, rows: np.ndarray) -> dict[str, Numbers]:
+    """Dates as days since 1970. They are read together, since one may settle the order of all."""
+    if not (columns := [column for column in recipe.dates if column in table.places]):
+        return {}
+    cells = [table.cell(column, row) for column in columns for row in np.flatnonzero(rows).tolist()]
+    lines = np.tile(table.body.line[rows], len(columns))
+    text = pa.array([cell or None for cell in cells], pa.string())
+    time = read_stamps(text, lines, recipe.source.time_format, ZoneInfo("UTC")).time
+    days = np.where(time == NO_TIME, np.nan, time / DAY_MS).reshape(len(columns), int(rows.sum()))
+    return {
+        column: Numbers(value, np.zeros(len(value), np.int32))
+        for column, value in zip(columns, days, strict=True)
+    }
 
 
 def _specimen_rows(

@@ -22,7 +22,7 @@ from corrocast.sources.numbers import (
 )
 from corrocast.sources.recipes import Recipe
 from corrocast.sources.series import Series
-from corrocast.sources.stamps import NO_TIME, Stamps, read_stamps
+from corrocast.sources.stamps import NO_TIME, Stamps, looks_dated, read_stamps
 from corrocast.sources.table import (
     SUMMARY,
     Table,
@@ -56,10 +56,41 @@ def stamp_text(table: Table, columns: list[str]) -> Strings:
 
 
 def _read(path: Path, recipe: Recipe, notes: Notes, batch: int) -> Export:
-    source, zone = recipe.source, ZoneInfo(recipe.source.timezone or "UTC")
+    source = recipe.source
     names = [name for column in recipe.numbers for name in source.names_of(column)]
     layout = [key for key in (source.tag, source.value, source.quality) if key]
     table = read_table(path, source, source.time_columns + layout, [] if source.tag else names)
+    parts = [table]
+    if source.paired is None and not source.tag:
+        _refuse_pairs(table, source, names)
+    if source.paired:
+        parts = [table.pair(name, source.time_columns[0]) for name in names if name in table.places]
+    series, rows, doubted = dict[str, Series](), 0, set[int]()
+    for part in parts:
+        found, count, skipped = _series(part, source, names, notes, batch)
+        series, rows, doubted = series | found, max(rows, count), doubted | skipped
+    remarks = [*dict.fromkeys(table.remarks), *_remarks(recipe, series, doubted, notes)]
+    return Export(series, rows, remarks)
+
+
+def _refuse_pairs(table: Table, source: Source, names: list[str]) -> None:
+    """Read by the first stamps alone, every other tag's values would land at wrong times."""
+    times = {table.places[column] for column in source.time_columns}
+    for name in (name for name in names if name in table.places):
+        left = table.places[name] - 1
+        if left > max(times) + 1 and looks_dated(table.grid.sample(table.header, left)):
+            raise Unreadable(
+                f"{name!r} has a column of dates to its left. If those are its own stamps, set "
+                "paired = true in the source; if not, paired = false",
+                table.header.line,
+            )
+
+
+def _series(
+    table: Table, source: Source, names: list[str], notes: Notes, batch: int
+) -> tuple[dict[str, Series], int, set[int]]:
+    """The readings, how many rows held them, and the lines in the hour that spring skips."""
+    zone = ZoneInfo(source.timezone or "UTC")
     text = stamp_text(table, source.time_columns)
     stamps = read_stamps(text, table.body.line, source.time_format, zone)
     rows = stamps.time != NO_TIME
@@ -116,7 +147,7 @@ def _read(path: Path, recipe: Recipe, notes: Notes, batch: int) -> Export:
             keep[skipped] &= taken[np.searchsorted(taken[:-1], time[skipped])] != time[skipped]
         column = Series(time, found.value, found.note, lines, np.full(len(time), batch, np.int32))
         series[name] = (column if keep.all() else column.take(keep)).in_order()
-    return Export(series, len(line), table.remarks + _remarks(recipe, series, doubted, notes))
+    return series, len(line), doubted
 
 
 def _cut_column(table: Table, tag: Ints) -> str | None:
@@ -201,6 +232,7 @@ def _remarks(
     absent = [c for c in recipe.numbers if not series.keys() & recipe.source.names_of(c)]
     if absent:
         remarks.append(f"Not in this file: {listing(absent)}.")
+    clashes: dict[str, list[str]] = {}
     for name, column in series.items():
         if len(column.time) and np.isnan(column.value).all():
             text = notes.texts[column.note[0]]
@@ -209,10 +241,13 @@ def _remarks(
         twice = np.flatnonzero(column.time[1:] == column.time[:-1])
         if len(differing := twice[~column.take(twice).same_as(column.take(twice + 1))]):
             first, second = column.line[differing[0] : differing[0] + 2]
-            remarks.append(
-                f"{name} has different values for one time, first in lines {first} and {second}. "
-                f"The later line wins, over {len(differing)} in all."
-            )
+            clashes.setdefault(
+                f"different values for one time, first in lines {first} and {second}. "
+                f"The later line wins, over {len(differing)} in all.",
+                [],
+            ).append(name)
+    for clash, names in clashes.items():
+        remarks.append(f"{listing(names)} {'have' if names[1:] else 'has'} {clash}")
     if doubted:
         remarks.append(
             f"Line {min(doubted)} and {len(doubted) - 1} more lie in the hour that "

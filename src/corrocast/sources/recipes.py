@@ -16,6 +16,7 @@ class Recipe(BaseModel, frozen=True, defer_build=True):
     source: Source
     numbers: list[str]  # columns, or the tags of a long file
     texts: list[str] = []
+    dates: list[str] = []  # those of the texts that bound an exposure
 
     @property
     def text(self) -> str:
@@ -45,8 +46,14 @@ def study_columns(study: Study, rate: bool = True) -> tuple[list[str], list[str]
         given = study.weight_loss.given.values() if study.weight_loss else None
         measured = [m.column for m in given or () if isinstance(m, Measured)]
         numbers += measured if given else [study.rate.column or RATE]
+        texts += period_columns(study)
         texts += [label_column(study, label) for label in (study.group, study.id) if label]
     return numbers, texts
+
+
+def period_columns(study: Study) -> list[str]:
+    period = study.weight_loss.period if study.weight_loss else None
+    return [period.start, period.end] if period else []
 
 
 def label_column(study: Study, label: str) -> str:
@@ -61,6 +68,7 @@ def lab_recipe(site: Site, source: str, studies: list[Study], rate: bool = True)
         source=_reading_keys(site, source, "lab"),
         numbers=sorted({name for numbers, _ in columns for name in numbers}),
         texts=sorted({name for _, texts in columns for name in texts}),
+        dates=sorted({name for study in studies if rate for name in period_columns(study)}),
     )
 
 

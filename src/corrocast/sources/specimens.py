@@ -132,6 +132,12 @@ def _weighed(
             usable &= texts == ""
         for row in np.flatnonzero(~usable):
             why[row] = f"{given.column} is {rows[row].text(given.column) or 'empty'}"
+    if period := coupons.period:
+        days = np.array([row.number(period.end)[0] - row.number(period.start)[0] for row in rows])
+        size["duration"] = convert(days, "day", COUPON_UNITS["duration"])
+        for row in np.flatnonzero(~(days > 0)):
+            dates = (rows[row].text(column) or "empty" for column in (period.start, period.end))
+            why[row] = "the exposure runs from {} to {}".format(*dates)
     loss = size["loss"] if coupons.loss else size["before"] - size["after"]
     sides = ("length", "width", "thickness", "hole")
     area = size["area"] if coupons.area else coupon_area(*(size[side] for side in sides))

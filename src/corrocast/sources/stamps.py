@@ -47,6 +47,7 @@ _MONTHS = {
     )
     for name in names.split()
 }
+DATE = re.compile(r"\d{1,4}[-/. ](\d\d?|[^\W\d]{3,9})[-/. ]+\d{2,4}|[^\W\d]{3,9}\.? \d\d?,? \d{4}")
 _WEEKDAY = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 
 
@@ -64,6 +65,11 @@ class AmbiguousDates(Unreadable):
             f"Set {choices} in the source",
             line,
         )
+
+
+def looks_dated(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell.strip()]
+    return 2 * sum(bool(DATE.search(cell)) for cell in filled) > len(filled)
 
 
 def format_of(cell: str, order: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +21,13 @@ SUMMARY = re.compile(
     r"(?:totals?|sum|averages?|avg|mean|median|min(?:imum)?|max(?:imum)?"
     r"|count|st(?:an)?d\w*\.? ?dev\w*)\W*"
 )
+_BY_PLACE = re.compile(r"column ([1-9]\d{0,3})")  # for stamps without a heading of their own
 
 
 @contextmanager
-def reading(path: Path, name: str) -> Iterator[None]:
+def reading(
+    path: Path, name: str, encoding_hint: str = 'in the source, such as encoding = "cp1252"'
+) -> Iterator[None]:
     """Whatever keeps the file from being read leaves as one error that names it."""
     try:
         yield
@@ -33,8 +36,8 @@ def reading(path: Path, name: str) -> Iterator[None]:
     except UnicodeError as error:
         raise UnreadableFile(
             name,
-            f"the file is not {getattr(error, 'encoding', 'such')} text. Name its encoding in the "
-            'source, such as encoding = "cp1252" or "utf-16"',
+            f"the file is not {getattr(error, 'encoding', 'such')} text. Name its encoding "
+            f'{encoding_hint} or "utf-16"',
             _undecodable_line(path, error),
         ) from None
     except (OSError, pa.ArrowException) as error:
@@ -109,12 +112,20 @@ class Table:
         self.body.text = {place: self.body.text[place] for place in kept}
         pa.default_memory_pool().release_unused()
 
+    def pair(self, name: str, time: str) -> "Table":
+        """A column of values, with the one to its left as its stamps."""
+        if not (place := self.places[name]):
+            raise Unreadable(f"with paired = true, {name!r} needs its stamps to its left")
+        places = {time: place - 1, name: place}
+        text = {place: self.body.text[place] for place in places.values()}
+        return replace(self, places=places, body=replace(self.body, text=text))
+
     def repeats_header(self, row: int) -> bool:
         """As where exports were joined. One in another order would swap the sensors below it."""
         cells = {name: folded(self.cell(name, row)) for name in self.places}
         own = {name: folded(self.header.cells[place]) for name, place in self.places.items()}
-        names = set(own.values())
-        if sum(cell in names for cell in cells.values()) < min(2, len(names)):
+        names = set(own.values()) - {""}
+        if sum(cell in names for cell in cells.values()) < min(2, len(names) or 1):
             return False
         if cells != own:
             cause = "a second header has other columns or another order; split the file there"
@@ -170,7 +181,11 @@ def read_table(
         raise Unreadable(f"no row holds the declared columns {listing(map(repr, names))}")
     found.sort(key=lambda best: (len(best[2]), len(best[1].cells)), reverse=True)
     grid, header, matches = found[0]
+    rivals = [other.sheet for other, _, held in found if len(held) == len(matches)]
     for name in required:
+        by_place = _BY_PLACE.fullmatch(name)
+        if name not in matches and by_place and int(by_place[1]) <= len(header.cells):
+            matches[name] = [int(by_place[1]) - 1]
         if name not in matches:
             raise Unreadable(f"no column is named {name!r}; {_hint(name, header)}", header.line)
     if optional and not matches.keys() & optional:
@@ -178,14 +193,16 @@ def read_table(
         raise Unreadable(f"{cause}; {_hint(optional[0], header)}", header.line)
     remarks = []
     if grid.sheet is not None:
-        if len(rivals := [g.sheet for g, _, other in found if len(other) == len(matches)]) > 1:
+        if len(rivals) > 1:
             cause = f"the sheets {listing(map(repr, rivals))} all hold the declared columns"
             raise Unreadable(f'{cause}; choose one with sheet = "{grid.sheet}"')
         if len(grids) > 1:
             remarks.append(f"Read only the sheet {grid.sheet!r}.")
     places = {name: _only(name, matches[name], header) for name in names if name in matches}
-    wanted = range(len(header.cells)) if whole and grid.head[1:] else sorted(set(places.values()))
-    body = grid.body(header, list(wanted))
+    wanted = set(range(len(header.cells)) if whole and grid.head[1:] else places.values())
+    if source.paired:
+        wanted |= {place - 1 for place in wanted if place}
+    body = grid.body(header, sorted(wanted))
     if body.cut_line:
         remarks.append(f"Passed over line {body.cut_line}: the file ends in the middle of it.")
     return Table(grid, header, places, body, remarks)

@@ -70,6 +70,17 @@ def test_a_long_export_with_descriptions(tmp_path):
     assert stamps(found.readings["main"]["rate"])[3] == "2024-04-03 18:00"
 
 
+def test_a_long_export_whose_tags_have_an_unknown_heading(tmp_path):
+    rows = "{1};pH-Wert;7,{0};pH;Good\n{1};Korrosionsrate;0,1{0};mm/a;Good\n".format
+    path = write(tmp_path / "a.csv", "Zeit;Messstelle;Wert;Einheit;Qualität\n", rows)
+    site, _ = drafted(tmp_path, path)
+    assert declared(site.circuits["main"].variables) == {
+        "pH-Wert": ("ph", None),
+        "Korrosionsrate": ("rate", "mm/a"),
+    }
+    assert site.sources["plant"].good == ("Good",)
+
+
 def test_a_lab_workbook_of_weighed_coupons(tmp_path):
     header = ["Coupon", "Date", "Steel", "Temp (°C)", "pCO2 [MPa]", "Exposure (days)", "Area (cm²)"]
     rows = [[f"C{n}", MOMENTS[n], "P110", 60 + n, 2, 90, 22, 10.25, 10.0] for n in range(12)]
@@ -81,6 +92,33 @@ def test_a_lab_workbook_of_weighed_coupons(tmp_path):
     kinds = [factor.kind for factor in study.factors.values()]
     assert kinds == ["material", "temperature", "co2_pressure", "duration"]
     assert found.lab_rows["lab"].rate == pytest.approx([0.05863] * 12, abs=5e-6)
+
+
+def test_a_rack_of_coupons_with_dates_in_and_out(tmp_path):
+    header = "Metallurgy,Date In,Date Out,Weight loss (g),Area (sq in)\n"
+    row = "C10{},{:%d/%m/%Y},{:%d/%m/%Y},0.25,3.41\n".format
+    path = write(tmp_path / "a.csv", header, lambda n, at: row(n % 2, at, at + timedelta(90)))
+    assert draft_site(tmp_path / "unproven", [path]).site.sources["lab"].time_format is None
+    path.write_text(path.read_text() + row(0, date(2024, 1, 13), date(2024, 4, 12)))
+    assert drafted(tmp_path, path)[1].lab_rows["lab"].rate == pytest.approx([0.05863] * 13, 1e-3)
+
+
+@pytest.mark.parametrize("time", ["{} time", "Timestamp", ""])
+def test_tags_with_their_own_stamps(tmp_path, time):
+    header = f"{time.format('pH')},pH,{time.format('CR')},Corrosion (mpy)\n"
+    path = write(tmp_path / "a.csv", header, lambda n, at: f"{at},7.{n},{at + timedelta(n)},{n}\n")
+    found = drafted(tmp_path, path, timezone="UTC")[1].readings["main"]
+    assert [stamps(found[key])[1] for key in ("ph", "rate")] == [
+        "2024-04-03 06:00",
+        "2024-04-04 06:00",
+    ]
+
+
+def test_stamps_without_a_heading_and_switches(tmp_path):
+    header = ",pH,Pump A Status,Valve,rate\n"
+    path = write(tmp_path / "a.csv", header, lambda n, at: f"{at},7.{n},ON,OFF,{n}\n")
+    sensors = drafted(tmp_path, path)[0].circuits["main"].sensors
+    assert declared(sensors) == {"pH": ("ph", None), "Pump A Status": ("running", None)}
 
 
 def test_what_would_give_the_rate_away_is_no_factor(tmp_path):
@@ -102,7 +140,7 @@ def test_any_heading_and_folder_name_survive(tmp_path):
 
 
 def test_nothing_is_overwritten_or_left_behind(tmp_path):
-    with pytest.raises(UnreadableFile, match="encoding"):
+    with pytest.raises(UnreadableFile, match="--encoding"):
         draft_site(tmp_path / "site", [wide(tmp_path, encoding="cp1252")])
     with pytest.raises(ConfigurationError, match="time zone"):
         draft_site(tmp_path / "site", [wide(tmp_path)], timezone="Mars")
@@ -130,6 +168,9 @@ def test_files_already_in_the_inbox_stay_where_they_are(tmp_path):
         ("Cr (wt%)", "chromium", "%"),
         ("Free chlorine, ppm", "chlorine", "ppm"),
         ("Return temp °F", "temperature", "degF"),
+        ("Conductivity\n(µmhos/cm)", "conductivity", "uS/cm"),
+        ("Temp In", "temperature", None),
+        ("Flow_IN", "flow", None),
         ("pH_mV", None, "mV"),
         ("Phosphate (mg/L)", None, "mg/L"),
         ("Dosing rate (L/min)", "flow", "L/min"),

@@ -21,9 +21,9 @@ _KIND_WORDS = {
     "flow": r"flow|caudal|durchfluss|^f[it] \d",
     "duration": r"duration|exposure|immersion|^(test )?(time|days|hours|years)$",
     "chromium": r"chromium|^cr$",
-    "running": r"running|in service|pump (on|run|status|state)",
+    "running": r"running|in service|\b(pump|fan)\b.*\b(on|run|status|state)\b",
     "maintenance": r"maint",
-    "material": r"material|steel|alloy|grade|^metal$",
+    "material": r"material|steel|alloy|grade|^metal(lurgy)?$",
 }
 _KIND_BY_UNIT = ("rate", "conductivity", "temperature", "flow", "velocity", "orp")
 _MASS = r"(?=.*\b(mass|weight|wt|[mw])\b).*\b({})\b"
@@ -31,8 +31,8 @@ _PART_WORDS = {
     "time": r"time|date|stamp|fecha|hora|zeit|datum|^ts$",
     "tag": r"tag|name|variable|parameter|point|item|sensor|signal|channel",
     "value": r"value|^val$|result|reading|valor|wert",
-    "quality": r"quality|validity|status|flag|^q$",
-    "unit": r"^(eng\w* )?units?$|^uom$",
+    "quality": r"qualit|calidad|validity|status|flag|^q$",
+    "unit": r"^(eng\w* )?units?$|^uom$|einheit|unidad",
     "description": r"descr",
     "counter": r"^(record|index|row|no|nr|n|fold|unnamed.*|replicate|rep|)$|\b(qual|quality|flag)$",
     "remark": r"note|comment|remark|operator|technician|analyst",
@@ -40,6 +40,8 @@ _PART_WORDS = {
     "group": r"^(group|condition)( id)?$",
     "before": _MASS.format("before|initial|start|0"),
     "after": _MASS.format("after|final|end|1"),
+    "start": r"\bin\b|install|insert|start|\bfrom\b",
+    "end": r"\bout\b|remov|retriev|pull|\bend|\bto\b",
     "blank": r"blank",
     "loss": r"(mass|weight|wt) loss",
     "area": r"\barea\b",
@@ -60,7 +62,10 @@ _SPELLINGS = {
     **dict.fromkeys(("d", "days"), "day"),
     **dict.fromkeys(("h", "hr", "hrs", "hours"), "hour"),
     **dict.fromkeys(("yr", "years"), "y"),
-    "umho/cm": "uS/cm",
+    **dict.fromkeys(("umho/cm", "umhos/cm", "umho", "umhos"), "uS/cm"),
+    **dict.fromkeys(("sqin", "sq.in", "sq.in."), "in2"),
+    **dict.fromkeys(("sqcm", "sq.cm"), "cm2"),
+    **dict.fromkeys(("gm", "gms", "grams"), "g"),
     "m3h": "m3/h",
     "mgl": "mg/L",
     "uscm": "uS/cm",
@@ -87,16 +92,16 @@ def known_unit(text: str) -> str | None:
 
 def split_unit(heading: str) -> tuple[str, str | None]:
     """The name and the unit in "Temp (°C)", "Temp, °C (S/N 7)" or "rate_mm_y"."""
-    heading = _plain(heading)
+    heading = " ".join(_plain(heading).split())
     for pattern in (r"[\[(]([^\])]+)[\])]", r",\s*([^,(]+)", r"\s(?:in\s|/\s)?(\S+)$"):
         for found in re.finditer(pattern, heading):
             if unit := known_unit(found[1]):
-                bare = pattern.startswith(r"\s") and re.fullmatch(r"in|of|[a-zA-Z]", found[1])
+                bare = pattern.startswith(r"\s") and re.fullmatch(r"(?i)in|of|[a-z]", found[1])
                 if heading[: found.start()].strip() and not bare:
                     return heading[: found.start()].strip(), unit
     for found in re.finditer("_", heading):
         ending = heading[found.end() :].replace("_per_", "_")
-        if found.start() and ending not in ("in", "min") and (unit := known_unit(ending)):
+        if found.start() and ending.lower() not in ("in", "min") and (unit := known_unit(ending)):
             return heading[: found.start()], unit
     return heading, None
 

@@ -16,12 +16,18 @@ from corrocast.domain.errors import ConfigurationError
 from corrocast.domain.site import Site, describe
 from corrocast.domain.source import Source, folded
 from corrocast.sources.drafting.sketch import Column, Sketch, sketch
-from corrocast.sources.drafting.subjects import draft_circuit, draft_study, fresh_key, is_lab
+from corrocast.sources.drafting.subjects import (
+    draft_circuit,
+    draft_study,
+    fresh_key,
+    is_lab,
+    period_of,
+)
 from corrocast.sources.drafting.toml import Draft
 from corrocast.sources.files import source_files
 from corrocast.storage.layout import replacing, write_file
 
-_OF_TIME = ("time", "time_format", "timezone")
+_OF_TIME = ("time", "time_format", "timezone", "paired")
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,9 @@ def _source_keys(group: list[Sketch], lab: bool) -> dict[str, tuple[object, str]
     keys: dict[str, tuple[object, str]] = {}
     for found in group:
         for key, (value, guess) in found.keys.items():
-            if not (lab and key in _OF_TIME) and (key not in keys or not guess):
+            # A guessed order of day and month would give a wrong exposure that looks right.
+            proven = key == "time_format" and not guess and period_of(found)
+            if (proven or not (lab and key in _OF_TIME)) and (key not in keys or not guess):
                 keys[key] = value, guess
     return keys
 
@@ -109,7 +117,7 @@ def _draft(
         why = "" if timezone else "this computer's; it must be that of the plant's clocks"
         draft.set("timezone", timezone or _computer_zone(), why)
     plant: dict[str, list[Column]] = {}
-    labs: dict[str, list[Column]] = {}
+    labs: dict[str, tuple[list[Column], dict[str, str]]] = {}
     for group, lab in groups:
         source = fresh_key("lab" if lab else "plant", names, "source")
         pattern, copies = _place(folder, source, [found.path for found in group])
@@ -125,13 +133,16 @@ def _draft(
         for column in (column for found in group for column in found.columns):
             if len(column.values) > len(columns[column.heading].values):
                 columns[column.heading] = column
-        (labs if lab else plant)[source] = list(columns.values())
+        if lab:
+            labs[source] = list(columns.values()), period_of(group[0])
+        else:
+            plant[source] = list(columns.values())
     if plant:
         joined: list[Column] = []
         for found in plant.values():
             earlier = {folded(column.heading) for column in joined}
             joined += [column for column in found if folded(column.heading) not in earlier]
         draft_circuit(draft, "main", list(plant), joined)
-    for source, found in labs.items():
-        draft_study(draft, source, source, found)
+    for source, (found, period) in labs.items():
+        draft_study(draft, source, source, found, period)
     return draft, placed

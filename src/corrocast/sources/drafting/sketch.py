@@ -15,13 +15,12 @@ from corrocast.sources.drafting.headings import known_unit, plays, split_unit, w
 from corrocast.sources.grids import Grid, Row, Unreadable, open_grids
 from corrocast.sources.lab import is_unit
 from corrocast.sources.numbers import SENTINELS, STATES, Notes, read_numbers, spelling
-from corrocast.sources.stamps import NO_TIME, ORDERS, format_of, read_stamps
+from corrocast.sources.stamps import DATE, NO_TIME, ORDERS, format_of, looks_dated, read_stamps
 from corrocast.sources.table import SUMMARY, Table, distinct, reading
 
 SAMPLE_ROWS = 400
 MAX_TAGS = 500
 _CLOCK = re.compile(r"(?i)\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?")
-_DATE = re.compile(r"\d{1,4}[-/. ](\d\d?|[^\W\d]{3,9})[-/. ]+\d{2,4}|[^\W\d]{3,9}\.? \d\d?,? \d{4}")
 
 
 @dataclass(eq=False)
@@ -58,11 +57,12 @@ class Sketch:
     columns: list[Column]
     keys: dict[str, tuple[object, str]]  # of the source, each with the reason for the guess
     remarks: list[str]
+    dates: list[Column] = field(default_factory=list)  # which `columns` leaves out
 
 
 def _datum(cell: str) -> bool:
     found = spelling(cell)
-    return bool((found.under and not found.note) or _DATE.match(cell) or _CLOCK.fullmatch(cell))
+    return bool((found.under and not found.note) or DATE.match(cell) or _CLOCK.fullmatch(cell))
 
 
 def _header(grid: Grid) -> tuple[float, Row] | None:
@@ -83,7 +83,7 @@ def _header(grid: Grid) -> tuple[float, Row] | None:
 
 
 def sketch(path: Path, encoding: str | None) -> Sketch:
-    with reading(path, str(path)):
+    with reading(path, str(path), 'with --encoding, such as "cp1252"'):
         grids = open_grids(path, Source(files="*", encoding=encoding))
         found = [(*best, grid) for grid in grids if (best := _header(grid))]
         if not found:
@@ -92,6 +92,11 @@ def sketch(path: Path, encoding: str | None) -> Sketch:
         names = [cell.strip() for cell in header.cells]
         counts = Counter(names)
         places = {name: place for place, name in enumerate(names) if name and counts[name] == 1}
+        for place, name in enumerate(names):
+            if name not in places and looks_dated(grid.sample(header, place)):
+                places[f"column {place + 1}"] = place
+                counts[name] -= 1
+        places = dict(sorted(places.items(), key=lambda entry: entry[1]))
         table = Table(grid, header, places, grid.body(header, list(places.values())), [])
         result = Sketch(path, frozenset(map(folded, places)), _columns(table), {}, [])
         if twice := [name for name, count in counts.items() if name and count > 1]:
@@ -102,7 +107,7 @@ def sketch(path: Path, encoding: str | None) -> Sketch:
             others = ", ".join(str(other.sheet) for *_, other in found if other is not grid)
             result.keys["sheet"] = grid.sheet, f"there are also tables in {others}"
         _guess_decimal(table, result)
-        if _guess_time(table, result):
+        if _guess_time(table, result) and "paired" not in result.keys:
             _guess_long_layout(table, result)
         return result
 
@@ -161,22 +166,31 @@ def _times(cells: list[str], time_format: str | None) -> np.ndarray:
 
 
 def _is_time(column: Column) -> bool:
-    if 2 * sum(bool(_DATE.search(cell)) for cell in column.cells) > len(column.cells):
+    if looks_dated(column.cells):
         return True
     named = plays(column.heading, "time") and column.numeric and not column.unit
     return named and 2 * len(_times(column.cells, "%Y-%m-%d")) > len(column.cells)
+
+
+def _in_pairs(table: Table, stamps: list[Column], others: list[Column]) -> bool:
+    after = {table.places[column.heading] + 1 for column in stamps}
+    values = {table.places[column.heading] for column in others if column.numeric}
+    return len(values & after) > 1 and len(values - after) <= len(values & after)
 
 
 def _guess_time(table: Table, result: Sketch) -> bool:
     stamps = [column for column in result.columns if _is_time(column)]
     clocks = [c for c in result.columns if c.cells and all(map(_CLOCK.fullmatch, c.cells))]
     result.columns = [column for column in result.columns if column not in stamps + clocks]
+    result.dates = stamps
     if not stamps:
         return False
     time, cell = stamps[0], stamps[0].cells[0]
     result.keys["time"] = time.heading, ""
     if clocks and not any(re.search(r"[1-9]\d?:\d\d", cell) for cell in time.cells):
         result.keys["time"] = [time.heading, clocks[0].heading], ""
+    elif _in_pairs(table, stamps, result.columns):
+        result.keys["paired"] = True, "each column of values has its own stamps to its left"
     if re.match(r"\d\d?[-/. ]\d\d?[-/. ]\d", cell):
         formats = [format_of(cell, order) for order in ORDERS]
         if re.match(r"\d+\D\d+\D\d{4}", cell):
@@ -185,7 +199,7 @@ def _guess_time(table: Table, result: Sketch) -> bool:
             formats.insert(0, formats.pop(1))
         fits = {}
         for pattern in formats:
-            times = _times(time.cells, pattern)
+            times = _times([cell for column in stamps for cell in column.cells], pattern)
             fits[pattern] = -len(times), int(np.ptp(times)) if len(times) else 0
         best = min(fits, key=lambda pattern: fits[pattern])
         settled = sum(count == fits[best][0] for count, _ in fits.values()) == 1
@@ -205,6 +219,10 @@ def _guess_long_layout(table: Table, result: Sketch) -> None:
 
     texts = [c for c in result.columns if c.cells and not c.numeric]
     tag, value = playing("tag", texts), playing("value", result.columns)
+    if value and not tag and sum(column.numeric for column in result.columns) < 3:
+        # Under any heading, the tags are the text that varies most.
+        tag = max(texts, key=lambda column: len(set(column.cells)), default=None)
+        tag = tag if tag and len(set(tag.cells)) > 1 and not plays(tag.name, "quality") else None
     if not (tag and value) and len(result.columns) == 2 and len(texts) == 1:
         tag, value = texts[0], next(column for column in result.columns if column is not texts[0])
         if len(set(tag.cells)) < 2:

@@ -13,6 +13,7 @@ from corrocast.domain.variable import RATE, Variable, check_keys
 from corrocast.sources.drafting.headings import kinds_for, measures, plays
 from corrocast.sources.drafting.sketch import Column, Sketch
 from corrocast.sources.drafting.toml import Draft
+from corrocast.sources.numbers import STATES
 
 UNNAMED = "PUT THE COLUMN'S NAME HERE"
 _LAB_KINDS = ("duration", "chromium", "material")
@@ -69,6 +70,15 @@ def _weighed(parts: Iterable[str]) -> bool:
     return "loss" in parts or {"before", "after"} <= set(parts)
 
 
+def period_of(found: Sketch) -> dict[str, str]:
+    """The columns of the dates in and out, where a rate has to be worked out from them."""
+    parts = _coupon_columns(found.columns)
+    if "duration" in parts or not _weighed(parts) or _rates(found.columns, lab=True):
+        return {}
+    period = {end: c.heading for c in found.dates for end in ("start", "end") if plays(c.name, end)}
+    return period if len(set(period.values())) == 2 else {}
+
+
 def is_lab(found: Sketch) -> bool:
     """Dated rows are a lab's too, if they are specimens with an outcome."""
     if "time" not in found.keys or _weighed(_coupon_columns(found.columns)):
@@ -82,14 +92,19 @@ def is_lab(found: Sketch) -> bool:
     return specimens and "tag" not in found.keys and bool(_rates(found.columns, lab=True))
 
 
-def _declare_number(draft: Draft, key: str, column: Column, lab: bool) -> None:
+def _declare_number(draft: Draft, key: str, column: Column, lab: bool) -> bool:
     kind = kind_of(column, lab)
+    if not kind and not lab and column.cells and {*map(folded, column.cells)} <= STATES.keys():
+        why = 'on and off count as 1 and 0 only with kind = "running" or "maintenance"'
+        draft.offer(key, {"kind": "running", "column": column.heading}, why)
+        return False
     named = column.heading if column.heading != key else None
     guess = " and ".join(["kind"] * bool(kind) + ["unit"] * bool(column.unit))
     guess += " from the heading" if guess else ""
     if kind and KINDS[kind].unit and not column.unit:
         guess += f'; the file gives no unit, so add one, such as unit = "{KINDS[kind].unit}"'
     draft.set(key, {"kind": kind, "column": named, "unit": column.unit}, guess)
+    return True
 
 
 def _why_left_out(column: Column, rates: list[Column]) -> str | None:
@@ -135,13 +150,14 @@ def draft_circuit(draft: Draft, name: str, sources: list[str], columns: list[Col
         if why := _why_left_out(column, rates):
             draft.offer(key, {"column": column.heading}, why)
         else:
-            _declare_number(draft, key, column, lab=False)
-            declared = True
+            declared |= _declare_number(draft, key, column, lab=False)
     if not declared:
         draft.set(fresh_key("", taken, "sensor"), {"column": UNNAMED}, "NO sensor was found")
 
 
-def _declare_weight_loss(draft: Draft, parts: dict[str, Column], dense: bool) -> None:
+def _declare_weight_loss(
+    draft: Draft, parts: dict[str, Column], period: dict[str, str], dense: bool
+) -> None:
     sides = ["length", "width", "thickness"]
     masses = ["before", "after"] if {"before", "after"} <= parts.keys() else ["loss"]
     size = [*sides, "hole"] if "area" not in parts and set(sides) <= parts.keys() else ["area"]
@@ -152,6 +168,8 @@ def _declare_weight_loss(draft: Draft, parts: dict[str, Column], dense: bool) ->
                 "" if column.unit else "; the file gives NO unit, so check it"
             )
             draft.set(part, {"column": column.heading, "unit": column.unit or usual}, why)
+        elif part == "duration" and period:
+            draft.set("period", period, "the dates in and out")
         elif part in ("area", "duration"):
             why = f'NO column looks like it; name one, or give one value as {part} = "1 {usual}"'
             draft.set(part, {"column": UNNAMED, "unit": usual}, why)
@@ -164,7 +182,9 @@ def _is_built_in_material(column: Column) -> bool:
     return bool(column.cells) and {folded(cell) for cell in column.cells} <= known
 
 
-def draft_study(draft: Draft, name: str, source: str, columns: list[Column]) -> None:
+def draft_study(
+    draft: Draft, name: str, source: str, columns: list[Column], period: dict[str, str]
+) -> None:
     rates, parts = _rates(columns, lab=True), _coupon_columns(columns)
     weighed = not rates and _weighed(parts)
     draft.table(f"studies.{name}")
@@ -184,7 +204,7 @@ def draft_study(draft: Draft, name: str, source: str, columns: list[Column]) -> 
         spent.append(label)
     if weighed:
         draft.table(f"studies.{name}.weight_loss")
-        _declare_weight_loss(draft, parts, any(map(_is_built_in_material, columns)))
+        _declare_weight_loss(draft, parts, period, any(map(_is_built_in_material, columns)))
     draft.table(f"studies.{name}.factors")
     taken, declared = set[str](), False
     for column in (column for column in columns if column not in spent):
