@@ -3,6 +3,7 @@
 import io
 import sqlite3
 import sys
+from typing import Annotated
 
 import typer
 
@@ -27,8 +28,20 @@ app = typer.Typer(
 )
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"corrocast {version('corrocast')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _commands() -> None: ...
+def _commands(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None: ...
 
 
 app.command()(demo)

@@ -1,7 +1,7 @@
 """`check`: what a run would understand of the inbox."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import typer
@@ -24,7 +24,7 @@ def check(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
 
     declared, layout = open_site(site)
     inbox = survey(declared, layout.root)
-    night = (datetime.now(declared.zone).date() - timedelta(1), inbox.deliveries)
+    night = (declared.today() - timedelta(1), inbox.deliveries)
     circuits = {n: preview_circuit(declared, n, r, *night) for n, r in inbox.readings.items()}
     studies = {n: preview_study(declared, n, rows, *night) for n, rows in inbox.lab_rows.items()}
     every = [alert for seen in (circuits | studies).values() for alert in seen.alerts]
@@ -83,7 +83,7 @@ def _subject(title: str, seen: "Preview") -> Iterator["RenderableType"]:
 
     rows: list[list[str | float | None]] = [
         [
-            key if column.column == key else f"{key} ({column.column})",
+            key if column.column == key else f"{key} ({' '.join(column.column.split())})",
             column.unit,
             column.readings,
             column.set_aside,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from corrocast.domain.errors import ConfigurationError
 from corrocast.storage.layout import Layout
 
 if TYPE_CHECKING:
@@ -31,11 +32,20 @@ def open_site(folder: Path) -> tuple["Site", Layout]:
         return site, layout
 
 
+def require_files(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if not path.is_file():
+            raise ConfigurationError(f"{path} is not a file.")
+
+
 def console() -> "Console":
     """Without markup, so that users' names print as they are."""
     from rich.console import Console
 
-    return Console(markup=False, highlight=False, emoji=False)
+    out = Console(markup=False, highlight=False, emoji=False)
+    if not out.is_terminal:  # in a pipe, a sentence or a row stays on one line, where grep finds it
+        out.width = 1200
+    return out
 
 
 def print_json(answer: object) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json
+from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json, require_files
 
 
 def init(
@@ -36,9 +36,7 @@ def init(
     files, folder = [*files, *(more or [])], folder or site
     if folder.is_file():
         raise ConfigurationError(f"{folder} is a file. Write: corrocast init DIR --from FILE...")
-    for path in files:
-        if not path.is_file():
-            raise ConfigurationError(f"{path} is not a file.")
+    require_files(files)
     drafted = draft_site(folder, list(dict.fromkeys(files)), timezone, encoding)
     path, where = folder / "site.toml", shlex.quote(str(folder))
     if as_json:

@@ -1,8 +1,8 @@
 """A run's summary, for a person at a terminal."""
 
+import os
 import shlex
 import sys
-from os.path import relpath
 from pathlib import Path
 from shutil import which
 from typing import Any
@@ -16,6 +16,7 @@ _STYLES = {"ok": "bold green", "warning": "bold yellow", "failed": "bold red"}
 
 def _champions(problems: dict[str, Any]) -> Table:
     table = Table("Problem", "Champion", "Version", "Error", "Baseline", "Skill", box=None)
+    table.pad_edge, table.collapse_padding = False, True
     for name, problem in problems.items():
         if problem["error"] is not None:
             table.add_row(
@@ -65,7 +66,8 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
 
 def show_next_steps(folder: Path) -> None:
     installed = Path(sys.executable).with_name("corrocast")
-    command = "corrocast" if which("corrocast") else shlex.quote(relpath(installed))
+    nearest = min(str(installed), os.path.relpath(installed), key=len)
+    command = "corrocast" if which("corrocast") else shlex.quote(nearest)
     site = f"--site {shlex.quote(str(folder))}"
     print(
         "\nThe circuits are simulated; the casing study's 15 rows are measured. Try next:\n"

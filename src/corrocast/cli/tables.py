@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from textwrap import fill
 
 from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -14,7 +14,7 @@ Cell = str | float | None
 
 
 def show(parts: Iterable[RenderableType]) -> None:
-    _console().print(Group(*parts))
+    console().print(Group(*parts))
 
 
 def table(
@@ -39,15 +39,10 @@ def notes(title: str, sentences: Sequence[str]) -> Iterator[RenderableType]:
         return
     yield Text(f"\n{title}", "bold")
     for sentence in sentences:
-        yield fill(sentence, _console().width, initial_indent="- ", subsequent_indent="  ")
-
-
-def _console() -> Console:
-    """Into a pipe, a sentence or a row stays on one line, where grep finds it."""
-    out = console()
-    out.width = out.width if out.is_terminal else 1200
-    return out
+        yield fill(sentence, console().width, initial_indent="- ", subsequent_indent="  ")
 
 
 def _text(cell: Cell) -> str:
-    return "" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+    if isinstance(cell, float):
+        return f"{cell:.0f}" if 1e3 <= abs(cell) < 1e9 else f"{cell:.4g}"
+    return "" if cell is None else str(cell)

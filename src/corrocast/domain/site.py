@@ -102,12 +102,19 @@ class Site(Strict):
         return self.circuits[name]
 
 
+_IN_PLAIN_WORDS = {
+    "missing": "missing",
+    "tuple_type": "must be a list, in [ ]",
+    "model_type": "must be a table of keys, in { }",
+}
+
+
 def describe(error: ValidationError) -> str:
     """Pydantic's findings as lines of `key.path: what is wrong`."""
     lines = []
     for fault in error.errors():
         where = ".".join(str(part) for part in fault["loc"])
-        what = fault["msg"].removeprefix("Value error, ").replace("Field required", "missing")
+        what = _IN_PLAIN_WORDS.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
         lines.append(f"{where}: {what}" if where else what)
     return "\n".join(lines)
 

@@ -22,6 +22,8 @@ _TRADE = {
     "psia": "psi",
     "bara": "bar",
 }
+# To Pint, three of these are a millipascal, a coulomb and a farad.
+_MISTYPED = {"mPa": "MPa", "mpa": "MPa", "Mpa": "MPa", "MPY": "mpy", "C": "degC", "F": "degF"}
 # Pint evaluates powers, so a unit is kept short and its exponents to one digit.
 _SPELLING = re.compile(r"(?:[^\W\d_]|[_%°/() ²³]|\*(?!\*)|(?<=[a-zA-Z])\^?-?\d(?![\d^])){1,40}")
 _QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(\S.*?)\s*")
@@ -35,6 +37,8 @@ def _registry() -> "UnitRegistry[Any]":
 
 
 def _parse(unit: str) -> Any:
+    if unit in _MISTYPED:
+        raise ValueError(f"unknown unit {unit!r}; did you mean {_MISTYPED[unit]!r}?")
     spelled = re.sub(r"[A-Za-z]+", lambda word: _TRADE.get(word[0], word[0]), unit)
     spelled = re.sub(r"(?<=[a-zA-Z])(\d)", r"**\1", spelled)
     try:
