@@ -74,6 +74,10 @@ class Validator:
                     f"{self.subject}/{key}: the rule {rule} did not run: {failure}"
                 )
             found[rule] = np.array(result.result.get("unexpected_index_list", ()), np.int64)
+            if len(found[rule]) != result.result.get("unexpected_count", 0):
+                raise CorrocastError(
+                    f"{self.subject}/{key}: GX listed only some of the values that break {rule}"
+                )
             self.results.append(self._record(key, result, found[rule]))
         return {check.rule: found[check.rule] for check in checks}
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -43,7 +44,7 @@ class Evidence:
         if isinstance(data, History):
             content = digest(data.first_day, data.daily)
         else:
-            content = digest(_row_keys(data), data.group.tolist(), self.arrived)
+            content = digest(_row_keys(data), data.rate, data.group.tolist(), self.arrived)
         return digest(__version__, SCRIPT, self.declared, self.simulated, content, self.requests)
 
 
@@ -74,9 +75,14 @@ def publish(layout: Layout, subject: str, as_of: date, assessment: Assessment) -
 
 
 def _row_keys(specimens: Specimens) -> list[str]:
+    """By factors and the count of replicates, so that a corrected rate makes no new row."""
     columns = [specimens.factors[key].tolist() for key in sorted(specimens.factors)]
-    rows = zip(specimens.rate.tolist(), *columns, strict=True)
-    return [digest(row)[:16] for row in rows]
+    replicates: Counter[str] = Counter()
+    keys = []
+    for condition in map(repr, zip(*columns, strict=True)):
+        replicates[condition] += 1
+        keys.append(digest(condition, replicates[condition])[:16])
+    return keys
 
 
 def _arrivals(layout: Layout, study: str, specimens: Specimens, as_of: date) -> list[date]:

@@ -48,12 +48,20 @@ def _drawn_in(reference: Sample, current: Sample) -> Sample:
     return np.asarray(np.clip(current, reference.min() - reach, reference.max() + reach))
 
 
+def _magnified(values: Sample, reference: Sample) -> Sample:
+    """Evidently divides by a spread of at least 0.001, which would hide drift in small numbers."""
+    if reference.dtype == object or not 1e-9 * np.abs(reference).max() < reference.std() < 1e-3:
+        return values
+    return np.asarray(values / reference.std())
+
+
+def _span(values: Sample) -> str:
+    return " to ".join(f"{float(f'{end:.3g}'):,g}" for end in (values.min(), values.max()))
+
+
 def _contrast(what: str, reference: Sample, current: Sample) -> str:
     if reference.dtype != object:
-        return (
-            f"{what} run from {current.min():.3g} to {current.max():.3g}, and the training data "
-            f"from {reference.min():.3g} to {reference.max():.3g}"
-        )
+        return f"{what} run from {_span(current)}, and the training data from {_span(reference)}"
     if unseen := sorted(set(current) - set(reference)):
         return f"{what} hold {', '.join(unseen[:5])}, which the training data lacks"
     return f"{what} are mostly {pd.Series(current).mode()[0]}"
@@ -72,6 +80,7 @@ def compare_rows(specimens: Specimens, new: Mask, since: date) -> Iterator[Compa
         values = measured
         if key == RATE:  # rates span decades, and may be 0
             values = np.arcsinh(measured / (np.quantile(measured[known], 0.1) or 1.0))
+        values = _magnified(values, values[known])
         reference, size = values[known], (DRAWS, len(set(specimens.group[arrived])))
         draws = np.random.default_rng(0).integers(len(conditions), size=size)
         batches = (reference[np.concatenate([conditions[at] for at in drawn])] for drawn in draws)
@@ -95,7 +104,8 @@ def compare_requests(trained: Factors, requests: list[dict[str, Any]]) -> Iterat
             yield unassessed
             continue
         detail = _contrast(f"{len(current)} requests", reference, current)
-        current = _drawn_in(reference, current)
+        current = _magnified(_drawn_in(reference, current), reference)
+        reference = _magnified(reference, reference)
         if values.dtype == object:
             ends = list(pd.Series(reference).value_counts().index[-1:])
         else:

@@ -125,6 +125,14 @@ def test_new_lab_rows_drift_only_when_unlike_the_old(plant):
     assert plant.night(rows, LAST_DAY + timedelta(30)) == {}
 
 
+def test_a_corrected_rate_is_no_new_row(plant):
+    rows = make_specimens(60)
+    plant.night(rows, LAST_DAY)
+    hottest = rows.factors["temperature"] >= np.quantile(rows.factors["temperature"], 0.85)
+    plant.night(replace(rows, rate=rows.rate * (1 + 0.1 * hottest)), LAST_DAY + timedelta(1))
+    assert set(plant.verdicts.values()) == {"no data"}
+
+
 def test_requests_drift_only_beyond_what_was_trained_on(plant):
     rows = make_specimens(60)
     inputs = {"material": "5Cr", "temperature": 130, "pco2": 90.0, "brine": None}

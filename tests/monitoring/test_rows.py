@@ -41,6 +41,15 @@ def test_one_new_row_with_fixed_and_empty_factors_has_verdicts_and_a_page():
     assert render("coupons", found, SCRIPT, False).count("Data drift detected") == 1
 
 
+def test_a_factor_in_small_numbers_can_drift():
+    rows = make_specimens(48)
+    molar = np.r_[np.linspace(1, 2, 40), np.full(8, 9)] * 1e-5
+    found = compare_rows(Specimens({"x": molar}, rows.rate, rows.group), molar > 3e-5, NIGHT)
+    assert verdicts(found)["x"] == "drifted"
+    requests = [{"time": str(NIGHT), "x": 9e-5}] * 20
+    assert verdicts(compare_requests({"x": molar[:40]}, requests)) == {"x": "drifted"}
+
+
 def test_one_absurd_request_is_no_drift():
     trained = {"pco2": make_specimens(40).factors["pco2"]}
     requests = [{"time": str(NIGHT), "pco2": value} for value in [*trained["pco2"], 1e308]]
