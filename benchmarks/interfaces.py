@@ -48,7 +48,6 @@ def _steps(site: Path) -> Counter[str]:
 def _commands(site: Path, week: pd.DataFrame) -> dict[str, float]:
     week.to_csv(recent := site.parent / "recent.csv", index=False)
     commands = {
-        "--help": ["--help"],
         "status": ["status"],
         "predict */sensor": ["predict", "primary/sensor", recent],
         "predict */forecast": ["predict", "primary/forecast", recent],
@@ -58,9 +57,10 @@ def _commands(site: Path, week: pd.DataFrame) -> dict[str, float]:
         "export flags": ["export", "flags", "primary"],
         "explain": ["explain", "casing/rate"],
     }
+    lines = {"--help": ["--help"]} | {n: [*args, "--site", site] for n, args in commands.items()}
     quick = {
-        name: statistics.median(corrocast(*args, "--site", site).seconds for _ in range(3))
-        for name, args in commands.items()
+        name: statistics.median(corrocast(*args).seconds for _ in range(3))
+        for name, args in lines.items()
     }
     once = {
         "check": ["check", "--site", site],

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -32,11 +33,14 @@ class StudyPanel:
     def table(self) -> Table | None:
         if not (held := self.contest.holdout) or not (card := self.contest.card):
             return None
-        materials, unit = [name or None for name in held.labels], card.spec.unit
+        unit = card.spec.unit
+        columns: dict[str, list[Any]] = {"Material": held.labels} if any(held.labels) else {}
+        columns |= {f"Measured ({unit})": held.measured, f"Predicted ({unit})": held.predicted}
+        columns |= {"90% low": held.low, "90% high": held.high}
         return Table(
             f"{card.spec.subject} out of fold",
-            ["Material", f"Measured ({unit})", f"Predicted ({unit})", "90% low", "90% high"],
-            list(zip(materials, held.measured, held.predicted, held.low, held.high, strict=True)),
+            list(columns),
+            list(zip(*columns.values(), strict=True)),
             self.contest.spec.simulated,
             shown=20,
         )
