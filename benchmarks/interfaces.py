@@ -141,7 +141,11 @@ def measure() -> list[Figure]:
     for name, took in small.items():
         if ":" not in name or max(took, large.get(name, 0)) > 0.3:  # leaves out trifling steps
             detail = f"{took:.3g} s on 2 years, {large.get(name, 0):.3g} s on 20"
-            figures.append(Figure(f"Floors, {name}", took / unit, None, _target(name), detail))
+            if name.startswith("/"):
+                on_20 = f"{1000 * large[name]:.2g} ms on 20 years"
+                figures.append(Figure(f"Milliseconds, {name}", 1000 * took, detail=on_20))
+            else:
+                figures.append(Figure(f"Floors, {name}", took / unit, None, _target(name), detail))
     return figures
 
 

@@ -62,6 +62,12 @@ def _history(layout: Layout, circuit: str, as_of: date) -> History | None:
     return stored.between(stored.first_day, known[-1]) if known else None
 
 
+def _recent_years(history: History, trained_until: date) -> History:
+    """A three-year reference and a year to run in. The start moves only at New Year."""
+    start = date(min(history.last_day, trained_until).year - 4, 1, 1)
+    return history.between(max(start, history.first_day), history.last_day)
+
+
 def _reported(layout: Layout, as_of: date) -> dict[tuple[str, str], Alert]:
     """By subject and cause, as the night found them, so that a rerun decides as the run did."""
     before = filter(raised_here, open_alerts(layout, as_of - timedelta(1)))
@@ -145,7 +151,10 @@ def watch(site: Site, layout: Layout, subject: str, as_of: date, champions: Cham
     data = _history(layout, subject, as_of) if is_circuit else load_specimens(layout, subject)
     if not data:
         return Watch(Drift(subject=subject, columns=[]), [], set())
-    evidence = gather(site, layout, subject, data, as_of, _trained_until(layout, champions))
+    trained_until = _trained_until(layout, champions)
+    if isinstance(data, History):
+        data = _recent_years(data, trained_until)
+    evidence = gather(site, layout, subject, data, as_of, trained_until)
     assessment = load_assessment(layout, subject)
     if not assessment or assessment.fingerprint != evidence.fingerprint:
         assessment = _assess(layout, evidence, as_of, champions)

@@ -23,10 +23,7 @@ def shared():
 def first_night(tmp_path_factory):
     """A 150-day demo after one run, and what that run printed."""
     site = tmp_path_factory.mktemp("trained") / "site"
-    if ready := os.environ.get("CORROCAST_TRAINED_SITE"):  # saves a minute while developing
-        shutil.copytree(ready, site)
-    else:
-        write_demo(site, days=150)
+    write_demo(site, days=150)
     return site, corrocast("run", "--site", site, "--json")
 
 

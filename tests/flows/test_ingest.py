@@ -141,7 +141,7 @@ def test_stray_stamps_are_flagged_and_leave_the_history_alone(plant):
     screening = plant.night(398)
     assert {"future", "impossible"} <= set(screening.tallies["x"].flags)
     assert (screening.fingerprint, screening.alerts) == (before, [])
-    assert load_profiles(plant.layout, "loop")["x"].days[0] == day(0)
+    assert load_profiles(plant.layout, "loop")["x"].first_day == day(0)
     plant.night(399)
     assert_as_from_scratch(plant, 399)
 

@@ -143,3 +143,10 @@ def test_requests_drift_only_beyond_what_was_trained_on(plant):
     assert "5Cr" in alerts["drift", "coupons/material"].message
     assert plant.verdicts["requests", "temperature"] == "steady"
     assert plant.verdicts["requests", "brine"] == "no data"
+
+
+def test_a_shift_is_found_after_many_years(plant):
+    years = make_history(3000)
+    shifted = changed(years, "ph", ago(years, 20), lambda ph: ph + 2)
+    alerts = plant.night(shifted, LAST_DAY, retrain=False)
+    assert alerts["drift", "loop/ph"].since == ago(years, 20)

@@ -53,8 +53,8 @@ class Screening(Record):
 class SensorProfile(Record):
     """A sensor's whole history, reduced to what a page can draw quickly."""
 
-    days: list[date]
-    good_share: list[float | None]
+    first_day: date
+    good_share: list[float | None]  # of each day from then on
     flagged_time: list[datetime]  # a bounded sample that keeps every kind of flag
     flagged_value: list[float | None]
     flagged_as: list[str]

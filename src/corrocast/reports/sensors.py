@@ -91,7 +91,7 @@ class SensorPanel:
         line |= {"mode": "lines+markers" if _lonely(means) else "lines", "marker": {"size": 2}}
         strip = {"name": "good readings", "showlegend": False, "yaxis": "y2", "mode": "lines"}
         steps = {"line": {"shape": "hvh", "color": "#4c9670", "width": 1}, "fill": "tozeroy"}
-        by_day = dict(zip(profile.days, profile.good_share, strict=True))
+        by_day = {profile.first_day + timedelta(n): s for n, s in enumerate(profile.good_share)}
         shares = charts.daily(history.first_day, (by_day.get(day) or 0 for day in history.days))
         days = [history.first_day - timedelta(1), history.last_day + timedelta(1)]
         ticks = {"range": [0, 1.05], "tickvals": [0, 1], "ticktext": ["0 ", "100% "]}

@@ -153,7 +153,7 @@ def profile(zone: ZoneInfo, months: Months, history: History, key: str) -> Senso
         room = 0 if values.min() < values.max() else max(abs(values[0]) / 100, 0.01)
         counts, edges = np.histogram(values, _BINS, (values.min() - room, values.max() + room))
     return SensorProfile(
-        days=history.days,
+        first_day=history.first_day,
         good_share=_good_shares(months, key, history),
         flagged_time=[mark[0] for mark in marks],
         flagged_value=[mark[1] for mark in marks],

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from glob import iglob
 from pathlib import Path
 
 from corrocast.domain.source import Source
@@ -23,11 +24,11 @@ def source_files(root: Path, source: Source) -> dict[str, Path]:
     ending = re.search(r"(?<=\.)[a-zA-Z]+$|$", pattern)
     assert ending
     pattern = pattern[: ending.start()] + "".join(f"[{c.lower()}{c.upper()}]" for c in ending[0])
-    found, depth = {}, len(root.parts)
-    for path in root.glob(pattern):
-        parts = path.parts[depth:]
-        name = os.fsencode("/".join(parts)).decode(errors="backslashreplace")
-        if not _IGNORED.search(name) and path.is_file():
+    found = {}
+    # Path.glob is several times slower, and an inbox may keep years of daily files.
+    for match in iglob(pattern, root_dir=root, recursive=True):  # noqa: PTH207
+        name = os.fsencode(os.path.normpath(match)).decode(errors="backslashreplace")
+        if not _IGNORED.search(name) and (path := root / match).is_file():
             found[name] = path
     return dict(sorted(found.items()))
 

@@ -55,7 +55,10 @@ def reconcile(
         db.executemany(
             "INSERT INTO alerts (kind, subject, cause, since, message, opened) "
             "VALUES (?, ?, ?, ?, ?, ?)",
-            [(*key, str(min(new.since, as_of)), new.message, night) for key, new in tonight.items()],
+            [
+                (*key, str(min(new.since, as_of)), new.message, night)
+                for key, new in tonight.items()
+            ],
         )
         opened = _select(db, "opened = :night AND closed IS NULL", as_of)
         return opened, _select(db, "closed = :night", as_of)

@@ -31,8 +31,8 @@ def factor_field(key: str) -> str:
 def _write(path: Path, columns: dict[str, Any], keys: object) -> None:
     table = pa.table(columns, metadata={"keys": json.dumps(keys)})
     with replacing(path) as scratch:
-        # Means seldom repeat, so a dictionary of them only costs time.
-        pq.write_table(table, scratch, use_dictionary=False)
+        # Means seldom repeat, so a dictionary or compression only costs time.
+        pq.write_table(table, scratch, use_dictionary=False, compression="none")
 
 
 def _stamps(days: Any) -> Any:
