@@ -64,7 +64,7 @@ def _history(layout: Layout, circuit: str, as_of: date) -> History | None:
 
 def _recent_years(history: History, trained_until: date) -> History:
     """A three-year reference and a year to run in. The start moves only at New Year."""
-    start = date(min(history.last_day, trained_until).year - 4, 1, 1)
+    start = date(min(history.last_day.year - 4, trained_until.year - 3), 1, 1)
     return history.between(max(start, history.first_day), history.last_day)
 
 

@@ -11,7 +11,7 @@ from corrocast.storage.runs import Run, is_held, last_run
 from corrocast.storage.standings import with_champion
 from corrocast.storage.versions import champions
 
-INTERRUPTED = "The run was interrupted before it finished; the next one takes up its work."
+INTERRUPTED = "finish: the run was interrupted, and the next one takes up its work"
 
 
 def verdict(failures: list[str], alerts: list[Alert], problems: dict[str, Standing]) -> Status:
