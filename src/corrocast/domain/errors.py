@@ -21,6 +21,10 @@ class SiteBusy(CorrocastError):
     exit_status = 3
 
 
+class DamagedState(CorrocastError):
+    """A file under `state/` is missing or unsound; the message names it and the remedy."""
+
+
 class UnreadableFile(CorrocastError):
     def __init__(self, file: str, cause: str, line: int | None = None) -> None:
         super().__init__(file, cause, line)

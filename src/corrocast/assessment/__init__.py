@@ -1,0 +1,1 @@
+"""The verdict on each asset, from all the evidence that there is."""
