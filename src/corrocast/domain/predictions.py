@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-from corrocast.domain.arrays import Floats
+import numpy as np
+
+from corrocast.domain.arrays import Floats, Mask
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,13 @@ class Predictions:
     warnings: list[list[str]]
     dates: list[date] = field(default_factory=list)  # circuits only
     issued: list[date] = field(default_factory=list)  # forecasts only
+    # These places are no evidence of a low rate, and have no band: an input lies outside the
+    # trained range, a material is untested, or too much is missing. By default there are none.
+    extrapolated: Mask = field(default_factory=lambda: np.zeros(0, bool))
+
+    def __post_init__(self) -> None:
+        if not len(self.extrapolated):
+            object.__setattr__(self, "extrapolated", np.zeros(len(self.rate), bool))
 
     def __len__(self) -> int:
         return len(self.rate)

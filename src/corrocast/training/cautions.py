@@ -29,6 +29,7 @@ class Doubts:
     stretch: Floats
     variance: Floats
     margin: Floats
+    extrapolated: Mask
 
     def warn(self, cases: Mask, text: str) -> None:
         for case in np.flatnonzero(cases).tolist():
@@ -108,7 +109,9 @@ class Cautions:
         """`numbers` is (cases, numeric inputs); `filled` says what stands in for a missing one."""
         count = len(numbers)
         warnings = [self._always.copy() for _ in range(count)]
-        doubts = Doubts(warnings, np.ones(count), np.zeros(count), np.zeros(count))
+        doubts = Doubts(
+            warnings, np.ones(count), np.zeros(count), np.zeros(count), np.zeros(count, bool)
+        )
         usual = (numbers >= self._low) & (numbers <= self._high)
         for place in np.flatnonzero(~usual.all(axis=0)).tolist():
             key, values = self.numbers[place], numbers[:, place]
@@ -144,6 +147,7 @@ class Cautions:
             margin = np.maximum(margin, PER_LOG * folds)
         doubts.stretch[cases] += spans
         doubts.margin[cases] += margin
+        doubts.extrapolated[cases] = True
         trained = f"{low:.4g} to {high:.4g}{self._unit(key)}"
         doubts.warn(cases, f"{key} is outside the trained range, {trained}")
 
@@ -152,5 +156,6 @@ class Cautions:
         tested = [chromium[name] for name in self.texts[key] & chromium.keys()]
         apart = min(abs(chromium[steel] - other) for other in tested)
         doubts.margin[rows] += UNTESTED_STEEL + PER_CHROMIUM * apart
+        doubts.extrapolated[rows] = True
         text = f"{key} {steel} has no coupons; predicted from its {chromium[steel]:g}% chromium"
         doubts.warn(rows, text)

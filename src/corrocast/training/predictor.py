@@ -65,7 +65,9 @@ class Predictor:
         below, above, lift = around
         low, high = ends(predicted, doubts.widen(below), doubts.widen(above), self.card.floor)
         rate, mean = np.exp(predicted), np.exp(predicted + lift)
-        return Predictions(rate.ravel(), mean.ravel(), low.ravel(), high.ravel(), doubts.warnings)
+        figures = rate.ravel(), mean.ravel(), low.ravel(), high.ravel()
+        extrapolated = doubts.extrapolated.repeat(predicted.shape[1])
+        return Predictions(*figures, doubts.warnings, extrapolated=extrapolated)
 
     def _table(self, factors: Factors) -> tuple[Floats, Factors]:
         """The numeric factors side by side, and every factor by key. An absent one is empty."""
@@ -93,7 +95,9 @@ class Predictor:
         warnings = [
             [refused[row]] if row in refused else next(answered) for row in range(len(rate))
         ]
-        return Predictions(rate, mean, low, high, warnings)
+        extrapolated = np.ones(len(numbers), bool)
+        extrapolated[kept] = some.extrapolated
+        return Predictions(rate, mean, low, high, warnings, extrapolated=extrapolated)
 
     def estimate(self, history: History, days: list[date] | None = None) -> Predictions:
         """The virtual sensor's rate for those days; by default, each day with sensor values."""
