@@ -152,6 +152,17 @@ class Night(Steps):
 
         self.run("assess", well, work)
 
+    def keep_alerts(self) -> None:
+        """A run that only ingests does not monitor, so monitoring's alerts stay as they are."""
+        self.holding += filter(monitor.raised_here, open_alerts(self.layout))
+
+    def judge(self) -> None:
+        """Gives each asset its verdict."""
+
+    @property
+    def assets(self) -> dict[str, Any]:
+        return {}
+
     def alert(self) -> None:
         given = (self.layout, self.as_of, self.holding, self.failed_subjects)
         self.opened, self.closed = self.run("alert", "", reconcile, *given) or ([], [])

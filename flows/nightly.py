@@ -9,7 +9,6 @@ from prefect import flow
 from prefect.states import Completed, Failed
 
 from corrocast.domain.errors import CorrocastError
-from corrocast.flows import monitor
 from corrocast.flows.breakdown import load_unattended
 from corrocast.flows.calendar import night_of
 from corrocast.flows.night import Night
@@ -17,7 +16,6 @@ from corrocast.flows.prune import prune
 from corrocast.flows.record import mark_killed_runs, publish_summary
 from corrocast.flows.workers import trainers
 from corrocast.monitoring.notify import deliver
-from corrocast.storage.alerts import open_alerts
 from corrocast.storage.layout import Layout
 from corrocast.storage.runs import begin_run, finish_run, holding, last_run
 from corrocast.storage.summary import summarise
@@ -43,6 +41,7 @@ def _whole_night(night: Night) -> dict[str, Any]:
         night.issue(subject)
     for well in night.site.wells:
         night.assess_well(well)
+    night.judge()
     night.alert()
     night.run("prune", "", prune, night.site.policy, night.layout, night.as_of)
     report = night.report(newest=True)
@@ -54,7 +53,8 @@ def _until_ingest(night: Night) -> dict[str, Any]:
     night.ingest()
     for subject in night.subjects:
         night.validate(subject)
-    night.holding += filter(monitor.raised_here, open_alerts(night.layout))
+    night.keep_alerts()
+    night.judge()
     night.alert()
     return {}
 
@@ -65,6 +65,7 @@ def _backfill(night: Night) -> dict[str, Any]:
         night.recall(subject)
     for well in night.site.wells:
         night.assess_well(well)
+    night.judge()
     return {"report": night.report(newest=False)}
 
 
@@ -79,7 +80,7 @@ def nightly(folder: str, as_of: date | None = None, until_ingest: bool = False) 
         mark_killed_runs(layout)
         night = Night(site, layout, as_of)
         work = {"night": _whole_night, "ingest": _until_ingest, "backfill": _backfill}[scope]
-        outcome = work(night) | {"failures": night.failures}
+        outcome = work(night) | {"failures": night.failures, "assets": night.assets}
         if scope != "ingest":
             outcome["problems"] = {n: s.model_dump(mode="json") for n, s in night.standings.items()}
         finish_run(layout, run, outcome)

@@ -1,8 +1,8 @@
 """Things that a person should look at."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
 
 AlertKind = Literal["corrosion", "data", "drift", "model"]
 
@@ -16,3 +16,6 @@ class Alert:
     cause: str  # a short stable word, such as "stale"
     since: date
     message: str
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"since": self.since.isoformat()}

@@ -67,12 +67,19 @@ def finish_run(layout: Layout, run: int, outcome: dict[str, Any]) -> None:
 
 
 def last_run(layout: Layout, *scopes: Scope, finished: bool = False) -> Run | None:
+    where = "scope IN (SELECT value FROM json_each(?)) AND (outcome IS NOT NULL OR NOT ?)"
+    return _last(layout, where, json.dumps(scopes), finished)
+
+
+def last_judged(layout: Layout) -> Run | None:
+    """The last run that gave verdicts. A backfill's are those of an earlier night."""
+    return _last(layout, "scope != 'backfill' AND json_extract(outcome, '$.assets') != '{}'")
+
+
+def _last(layout: Layout, where: str, *values: object) -> Run | None:
     with ledger(layout) as db:
-        row = db.execute(
-            "SELECT * FROM runs WHERE scope IN (SELECT value FROM json_each(?)) "
-            "AND (outcome IS NOT NULL OR NOT ?) ORDER BY id DESC LIMIT 1",
-            (json.dumps(scopes), finished),
-        ).fetchone()
+        query = f"SELECT * FROM runs WHERE {where} ORDER BY id DESC LIMIT 1"
+        row = db.execute(query, values).fetchone()
     if row is None:
         return None
     outcome = json.loads(row["outcome"] or "null")

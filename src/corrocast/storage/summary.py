@@ -1,13 +1,13 @@
 """A run as `run --json` and `status --json` give it."""
 
-from dataclasses import asdict
 from typing import Any
 
 from corrocast.domain.alerts import Alert
 from corrocast.domain.night import Standing, Status
 from corrocast.storage.alerts import open_alerts
+from corrocast.storage.assets import assets_now
 from corrocast.storage.layout import Layout
-from corrocast.storage.runs import Run, is_held, last_run
+from corrocast.storage.runs import Run, is_held, last_judged, last_run
 from corrocast.storage.standings import with_champion
 from corrocast.storage.versions import champions
 
@@ -31,6 +31,13 @@ def _problem(standing: Standing) -> dict[str, Any]:
         for entry in plain["leaderboard"]
     ]
     return plain
+
+
+def _assets(layout: Layout, run: Run | None, failed: bool) -> dict[str, Any]:
+    judged = run if run and run.outcome and run.outcome.get("assets") else last_judged(layout)
+    if judged is None or judged.outcome is None:
+        return assets_now({}, None, failed)
+    return assets_now(judged.outcome["assets"], judged.as_of, failed and judged != run)
 
 
 def summarise(layout: Layout, run: Run | None) -> dict[str, Any]:
@@ -57,7 +64,8 @@ def summarise(layout: Layout, run: Run | None) -> dict[str, Any]:
         "failures": failures,
         "undelivered": outcome.get("undelivered", []),
         "problems": {name: _problem(standing) for name, standing in problems.items()},
-        "alerts": [asdict(alert) | {"since": alert.since.isoformat()} for alert in alerts],
+        "alerts": [alert.as_json() for alert in alerts],
+        "assets": _assets(layout, run, bool(failures)),
     }
 
 
