@@ -8,7 +8,8 @@ from corrocast.domain.history import History
 from corrocast.domain.site import Site
 from corrocast.domain.specimens import Specimens
 from corrocast.features.online import materialize_window
-from corrocast.features.store import open_store, postgres_url, project_file
+from corrocast.features.store import open_store, postgres_url
+from corrocast.storage.derived import materialized_mark, take_inventory
 from corrocast.storage.history import load_history, load_specimens
 from corrocast.storage.layout import Layout, write_file
 
@@ -29,11 +30,10 @@ class Features:
         return store, register(store, self.site, self.layout, self.subject)
 
     def materialize(self, fingerprint: str) -> None:
+        take_inventory(self.layout, self.subject)
         if not isinstance(self.stored, History) or not len(self.stored):
             return
-        done = project_file(self.layout).with_name(
-            self.layout.features(self.subject).name + ".done"
-        )
+        done = materialized_mark(self.layout, self.subject)
         wanted = digest(fingerprint, postgres_url(self.site.policy))
         if not done.exists() or done.read_text() != wanted:
             done.unlink(missing_ok=True)

@@ -183,10 +183,10 @@ def unpin(layout: Layout, problem: str) -> Champion:
 def copy_champion(card: ModelCard, layout: Layout, into: Layout) -> None:
     """Make one version the only one, and the champion, of its problem in another site's state."""
     problem, version = card.spec.name, card.version
-    shutil.copytree(
-        version_folder(layout, problem, version), version_folder(into, problem, version)
-    )
     with ledger(into, write=True) as db:
+        shutil.copytree(
+            version_folder(layout, problem, version), version_folder(into, problem, version)
+        )
         _enter(db, card)
         _crown(db, problem, version, None)
 

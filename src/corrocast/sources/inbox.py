@@ -45,7 +45,8 @@ class Batch:
 
 def ingest(site: Site, layout: Layout) -> list[Delivery]:
     """Tonight's outcome for every file of every source. The caller holds the site's lock."""
-    deliveries = []
+    with ledger(layout, write=True):  # It must exist before any reading is stored.
+        deliveries = []
     for source, recipe in recipes(site):
         files = source_files(layout.root, site.sources[source])
         deliveries += _Intake(layout, source, recipe, files).run()

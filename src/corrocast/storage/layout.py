@@ -36,6 +36,22 @@ def write_file(path: Path, content: str | bytes) -> None:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def flush(path: Path) -> None:
+    """Waits until a file and its name are on the disk, where they outlast a power cut."""
+    for entry in (path, path.parent):
+        descriptor = os.open(entry, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    """Writes a file that the ledger is about to name."""
+    write_file(path, content)
+    flush(path)
+
+
 @dataclass(frozen=True)
 class Layout:
     root: Path  # absolute
@@ -60,11 +76,27 @@ class Layout:
     def served(self) -> Path:
         return self.state / "served"
 
+    @property
+    def all_readings(self) -> Path:
+        return self.state / "readings"
+
+    @property
+    def spare_ledger(self) -> Path:
+        return self.state / "spare" / "ledger-copy.sqlite"
+
+    def spare(self, path: Path) -> Path:
+        """Gives the place of the second copy of something that no night could make again."""
+        return self.state / "spare" / path.relative_to(self.state)
+
+    def named(self, path: Path) -> str:
+        """Gives a path as messages name it, from the site's folder."""
+        return path.relative_to(self.root).as_posix()
+
     def home(self, library: str) -> Path:
         return self.state / library
 
     def readings(self, source: str) -> Path:
-        return self.state / "readings" / slug(source)
+        return self.all_readings / slug(source)
 
     def screened(self, subject: str) -> Path:
         return self.state / "screened" / slug(subject)

@@ -7,7 +7,7 @@ from corrocast.domain.card import Entry
 from corrocast.domain.night import Standing
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
-from corrocast.storage.versions import CARD, Champion, damage
+from corrocast.storage.versions import CARD, Champion, damage, damage_remedy
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,12 @@ def with_champion(standing: Standing, champion: Champion | None) -> Standing:
     if champion.held:
         known["reason"] = f"A {champion.held} holds version {champion.version} until `unpin`."
     if fault := damage(champion.folder):
-        known["reason"] = f"Version {champion.version} is damaged: {fault}."
+        # Without a champion the site's status cannot be ok.
+        known |= {"champion": None, "skill": False, "promoted": False}
+        known["reason"] = (
+            f"Version {champion.version} is damaged: {fault}, in {champion.folder}. "
+            + damage_remedy(champion)
+        )
     else:
         # Read as plain JSON: checking the card's units would load Pint, and slow `status`.
         card = json.loads((champion.folder / CARD).read_bytes())

@@ -128,6 +128,12 @@ def damage(folder: Path) -> str | None:
     return None
 
 
+def damage_remedy(champion: Champion) -> str:
+    """No night replaces a version that a person holds, so they must release it."""
+    step = "`corrocast unpin` lets another serve" if champion.held else "the next run trains anew"
+    return f"`corrocast repair` restores it from its spare copy; failing that, {step}."
+
+
 def load_card(folder: Path) -> "ModelCard":
     from corrocast.domain.card import ModelCard
 

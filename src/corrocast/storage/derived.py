@@ -1,0 +1,127 @@
+"""Finds damage in what a night derives from the readings, and discards it to be made again."""
+
+import json
+import re
+import shutil
+import sqlite3
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from corrocast.storage.layout import Layout, slug, write_file
+from corrocast.storage.ledger import connect, is_sound
+
+_PASSWORD = re.compile(r".+:.{8,}", re.DOTALL)  # A shorter one is what a cut left of ours.
+_FEAST_PROJECT = re.compile(r"site_[0-9a-f]{12}")
+
+
+def materialized_mark(layout: Layout, subject: str) -> Path:
+    """This file says which of a circuit's features the online store holds."""
+    return layout.home("feast") / f"{slug(subject)}.done"
+
+
+def _files(*folders: Path) -> list[Path]:
+    found = (path for folder in folders for path in folder.rglob("*"))
+    return sorted(path for path in found if path.is_file() and not path.name.startswith("."))
+
+
+def _inventory(layout: Layout, subject: str) -> Path:
+    return layout.screened(subject) / "inventory.json"
+
+
+def take_inventory(layout: Layout, subject: str) -> None:
+    """Lists what validation left, so that the next run notices a file that has gone since."""
+    files = _files(layout.features(subject), layout.screened(subject))
+    write_file(_inventory(layout, subject), json.dumps([layout.named(path) for path in files]))
+
+
+def is_readable(path: Path) -> bool:
+    """Reads a file whole, as the kind that its name gives. Of other kinds, any content will do."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        if path.suffix == ".parquet":
+            with pq.ParquetFile(path) as file:
+                file.read(use_threads=False)
+        elif path.suffix == ".json":
+            json.loads(path.read_bytes())
+        elif path.suffix == ".npz" or path.parent.name == "training":
+            with zipfile.ZipFile(path):
+                pass
+        return path.stat().st_size > 0
+    except (OSError, ValueError, pa.ArrowException, zipfile.BadZipFile, zlib.error):
+        return False
+
+
+def _discard(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _note(layout: Layout, path: Path, sequel: str) -> str:
+    return f"{layout.named(path)} was missing or damaged. {sequel}"
+
+
+def check_subject(layout: Layout, subject: str) -> Iterator[str]:
+    """A subject's features and flags depend on each other, so they go together."""
+    folders = [layout.screened(subject), layout.features(subject)]
+    files, inventory = _files(*folders), _inventory(layout, subject)
+    with suppress(FileNotFoundError, ValueError):
+        files += [layout.root / name for name in json.loads(inventory.read_bytes())]
+    if fault := next((path for path in dict.fromkeys(files) if not is_readable(path)), None):
+        _discard([materialized_mark(layout, subject), *folders])
+        yield _note(layout, fault, f"The next night screens {subject} again from its readings.")
+    inventory.unlink(missing_ok=True)  # The run that follows may rightly remove files.
+
+
+def check_caches(layout: Layout) -> Iterator[str]:
+    """Each of these files stands alone, and is written again when it is found missing."""
+    files = _files(layout.home("monitoring"), layout.home("training"))
+    for path in (*files, *layout.state.glob("last_site.json")):
+        if not is_readable(path):
+            path.unlink()
+            yield _note(layout, path, "It was discarded, and will be made again.")
+
+
+def check_feast(layout: Layout, embedded: bool) -> Iterator[str]:
+    """`embedded` is false when the registry and the online store are in PostgreSQL."""
+    home = layout.home("feast")
+    marks, project = list(home.glob("*.done")), home / "project"
+    databases = [home / "registry.sqlite", home / "online.sqlite"] if embedded else []
+    faults = [path for path in databases if (marks or path.exists()) and not is_sound(path)]
+    name = project.read_text(errors="replace") if project.exists() else None
+    if (marks or name is not None) and not _FEAST_PROJECT.fullmatch(name or ""):
+        faults.append(project)
+    if faults:
+        _discard([*marks, *home.glob("*.sqlite*"), *faults])
+        yield _note(layout, faults[0], "The next night fills the feature store again.")
+
+
+def _has_runs(database: Path) -> bool:
+    try:
+        with connect(database) as db:
+            return db.execute("SELECT 1 FROM flow_run LIMIT 1").fetchone() is not None
+    except sqlite3.OperationalError:
+        return False
+
+
+def check_prefect(layout: Layout) -> Iterator[str]:
+    """The site's own server must not be running. Its history of runs is only for display."""
+    home = layout.home("prefect")
+    password, database = home / "password", home / "database" / "prefect.db"
+    if password.exists() and not _PASSWORD.fullmatch(password.read_text(errors="replace")):
+        password.unlink()
+        yield _note(layout, password, "A new password takes its place.")
+    if database.parent.exists():
+        sound = is_sound(database)
+        # Losing its log can set the database back to when its tables were half made.
+        if not sound or not _has_runs(database):
+            _discard([database.parent])
+        if not sound:
+            yield _note(layout, database, "Prefect's list of past runs starts afresh.")
