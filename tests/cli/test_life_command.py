@@ -54,3 +54,23 @@ def test_a_site_may_hold_only_a_surveyed_pipe(tmp_path):
     )
     life = answer("life", "a", "--as-of", "2024-01-01", cwd=tmp_path)
     assert life["remaining_years"] == pytest.approx(17.33, abs=0.005)
+
+
+def test_one_well_s_mistake_stops_that_well_only(tmp_path):
+    pipe = 'wall = "10 mm"\nrequired_wall = "6 mm"\ninstalled = 2023-01-01\n'
+    mistakes = {
+        "late": ('surveys = [{ date = 2162-06-01, wall = "3 mm" }]', "2162-06-01 is in the future"),
+        "key": ('rat = "1 mpy"', "did you mean 'rate'"),
+        "lost": ('circuit = "tower"', "unknown circuit 'tower'"),
+    }
+    (tmp_path / "site.toml").write_text(
+        f'name = "Works"\n[wells.sound]\n{pipe}rate = "1 mpy"\n'
+        + "".join(f"[wells.{name}]\n{pipe}{line}\n" for name, (line, _) in mistakes.items())
+    )
+    assert answer("life", "sound", cwd=tmp_path)["remaining_years"] > 0
+    checked = corrocast("check", cwd=tmp_path, status=2).stdout
+    checked = " ".join(checked.split())
+    assert "1 of 4" in checked
+    for name, (_, message) in mistakes.items():
+        assert message in checked
+        assert message in corrocast("life", name, cwd=tmp_path, status=2).stderr

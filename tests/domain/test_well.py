@@ -1,10 +1,10 @@
 from datetime import date
 
 import pytest
-from pydantic import ValidationError
 
-from corrocast.domain.site import describe
-from tests.support.wells import TUBING, site_with, surveys
+from corrocast.domain.errors import InvalidInput
+from corrocast.domain.site import Site
+from tests.support.wells import TODAY, TUBING, site_with, surveys
 
 ROW = {"depth": "1000 m", "temperature": 80, "pco2": 25}
 WELL = TUBING | {"study": "lab", "material": "P110", "installed": "2020-01-01", "conditions": [ROW]}
@@ -12,7 +12,7 @@ WELL = TUBING | {"study": "lab", "material": "P110", "installed": "2020-01-01", 
 
 def periods(**keys):
     site = site_with(a=WELL | keys)
-    return site.wells["a"].periods(site.studies["lab"])
+    return site.well("a", TODAY).periods(site.studies["lab"])
 
 
 def rows(*spans):
@@ -58,14 +58,31 @@ def test_periods_may_meet_in_any_usual_way_and_order(end):
         ({"wall": 0.271}, "with its unit"),
         ({"surveys": [{"date": "2021-01-01", "depth": "900 m", "wall": "6 mm"}]}, "no row at"),
         ({"surveys": [{"date": "2019-01-01", "depth": "1 km", "wall": "6 mm"}]}, "before the inst"),
-        ({"surveys": [{"date": "2021-01-01", "depth": "1 km", "wall": "6 mm"}] * 2}, "a second"),
+        ({"surveys": [{"date": "2042-01-01", "depth": "1 km", "wall": "6 mm"}]}, "in the future"),
+        ({"service_changed": "2019-01-01"}, "not after installed"),
+        ({"design_factor": 0.9}, "such as 0.72"),
         ({"surveys": surveys(y2021=25)}, "over twice the nominal"),
         ({"surveys": surveys("bore", y2021=120)}, "less than od"),
         ({"surveys": [{"date": "2021-01-01"}]}, "either wall or bore"),
     ],
 )
 def test_a_mistyped_well_is_refused_in_its_own_words(keys, message):
-    with pytest.raises(ValidationError) as refusal:
-        periods(**keys)
-    assert describe(refusal.value).startswith("wells.a")
-    assert message in describe(refusal.value)
+    site = site_with(a=WELL | keys, b=WELL)
+    with pytest.raises(InvalidInput, match=r"^wells\.a") as refusal:
+        site.well("a", TODAY)
+    assert message in str(refusal.value)
+    assert list(site.wells) == ["a", "b"]
+    assert site.well("b", TODAY).material == "P110"
+
+
+def test_a_site_with_faulty_wells_can_be_stored_and_read_back():
+    site = site_with(a=WELL | {"presure": "1 bar"}, b=WELL, c="no table")
+    again = Site.model_validate_json(site.model_dump_json())
+    assert list(again.wells) == ["a", "b", "c"]
+    assert again.well("b", TODAY).pressure == "5000 psi"
+
+
+def test_a_survey_near_a_depth_of_the_conditions_belongs_to_it():
+    row = {"date": "2021-01-01", "depth": "3290 ft", "wall": "6 mm"}
+    well = site_with(a=WELL | {"surveys": [row]}).well("a", TODAY)
+    assert well.depths == list(well.surveys_by_depth) == [1000]

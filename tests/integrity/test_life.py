@@ -62,12 +62,14 @@ def test_a_bore_loses_half_its_change_and_keeps_the_mill_tolerance():
     assert life.governing.long_term_rate == approx(0.05, rel=1e-3)
 
 
-def test_a_gain_is_a_finding_and_buys_no_life():
+def test_a_gain_is_a_finding_and_counts_as_no_change_and_no_inspection():
     before = ask(**PLATE, surveys=surveys(y2010=10, y2020=9.2))
+    unchanged = ask(**PLATE, surveys=surveys(y2010=10, y2020=9.2, y2024=9.2))
     after = ask(**PLATE, surveys=surveys(y2010=10, y2020=9.2, y2024=10.3))
     assert says(after.findings, "gained 1.1 mm")
     assert after.governing.short_term_rate < 0
-    assert after.remaining_years == approx(before.remaining_years)
+    assert after.remaining_years == approx(unchanged.remaining_years)
+    assert after.next_inspection == before.next_inspection < unchanged.next_inspection
 
 
 def test_a_scaled_bore_does_not_erase_the_predicted_loss():
@@ -123,7 +125,7 @@ def test_the_worst_depth_governs():
 
 
 def test_a_later_survey_is_not_known_yet():
-    life = ask(**PLATE, surveys=surveys(y2010=10, y2020=9, y2030=6))
+    life = ask(**PLATE, surveys=surveys(y2010=10, y2020=9, y2025=6))
     assert life.remaining_years == approx(26, abs=0.01)
     assert says(life.warnings, "left out")
 

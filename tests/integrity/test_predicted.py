@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from corrocast.assessment.well import judge_well
 from corrocast.domain.errors import InvalidInput, NoModel
 from corrocast.domain.specimens import Specimens
+from corrocast.reports.wells import WellPanel
 from tests.support.training import make_specimens, quick_predictor
 from tests.support.wells import FACTORS, PLATE, ask, says, site_with
 
@@ -35,6 +37,13 @@ def champion():
 
 def well(champion, factors=LAB, **keys):
     return ask(site_with(factors, a=WELL | keys), champion, well="a")
+
+
+def young(champion, *conditions, **keys):
+    """A thick 13Cr string, which no inspection and no short life can mark."""
+    keys = {"material": "P110-13Cr", "installed": "2021-01-01", "wall": "20 mm"} | keys
+    rows = [{"pco2": 20} | row for row in conditions or [{}]]
+    return well(champion, conditions=rows, **keys)
 
 
 def test_loss_sums_the_mean_and_each_bound_over_the_periods(champion):
@@ -86,10 +95,80 @@ def test_candidates_are_new_strings_in_today_s_conditions(champion):
     assert not well(champion, candidates=[]).candidates
 
 
+@pytest.mark.parametrize(
+    ("row", "level", "has_life"),
+    [
+        ({"temperature": 130}, "ok", True),
+        ({"temperature": 140}, "ok", True),
+        ({"temperature": 250}, "suspect", False),
+        ({"pco2": 90}, "suspect", False),
+        ({"temperature": 10}, "unknown", True),
+        ({"pco2": 0.2}, "unknown", True),
+    ],
+)
+def test_far_outside_the_tests_a_prediction_alone_is_never_ok(champion, row, level, has_life):
+    life = young(champion, row)
+    assert judge_well(life).level == level
+    for figure in (life.remaining_years, life.conservative_years, life.governing.wall):
+        assert (figure is not None) == has_life
+    assert all((new.conservative_years is not None) == has_life for new in life.candidates)
+
+
+def test_one_depth_beyond_prediction_leaves_the_well_without_a_life(champion):
+    life = young(champion, {"depth": "1 km"}, {"depth": "2 km", "temperature": 250})
+    assert life.conservative_years is None and life.governing_depth == 2
+    assert life.next_inspection == life.as_of
+    assert "at 2 km: temperature is 250 degC" in judge_well(life).reason
+    panel = WellPanel("a", life)
+    assert panel.facts and panel.by_time and panel.tables and panel.by_depth is None
+
+
+def test_a_short_life_elsewhere_is_not_hidden_by_a_depth_beyond_prediction(champion):
+    rows = {"depth": "1 km"}, {"depth": "2 km", "temperature": 250}
+    thin = [{"date": "2024-01-01", "depth": "1 km", "wall": "6.5 mm"}]
+    assert judge_well(young(champion, *rows, surveys=thin)).level == "over"
+
+
+@pytest.mark.parametrize(("hot_from", "level"), [("2022-01-01", "ok"), ("2023-06-01", "suspect")])
+def test_a_survey_speaks_only_for_conditions_that_it_has_seen(champion, hot_from, level):
+    measured = [{"date": "2023-07-01", "wall": "19.5 mm"}]
+    life = young(champion, {}, {"temperature": 250, "from": hot_from}, surveys=measured)
+    assert judge_well(life).level == level
+
+
+def test_an_untested_material_is_listed_as_such_and_has_no_life(champion):
+    life = young(champion, candidates=["22Cr", "P110", "P110-9Cr"])
+    *tested, last = life.candidates
+    assert (last.material, last.tested, last.rate) == ("22Cr", False, None)
+    assert last.remaining_years is last.conservative_years is None
+    lives = [new.conservative_years for new in tested]
+    assert lives == sorted(lives, reverse=True) and all(new.tested for new in tested)
+    own = judge_well(young(champion, material="22Cr"))
+    assert own.level == "unknown" and "22Cr was never tested" in own.reason
+
+
+def test_candidates_rank_by_their_conservative_life(champion):
+    class Unsure:
+        """The champion, with a far wider interval for 13Cr."""
+
+        card = champion.card
+
+        def rate(self, factors):
+            answer = champion.rate(factors)
+            wide = np.where(factors["material"] == "P110-13Cr", 1000, 1)
+            return replace(answer, high=answer.high * wide)
+
+    last = young(Unsure()).candidates[-1]
+    assert last.material == "P110-13Cr"
+    assert last.remaining_years == approx(young(champion).candidates[0].remaining_years)
+
+
 def test_a_champion_without_skill_is_named():
     specimens = make_specimens()
     noise = np.random.default_rng(1).lognormal(-3, 0.5, len(specimens))
-    assert says(well(trained(replace(specimens, rate=noise))).warnings, "no skill")
+    life = young(trained(replace(specimens, rate=noise)))
+    assert says(life.warnings, "no skill")
+    assert judge_well(life).level == "unknown"
 
 
 def test_chromium_and_duration_are_supplied():

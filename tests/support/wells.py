@@ -27,14 +27,15 @@ def site_with(factors=FACTORS, simulated=False, **wells):
             "studies": {
                 "lab": {"sources": ["files"], "rate": {"unit": "mm/y"}, "factors": factors}
             },
+            "materials": {"22Cr": {"chromium": 22}},
             "wells": wells,
         }
     )
 
 
-def ask(site=None, predictor=None, history=None, today=TODAY, **keys):
+def ask(site=None, predictor=None, history=None, today=TODAY, as_read=None, **keys):
     question = LifeQuestion.model_validate(keys)
-    return assess(question, site, lambda _: predictor, lambda _: history, today)
+    return assess(question, site, lambda _: predictor, lambda _: history, today, lambda _: as_read)
 
 
 def surveys(method="wall", **by_year):

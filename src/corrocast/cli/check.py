@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 import typer
 
 from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
+from corrocast.domain.errors import ConfigurationError, InvalidInput
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from corrocast.domain.screening import Delivery, Finding
+    from corrocast.domain.site import Site
     from corrocast.screening.preview import Column, Preview
 
 _MOST_SHOWN = 12
@@ -30,14 +32,16 @@ def check(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
     every = [alert for seen in (circuits | studies).values() for alert in seen.alerts]
     alerts = list({(alert.subject, alert.cause): alert for alert in every}.values())
     unreadable = any(file.outcome == "unreadable" for file in inbox.deliveries)
+    wells = dict(_faulty_wells(declared))
     if as_json:
         subjects = {
             kind: {n: seen.model_dump(mode="json", exclude={"alerts"}) for n, seen in some.items()}
             for kind, some in (("circuits", circuits), ("studies", studies))
         }
-        status = "failed" if unreadable else "warning" if alerts else "ok"
+        status = "failed" if unreadable or wells else "warning" if alerts else "ok"
         files = [file.model_dump(exclude={"outcome"}) for file in inbox.deliveries]
-        print_json({"status": status, "files": files, **subjects, "alerts": [*map(vars, alerts)]})
+        found = {"faulty_wells": wells, "alerts": [*map(vars, alerts)]}
+        print_json({"status": status, "files": files, **subjects, **found})
     else:
         from corrocast.cli.tables import notes, show
 
@@ -47,9 +51,22 @@ def check(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
             what = "days with a measured rate" if name in circuits else "rows to train on"
             title = f"{name}{' (simulated)' if simulated else ''}: {seen.usable:,} {what}"
             parts += _subject(title, seen)
+        parts += notes("Wells that cannot be assessed", list(wells.values()))
+        if sound := len(declared.wells) - len(wells):
+            parts += ["", f"Wells without a mistake: {sound:,} of {len(declared.wells):,}."]
         show([*parts, *notes("Needs attention", [alert.message for alert in alerts])])
+    if wells:
+        raise typer.Exit(ConfigurationError.exit_status)
     if unreadable:
         raise typer.Exit(1)
+
+
+def _faulty_wells(site: "Site") -> Iterator[tuple[str, str]]:
+    for name in site.wells:
+        try:
+            site.well(name, site.today())
+        except InvalidInput as error:
+            yield name, str(error)
 
 
 def _files(files: list["Delivery"]) -> Iterator["RenderableType"]:

@@ -26,7 +26,9 @@ def life(
     grade: Annotated[str | None, typer.Option(help="Such as L80.")] = None,
     yield_strength: Annotated[str | None, typer.Option(help="In place of --grade.")] = None,
     pressure: Annotated[str | None, typer.Option(help='Design, such as "5000 psi".')] = None,
-    design_factor: Annotated[float | None, typer.Option(help="1.1 unless given.")] = None,
+    design_factor: Annotated[
+        float | None, typer.Option(help="Unless given, 1.1 for casing and 0.72 for line pipe.")
+    ] = None,
     required_wall: Annotated[str | None, typer.Option(help="Whatever the pressure.")] = None,
     rate: Annotated[str | None, typer.Option(help='Such as "0.035 mm/y".')] = None,
     inspection_cap: Annotated[str | None, typer.Option(help='"5 y" unless given.')] = None,
@@ -86,6 +88,7 @@ def life(
 
 
 def _page(answer: "Life") -> Iterator["RenderableType"]:
+    from corrocast.assessment.well import judge_well
     from corrocast.cli.tables import notes, table
     from corrocast.integrity.wording import date_text, years_text
 
@@ -102,6 +105,7 @@ def _page(answer: "Life") -> Iterator["RenderableType"]:
 
     overdue = f" (due since {answer.overdue_since})" if answer.overdue_since else ""
     new = f" (new: {answer.initial_wall:.4g} {units.wall})"
+    verdict = judge_well(answer)
     summary = {
         "Remaining life": reached(answer.remaining_years, answer.expected_date),
         "Conservative": reached(answer.conservative_years, answer.conservative_date),
@@ -111,6 +115,7 @@ def _page(answer: "Life") -> Iterator["RenderableType"]:
     }
     yield ""
     yield "\n".join(f"{label:17}{text}" for label, text in summary.items() if text)
+    yield from notes(f"Verdict: {verdict.level}", [f"{verdict.reason} {verdict.action}".strip()])
     yield from notes("Findings", answer.findings)
     yield from table(
         "Today, with 90% intervals",
@@ -138,7 +143,7 @@ def _page(answer: "Life") -> Iterator["RenderableType"]:
         f"Surveys, {units.wall}",
         ["Depth", "Date", "Of", "Wall", "Measured loss", "Predicted loss"],
         [
-            [depth(row.depth), str(s.date), s.method, s.wall, s.loss, _span(s.predicted_loss)]
+            [depth(s.depth), str(s.date), s.method, s.wall, s.loss, _span(s.predicted_loss)]
             for row in answer.depths
             for s in row.surveys
         ],
@@ -161,7 +166,7 @@ def _page(answer: "Life") -> Iterator["RenderableType"]:
                 _span(row.rate),
                 years_text(row.remaining_years),
                 years_text(row.conservative_years),
-                "outside" if row.warnings else "inside",
+                "untested" if not row.tested else "outside" if row.warnings else "inside",
             ]
             for row in answer.candidates
         ],

@@ -39,6 +39,7 @@ def _in_living_memory(day: date) -> date:
 _Text = Annotated[str, Field(max_length=80)]
 Diameter = Annotated[_Text, _between(1, 10_000, "mm")]
 Thickness = Annotated[_Text, _between(0.01, 500, "mm")]
+Tolerance = Annotated[_Text, _between(0, 2, "mm")]
 Depth = Annotated[_Text, _between(0, 1e7, "m")]  # or the distance along a line
 Pressure = Annotated[_Text, _between(0.001, 1000, "MPa")]
 Strength = Annotated[_Text, _between(10, 3000, "MPa")]

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from corrocast.domain.circuit import Circuit
-from corrocast.domain.errors import ConfigurationError, UnknownProblem
+from corrocast.domain.errors import ConfigurationError, InvalidInput, UnknownProblem
 from corrocast.domain.policy import Policy
 from corrocast.domain.source import Source, Zone
 from corrocast.domain.spec import ProblemKind, ProblemSpec
 from corrocast.domain.strict import Strict, suggest
 from corrocast.domain.study import CASING_STEELS, Material, Study
-from corrocast.domain.well import Well
+from corrocast.domain.well import FaultyWell, Well
 
 
 class Site(Strict):
@@ -25,13 +25,27 @@ class Site(Strict):
     circuits: dict[str, Circuit] = {}
     studies: dict[str, Study] = {}
     materials: dict[str, Material] = Field(default={}, validate_default=True)
-    wells: dict[str, Well] = {}
+    wells: dict[str, Well | FaultyWell] = {}
     policy: Policy = Field(default_factory=Policy)
 
     @field_validator("materials", mode="before")
     @classmethod
     def _with_built_in_steels(cls, declared: Any) -> Any:
         return CASING_STEELS | declared if isinstance(declared, dict) else declared
+
+    @field_validator("wells", mode="before")
+    @classmethod
+    def _each_well_alone(cls, declared: Any, info: ValidationInfo) -> Any:
+        if not isinstance(declared, dict):
+            return declared
+        rest = cls.model_construct(**info.data)
+        wells: dict[str, Well | FaultyWell] = {}
+        for name, keys in declared.items():
+            try:
+                wells[name] = rest.checked_well(keys)
+            except ValueError as error:
+                wells[name] = FaultyWell(fault=str(error))
+        return wells
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
@@ -51,20 +65,30 @@ class Site(Strict):
                     raise ValueError(f"{name} names the unknown source {source!r}; {hint}")
                 if name in self.circuits and not self.sources[source].time:
                     raise ValueError(f"sources.{source} feeds a circuit, so it needs the key time")
-        for name, well in self.wells.items():
-            try:
-                self.check_well(well)
-            except ValueError as error:
-                raise ValueError(f"wells.{name}: {error}") from None
         return self
 
-    def check_well(self, well: Well) -> None:
-        """ValueError unless this site can give the well its rate."""
+    def checked_well(self, keys: Any) -> Well:
+        """ValueError unless the keys describe a well, and this site can give it its rate."""
+        well = read_well(keys)
         for key, known in (("study", self.studies), ("circuit", self.circuits)):
             if (wanted := getattr(well, key)) and wanted not in known:
                 raise ValueError(f"unknown {key} {wanted!r}; {suggest(wanted, known)}")
         if well.study:
             well.check_against(self.studies[well.study], self.materials)
+        return well
+
+    def well(self, name: str, today: date) -> Well:
+        """InvalidInput gives the mistake in that well's entry."""
+        if name not in self.wells:
+            raise UnknownProblem(f"unknown well {name!r}; {suggest(name, self.wells)}")
+        well = self.wells[name]
+        try:
+            if isinstance(well, FaultyWell):
+                raise ValueError(well.fault)
+            well.check_dates(today)
+        except ValueError as error:
+            raise InvalidInput(f"wells.{name} in site.toml: {error}") from None
+        return well
 
     @property
     def zone(self) -> ZoneInfo:
@@ -117,6 +141,14 @@ def describe(error: ValidationError) -> str:
         what = _IN_PLAIN_WORDS.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
         lines.append(f"{where}: {what}" if where else what)
     return "\n".join(lines)
+
+
+def read_well(keys: Any) -> Well:
+    """ValueError says in plain words what is wrong."""
+    try:
+        return Well.model_validate(keys)
+    except ValidationError as error:
+        raise ValueError(describe(error).replace("\n", "; ")) from None
 
 
 def load_site(folder: Path) -> Site:

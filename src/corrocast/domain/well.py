@@ -1,6 +1,7 @@
 """A well or pipe whose wall is followed."""
 
 from collections import defaultdict
+from datetime import date
 from functools import cached_property
 from typing import Annotated, Self
 
@@ -24,19 +25,33 @@ from corrocast.domain.measures import (
     Rate,
     Strength,
     Thickness,
+    Tolerance,
     unit_of,
 )
+from corrocast.domain.places import ONE_PLACE_METRES, is_one_place, places_of
 from corrocast.domain.strict import Strict, suggest
 from corrocast.domain.study import Material, Study
-from corrocast.domain.units import quantity
+from corrocast.domain.units import convert, quantity
 
-# API 5CT casing and API 5L line pipe. The number is the yield strength in ksi, which is not so of
-# every name in this style: L245 is in MPa.
-GRADES = (
-    *("H40", "J55", "K55", "M65", "L80", "N80", "C90", "C95", "R95", "T95", "C110", "P110", "Q125"),
-    *("X42", "X46", "X52", "X56", "X60", "X65", "X70", "X80"),
-)
+# Yield strengths in ksi. Most grades are named for theirs, but not all in this style: L245 is MPa.
+_API_5CT = "H40 J55 K55 M65 L80 N80 C90 C95 R95 T95 C110 P110 Q125"
+_API_5L = "X42 X46 X52 X56 X60 X65 X70 X80"
+CASING = {grade: float(grade[1:]) for grade in _API_5CT.split()}
+LINE_PIPE = {"B": 35.5, "A106B": 35.0} | {grade: float(grade[1:]) for grade in _API_5L.split()}
+GRADES = CASING | LINE_PIPE
+CASING_FACTOR = 1.1
+LINE_PIPE_SHARE = 0.72  # Line pipe is designed to this share of yield, after ASME B31.4 and B31.8.
+LARGEST_SHARE = 0.8  # A factor between this and 1 is no usual share of yield, so it is a slip.
+STRONG_KSI = 79.5  # A steel of no grade is taken for line pipe unless it is as strong as L80.
 MAX_ROWS, MAX_DEPTHS, MAX_CANDIDATES = 2000, 200, 20
+
+
+def _factor_or_share(factor: float) -> float:
+    if LARGEST_SHARE < factor < 1:
+        raise ValueError(
+            f"write a factor of 1 or more, or a share of yield up to {LARGEST_SHARE}, such as 0.72"
+        )
+    return factor
 
 
 def _known_grade(name: str) -> str:
@@ -60,6 +75,10 @@ class Survey(Strict):
             raise ValueError("give either wall or bore")
         return self
 
+    @property
+    def metres(self) -> float:
+        return quantity(self.depth, "m") if self.depth else 0
+
 
 class WellKeys(Strict):
     """Every key of a well, each checked alone."""
@@ -75,15 +94,28 @@ class WellKeys(Strict):
     grade: Annotated[Name, AfterValidator(_known_grade)] | None = None
     yield_strength: Strength | None = None
     pressure: Pressure | None = None
-    design_factor: Annotated[Number, Field(ge=1, le=20)] = 1.1
+    design_factor: (
+        Annotated[Number, Field(ge=0.05, le=20), AfterValidator(_factor_or_share)] | None
+    ) = None
     required_wall: Thickness | None = None
     installed: Day | None = None
+    service_changed: Day | None = None  # The long-term rate restarts on this day.
+    gauge_tolerance: Tolerance = "0.1 mm"  # This is usual for an ultrasonic gauge.
+    even_wear: Annotated[bool, Field(strict=True)] = False  # A bore's change is then never a pit.
     inspection_cap: Interval = "5 y"
     throughout: Environment | None = None
     conditions: tuple[Condition, ...] = Field(default=(), max_length=MAX_ROWS)
     surveys: tuple[Survey, ...] = Field(default=(), max_length=MAX_ROWS)
     candidates: Annotated[tuple[Name, ...], Field(max_length=MAX_CANDIDATES)] | None = None
     assumptions: tuple[Annotated[str, Field(max_length=1000)], ...] = Field((), max_length=50)
+
+
+class FaultyWell(Strict):
+    """A well whose entry holds a mistake, which must not stop the rest of its site."""
+
+    fault: str
+    study: None = None
+    circuit: None = None
 
 
 class Well(WellKeys):
@@ -118,6 +150,8 @@ class Well(WellKeys):
             raise ValueError(f"give one of study, circuit and rate, not {' and '.join(sources)}")
         if not sources and not self.surveys:
             raise ValueError("give rate, study, circuit or surveys")
+        if self.installed and self.service_changed and self.service_changed <= self.installed:
+            raise ValueError(f"service_changed: {self.service_changed} is not after installed")
         if not self.installed and (self.study or self.circuit or not self.surveys):
             raise ValueError("installed: missing; give the date, such as 2013-01-01")
         for key in ("conditions", "throughout", "candidates"):
@@ -129,31 +163,47 @@ class Well(WellKeys):
 
     @model_validator(mode="after")
     def _depths_agree(self) -> Self:
-        if len(self.depths) > MAX_DEPTHS:
-            raise ValueError(f"{len(self.depths)} depths; at most {MAX_DEPTHS}")
-        if None in self.depths and len(self.depths) > 1:
+        given = {row.depth for row in self.conditions} | {row.depth for row in self.surveys}
+        if None in given and len(given) > 1:
             raise ValueError("give a depth in every row of conditions and surveys, or in none")
-        described = {self.depth(row.depth) for row in self.conditions}
-        first: dict[float | None, Survey] = {}
-        seen = set()
         for place, row in enumerate(self.surveys):
-            depth = self.depth(row.depth)
             if self.installed and row.date < self.installed:
                 raise ValueError(f"surveys.{place}: {row.date} is before the installation")
-            if self.study and depth not in described:
-                raise ValueError(f"surveys.{place}: conditions has no row at {row.depth!r}")
-            if (depth, row.date) in seen:
+            if self.study and not self._is_described(row):
                 raise ValueError(
-                    f"surveys.{place}: a second of that date and depth; keep the worst"
+                    f"surveys.{place}: conditions has no row at {row.depth!r}, "
+                    f"or within {ONE_PLACE_METRES} m of it"
                 )
-            if (first.setdefault(depth, row).wall is None) != (row.wall is None):
-                raise ValueError(f"surveys.{place}: at one depth, give all as wall or all as bore")
-            seen.add((depth, row.date))
+        if len(self.depths) > MAX_DEPTHS:
+            raise ValueError(f"{len(self.depths)} depths; at most {MAX_DEPTHS}")
         return self
+
+    def check_dates(self, today: date) -> None:
+        """ValueError for a survey yet to come: leaving it out could hide the thinnest wall."""
+        for place, row in enumerate(self.surveys):
+            if row.date > today:
+                raise ValueError(f"surveys.{place}: {row.date} is in the future; correct its date")
+
+    @property
+    def has_source(self) -> bool:
+        """Whether anything but its surveys gives it a rate."""
+        return bool(self.study or self.circuit or self.rate)
 
     @property
     def strength(self) -> str | None:
-        return f"{self.grade[1:]} ksi" if self.grade else self.yield_strength
+        return f"{GRADES[self.grade]:g} ksi" if self.grade else self.yield_strength
+
+    @property
+    def is_line_pipe(self) -> bool:
+        if self.yield_strength:
+            return quantity(self.yield_strength, "ksi") < STRONG_KSI
+        return self.grade in LINE_PIPE
+
+    @property
+    def burst_factor(self) -> float:
+        """Burst over design pressure, whether the design factor is that or a share of yield."""
+        factor = self.design_factor or (LINE_PIPE_SHARE if self.is_line_pipe else CASING_FACTOR)
+        return max(factor, 1 / factor)
 
     @cached_property
     def wall_unit(self) -> str:
@@ -167,16 +217,44 @@ class Well(WellKeys):
     @cached_property
     def depths(self) -> list[float | None]:
         """From the top down. A well without depths has the one depth None."""
-        given = {row.depth for row in self.conditions} | {row.depth for row in self.surveys}
-        return sorted({self.depth(text) for text in given} or {None}, key=lambda depth: depth or 0)
+        return self._described or list(self.surveys_by_depth) or [None]
+
+    @cached_property
+    def _described(self) -> list[float | None]:
+        given = {self.depth(text) for text in {row.depth for row in self.conditions}}
+        return sorted(given, key=lambda depth: depth or 0)
+
+    def _nearest_described(self, survey: Survey) -> float | None:
+        own = self.depth(survey.depth) or 0
+        return min(self._described, key=lambda depth: abs((depth or 0) - own))
+
+    def _is_described(self, survey: Survey) -> bool:
+        nearest = convert(self._nearest_described(survey) or 0.0, self.depth_unit, "m")
+        return is_one_place(nearest, survey.metres)
 
     @cached_property
     def surveys_by_depth(self) -> dict[float | None, list[Survey]]:
-        """Each depth's in order of date."""
+        """Each place's surveys in order of date, from the top down.
+
+        A place bears the nearest depth of the conditions, or else that of its thinnest reading.
+        """
+        in_order = sorted(self.surveys, key=lambda survey: survey.date)
         found = defaultdict(list)
-        for survey in sorted(self.surveys, key=lambda survey: survey.date):
-            found[self.depth(survey.depth)].append(survey)
-        return dict(found)
+        if self._described:
+            for survey in in_order:
+                found[self._nearest_described(survey)].append(survey)
+            return dict(found)
+        tops = {at: run[0] for run in places_of(row.metres for row in in_order) for at in run}
+        for survey in in_order:
+            found[tops[survey.metres]].append(survey)
+        places = (found[top] for top in dict.fromkeys(tops.values()))
+        return {self.depth(min(rows, key=self._thickness).depth): rows for rows in places}
+
+    def _thickness(self, survey: Survey) -> tuple[bool, float]:
+        """Orders readings from the thinnest, and walls before bores."""
+        if survey.wall:
+            return False, self.length(survey.wall)
+        return True, -self.length(str(survey.bore))
 
     def length(self, text: str) -> float:
         return quantity(text, self.wall_unit)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corrocast.domain.card import ModelCard
-from corrocast.domain.life import Span
+from corrocast.domain.life import Doubt, Span
 from corrocast.domain.units import convert
 from corrocast.physics.wall import Wear
 
@@ -41,14 +41,27 @@ class Exposure:
     def wears(self) -> tuple[Wear, Wear, Wear]:
         return self.expected, self.low, self.high
 
-    def at_least(self, rate: float) -> "Exposure":
-        return Exposure(*(wear.at_least(rate) for wear in self.wears))
+    def at_least(self, rate: float, high: float) -> "Exposure":
+        return Exposure(
+            self.expected.at_least(rate), self.low.at_least(rate), self.high.at_least(high)
+        )
 
     def rate(self, day: date, scale: float) -> Span:
         return span(*(wear.rate(day.toordinal()) / scale for wear in self.wears))
 
-    def loss(self, since: date, until: date, before: float = 0) -> Span:
-        return span(*(before + w.loss(since.toordinal(), until.toordinal())[0] for w in self.wears))
+    def loss(self, since: date, until: date) -> Span:
+        return span(*(wear.loss(since.toordinal(), until.toordinal())[0] for wear in self.wears))
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A period in which a depth's predicted rate rests on no test, and needs a survey."""
+
+    start: date
+    end: date | None
+    cause: str  # This is a clause, such as "P110-22Cr was never tested".
+    aggressive: bool = False
+    void: bool = False  # The prediction is then worth nothing, and gives no life.
 
 
 @dataclass(frozen=True)
@@ -63,6 +76,9 @@ class Rates:
     assumptions: list[str] = field(default_factory=list)
     simulated: bool = False
     card: ModelCard | None = None
+    findings: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    guesses: dict[float | None, list[Guess]] = field(default_factory=dict)
 
 
 def span(expected: float, low: float, high: float) -> Span:

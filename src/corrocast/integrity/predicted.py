@@ -1,5 +1,6 @@
 """A well's rate from its study's champion."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING
@@ -14,7 +15,8 @@ from corrocast.domain.specimens import Factors
 from corrocast.domain.units import convert
 from corrocast.domain.variable import Variable
 from corrocast.domain.well import Well
-from corrocast.integrity.exposure import Exposure, Rates, yearly
+from corrocast.integrity.exposure import Exposure, Guess, Rates, yearly
+from corrocast.integrity.tested import is_aggressive, is_far
 
 if TYPE_CHECKING:
     from corrocast.training.predictor import Predictor
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 class Prediction:
     by_depth: dict[float | None, Exposure]
     outside: list[str]  # a sentence for each factor that leaves the lab's range
+    guesses: dict[float | None, list[Guess]]
 
 
 class WellModel:
@@ -70,6 +73,7 @@ class WellModel:
             assumptions,
             card.spec.simulated,
             card,
+            guesses=prediction.guesses,
         )
 
     @property
@@ -97,13 +101,50 @@ class WellModel:
             cause = "; ".join(answer.warnings[place]) or "the champion gives no finite rate"
             raise InvalidInput(f"conditions.{rows[place].row}: {cause}")
         scale, by_depth, first = yearly(self.card.spec.unit, self.well.wall_unit), {}, 0
+        guesses = {}
         for depth, listed in periods.items():
             own = slice(first, first := first + len(listed))
             starts = [period.start.toordinal() for period in listed]
             rates = answer.mean[own], answer.low[own], answer.high[own]
             by_depth[depth] = Exposure.of(starts, *rates, scale)
+            guesses[depth] = list(self._guesses(listed, tables[own]))
         outside = (self._outside(key, set(values.tolist())) for key, values in factors.items())
-        return Prediction(by_depth, list(filter(None, outside)))
+        return Prediction(by_depth, list(filter(None, outside)), guesses)
+
+    def is_tested(self, material: str) -> bool:
+        """A study that knows steels only by their chromium has tested those within its range."""
+        supplied = self._supplied(material)
+        keys = self._keys("material") or self._keys("chromium")
+        return not any(self._outside(key, {supplied[key]}) for key in keys)
+
+    def _guesses(self, periods: list[Period], tables: list[Values]) -> Iterator[Guess]:
+        ends = [*(period.start for period in periods[1:]), None]
+        for period, end, table in zip(periods, ends, tables, strict=True):
+            for key, value in table.items():
+                factor, tested, unit = self.factors[key], self.card.ranges[key], self._unit(key)
+                if isinstance(value, str):
+                    if factor.kind == "material" and value not in tested.levels:
+                        cause = f"{value} was never tested"
+                        yield Guess(period.start, end, cause, self._is_leaner(value, key), True)
+                elif is_far(factor, tested, value):
+                    cause = (
+                        f"{key} is {value:.5g}{unit}, far outside the tested {tested.low:.5g} to "
+                        f"{tested.high:.5g}{unit}"
+                    )
+                    aggressive = is_aggressive(factor, tested, value)
+                    void = aggressive or factor.kind == "chromium"
+                    yield Guess(period.start, end, cause, aggressive, void)
+        if not self.card.skill:
+            yield Guess(periods[0].start, None, "the champion has no skill")
+
+    def _is_leaner(self, material: str, key: str) -> bool:
+        """Whether it has less chromium than every steel that was tested."""
+        steels = self.site.materials
+        tested = (steels[name] for name in self.card.ranges[key].levels if name in steels)
+        return all(steels[material].chromium < steel.chromium for steel in tested)
+
+    def _unit(self, key: str) -> str:
+        return f" {unit}" if (unit := self.factors[key].unit) else ""
 
     def _keys(self, *kinds: str) -> list[str]:
         return [key for key, factor in self.factors.items() if factor.kind in kinds]
@@ -120,8 +161,8 @@ class WellModel:
                 values[key] = convert(percent, "%", self.factors[key].unit or "%")
         return values
 
-    def _outside(self, key: str, values: set[float] | set[str]) -> str | None:
-        tested, unit = self.card.ranges[key], _unit(self.factors[key])
+    def _outside(self, key: str, values: set[float | str]) -> str | None:
+        tested, unit = self.card.ranges[key], self._unit(key)
         if self.factors[key].nature.text:
             new = sorted(str(value) for value in values if value not in tested.levels)
             return (
@@ -143,7 +184,7 @@ class WellModel:
         for key in self._keys("duration"):
             if (longest := self.card.ranges[key].high) is not None:
                 return (
-                    f"The longest test lasted {longest:.4g}{_unit(self.factors[key])}. Its rate is "
+                    f"The longest test lasted {longest:.4g}{self._unit(key)}. Its rate is "
                     f"stretched to the whole life, unless the conditions give {key}."
                 )
         return (
@@ -154,10 +195,6 @@ class WellModel:
 
 def _meanings(factors: dict[str, Variable]) -> dict[str, tuple[str, str | None]]:
     return {key: (factor.kind, factor.unit) for key, factor in factors.items()}
-
-
-def _unit(factor: Variable) -> str:
-    return f" {factor.unit}" if factor.unit else ""
 
 
 def _from(periods: list[Period], day: date | None) -> list[Period]:

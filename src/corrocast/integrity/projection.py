@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from math import isfinite
+from math import inf, isfinite
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from corrocast.domain.life import DepthLife, Span, WallPoint
 from corrocast.domain.measures import unit_of
 from corrocast.domain.units import quantity
 from corrocast.domain.well import Well
-from corrocast.integrity.exposure import Exposure, Rates, span, yearly
-from corrocast.integrity.surveys import Baseline, initial_wall, read_surveys
+from corrocast.integrity.exposure import Exposure, Guess, Rates, span, yearly
+from corrocast.integrity.surveys import Baseline, read_surveys
+from corrocast.integrity.trend import HELD_DAYS
 from corrocast.physics.burst import burst_pressure, required_wall
 from corrocast.physics.wall import YEAR, inspection_interval
 
@@ -26,7 +27,7 @@ def least_wall(well: Well) -> float:
     if well.pressure and well.strength and well.od:
         strength, pressure = (quantity(text, "MPa") for text in (well.strength, well.pressure))
         least = max(
-            least, required_wall(strength, pressure, well.length(well.od), well.design_factor)
+            least, required_wall(strength, pressure, well.length(well.od), well.burst_factor)
         )
     return least
 
@@ -54,37 +55,53 @@ class Projection:
     depth: float | None
     baseline: Baseline
     predicted: Exposure | None
+    guesses: list[Guess]
 
     @classmethod
     def of(cls, well: Well, depth: float | None, rates: Rates, today: date) -> "Projection":
         predicted = rates.by_depth.get(depth)
+        baseline = Baseline.new(well, well.installed or today)
         if surveys := [row for row in well.surveys_by_depth.get(depth, []) if row.date <= today]:
-            return cls(well, depth, read_surveys(well, surveys, predicted), predicted)
-        return cls.new(well, depth, predicted, well.installed or today)
-
-    @classmethod
-    def new(
-        cls, well: Well, depth: float | None, predicted: Exposure | None, installed: date
-    ) -> "Projection":
-        return cls(well, depth, Baseline(installed, initial_wall(well)), predicted)
+            baseline = read_surveys(well, depth, surveys, predicted)
+        return cls(well, depth, baseline, predicted, rates.guesses.get(depth, []))
 
     @cached_property
-    def measured_rate(self) -> float:
-        return max([0, *self.baseline.rates.values()])
+    def unsurveyed(self) -> list[Guess]:
+        """The guesses that still bear on the wall, and that no survey has had time to test."""
+        day = self.baseline.day
+        return [
+            guess
+            for guess in self.guesses
+            if (guess.end is None or guess.end > day)
+            and (self.baseline.basis is None or (day - guess.start).days < HELD_DAYS)
+        ]
+
+    @cached_property
+    def void(self) -> bool:
+        """No life is given on a worthless prediction, unless the wall is already too thin."""
+        sound = self.baseline.expected.wall > least_wall(self.well)
+        return sound and any(guess.void for guess in self.unsurveyed)
 
     @cached_property
     def exposure(self) -> Exposure:
         """The larger of predicted and measured governs."""
         predicted = self.predicted or Exposure.steady(0)
-        return predicted.at_least(self.measured_rate)
+        return predicted.at_least(self.baseline.expected.rate, self.baseline.worst.rate)
 
     @cached_property
     def ends(self) -> tuple[float, float]:
         """The expected and the conservative day of reaching the required wall."""
-        allowance = round(self.baseline.wall - least_wall(self.well), 12)
-        since = self.baseline.day.toordinal()
-        expected = self.exposure.expected.reaches(since, allowance)
-        return expected, min(expected, self.exposure.high.reaches(since, allowance))
+        if self.void:
+            return inf, inf
+        base, required = self.baseline, least_wall(self.well)
+        expected, conservative = (
+            wear.reaches(base.day.toordinal(), round(state.wall - required, 12))
+            for wear, state in (
+                (self.exposure.expected, base.expected),
+                (self.exposure.high, base.worst),
+            )
+        )
+        return expected, min(expected, conservative)
 
     @property
     def inspection_due(self) -> date:
@@ -95,29 +112,38 @@ class Projection:
         return date.fromordinal(last.toordinal() + int(wait * YEAR + 1e-6))
 
     def answer(self, rates: Rates, today: date, horizon: float) -> DepthLife:
-        well, base = self.well, self.baseline
-        scale = yearly(rates.unit, well.wall_unit)
+        base, scale = self.baseline, yearly(rates.unit, self.well.wall_unit)
+        long_term, short_term = (
+            None if rate is None else rate / scale
+            for rate in (base.long_term_rate, base.short_term_rate)
+        )
+        measured: dict[str, Any] = {
+            **remaining(*self.ends, max(today, base.day)),
+            "depth": self.depth,
+            "long_term_rate": long_term,
+            "short_term_rate": short_term,
+            "surveys": base.surveys,
+        }
+        if self.void:
+            unknown = dict.fromkeys(DepthLife.model_fields)
+            return DepthLife.model_validate(unknown | measured | {"curve": []})
         predicted = self.predicted.rate(today, scale) if self.predicted else None
-        basis: Any = rates.basis
-        if self.measured_rate / scale > (predicted.expected if predicted else 0):
-            basis = max(base.rates, key=base.rates.__getitem__)
-        measured = {name: rate / scale for name, rate in base.rates.items()}
+        basis: Any = rates.basis or (base.basis if base.worst.rate else None)
+        if base.expected.rate / scale > (predicted.expected if predicted else 0):
+            basis = base.basis
         (now,) = _points(base, self.exposure, [today.toordinal()])
-        wall = span(now.expected, now.low, now.high)
+        wall, since = span(now.expected, now.low, now.high), self.exposure.loss(base.day, today)
+        lost = base.expected.loss
         burst, margin = self._burst(wall)
         return DepthLife(
-            **remaining(*self.ends, max(today, base.day)),
-            depth=self.depth,
+            **measured,
             basis=basis,
             rate=self.exposure.rate(today, scale) if basis else None,
             predicted_rate=predicted,
-            long_term_rate=measured.get("long-term"),
-            short_term_rate=measured.get("short-term"),
-            loss=self.exposure.loss(base.day, today, base.loss),
+            loss=span(lost + since.expected, lost + since.low, base.worst.loss + since.high),
             wall=wall,
             burst_pressure=burst,
             burst_margin=margin,
-            surveys=base.surveys,
             curve=self._curve(today, horizon),
         )
 
@@ -137,7 +163,7 @@ class Projection:
         days = sorted({int(day) for day in (*grid, *marks)})
         before = []
         if self.predicted and first < self.baseline.day:
-            new = Baseline(first, initial_wall(self.well))
+            new = Baseline.new(self.well, first)
             before = _points(new, self.predicted, [day for day in days if day <= known])
         return before + _points(self.baseline, self.exposure, [d for d in days if d >= known])
 
@@ -151,7 +177,11 @@ def horizon(projections: list[Projection], today: date) -> float:
 
 def _points(baseline: Baseline, exposure: Exposure, days: list[int]) -> list[WallPoint]:
     since = baseline.day.toordinal()
-    walls = (np.maximum(baseline.wall - w.loss(since, days), 0).tolist() for w in exposure.wears)
+    starts = baseline.expected.wall, baseline.expected.wall, baseline.worst.wall
+    walls = (
+        np.maximum(start - wear.loss(since, days), 0).tolist()
+        for start, wear in zip(starts, exposure.wears, strict=True)
+    )
     return [
         WallPoint(date=date.fromordinal(day), expected=expected, low=thinnest, high=thickest)
         for day, expected, thickest, thinnest in zip(days, *walls, strict=True)

@@ -1,17 +1,30 @@
-"""What the thickness or bore surveys of one depth say."""
+"""What the thickness or bore surveys of one place say."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
 
 from corrocast.domain.life import Surveyed
+from corrocast.domain.places import ONE_PLACE_METRES
 from corrocast.domain.well import Survey, Well
 from corrocast.integrity.exposure import Exposure
+from corrocast.integrity.trend import ONE_SURVEY_DAYS, SurveyBasis, Trend, Visit, visits_of
 from corrocast.physics.burst import thinnest_new_wall
-from corrocast.physics.wall import YEAR, loss_from_bore, survey_rates
+from corrocast.physics.wall import YEAR, loss_from_bore
 
-SurveyBasis = Literal["long-term", "short-term", "earlier surveys"]
-SAME = 1e-9  # of a wall: what converting its unit may change
+SAME = 1e-9  # Converting a wall's unit may change it by this share.
+# Logs disagree on depth. An earlier survey just beyond a place may be of that place, so the rate
+# from it counts at a weight that falls with each metre, and is negligible at the last distance.
+WEIGHT_PER_METRE, NEIGHBOUR_METRES = 0.85, 30
+
+
+@dataclass(frozen=True)
+class State:
+    """A wall on a known day, with the rate that surveys give it in wall units a year."""
+
+    wall: float
+    loss: float = 0
+    rate: float = 0
 
 
 @dataclass(frozen=True)
@@ -19,75 +32,145 @@ class Baseline:
     """The last state of the wall that is known, from which loss is projected."""
 
     day: date
-    wall: float
-    loss: float = 0
-    rates: dict[SurveyBasis, float] = field(default_factory=dict)  # wall units a year
+    expected: State
+    worst: State  # The conservative life starts from this one.
+    basis: SurveyBasis | None = None
+    long_term_rate: float | None = None
+    short_term_rate: float | None = None
     surveys: list[Surveyed] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
+    gains_since: date | None = None  # Every survey from this day on is thicker than an earlier one.
+
+    @classmethod
+    def new(cls, well: Well, installed: date) -> "Baseline":
+        return cls(installed, State(initial_wall(well)), State(initial_wall(well)))
 
 
 def initial_wall(well: Well) -> float:
     return thinnest_new_wall(well.length(well.wall), well.mill_tolerance)
 
 
-def _measure(well: Well, survey: Survey) -> tuple[float, float]:
+def _measure(well: Well, survey: Survey, cautious: bool = False) -> tuple[float, float]:
     """The thinnest wall, and the loss since the pipe was new."""
     nominal = well.length(well.wall)
     if survey.wall:
         return well.length(survey.wall), nominal - well.length(survey.wall)
     assert survey.bore
     first = well.length(well.bore) if well.bore else well.length(str(well.od)) - 2 * nominal
-    loss = loss_from_bore(well.length(survey.bore), first)
+    loss = loss_from_bore(well.length(survey.bore), first, well.even_wear or not cautious)
     # A bore does not show where the mill left the wall thin, so the tolerance stays.
     return max(initial_wall(well) - max(loss, 0), 0), loss
 
 
-def read_surveys(well: Well, surveys: list[Survey], exposure: Exposure | None) -> Baseline:
-    """Of one depth, in order of date."""
-    walls, losses = zip(*(_measure(well, survey) for survey in surveys), strict=True)
-    days = [survey.date.toordinal() for survey in surveys]
-    left = [-loss for loss in losses]
-    where, same = well.at(well.depth(surveys[0].depth)), SAME * well.length(well.wall)
+def _visits(well: Well, surveys: list[Survey], cautious: bool = False) -> list[Visit]:
+    readings = [(row.date.toordinal(), _measure(well, row, cautious)[1]) for row in surveys]
+    return visits_of(readings, well.length(well.gauge_tolerance))
 
-    rates: dict[SurveyBasis, float] = {}
-    if len(surveys) > 1:
-        rates["long-term"], rates["short-term"] = survey_rates(days, left)
-    worst = max(place for place, value in enumerate(left) if value <= min(left) + same)
-    day = surveys[worst].date
-    findings = []
-    if surveys[worst] is not surveys[-1]:
+
+def _trend(well: Well, surveys: list[Survey], cautious: bool) -> Trend:
+    tolerance = well.length(well.gauge_tolerance)
+    mill = well.length(well.wall) - initial_wall(well) if any(row.wall for row in surveys) else 0
+    installed = well.installed.toordinal() if well.installed else None
+    visits = _visits(well, surveys, cautious)
+    trend = Trend(visits, installed, tolerance, max(mill, tolerance), cautious)
+    return trend.since(well.service_changed.toordinal()) if well.service_changed else trend
+
+
+def _neighbours(well: Well, surveys: list[Survey]) -> Iterator[tuple[float, list[Survey]]]:
+    """The earlier surveys of each place close by, with their weight."""
+    last = surveys[-1]
+    for others in well.surveys_by_depth.values():
+        if abs(others[0].metres - last.metres) > 2 * NEIGHBOUR_METRES or last in others:
+            continue
+        earlier = [row for row in others if (last.date - row.date).days > ONE_SURVEY_DAYS]
+        if earlier and (apart := abs(earlier[-1].metres - last.metres)) <= NEIGHBOUR_METRES:
+            yield WEIGHT_PER_METRE ** max(apart - ONE_PLACE_METRES, 0), earlier
+
+
+def _state(well: Well, surveys: list[Survey], cautious: bool) -> tuple[State, SurveyBasis | None]:
+    trend = _trend(well, surveys, cautious)
+    rates, loss = trend.outlook()
+    for weight, earlier in _neighbours(well, surveys):
+        if (rate := weight * trend.rate_from(_visits(well, earlier, cautious)[-1])) > 0:
+            rates["short-term"] = max(rates.get("short-term", 0), rate)
+    first, last = trend.visits[0], trend.visits[-1]
+    if cautious and trend.installed is None and first is not last and not well.has_source:
+        # With no other rate to lean on, a loss too small for the gauge cannot be ruled out.
+        unseen = trend.tolerance / (last.day - first.day) * YEAR
+        rates["long-term"] = max(rates["long-term"], unseen)
+    wall = min(_measure(well, row, cautious)[0] for row in surveys) - (loss - last.loss)
+    rate = max([0, *rates.values()])
+    basis = next((name for name in rates if rates[name] >= rate * (1 - SAME)), None)
+    return State(max(wall, 0), max(loss, 0), rate), basis
+
+
+def read_surveys(
+    well: Well, depth: float | None, surveys: list[Survey], exposure: Exposure | None
+) -> Baseline:
+    """The surveys are those of one place, in order of date."""
+    (expected, basis), (cautious, _) = (_state(well, surveys, flag) for flag in (False, True))
+    worst = State(
+        min(expected.wall, cautious.wall),
+        max(expected.loss, cautious.loss),
+        max(expected.rate, cautious.rate),
+    )
+    trend = _trend(well, surveys, cautious=False)
+    *before, last = trend.visits
+    where, unit = well.at(depth), well.wall_unit
+    tolerance = trend.tolerance + SAME * well.length(well.wall)
+    day, findings, gains_since = date.fromordinal(last.day), [], None
+
+    for visit in reversed(trend.visits):
+        if visit.gain <= tolerance:
+            break
+        gains_since = date.fromordinal(visit.day)
+    if gains_since:
         findings.append(
-            f"The wall{where} seems to have gained {left[-1] - left[worst]:.3g} {well.wall_unit} "
-            f"since {day}. Scale, another spot or an error of measurement can do that: survey it "
-            "again. Until then loss is projected from the thinnest reading."
+            f"The wall{where} seems to have gained {last.gain:.3g} {unit} by {day}. Scale, another "
+            "spot or an error of measurement can do that: survey it again, or remove the reading "
+            "that is wrong. Until then the thinnest reading stands."
         )
-        if worst:
-            rates["earlier surveys"] = max(survey_rates(days[: worst + 1], left[: worst + 1]))
-    if left[worst] > same:
+    if last.loss < -tolerance:
         findings.append(
-            f"The survey{where} on {day} shows a gain of {left[worst]:.3g} {well.wall_unit} on the "
-            "nominal wall. Check the mill's dimensions and look for scale."
+            f"The survey{where} on {day} shows a gain of {-last.loss:.3g} {unit} on the nominal "
+            "wall. Check the mill's dimensions and look for scale."
         )
-        if surveys[worst].bore:  # scale hides whatever was lost under it
+        if all(row.bore for row in surveys):  # Scale hides whatever was lost under it.
             day = well.installed or surveys[0].date
-    age = days[worst] - well.installed.toordinal() if well.installed else 0
-    # In the first year, a wall within the mill's tolerance is how the pipe came, not a loss.
-    if age and (age >= YEAR or walls[worst] < initial_wall(well)):
-        since_new = losses[worst] / age * YEAR
-        if not rates:
-            rates["long-term"] = since_new
-        elif max(rates.values()) <= 0 < since_new:  # close surveys can hide a slow loss
-            rates["earlier surveys"] = since_new
+    elif expected.loss - max(last.loss, 0) > tolerance:
+        findings.append(
+            f"The survey{where} on {day} follows the one before too closely to show that the loss "
+            "has slowed, so the earlier projection still counts."
+        )
+    if _visits(well, surveys)[-1].sudden_rate > expected.rate:
+        findings.append(
+            f"The wall{where} fell by more than the gauge's tolerance within {ONE_SURVEY_DAYS} "
+            f"days of {day}. The conservative life takes that as a rate: survey it again."
+        )
 
-    since, before = (well.installed, 0) if well.installed else (surveys[0].date, losses[0])
-    rows = [
+    short_term = None
+    if before:
+        read = (last.loss - last.gain) - (before[-1].loss - before[-1].gain)
+        short_term = read / (last.day - before[-1].day) * YEAR
+    if basis == "short-term" and expected.rate > max(short_term or 0, 0) + tolerance:
+        findings.append(
+            f"The short-term rate{where} runs from a thicker reading, which may be of another spot."
+        )
+    long_term, rows = trend.long_term(len(before)), _rows(well, surveys, exposure)
+    return Baseline(day, expected, worst, basis, long_term, short_term, rows, findings, gains_since)
+
+
+def _rows(well: Well, surveys: list[Survey], exposure: Exposure | None) -> list[Surveyed]:
+    measures = [_measure(well, survey) for survey in surveys]
+    since, before = (well.installed, 0) if well.installed else (surveys[0].date, measures[0][1])
+    return [
         Surveyed(
             date=survey.date,
+            depth=well.depth(survey.depth),
             method="wall" if survey.wall else "bore",
             wall=wall,
             loss=loss - before,
             predicted_loss=exposure.loss(since, survey.date) if exposure else None,
         )
-        for survey, wall, loss in zip(surveys, walls, losses, strict=True)
+        for survey, (wall, loss) in zip(surveys, measures, strict=True)
     ]
-    return Baseline(day, min(walls), max(*losses, 0), rates, rows, findings)

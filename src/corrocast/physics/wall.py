@@ -1,9 +1,8 @@
-"""Wall loss over time, and rates from surveys after API 570.
+"""Wall loss over time, after API 570.
 
 Times are day numbers, as from `date.toordinal`. Rates are per year, in any one unit of length.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
@@ -51,16 +50,10 @@ class Wear:
         return Wear(self.starts, np.maximum(self.rates, rate))
 
 
-def survey_rates(days: Sequence[float], walls: Sequence[float]) -> tuple[float, float]:
-    """Long-term, from the first survey, and short-term, from the previous. A gain is negative."""
-    long, short = (
-        (walls[since] - walls[-1]) / (days[-1] - days[since]) * YEAR for since in (0, -2)
-    )
-    return long, short
-
-
-def loss_from_bore(bore: float, first_bore: float) -> float:
-    return (bore - first_bore) / 2
+def loss_from_bore(bore: float, first_bore: float, even: bool = True) -> float:
+    """Even wear takes half the change from each side. A pit takes all of it from one."""
+    change = bore - first_bore
+    return change / 2 if even or change < 0 else change
 
 
 def inspection_interval(life: float, cap: float) -> float:

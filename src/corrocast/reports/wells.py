@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from corrocast.domain.life import DepthLife, Life, Remaining
+from corrocast.domain.life import Candidate, DepthLife, Life, Remaining
 from corrocast.integrity.wording import years_text
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
@@ -28,9 +28,15 @@ def _life_cells(left: Remaining) -> list[object]:
     return [*years, left.expected_date, left.conservative_date]
 
 
+def _candidate_cells(new: Candidate) -> list[object]:
+    name = new.material if new.tested else f"{new.material} (untested)"
+    rate = new.rate.expected if new.rate else None
+    return [name, new.depth, rate, *_life_cells(new), new.warnings]
+
+
 def _years(name: str, years: float | None, reached: date | None) -> Fact:
     if years is None:
-        return Fact(name, years_text(years), detail="no loss is predicted or measured")
+        return Fact(name, years_text(years), detail="neither a prediction nor a survey gives it")
     when = f"required wall {'in' if years else 'reached in'} {reached:%b %Y}" if reached else ""
     return Fact(name, years_text(years), detail=when)
 
@@ -45,15 +51,15 @@ class WellPanel:
 
     @property
     def facts(self) -> list[Fact]:
-        life, unit = self.life, self.life.units.wall
+        life, unit, wall = self.life, self.life.units.wall, self.life.worst.wall
         overdue = f"overdue since {words.day(life.overdue_since)}" if life.overdue_since else ""
         return [
             _years("Life left, expected", life.remaining_years, life.expected_date),
             _years("Life left, conservative", life.conservative_years, life.conservative_date),
             Fact(
-                f"Wall{self._at(life.governing_depth)}",
-                words.number(life.governing.wall.expected),
-                unit,
+                f"Wall{self._at(life.conservative_depth)}",
+                words.number(wall.expected) if wall else "unknown",
+                unit if wall else "",
                 f"required: {words.number(life.required_wall)} {unit}",
             ),
             Fact(
@@ -66,7 +72,7 @@ class WellPanel:
 
     @property
     def by_time(self) -> Chart:
-        life, worst = self.life, self.life.governing
+        life, worst = self.life, self.life.worst
         days = [point.date for point in worst.curve]
         wall, low, high = (
             charts.rounded(getattr(point, part) for point in worst.curve)
@@ -102,11 +108,12 @@ class WellPanel:
     @property
     def by_depth(self) -> Chart | None:
         life = self.life
-        if len(life.depths) < 2:
+        known = [row for row in life.depths if row.wall]
+        if len(known) < 2:
             return None
-        depths = [row.depth for row in life.depths]
+        depths = [row.depth for row in known]
         wall, low, high = (
-            charts.rounded(getattr(row.wall, part) for row in life.depths)
+            charts.rounded(getattr(row.wall, part) for row in known)
             for part in ("expected", "low", "high")
         )
         interval = charts.ribbon(depths, low, high, charts.BLUE_WASH, showlegend=False)
@@ -133,13 +140,15 @@ class WellPanel:
 
     def _depth_cells(self, row: DepthLife) -> list[object]:
         rate, margin = (span.expected if span else None for span in (row.rate, row.burst_margin))
-        walls = [row.loss.expected, row.wall.expected, row.wall.low]
+        walls: list[object] = [None] * 3
+        if row.loss and row.wall:
+            walls = [row.loss.expected, row.wall.expected, row.wall.low]
         rates = [rate, row.basis, row.long_term_rate, row.short_term_rate]
         return [row.depth, *rates, *walls, margin, *_life_cells(row)]
 
     def _survey_cells(self, row: DepthLife) -> list[list[object]]:
         return [
-            [row.depth, survey.date, survey.method, survey.wall, survey.loss]
+            [survey.depth, survey.date, survey.method, survey.wall, survey.loss]
             + [getattr(survey.predicted_loss, part, None) for part in ("expected", "low", "high")]
             for survey in row.surveys
         ]
@@ -168,11 +177,9 @@ class WellPanel:
             "Candidate materials": Table(
                 f"{self.name} materials",
                 ["Material", depth, rate, *_LIFE_COLUMNS, "Warnings"],
-                [
-                    [new.material, new.depth, new.rate.expected, *_life_cells(new), new.warnings]
-                    for new in life.candidates
-                ],
+                [_candidate_cells(new) for new in life.candidates],
                 life.simulated,
-                "Each as a new string installed today, at the depth that governs its life.",
+                "Each as a new string installed today, at the depth that governs its life. "
+                "The longest conservative life is first.",
             ),
         }

@@ -1,0 +1,28 @@
+"""Which depths are one place."""
+
+from collections.abc import Iterable, Iterator
+
+ONE_PLACE_METRES = 5  # Two logs of one spot can disagree on its depth by this much.
+
+
+def is_one_place(one: float, other: float) -> bool:
+    """Both depths are in metres. The slack forgives a unit conversion's rounding."""
+    return abs(one - other) <= ONE_PLACE_METRES + 1e-6
+
+
+def places_of(metres: Iterable[float]) -> Iterator[list[float]]:
+    """The distinct depths in groups, from the top down.
+
+    A run that is too long for one place is cut at its widest gap. The closest readings so stay
+    together, and a chain of close ones cannot become one place.
+    """
+    runs = [sorted(set(metres))]
+    while runs and (run := runs.pop()):
+        if is_one_place(run[0], run[-1]):
+            yield run
+            continue
+        *_, cut = max(
+            (round(run[at] - run[at - 1], 3), -abs(2 * at - len(run)), at)
+            for at in range(1, len(run))
+        )
+        runs += [run[cut:], run[:cut]]
