@@ -1,5 +1,7 @@
 """A resistance probe reports the metal lost so far. Its rate is the slope of that."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints
@@ -8,11 +10,18 @@ from corrocast.screening.series import USUAL_SPAN, Series
 
 _WINDOW_DAYS = (1, 2, 4, 7, 14, 28)
 _REACH = 35 * DAY_MS  # a probe read monthly still has a reading to measure from
-_STEPS_SPANNED = 5
-_RESET_STEPS = 10
+_STEPS_SPANNED = 5  # which keeps the error of a coarse probe's rate under a fifth
+_RESET_STEPS = 10  # noise does not fall by so many ordinary steps at once
+# A window with fewer steps counts if it shows an excursion: so many times the long-run loss, and
+# more above it than so many of the probe's daily wobbles, which is about four standard errors.
+_EXCURSION, _WOBBLES = 1.5, 3
+_FEWEST_WOBBLES, _WOBBLE_DAYS = 3, 8  # weekly readings are the sparsest that can show one
+_COARSE_SHARE = 0.1  # of readings that repeat the one before
+_ROUNDING_STEPS = 1.1  # rounding alone adds up to one step to a window's loss
 
 
-def _trailing_sum(values: Floats, first: Ints) -> Floats:
+def trailing_sum(values: Floats, first: Ints) -> Floats:
+    """At each reading, the sum from the reading at `first` to itself."""
     total = np.concatenate(([0.0], np.cumsum(values)))
     return total[1:] - total[first]
 
@@ -20,40 +29,81 @@ def _trailing_sum(values: Floats, first: Ints) -> Floats:
 def _mean_step(time: Ints, step: Floats) -> Floats:
     """Over the past weeks: the resolution of a coarse probe, or the noise of a fine one."""
     first = time.searchsorted(time - USUAL_SPAN)
-    return _trailing_sum(np.abs(step), first) / np.maximum(
-        _trailing_sum(np.sign(step) ** 2, first), 1
+    return trailing_sum(np.abs(step), first) / np.maximum(
+        trailing_sum(np.sign(step) ** 2, first), 1
     )
 
 
+class MetalLoss(NamedTuple):
+    """What a probe's readings show, at each of them."""
+
+    step: Floats  # from the reading before; 0 where the element was replaced
+    born: Ints  # the first reading of the present element
+    # These are of the last 24 hours, so that the element's daily swing with temperature cancels.
+    readings: Ints
+    level: Floats  # the mean loss
+    day: Floats  # the mean time
+
+    @classmethod
+    def of(cls, time: Ints, loss: Floats) -> Self:
+        step = np.diff(loss, prepend=loss[0])
+        # The loss over a long silence says nothing of resolution.
+        step[1:][np.diff(time) > _REACH] = 0
+        usual = np.concatenate(([0.0], _mean_step(time, step)[:-1]))
+        halved = (-step > np.abs(loss - step) / 2) & (-step > 3 * usual)
+        replaced = halved | (-step > _RESET_STEPS * usual) & (usual > 0)
+        born = np.maximum.accumulate(np.where(replaced, np.arange(len(time)), 0))
+        first = np.maximum(time.searchsorted(time - DAY_MS, "right"), born)
+        count = np.arange(1, len(time) + 1) - first
+        day = trailing_sum((time - time[0]) / DAY_MS, first) / count
+        return cls(np.where(replaced, 0, step), born, count, trailing_sum(loss, first) / count, day)
+
+
+def _anchors(time: Ints, days: int) -> Ints:
+    """The last reading that is at least so many days older, or -1."""
+    return time.searchsorted(time - days * DAY_MS, "right") - 1
+
+
+def _wobble(time: Ints, loss: MetalLoss) -> Floats:
+    """By how much a day's loss has lately differed from the day before's; infinite if unknown."""
+    before = _anchors(time, 1)
+    span, rise = loss.day - loss.day[before], loss.level - loss.level[before]
+    whole = (before >= loss.born) & (span > 0) & (span <= _WOBBLE_DAYS)
+    known = whole & whole[before]
+    slope = np.divide(rise, span, out=np.zeros(len(time)), where=whole)
+    first = time.searchsorted(time - USUAL_SPAN)
+    total = trailing_sum(np.where(known, np.abs(rise - slope[before] * span), 0), first)
+    seen = trailing_sum(known.astype(float), first)
+    enough = seen >= _FEWEST_WOBBLES * loss.readings
+    return np.asarray(np.divide(total, seen, out=np.full(len(time), np.inf), where=enough))
+
+
 def loss_per_day(series: Series) -> Floats:
-    """At each reading, over the shortest trailing window that spans several steps of resolution.
+    """At each reading, over the shortest trailing window whose loss the probe can resolve.
 
     NaN until such a window, or the longest one, lies within the life of the present element.
     """
-    time, loss, _ = series
-    rate = np.full(len(time), np.nan)
+    time = series.time
+    rate, long_run = np.full((2, len(time)), np.nan)
     if len(time) < 2:
-        return rate
-    step = np.diff(loss, prepend=loss[0])
-    step[1:][np.diff(time) > _REACH] = 0  # the loss over a long silence says nothing of resolution
-    usual = np.concatenate(([0.0], _mean_step(time, step)[:-1]))
-    halved = (-step > np.abs(loss - step) / 2) & (-step > 3 * usual)
-    replaced = halved | (-step > _RESET_STEPS * usual) & (usual > 0)
-    born = np.maximum.accumulate(np.where(replaced, np.arange(len(time)), 0))
-    resolution = _mean_step(time, np.where(replaced, 0, step))
+        return np.asarray(rate)
+    loss = MetalLoss.of(time, series.value)
+    resolution, wobble = _mean_step(time, loss.step), _wobble(time, loss)
+    first = time.searchsorted(time - USUAL_SPAN)
+    repeats = trailing_sum((loss.step == 0).astype(float), first + 1)
+    coarse = repeats > _COARSE_SHARE * (np.arange(len(time)) - first)
+    rounding = _ROUNDING_STEPS * resolution * coarse
 
-    # Means over a whole day, so that the element's daily swing with temperature cancels.
-    first = np.maximum(time.searchsorted(time - DAY_MS, "right"), born)
-    count = np.arange(1, len(time) + 1) - first
-    level = _trailing_sum(loss, first) / count
-    day = _trailing_sum((time - time[0]) / DAY_MS, first) / count
     for days in reversed(_WINDOW_DAYS):
-        anchor = time.searchsorted(time - days * DAY_MS, "right") - 1
-        usable = (anchor >= born) & (time - time[anchor] <= _REACH)
-        rise = level - level[anchor]
+        anchor = _anchors(time, days)
+        usable = (anchor >= loss.born) & (time - time[anchor] <= _REACH)
+        rise, span = loss.level - loss.level[anchor], loss.day - loss.day[anchor]
+        np.divide(np.maximum(rise, 0), span, out=long_run, where=usable & np.isnan(long_run))
         if days < _WINDOW_DAYS[-1]:
-            usable &= (rise >= _STEPS_SPANNED * resolution) & (resolution > 0)
+            usual, error = long_run * span, np.maximum(_WOBBLES * wobble[anchor], rounding)
+            excursion = (rise > _EXCURSION * usual) & (rise > usual + error)
+            usable &= (excursion | (rise >= _STEPS_SPANNED * resolution)) & (resolution > 0)
         # A fall within the resolution is no loss; a greater one stays negative, to be flagged.
         rise[(rise <= 1e-6 * resolution) & (rise >= -2 * resolution) | (resolution == 0)] = 0
-        np.divide(rise, day - day[anchor], out=rate, where=usable)
-    return rate
+        np.divide(rise, span, out=rate, where=usable)
+    return np.asarray(rate)
