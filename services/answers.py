@@ -27,13 +27,16 @@ def _rows(model: Model, predicted: Predictions) -> list[Prediction]:
             "mean": mean,
             "low": low,
             "high": high,
-            "band": band(rate),
+            "band": None if extrapolated else band(rate),
             "warnings": [*warnings, *model.warnings],
         }
         if rate == rate
         else unanswered(warnings)
-        for rate, mean, low, high, warnings in zip(
-            *(values.tolist() for values in figures), predicted.warnings, strict=True
+        for rate, mean, low, high, extrapolated, warnings in zip(
+            *(values.tolist() for values in figures),
+            predicted.extrapolated.tolist(),
+            predicted.warnings,
+            strict=True,
         )
     ]
     for place, day in enumerate(predicted.dates):

@@ -46,7 +46,13 @@ class Prediction(TypedDict):
     mean: Annotated[float | None, _says("The expected value: use it for any sum over time.")]
     low: Annotated[float | None, _says("The bottom of a 90% interval.")]
     high: Annotated[float | None, _says("The top of a 90% interval.")]
-    band: Annotated[str | None, _says("The rating of the rate, where the site declares bands.")]
+    band: Annotated[
+        str | None,
+        _says(
+            "The rating of the rate, where the site declares bands. Null when an input is outside "
+            "the trained range, a material is untested, or most inputs are missing."
+        ),
+    ]
     warnings: Warnings
 
 
@@ -77,7 +83,9 @@ class Input(TypedDict):
     kind: str
     unit: str | None
     possible: NotRequired[Annotated[Bounds, _says("A number outside is refused.")]]
-    trained: NotRequired[Annotated[Bounds, _says("Outside, the interval widens, with a warning.")]]
+    trained: NotRequired[
+        Annotated[Bounds, _says("Outside, the interval widens and the band is null.")]
+    ]
     levels: NotRequired[Annotated[list[str], _says("The texts that are accepted.")]]
     trained_levels: NotRequired[list[str]]
 

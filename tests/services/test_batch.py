@@ -10,6 +10,7 @@ import pytest
 from corrocast.domain.errors import InvalidInput, NoModel, UnknownProblem
 from corrocast.domain.site import load_site
 from corrocast.services.batch import predict_files
+from corrocast.services.registry import promote
 from corrocast.storage.layout import Layout
 from tests.support.commands import answer, corrocast
 from tests.support.service import (
@@ -18,11 +19,13 @@ from tests.support.service import (
     ROW,
     SENSOR,
     SITE_TOML,
+    InProcess,
     ask,
     rate,
     readings,
     write_csv,
 )
+from tests.support.training import make_specimens, quick_train
 
 FIGURES = ["rate", "mean", "low", "high", "unit", "band", "warnings"]
 
@@ -125,3 +128,35 @@ def test_without_a_champion_or_with_a_wrong_name_it_says_so(layout, file):
         predicted(layout, RATE, file([ROW]))
     with pytest.raises(UnknownProblem, match="coupons/rate"):
         predicted(layout, "coupon/rate", file([ROW]))
+
+
+def banded(layout, client, path, problem, route, **body):
+    """Which answers have a band. A file and a request must agree."""
+    over_http = ask(client, route, **body).json()["predictions"]
+    in_a_file = predicted(layout, problem, path)[-len(over_http) :]
+    assert [row["band"] for row in in_a_file] == [row["band"] for row in over_http]
+    assert all(row["rate"] for row in over_http)
+    return [row["band"] is not None for row in over_http]
+
+
+def test_days_outside_the_trained_range_have_no_band(championed, client, file):
+    def bands(problem, route, rows):
+        return banded(championed, client, file(rows), problem, route, circuit="loop", readings=rows)
+
+    usual = readings(12, seed=0)
+    acid = usual[:-48] + [row | {"ph": row["ph"] - 5} for row in usual[-48:]]
+    assert bands(SENSOR, "estimate", acid) == [True] * 10 + [False] * 2
+    assert bands(FORECAST, "forecast", usual) == [True] * 7
+    assert bands(FORECAST, "forecast", acid) == [False] * 7
+
+
+def test_lab_rows_that_are_outside_untested_or_empty_have_no_band(layout, file):
+    rated = SITE_TOML.replace("[studies.coupons]", '[studies.coupons]\nbands = "oilfield"')
+    (layout.root / "site.toml").write_text(rated)
+    trained = quick_train(load_site(layout.root).problem(RATE), make_specimens())
+    promote(layout, trained.card, trained.files, trained.reason)
+    client = InProcess(layout)
+    rows = [ROW, ROW | {"temperature": 200}, ROW | {"material": "5Cr"}]
+    found = banded(layout, client, file(rows), RATE, "rate", study="coupons", rows=rows)
+    assert found == [True, False, False]
+    assert rate(client, {}).json()["predictions"][0]["band"] is None

@@ -261,3 +261,97 @@ def test_readings_after_the_issue_date_do_not_change_a_forecast(forecaster):
         forecasts.append([forecaster.forecast(window).high.tolist() for window in (before, after)])
     assert forecasts[0][0] == forecasts[1][0]
     assert forecasts[0][1] != forecasts[1][1]
+
+
+def test_a_row_outside_the_range_untested_or_mostly_empty_is_no_evidence(lab):
+    empty = dict.fromkeys(USUAL)
+    doubted = [{"temperature": 136}, {"material": "5Cr"}, {"material": None}, empty, {"pco2": -1}]
+    answers = lab.rate(rows({}, {"brine": None}, {"temperature": 135}, *doubted))
+    assert answers.extrapolated.tolist() == [False] * 3 + [True] * len(doubted)
+
+
+def test_an_empty_row_is_no_evidence_to_a_model_that_ignores_its_inputs():
+    specimens = make_specimens()
+    specimens.factors["material"][:] = "P110"
+    answers = quick_predictor(RATE, specimens, models=()).rate(rows({}, dict.fromkeys(USUAL)))
+    assert answers.extrapolated.tolist() == [False, True]
+
+
+def upset(key, value, days=slice(-5, None), hours=slice(None), history=PAST):
+    window = history.window(history.last_day)
+    hourly = window.hourly.copy()
+    hourly[days, hours, window.keys.index(key)] = value
+    return replace(window, daily=hourly.mean(axis=1), hourly=hourly)
+
+
+def test_acid_with_a_dead_probe_shows_in_the_interval_and_the_warning(sensor, forecaster):
+    windows = [without(upset("ph", ph), "rate", slice(-10, None)) for ph in (8, 5, 3)]
+    for usual, sour, acid in (map(sensor.estimate, windows), map(forecaster.forecast, windows)):
+        assert [answers.extrapolated[-1] for answers in (usual, sour, acid)] == [False, True, True]
+        assert acid.high[-1] > 3 * sour.high[-1] > 15 * usual.high[-1]
+        assert any("ph is 3, so far outside the trained" in text for text in acid.warnings[-1])
+
+
+def test_a_new_high_by_a_hair_keeps_its_band(sensor):
+    top = sensor.card.ranges["inlet"].high
+    hair, heat = (sensor.estimate(upset("inlet", top + more)) for more in (0.3, 4))
+    assert hair.warnings[-1][0].startswith("inlet is at the edge of the trained range")
+    assert (hair.extrapolated[-1], heat.extrapolated[-1]) == (False, True)
+
+
+def test_ordinary_days_seldom_lose_their_band(sensor):
+    assert sensor.estimate(LONG, LONG.days[len(PAST) :]).extrapolated.mean() < 0.05
+
+
+def test_a_lost_dose_is_outside_however_wide_its_range():
+    history = PAST.between(PAST.last_day - 60 * DAY, PAST.last_day)
+    hourly = history.hourly.copy()
+    hourly[:, :, 2] = np.resize([2, 50, 100], len(history))[:, None]
+    history = replace(history, daily=hourly.mean(axis=1), hourly=hourly)
+    answers = quick_predictor(SENSOR, history).estimate(upset("turbidity", 0, history=history))
+    assert answers.extrapolated[-6:].tolist() == [False] + [True] * 5
+
+
+@pytest.mark.parametrize(
+    ("window", "when"),
+    [
+        (upset("ph", 3, slice(-6, -1)), "in the last days"),
+        (without(upset("ph", 6.5, -2), "ph", -1), "in the last days"),
+        (upset("ph", 5.5, -1, slice(3, 6)), "for some hours"),
+    ],
+)
+def test_an_upset_that_the_days_mean_does_not_show_is_outside_too(sensor, window, when):
+    answers = sensor.estimate(window)
+    assert answers.extrapolated[-1]
+    assert answers.warnings[-1][-1].startswith("ph was outside the trained range")
+    assert answers.warnings[-1][-1].endswith(when)
+
+
+@pytest.mark.parametrize(
+    ("lost", "estimate", "forecast"),
+    [
+        (["turbidity"], False, False),
+        (["ph"], True, False),
+        (["inlet", "turbidity"], True, False),
+        (["rate"], False, False),
+        (["rate", "ph"], True, True),
+    ],
+)
+def test_days_without_the_inputs_that_matter_are_no_evidence(
+    sensor, forecaster, lost, estimate, forecast
+):
+    window = PAST.window(PAST.last_day)
+    for key in lost:
+        window = without(window, key, slice(-5, None))
+    assert sensor.estimate(window).extrapolated[-1] == estimate
+    assert forecaster.forecast(window).extrapolated.tolist() == [forecast] * 7
+
+
+def test_a_rate_that_is_cut_off_though_each_input_is_in_range_says_so():
+    specimens = make_specimens(80)
+    heat, pco2 = specimens.factors["temperature"], specimens.factors["pco2"]
+    pco2[:] = (140 - heat) / 2 + np.random.default_rng(1).uniform(0, 8, 80)
+    specimens = replace(specimens, rate=np.exp((heat - 140) / 10 + pco2 / 5))
+    answers = quick_predictor(RATE, specimens).rate(rows({}, {"temperature": 130, "pco2": 40}))
+    assert answers.extrapolated.tolist() == [False, True]
+    assert answers.warnings[1][-1].startswith("the rate is far above any in training")

@@ -14,6 +14,7 @@ from corrocast.domain.specimens import Specimens
 from corrocast.domain.study import Study
 
 MOST_SETTINGS, MOST_NAMES = 6, 30  # more values than these are pooled
+FASTEST_NAMES = 10
 ASSOCIATED = 0.2  # Cramér's V from which two factors count as confounded
 
 
@@ -61,7 +62,7 @@ class _Levels:
 
 def range_analysis(study: Study, specimens: Specimens) -> RangeAnalysis:
     keys = [key for key in study.factors if key in specimens.factors]
-    levels = {key: _levels(specimens.factors[key]) for key in keys}
+    levels = {key: _levels(specimens.factors[key], specimens.rate) for key in keys}
     levels = {key: found for key, found in levels.items() if found.labels}
     positive = specimens.rate[specimens.rate > 0]
     log_rate = np.log(np.maximum(specimens.rate, positive.min() if len(positive) else 1))
@@ -112,14 +113,17 @@ def range_analysis(study: Study, specimens: Specimens) -> RangeAnalysis:
     )
 
 
-def _levels(values: NDArray[Any]) -> _Levels:
+def _levels(values: NDArray[Any], rate: Floats) -> _Levels:
     text = values.dtype == object
     known = np.array([v is not None for v in values], bool) if text else np.isfinite(values)
     given = values[known]
     distinct, places, counts = np.unique(given, return_inverse=True, return_counts=True)
     labels, trend = [v if text else f"{v:.6g}" for v in distinct], None
     if text and len(distinct) > MOST_NAMES:
-        order = np.argsort(-counts, kind="stable")
+        # The fastest levels keep their names beside the commonest, or pooling would hide the worst.
+        fastest = np.argsort(-np.bincount(places, rate[known]) / counts, kind="stable")
+        named = np.isin(np.arange(len(counts)), fastest[:FASTEST_NAMES])
+        order = np.lexsort((-counts, ~named))
         places = np.minimum(np.argsort(order), MOST_NAMES - 1)[places]
         labels = [*distinct[order[: MOST_NAMES - 1]], "(the rest)"]
     elif not text and len(distinct) > MOST_SETTINGS:

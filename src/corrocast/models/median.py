@@ -1,10 +1,10 @@
-"""The baseline of lab rates and virtual sensors: the median of what was measured."""
+"""The baseline of lab rates and virtual sensors: the median, in a study each material's own."""
 
 import numpy as np
 
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.affine import Affine
-from corrocast.problems.lab_views import Declared
+from corrocast.problems.lab_views import ByMaterial
 from corrocast.problems.sensor_views import Daily
 
 
@@ -12,4 +12,4 @@ def fit(sample: Sample) -> Fitted:
     return Affine(np.zeros((sample.x.shape[1], 1)), np.median(sample.y, axis=0))
 
 
-MODEL = Model(fit, {"sensor": Daily, "rate": Declared})
+MODEL = Model(fit, {"sensor": Daily, "rate": ByMaterial})

@@ -1,8 +1,9 @@
 """A study's rows as columns."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -11,10 +12,13 @@ from corrocast.domain.spec import ProblemSpec
 from corrocast.domain.units import conversion
 from corrocast.physics import co2
 from corrocast.problems.cases import Labelled, Rows
+from corrocast.problems.level_effects import Effects, net_effects, rows_by_level, with_untested
 from corrocast.problems.scaler import lopsided
-from corrocast.problems.view import View
+from corrocast.problems.view import Lesson, View, log_rate
 
-MOST_LEVELS = 60  # of one category; rarer ones share the column values of "none of these"
+# So many levels of one category get a column each, since a fit costs up to the cube of its columns.
+# A category with more also gives every one of its levels an offset.
+MOST_LEVELS = 60
 POWER_LAWS = {"co2_pressure", "total_pressure", "chloride", "velocity", "flow", "duration"}
 
 
@@ -29,6 +33,11 @@ def _shares(levels: list[str], chromium: dict[str, float]) -> dict[str, list[flo
     return shares
 
 
+def _chromium(spec: ProblemSpec, key: str) -> dict[str, float]:
+    steels = spec.materials if spec.inputs[key].kind == "material" else {}
+    return {name: steel.chromium for name, steel in steels.items()}
+
+
 class Declared(View[Rows]):
     """Numbers as declared, then an indicator for each material and category."""
 
@@ -38,6 +47,42 @@ class Declared(View[Rows]):
     numbers: list[str]
     codes: dict[str, dict[str, list[float]]]  # by key and level: the level's columns
     widths: dict[str, int]
+    offsets: Effects = {}  # a model learns ln(rate) less these, and they are added to its answers
+
+    @classmethod
+    def learn(cls, spec: ProblemSpec, train: Labelled) -> Self:
+        view = super().learn(spec, train)
+        effects = view.effects(cast(Rows, train.cases), log_rate(train.measured[:, 0], view.floor))
+        offsets = {key: with_untested(own, _chromium(spec, key)) for key, own in effects.items()}
+        return view.model_copy(update={"offsets": offsets})
+
+    def effects(self, cases: Rows, log_rates: Floats) -> Effects:
+        """Of the categories that have more levels than columns."""
+        cells = {key: cases.factors[key] for key in self.codes}
+        wide = {key: own for key, own in cells.items() if len(set(own) - {None}) > MOST_LEVELS}
+        if not wide:
+            return {}
+        shut = [family for family, key in enumerate(self.widths, 1) if key in wide]
+        return net_effects(wide, self.encode(cases)[:, ~np.isin(self.families, shut)], log_rates)
+
+    def _offset(self, cases: Rows) -> Floats:
+        total = np.zeros((len(cases), 1))
+        for key, offsets in self.offsets.items():
+            total[:, 0] += [offsets.get(level, 0) for level in cases.factors[key].tolist()]
+        return total
+
+    def lesson(self, train: Labelled) -> Lesson:
+        lesson = super().lesson(train)
+        return replace(lesson, y=lesson.y - self._offset(cast(Rows, train.cases)))
+
+    def decode(self, output: Floats, cases: Rows) -> Floats:
+        return super().decode(output + self._offset(cases), cases)
+
+    def lumped(self, key: str, levels: set[str]) -> set[str]:
+        """Those with neither a column nor an offset. Only an earlier release's model has any."""
+        if key not in self.codes or key in self.offsets:
+            return set()
+        return levels - self.codes[key].keys()
 
     @classmethod
     def facts(cls, spec: ProblemSpec, train: Labelled) -> dict[str, Any]:
@@ -47,9 +92,8 @@ class Declared(View[Rows]):
             counts.pop(None, None)
             if counts:
                 levels = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
-                steels = spec.materials if factor.kind == "material" else {}
-                chromium = {name: steel.chromium for name, steel in steels.items()}
-                codes[key] = dict(sorted(cls.code(levels[:MOST_LEVELS], chromium).items()))
+                coded = cls.code(levels[:MOST_LEVELS], _chromium(spec, key))
+                codes[key] = dict(sorted(coded.items()))
                 widths[key] = len(codes[key][levels[0]])
         return {
             "kinds": {key: factor.kind for key, factor in spec.inputs.items()},
@@ -88,6 +132,24 @@ class Declared(View[Rows]):
     def families(self) -> list[int]:
         coded = [n + 1 for n, width in enumerate(self.widths.values()) for _ in range(width)]
         return [0] * (len(self.scaler.centre) - len(coded)) + coded
+
+
+class ByMaterial(Declared):
+    """Each material's own median is its offset: anyone knows that alloys differ."""
+
+    def effects(self, cases: Rows, log_rates: Floats) -> Effects:
+        middle = np.median(log_rates)
+        return {
+            key: {
+                material: float(np.median(log_rates[rows]) - middle)
+                for material, rows in rows_by_level(cases.factors[key]).items()
+            }
+            for key in self.codes
+            if self.kinds[key] == "material"
+        }
+
+    def lumped(self, key: str, levels: set[str]) -> set[str]:
+        return set()
 
 
 class Physical(Declared):

@@ -22,6 +22,11 @@ def rate_floor(measured: Floats) -> float:
     return float(np.quantile(positive, 0.05)) / 5 if len(positive) else 1e-9
 
 
+def least_values(cases: int) -> float:
+    """An input with fewer values than this among so many cases is left out of every fit."""
+    return min(LEAST_CASES, cases / 4)
+
+
 def log_rate(rate: Floats, floor: float) -> Floats:
     return np.asarray(np.log(np.minimum(np.maximum(rate, floor), CEILING)))
 
@@ -59,7 +64,7 @@ class View(Record, Generic[C]):
         bare = cls(keys=list(spec.inputs), floor=floor, bounds=bounds, **cls.facts(spec, train))
         table = bare.table(cast(C, train.cases))
         table = table.reshape(-1, table.shape[-1])
-        least = len(table) * min(LEAST_CASES / len(train), 0.25)
+        least = len(table) / len(train) * least_values(len(train))
         return bare.model_copy(update={"scaler": Scaler.learn(table, bare.logged(table), least)})
 
     @classmethod

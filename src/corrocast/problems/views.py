@@ -3,7 +3,7 @@
 from typing import Any
 
 from corrocast.problems.forecast_views import LastRate, LastWeek, Levels
-from corrocast.problems.lab_views import Declared, DeWaard, Physical
+from corrocast.problems.lab_views import ByMaterial, Declared, DeWaard, Physical
 from corrocast.problems.sensor_views import (
     Daily,
     Hourly,
@@ -15,7 +15,7 @@ from corrocast.problems.sensor_views import (
 from corrocast.problems.view import View
 
 _ALL: list[type[View[Any]]] = [
-    *(Declared, Physical, DeWaard),
+    *(Declared, ByMaterial, Physical, DeWaard),
     *(Daily, Lagged, Hourly, HourlyLagged, HourlyRecent, HourlyRoots),
     *(LastRate, LastWeek, Levels),
 ]

@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from corrocast.domain.card import Entry
+from corrocast.domain.card import Curve, Entry
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart
 from corrocast.reports.contents import Contest
 from corrocast.reports.tables import Table
 
 _KINDS = {"sensor": "virtual sensor", "forecast": "7-day forecast", "rate": "rate of a specimen"}
+_MOST_BARS = 30  # of one chart; the table of the curves has every level
+
+
+def _fastest(curve: Curve) -> Curve:
+    bars = sorted(zip(curve.rate, map(str, curve.x), strict=True), reverse=True)[:_MOST_BARS]
+    return Curve(x=[level for _, level in bars], rate=[rate for rate, _ in bars])
 
 
 @dataclass(frozen=True)
@@ -131,6 +137,11 @@ class Leaderboard:
         for key in sorted(card.curves, key=lambda key: -card.drivers.get(key, 0)):
             curve, name = card.curves[key], words.with_unit(key, card.spec.inputs[key].unit)
             highest = top if key in lines else max(curve.rate)
+            if key not in lines and len(curve.x) > _MOST_BARS:
+                name, curve = (
+                    f"{name} (the {_MOST_BARS} fastest of {len(curve.x)})",
+                    _fastest(curve),
+                )
             if key not in self.flat:
                 figures.append(charts.response(name, curve.x, curve.rate, self.unit, highest))
         return figures

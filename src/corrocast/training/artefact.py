@@ -5,6 +5,7 @@ from typing import Self
 
 from corrocast.domain.card import Record
 from corrocast.training.calibration import Calibration
+from corrocast.training.level_checks import LevelChecks
 from corrocast.training.member import Member, Panel
 
 RECIPE = "recipe.json"
@@ -17,6 +18,9 @@ class Recipe(Record):
     reach: dict[str, float]  # by input: the spread of ln(rate) that it accounts for
     # A study's numeric factors: their possible values, so that answering needs no unit library.
     limits: dict[str, tuple[float | None, float | None]] = {}
+    levels: LevelChecks = {}  # a study's
+    sparse: list[str] = []  # the inputs that had too few values to be fitted
+    hourly: dict[str, tuple[float, float]] = {}  # a circuit's: each sensor's range hour by hour
     # A forecast's: its errors with a dead probe, and the probe's usual days of silence.
     blind: Calibration | None = None
     usual_silence: float = 0

@@ -6,12 +6,16 @@ import numpy as np
 
 from corrocast.domain.arrays import Floats
 from corrocast.domain.card import Curve, TrainedRange
-from corrocast.problems.cases import Cases, spread_out
+from corrocast.domain.variable import RATE
+from corrocast.problems.cases import Cases, Windows, spread_out
+from corrocast.problems.lags import held
 from corrocast.problems.problem import Problem
+from corrocast.problems.view import least_values
 from corrocast.training.leaderboard import Leaderboard
 
 SHUFFLED_ROWS, SHUFFLED_DAYS = 400, 40  # of each fold
-CURVE_POINTS, CURVE_CASES, CURVE_LEVELS = 9, 24, 30
+CURVE_POINTS, CURVE_CASES = 9, 24
+CURVE_ROWS = 24_000  # a category of very many levels is tried on fewer cases
 
 
 def trained_ranges(problem: Problem) -> dict[str, TrainedRange]:
@@ -25,6 +29,24 @@ def trained_ranges(problem: Problem) -> dict[str, TrainedRange]:
         else:
             ranges[key] = TrainedRange()
     return ranges
+
+
+def hourly_ranges(cases: Windows) -> dict[str, tuple[float, float]]:
+    hours = cases.hourly[:, -24:]
+    lows, highs = np.fmin.reduce(hours, axis=(0, 1)), np.fmax.reduce(hours, axis=(0, 1))
+    ends = zip(cases.keys, lows.tolist(), highs.tolist(), strict=True)
+    return {key: (low, high) for key, low, high in ends if key != RATE and low <= high}
+
+
+def sparse_inputs(problem: Problem) -> list[str]:
+    """The numbers that have some values, but too few for any model to be shown them."""
+    cases = problem.whole.train.cases
+    if isinstance(cases, Windows):
+        columns = dict(zip(cases.keys, held(cases.daily)[:, -1].T, strict=True))
+    else:
+        columns = {key: own for key, own in cases.factors.items() if own.dtype != object}
+    least = least_values(len(cases))
+    return [key for key, own in columns.items() if 0 < np.isfinite(own).sum() < least]
 
 
 def shuffle_inputs(board: Leaderboard, recipe: str) -> tuple[dict[str, float], dict[str, float]]:
@@ -47,16 +69,17 @@ def response_curves(
     cases: Cases, ranges: dict[str, TrainedRange], predict: Callable[[Cases], Floats]
 ) -> dict[str, Curve]:
     """Each input held at values through its range, over a spread of the training cases."""
-    curves, among = {}, spread_out(len(cases), CURVE_CASES)
+    curves = {}
     for key, trained in ranges.items():
         if trained.levels:
-            grid = np.array(trained.levels[:CURVE_LEVELS], object)
+            grid = np.array(trained.levels, object)
         elif trained.low != trained.high:
             shares = np.linspace(0.02, 0.98, CURVE_POINTS)
             grid = np.unique(np.nanquantile(cases.column(key), shares, method="nearest"))
         else:
             continue
-        held = cases.take(np.tile(among, len(grid))).fixed(key, grid.repeat(len(among)))
-        rates = np.exp(predict(held).reshape(len(grid), -1).mean(axis=1))
+        among = spread_out(len(cases), min(CURVE_CASES, max(CURVE_ROWS // len(grid), 1)))
+        fixed = cases.take(np.tile(among, len(grid))).fixed(key, grid.repeat(len(among)))
+        rates = np.exp(predict(fixed).reshape(len(grid), -1).mean(axis=1))
         curves[key] = Curve(x=grid.tolist(), rate=rates.tolist())
     return curves

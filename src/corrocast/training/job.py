@@ -15,6 +15,9 @@ from corrocast.domain.history import History
 from corrocast.domain.spec import ProblemSpec
 from corrocast.domain.specimens import Specimens
 
+# Raised when training changes, so that models and folds made the earlier way are fitted again.
+METHOD = "2"
+
 
 @dataclass(frozen=True)
 class Job:
@@ -40,7 +43,7 @@ def data_key(spec: ProblemSpec, arrays: Iterable[NDArray[Any]]) -> str:
     """Of the settings, the code's version and the values."""
     # NaN has many bit patterns.
     values = (np.where(a == a, a, np.nan) if a.dtype.kind == "f" else a for a in arrays)
-    return digest(__version__, spec.model_dump_json(), *values)
+    return digest(__version__, METHOD, spec.model_dump_json(), *values)
 
 
 def fingerprint(spec: ProblemSpec, data: History | Specimens) -> str:

@@ -5,15 +5,23 @@ from datetime import date
 
 import numpy as np
 
-from corrocast.domain.arrays import Floats, Mask
+from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.card import Entry, Holdout, Score
 from corrocast.problems.cases import Cases, Windows, spread_out
+from corrocast.problems.level_effects import rows_by_level
 from corrocast.problems.problem import Problem
 from corrocast.problems.view import log_rate, rate_floor
 from corrocast.training.blend import BLEND, blend_weights
 from corrocast.training.calibration import Calibration, Situation, calibrate, ends
 from corrocast.training.member import Panel
-from corrocast.training.scores import Gain, gain_by_group, gain_in_time, score, tracking
+from corrocast.training.scores import (
+    Gain,
+    explains_variation,
+    gain_by_group,
+    gain_in_time,
+    score,
+    tracking,
+)
 
 
 class Leaderboard:
@@ -28,6 +36,8 @@ class Leaderboard:
         self.problem, kept = problem.scored()
         self.truth, self._panels = truth[kept], panels[-len(self.problem.folds) - 1 :]
         self.predicted = {name: own[kept] for name, own in predicted.items()}
+        steels = self.problem.materials
+        self._materials = {} if steels is None else rows_by_level(steels)
         self.fold = np.empty(len(kept), np.int64)
         for place, fold in enumerate(self.problem.folds):
             self.fold[fold.test] = place
@@ -63,7 +73,10 @@ class Leaderboard:
         misses = self.misses(self.predicted[loser]) - self.misses(self.predicted[winner])
         gains = np.nanmean(misses, axis=1)
         if self.problem.spec.kind == "rate":
-            return gain_by_group(gains, self.problem.tested.group)
+            group, own = self.problem.tested.group, self.misses(self.predicted[winner])
+            materials = list(self._materials.values()) or [np.arange(len(group))]
+            explains = explains_variation(own, self.truth, materials, group)
+            return replace(gain_by_group(gains, group), explains=explains)
         if self.problem.spec.kind == "forecast":
             return gain_in_time(gains)
         follows = tracking(self.predicted[winner][:, 0], self.truth[:, 0], self.fold)
@@ -86,17 +99,15 @@ class Leaderboard:
             )
         return around
 
-    def _parts(self) -> dict[str, Mask]:
+    def _parts(self) -> dict[str, Mask | Ints]:
         """Each day ahead of a forecast, or each material of a study."""
         seen = np.isfinite(self.truth)
         if self.problem.spec.kind == "forecast":
             days = np.arange(seen.shape[1])
             return {f"day {day + 1}": seen & (days == day) for day in days if seen[:, day].any()}
-        if (materials := self.problem.materials) is None:
-            return {}
-        return {name: (materials == name)[:, None] for name in sorted(set(materials) - {None})}
+        return dict(self._materials)
 
-    def _score(self, name: str, among: Mask) -> Score:
+    def _score(self, name: str, among: Mask | Ints) -> Score:
         measured = self.problem.tested.measured
         return score(np.exp(self.predicted[name][among]), measured[among], self.floor)
 

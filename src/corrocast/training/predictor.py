@@ -19,10 +19,10 @@ from corrocast.problems.cases import WEEK, Cases, Rows, Windows
 from corrocast.problems.forecast_views import DEAD_AFTER_DAYS, silent_days
 from corrocast.training.artefact import Artefact
 from corrocast.training.calibration import Situation, ends
-from corrocast.training.cautions import Cautions, Doubts
+from corrocast.training.cautions import Cautions
+from corrocast.training.doubts import Doubts
 
 CASES_AT_ONCE = 2000  # bounds the memory that a long file takes
-FROM_THE_PAST = "its last value or a typical one is used"
 
 
 class Predictor:
@@ -35,7 +35,18 @@ class Predictor:
         artefact = Artefact.unpack(files)
         self.card, self._recipe, self._panel = card, artefact.recipe, artefact.panel
         self._units = card.spec.input_units
-        self._cautions = Cautions(card, artefact.recipe)
+        self._cautions = Cautions(card, artefact)
+        self._checks = {
+            key: {
+                level: (
+                    own.shift,
+                    own.least_lift,
+                    np.inf if own.most_lift is None else own.most_lift,
+                )
+                for level, own in checks.items()
+            }
+            for key, checks in artefact.recipe.levels.items()
+        }
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -58,16 +69,31 @@ class Predictor:
     def _answer(self, cases: Cases, doubts: Doubts, blindness: float = 0) -> Predictions:
         """`blindness` moves the interval, from 0 to 1, towards that of a dead probe."""
         predicted = self._log_rates(cases)
+        self._cautions.of_answers(doubts, predicted)
         situation = Situation.of(predicted, cases, self.card.floor)
         around = np.array(self._recipe.calibration.around(situation))
         if blindness and self._recipe.blind:
             around += blindness * np.maximum(self._recipe.blind.around(situation) - around, 0)
         below, above, lift = around
+        if isinstance(cases, Rows):
+            shift, least, most = self._level_checks(cases)
+            predicted, lift = predicted + shift, np.maximum(np.minimum(lift, most), least)
         low, high = ends(predicted, doubts.widen(below), doubts.widen(above), self.card.floor)
         rate, mean = np.exp(predicted), np.exp(predicted + lift)
         figures = rate.ravel(), mean.ravel(), low.ravel(), high.ravel()
         extrapolated = doubts.extrapolated.repeat(predicted.shape[1])
         return Predictions(*figures, doubts.warnings, extrapolated=extrapolated)
+
+    def _level_checks(self, cases: Rows) -> Floats:
+        """Each row's shift and its bounds on the lift, from its material and categories."""
+        found = np.zeros((3, len(cases), 1))
+        found[2] = np.inf
+        for key, checks in self._checks.items():
+            cells = cases.factors[key].tolist()
+            own = np.array([checks.get(level, (0, 0, np.inf)) for level in cells]).reshape(-1, 3)
+            found[0] += own[:, :1]
+            found[1], found[2] = np.maximum(found[1], own[:, 1:2]), np.fmin(found[2], own[:, 2:])
+        return found
 
     def _table(self, factors: Factors) -> tuple[Floats, Factors]:
         """The numeric factors side by side, and every factor by key. An absent one is empty."""
@@ -85,8 +111,7 @@ class Predictor:
         """A row that cannot be answered has NaN, and the cause as its warning."""
         numbers, factors = self._table(factors)
         if not (refused := self._cautions.refusals(numbers, factors)):
-            doubts = self._cautions.assess(numbers, factors, "a typical value is used")
-            return self._answer(Rows(factors), doubts)
+            return self._answer(Rows(factors), self._cautions.of_rows(numbers, factors))
         kept = np.delete(np.arange(len(numbers)), list(refused))
         some = self.rate(Rows(factors).take(kept).factors)
         rate, mean, low, high = values = np.full((4, len(numbers)), np.nan)
@@ -106,8 +131,7 @@ class Predictor:
             days = history.days_with_values
         places = np.array([(day - history.first_day).days for day in days], np.int64)
         cases = Windows.of(history, places)
-        doubts = self._cautions.assess(cases.daily[:, -1], {}, FROM_THE_PAST)
-        return replace(self._answer(cases, doubts), dates=list(days))
+        return replace(self._answer(cases, self._cautions.of_days(cases)), dates=list(days))
 
     def forecast(self, window: History) -> Predictions:
         """The seven days after the window's last."""
@@ -118,10 +142,10 @@ class Predictor:
                 f"with a reading in the last {WEEK}"
             )
         issued = window.last_day
-        today, silence = cases.daily[:, -1].copy(), int(silent_days(cases)[0])
-        if silence:  # which has its own warning and interval
-            today[0, -1] = self.card.ranges[cases.keys[-1]].low
-        doubts = self._cautions.assess(today, {}, FROM_THE_PAST)
+        silence = int(silent_days(cases)[0])
+        # A probe that is read weekly is silent for three days on average, and for six at most.
+        dead = silence >= DEAD_AFTER_DAYS and silence > 2 * self._recipe.usual_silence + 1
+        doubts = self._cautions.of_days(cases, silence > 0, dead)
         if silence:
             doubts.warnings[0].append(_silent_probe(silence, issued))
         blindness = min(max(silence - self._recipe.usual_silence, 0) / WEEK, 1)

@@ -46,8 +46,9 @@ def decide(
 
     def skilled(name: str) -> bool:
         sure = beats(name, baseline, SKILL_MARGIN, SKILL_CONFIDENCE)
-        if (tracking := gain(name, baseline).tracking) is None:
-            return sure
+        lead = gain(name, baseline)
+        if (tracking := lead.tracking) is None:
+            return sure and lead.explains
         wide = errors[name] < (1 - WIDE_MARGIN) * errors[baseline]
         return (sure and tracking > LOOSE_TRACKING) or (wide and tracking > CLOSE_TRACKING)
 

@@ -35,6 +35,7 @@ class Gain:
     noise: float  # its standard error
     samples: float  # independent ones
     tracking: float | None = None  # of the better model, if it is a virtual sensor: see `tracking`
+    explains: bool = True  # the better model, if it is a study's: see `explains_variation`
 
     def beyond_noise(self, confidence: float) -> bool:
         if self.samples <= 1:
@@ -47,6 +48,17 @@ def gain_by_group(gains: Floats, group: Ints) -> Gain:
     sums = np.bincount(np.unique(group, return_inverse=True)[1], gains - gains.mean())
     noise = np.sqrt((sums**2).sum() * len(sums) / max(len(sums) - 1, 1)) / len(gains)
     return Gain(float(gains.mean()), float(noise), len(sums))
+
+
+def explains_variation(misses: Floats, truth: Floats, materials: list[Ints], group: Ints) -> bool:
+    """Whether a model misses by less than the coupons differ from their material's own median.
+
+    Out of fold the median of a few coupons is noisy, and a mere average may beat it. A material
+    that was tested under one condition cannot be held out, and does not count.
+    """
+    varied = [rows for rows in materials if np.ptp(group[rows])]
+    spread = sum(np.abs(truth[rows] - np.median(truth[rows])).sum() for rows in varied)
+    return bool(sum(misses[rows].sum() for rows in varied) < spread)
 
 
 def gain_in_time(gains: Floats) -> Gain:

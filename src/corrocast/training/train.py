@@ -20,9 +20,16 @@ from corrocast.problems.problem import pose
 from corrocast.training.artefact import Artefact, Recipe
 from corrocast.training.blend import BLEND
 from corrocast.training.contest import Contest
-from corrocast.training.effects import response_curves, shuffle_inputs, trained_ranges
+from corrocast.training.effects import (
+    hourly_ranges,
+    response_curves,
+    shuffle_inputs,
+    sparse_inputs,
+    trained_ranges,
+)
 from corrocast.training.job import Job, Outcome, fingerprint
 from corrocast.training.leaderboard import Leaderboard
+from corrocast.training.level_checks import check_levels
 from corrocast.training.memory import Memory
 from corrocast.training.promotion import Incumbent, decide
 
@@ -95,8 +102,13 @@ def _incumbent(job: Job, mark: str) -> Incumbent | None:
 
 def _recipe(board: Leaderboard, name: str, reach: dict[str, float]) -> Recipe:
     spec, cases = board.problem.spec, board.problem.tested.cases
-    extras: dict[str, Any] = {}
+    whole, (panel, weights) = board.problem.whole.train, board.final(name)
+    extras: dict[str, Any] = {"sparse": sparse_inputs(board.problem)}
+    if isinstance(whole.cases, Windows):
+        extras["hourly"] = hourly_ranges(whole.cases)
     if not isinstance(cases, Windows):
+        fitted = panel.predict(whole.cases, weights)
+        extras["levels"] = check_levels(spec, whole, fitted, board.floor)
         extras["limits"] = {
             key: [limit if isfinite(limit) else None for limit in factor.limits]
             for key, factor in spec.inputs.items()
@@ -107,4 +119,4 @@ def _recipe(board: Leaderboard, name: str, reach: dict[str, float]) -> Recipe:
         extras["blind"] = board.calibration(board.retest(name, dead), dead)
         extras["usual_silence"] = silent_days(cases).mean()
     calibration = board.calibration(board.predicted[name], cases)
-    return Recipe(weights=board.final(name)[1], calibration=calibration, reach=reach, **extras)
+    return Recipe(weights=weights, calibration=calibration, reach=reach, **extras)
