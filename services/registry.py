@@ -18,6 +18,7 @@ from corrocast.domain.errors import ConfigurationError, CorrocastError
 from corrocast.services.champion import unusable
 from corrocast.storage.layout import Layout, slug, write_file
 from corrocast.storage.ledger import ledger
+from corrocast.storage.spare_models import copy_version
 from corrocast.storage.versions import (
     CARD,
     CHECKSUMS,
@@ -27,6 +28,7 @@ from corrocast.storage.versions import (
     Version,
     champions_in,
     damage,
+    load_card,
     model_store,
     predecessors,
     untrained,
@@ -67,6 +69,7 @@ def _store(layout: Layout, card: ModelCard, files: dict[str, bytes]) -> None:
     folder.chmod(folder.parent.stat().st_mode)  # BentoML made it as a private scratch folder
     write_file(folder.with_name("latest"), card.version)
     shutil.rmtree(staging)
+    copy_version(folder, layout.spare(folder))
 
 
 def _enter(db: sqlite3.Connection, card: ModelCard) -> None:
@@ -191,6 +194,28 @@ def copy_champion(card: ModelCard, layout: Layout, into: Layout) -> None:
         _crown(db, problem, version, None)
 
 
+def enter_stored_versions(layout: Layout) -> int:
+    """Enters the sound versions that the ledger has lost, and counts them.
+
+    A problem that is left without a sound champion gets the newest that nobody rolled back from.
+    """
+    folders = model_store(layout).glob("*/*/")
+    cards = [load_card(folder) for folder in folders if folder.is_dir() and not damage(folder)]
+    with ledger(layout, write=True) as db:
+        known = {tuple(row) for row in db.execute("SELECT problem, version FROM versions")}
+        lost = [card for card in cards if (card.spec.name, int(card.version)) not in known]
+        for card in lost:
+            _enter(db, card)
+        for problem in {card.spec.name for card in cards}:
+            champion = champions_in(db, layout).get(problem)
+            if champion is None or not champion.folder.exists():
+                stored = versions_in(db, layout, problem)
+                sound = (v for v in stored if not v.rejected and not damage(v.folder))
+                if not (champion and champion.held) and (newest := next(sound, None)):
+                    _crown(db, problem, newest.version, None)
+    return len(lost)
+
+
 def prune(layout: Layout, keep: int) -> None:
     """Keep each problem's newest versions, its champion, and whatever could take over from it."""
     with ledger(layout, write=True) as db:
@@ -210,4 +235,5 @@ def prune(layout: Layout, keep: int) -> None:
     # Only once the ledger has let go of them; those that a kill left go the next time.
     gone = {version_folder(layout, *row) for row in pruned}
     for folder in gone.intersection(model_store(layout).glob("*/*")):
+        shutil.rmtree(layout.spare(folder), ignore_errors=True)
         shutil.rmtree(folder)

@@ -3,31 +3,24 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 import numpy as np
+import openpyxl
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corrocast.domain.errors import CorrocastError, InvalidInput
+from corrocast.domain.readings import file_of
 from corrocast.domain.site import Site
 from corrocast.sources import direct, inbox
 from corrocast.sources.months import MonthWriter
-from tests.support.sources import Plant, notes, stamps, values
+from tests.support.sources import Lab, Plant, csv, notes, places, stamps, values
 
 A, B, C = "2024-03-01 00:00", "2024-03-01 01:00", "2024-04-01 00:00"
 
 
-def csv(*rows, header="time,ph"):
-    return header + "\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
-
-
 def outcomes(deliveries):
     return [delivery.outcome for delivery in deliveries]
-
-
-def places(readings):
-    origin = readings.origin
-    return [(origin.files[f], line) for f, line in zip(origin.file, origin.line, strict=True)]
 
 
 def test_a_correction_wins_and_sending_the_first_file_again_does_not_undo_it(tmp_path):
@@ -196,11 +189,14 @@ def test_a_night_that_dies_before_its_commit_is_made_good(tmp_path, monkeypatch)
     assert notes(plants[0].load()["ph"]) == ["Bad", ""]
 
 
-def test_a_damaged_month_is_named(tmp_path):
+def test_a_damaged_month_is_read_from_its_spare_and_named_when_that_fails_too(tmp_path):
     plant = Plant(tmp_path)
     plant.ingest(a=csv((A, 7)))
-    next(plant.layout.readings("plant").iterdir()).write_text("x")
-    with pytest.raises(CorrocastError, match=r"2024-03.* damaged"):
+    (month,) = plant.layout.readings("plant").iterdir()
+    month.write_bytes(month.read_bytes().replace(np.float64(7).tobytes(), np.float64(9).tobytes()))
+    assert values(plant.load()["ph"]) == [7]
+    plant.layout.spare(month).write_text("x")
+    with pytest.raises(CorrocastError, match=r"2024-03.* damaged.*corrocast repair"):
         plant.load()
 
 
@@ -227,3 +223,49 @@ def test_order_splitting_and_repeats_leave_the_daily_values(tmp_path_factory, da
     assert parts.history().first_day == whole.history().first_day
     np.testing.assert_array_equal(parts.history().daily, whole.history().daily)
     assert values(whole.load()["ph"]) == [None if v == "Bad" else v for _, v in rows if v]
+
+
+def test_a_line_of_a_rolling_export_names_its_version_and_a_growing_files_does_not(tmp_path):
+    plant = Plant(tmp_path)
+    plant.ingest(log=csv((A, 1)).rstrip())
+    plant.ingest(log=csv((A, 1), (B, 2)))
+    assert places(plant.load()["ph"]) == [("inbox/log.csv", 2), ("inbox/log.csv", 3)]
+    before = plant.revisions()["2024-03"]
+    plant.ingest(log=csv((B, 2), (C, 3)))
+    today = datetime.now(UTC).date()
+    assert (cited := places(plant.load()["ph"])) == [
+        (f"inbox/log.csv (version 1, read {today})", 2),
+        (f"inbox/log.csv (version 2, read {today})", 3),
+        ("inbox/log.csv", 3),
+    ]
+    assert {file_of(name) for name, _ in cited} == {"inbox/log.csv"}
+    assert plant.revisions()["2024-03"] != before  # Its findings are written again.
+    plant.ingest(log=csv((C, 3), ("2024-04-02 00:00", 4)))
+    march = plant.revisions()["2024-03"]
+    plant.ingest(log=csv(("2024-04-02 00:00", 4), ("2024-04-03 00:00", 5)))
+    assert plant.revisions()["2024-03"] == march
+
+
+def test_a_lab_row_that_left_its_file_names_the_version_that_had_it(tmp_path):
+    lab, header = Lab(tmp_path, id="id"), "id,material,temperature,rate"
+    lab.rows(log=csv(("a", "P110", 60, 1), header=header))
+    rows = lab.rows(log=csv(("b", "P110", 70, 2), header=header))
+    assert [name.partition(",")[0] for name in rows.file] == [
+        "inbox/log.csv (version 1",
+        "inbox/log.csv",
+    ]
+
+
+@pytest.mark.parametrize("cell", ["Z1048576", "CQ1048576", "XFD1048576", "XFD900", "A1048576"])
+def test_a_workbook_with_a_stray_far_cell_is_refused_and_the_others_go_on(tmp_path, cell):
+    plant = Plant(tmp_path)
+    book = openpyxl.Workbook()
+    book.active.append(["time", "ph"])
+    book.active.append([A, 7])
+    book.active[cell].number_format = "0.0"
+    book.save(plant.inbox / "formatted.xlsx")
+    book.active[cell] = "x"
+    book.save(plant.inbox / "stray.xlsx")
+    formatted, stray = plant.ingest()
+    assert (formatted.outcome, stray.outcome) == ("stored", "unreadable")
+    assert f"row {book.active[cell].row} " in stray.cause and "stray cells" in stray.cause

@@ -25,6 +25,15 @@ def write_workbook(path, **sheets):
     return path
 
 
+def csv(*rows, header="time,ph"):
+    return header + "\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def places(readings):
+    origin = readings.origin
+    return [(origin.files[f], line) for f, line in zip(origin.file, origin.line, strict=True)]
+
+
 def stamps(readings):
     moments = (datetime.fromtimestamp(ms / 1000, UTC) for ms in readings.time.tolist())
     return [f"{moment:%Y-%m-%d %H:%M:%S}".removesuffix(":00") for moment in moments]

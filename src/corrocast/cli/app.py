@@ -15,6 +15,7 @@ from corrocast.cli.export import export
 from corrocast.cli.init import init
 from corrocast.cli.life import life
 from corrocast.cli.predict import predict
+from corrocast.cli.recover import repair, withdraw
 from corrocast.cli.run import demo, run, status
 from corrocast.cli.serve import serve
 from corrocast.cli.up import up
@@ -55,6 +56,8 @@ app.command()(predict)
 app.command()(rollback)
 app.command()(pin)
 app.command()(unpin)
+app.command()(withdraw)
+app.command()(repair)
 app.command()(serve)
 app.command()(up)
 app.command()(bundle)

@@ -1,6 +1,8 @@
 """A sensor's readings, and the reasons for which one is flagged."""
 
+import re
 from dataclasses import dataclass, replace
+from datetime import date
 from enum import IntEnum
 
 import numpy as np
@@ -13,11 +15,21 @@ DAY_MS = 24 * HOUR_MS
 EVER = 2**60  # further from the epoch than any stamp, and still safe to add to
 
 
+def version_name(file: str, version: int, read: date) -> str:
+    """Names an earlier version of a file, whose lines are not those of the file as it is now."""
+    return f"{file} (version {version}, read {read})"
+
+
+def file_of(name: str) -> str:
+    """Gives the file that a name in `Origin.files` belongs to."""
+    return re.sub(r" \(version \d+, read [\d-]+\)$", "", name)
+
+
 @dataclass(frozen=True)
 class Origin:
     """Where each reading came from. Texts are indexed, as there are few and readings are many."""
 
-    files: list[str]  # relative to the site
+    files: list[str]  # relative to the site, or a `version_name`
     received: Ints  # per file: when it was ingested, in ms since the epoch
     file: NDArray[np.int32]
     line: NDArray[np.int32]

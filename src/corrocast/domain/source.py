@@ -46,6 +46,7 @@ class Source(Strict):
     good: tuple[bool | int | str, ...] = ()
     missing: tuple[float, ...] = ()  # numbers that stand for no value, beside the usual ones
     renamed: dict[str, str] = {}  # another name in the files, and the declared column that it is
+    formerly: tuple[str, ...] | None = None  # its own earlier names; empty for a new feed
     simulated: bool = False
     credit: str | None = None
 

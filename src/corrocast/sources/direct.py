@@ -11,13 +11,16 @@ from corrocast.domain.screening import Delivery
 from corrocast.domain.site import Site
 from corrocast.domain.specimens import LabRows
 from corrocast.sources.files import digest, source_files
-from corrocast.sources.inbox import refused, repeat_of
+from corrocast.sources.inbox import passed_over, refused, repeat_of
 from corrocast.sources.lab import Sheet, read_sheet
 from corrocast.sources.numbers import Notes
 from corrocast.sources.plant import Export, read_export
 from corrocast.sources.recipes import lab_recipe, plant_recipe, recipes
 from corrocast.sources.series import as_readings
 from corrocast.sources.specimens import current_rows, every_row, lab_rows
+from corrocast.sources.withdrawal import withdrawn_contents
+from corrocast.storage.layout import Layout
+from corrocast.storage.ledger import ledger
 
 log = logging.getLogger("corrocast")
 
@@ -88,7 +91,9 @@ def read_factors(site: Site, study: str, files: list[Path]) -> LabRows:
 
 
 def survey(site: Site, root: Path) -> Survey:
-    """The whole inbox, as a first run would take it."""
+    """The whole inbox, as a first run would take it, but for what has been withdrawn."""
+    with ledger(Layout(root)) as db:
+        barred = withdrawn_contents(db)
     notes, deliveries = Notes(), []
     exports: list[tuple[str, str, Export]] = []
     sheets: list[tuple[str, str, Sheet]] = []
@@ -96,7 +101,10 @@ def survey(site: Site, root: Path) -> Survey:
         taken: dict[str, Delivery] = {}
         for name, path in source_files(root, site.sources[source]).items():
             try:
-                if first := taken.get(content := digest(path, name)):
+                if remark := barred.get((source, content := digest(path, name))):
+                    deliveries.append(passed_over(source, name, remark))
+                    continue
+                if first := taken.get(content):
                     remarks = [repeat_of(first.file)]
                     repeat = {"file": name, "outcome": "known", "remarks": remarks}
                     deliveries.append(first.model_copy(update=repeat))

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 from corrocast.domain.arrays import Mask
 from corrocast.domain.source import Source, folded
 from corrocast.domain.strict import suggest
+from corrocast.sources.extents import stray_cell
 
 HEAD_LINES = 500  # the header lies within these
 BLOCK_CHARACTERS = 1 << 21
@@ -247,6 +248,8 @@ def _sheet_grids(path: Path, wanted: str | None) -> list[Grid]:
                 raise Unreadable(
                     f"no sheet is named {wanted!r}; {suggest(wanted, book.sheet_names)}"
                 )
+        if fault := stray_cell(path, names):
+            raise Unreadable(fault)
         return [_sheet_grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names]
     except CalamineError as error:
         raise Unreadable(f"the workbook is damaged, locked or half-written ({error})") from None

@@ -1,31 +1,24 @@
-"""A source's readings on disk: a Parquet file for each UTC month, a row group for each column.
+"""How a delivery changes a source's months of readings.
 
-A changed month is written under a new name, and the ledger's commit makes it the current one.
-Values that were corrected or retired stay in the file.
+Values that were corrected, retired or withdrawn stay in their month's file.
 """
 
 import json
-import sqlite3
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Collection, Iterator
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from corrocast.domain.arrays import Ints
-from corrocast.domain.digests import digest
-from corrocast.domain.errors import CorrocastError
+from corrocast.domain.arrays import Ints, Mask
+from corrocast.domain.digests import checksum, digest
+from corrocast.sources.month_files import Month, copies_of, encode, listed_as, store_files
 from corrocast.sources.numbers import Codes
+from corrocast.sources.overwrites import Replacements
 from corrocast.sources.series import NOTHING, Series, joined
-from corrocast.storage.layout import Layout, replacing
+from corrocast.storage.layout import Layout
 
-_SCHEMA = pa.schema(
-    pa.field(name, pa.from_numpy_dtype(column.dtype), nullable=False)
-    for name, column in NOTHING._asdict().items()
-)
-_PACKED = dict.fromkeys(("time", "note", "line", "batch"), "DELTA_BINARY_PACKED")
+# This many files are kept on record for one value, so that it outlasts the withdrawal of two.
+# Keeping them all would store a history again for each export that repeats it.
+FILES_PER_VALUE = 3
 
 
 def utc_month(time: int) -> str:
@@ -42,50 +35,36 @@ def _by_month(time: Ints) -> Iterator[tuple[str, slice]]:
             yield str(months[place]), slice(edges[place], edges[place + 1])
 
 
-def live(series: Series) -> Series:
-    """A retired reading has its batch negated."""
-    return series if (series.batch > 0).all() else series.take(series.batch > 0)
+def live(series: Series, withdrawn: Collection[int]) -> Series:
+    """Leaves out withdrawn readings, and retired ones, which have their batch negated."""
+    counts = series.batch > 0
+    if withdrawn:
+        counts &= ~np.isin(series.batch, list(withdrawn))
+    return series if counts.all() else series.take(counts)
 
 
-@dataclass
-class Month:
-    path: Path | None = None
-    revisions: dict[str, str] = field(default_factory=dict)  # by column, as the row groups lie
-
-    def read(self, columns: list[str]) -> dict[str, Series]:
-        found, held = {}, list(self.revisions)
-        if wanted := [column for column in columns if column in self.revisions]:
-            try:
-                with pq.ParquetFile(self.path) as file:
-                    for column in wanted:
-                        group = file.read_row_group(held.index(column), use_threads=False)
-                        found[column] = Series._make(part.to_numpy() for part in group.columns)
-            except (OSError, pa.ArrowException):
-                raise CorrocastError(
-                    f"{self.path} is missing or damaged. Restore the state folder from a backup, "
-                    "or remove it to read the inbox afresh."
-                ) from None
-        return found
+def _stored_at(old: Series, time: Ints, back: int) -> tuple[Series, Mask]:
+    """Gives the reading so many places before each time's current one, and whether there is one."""
+    place = np.searchsorted(old.time, time, side="right") - 1 - back
+    return old.take(np.maximum(place, 0)), place >= 0
 
 
-def stored_months(db: sqlite3.Connection, layout: Layout, source: str) -> dict[str, Month]:
-    rows = db.execute("SELECT * FROM reading_months WHERE source = ? ORDER BY month", (source,))
-    folder = layout.readings(source)
-    return {row["month"]: Month(folder / row["file"], json.loads(row["revisions"])) for row in rows}
+def _said_before(old: Series, new: Series, back: int) -> Mask:
+    said, exists = _stored_at(old, new.time, back)
+    return exists & said.same_as(new)
 
 
 class MonthWriter:
     """Gathers changes in memory, so that a folder of daily files rewrites each month once."""
 
-    def __init__(self, db: sqlite3.Connection, layout: Layout, source: str) -> None:
-        self._source, self._folder = source, layout.readings(source)
-        self._months = stored_months(db, layout, source)
+    def __init__(
+        self, layout: Layout, source: str, months: dict[str, Month], withdrawn: set[int]
+    ) -> None:
+        self._layout, self._source = layout, source
+        self._months, self._withdrawn = months, withdrawn
         self._open: dict[str, dict[str, Series]] = {}
         self._changed: set[str] = set()
-        # Not at the commit, since someone may still be reading the files that it replaces.
-        current = {month.path for month in self._months.values()}
-        for path in set(self._folder.glob("*")) - current:
-            path.unlink()
+        self.recognised: set[int] = set()  # nameless batches that an added file turned out to be
 
     @property
     def held(self) -> int:
@@ -97,36 +76,65 @@ class MonthWriter:
             self._open[name] = month.read(list(month.revisions))
         return self._open[name].get(column, NOTHING)
 
-    def _put(self, name: str, column: str, series: Series, cause: str) -> None:
+    def _put(self, name: str, column: str, series: Series, cause: str | None) -> None:
+        """Without a cause no current value changes, so nothing need be screened again."""
         revisions = self._months[name].revisions
-        revisions[column] = digest(revisions.get(column), cause)
+        if cause is not None:
+            revisions[column] = digest(revisions.get(column), cause)
         self._open[name][column] = series
         self._changed.add(name)
 
-    def _append(self, name: str, column: str, new: Series, cause: str) -> None:
+    def _append(self, name: str, column: str, new: Series, cause: str | None) -> None:
         if len(new.time):
             old = self._series(name, column)
             self._put(name, column, joined([old, new]).in_order() if len(old.time) else new, cause)
 
-    def add(self, columns: dict[str, Series], cause: str, versions: list[int]) -> int:
-        """Stores what is news, and counts the values that it corrects.
+    def absorb(self, name: str, month: Month) -> None:
+        """Takes over a month that another source had stored."""
+        for column, series in month.read(list(month.revisions)).items():
+            self._append(name, column, series, month.revisions[column])
 
-        A value is no news if it is the current one, or if the same file's earlier `versions` last
-        said the same: a growing file must not undo the correction of one of its old rows.
+    def add(
+        self, columns: dict[str, Series], cause: str, versions: list[int], nameless: list[int]
+    ) -> Replacements:
+        """Stores what is news, and gives the values that it replaces.
+
+        A value is no news if the same file's earlier `versions` last said the same: a growing file
+        must not undo the correction of one of its old rows. The `nameless` batches, whose files a
+        lost ledger had named, may be such versions too.
         """
-        corrected = 0
+        replaced = Replacements()
         for column, series in columns.items():
             for name, rows in _by_month(series.time):
-                old, new = live(self._series(name, column)), series.take(rows)
-                if len(old.time) and old.time[-1] >= new.time[0]:
-                    last = new.at(new.time)
-                    repeated = old.at(new.time).same_as(last)
-                    if len((own := old.take(np.isin(old.batch, versions))).time):
-                        repeated |= own.at(new.time).same_as(last)
-                    new = new.take(~repeated)
-                    corrected += int((old.at(new.time).time == new.time).sum())
-                self._append(name, column, new, cause)
-        return corrected
+                old, new = live(self._series(name, column), self._withdrawn), series.take(rows)
+                if not len(old.time) or old.time[-1] < new.time[0]:
+                    self._append(name, column, new, cause)
+                    continue
+                last = new.at(new.time)
+                known = self._recognise(old.take(np.isin(old.batch, nameless)), last)
+                if len((own := old.take(np.isin(old.batch, versions))).time):
+                    known |= _said_before(own, last, 0)
+                current = old.at(new.time)
+                confirms = current.same_as(last)
+                attested = confirms & _said_before(old, last, FILES_PER_VALUE - 1)
+                news = ~known & ~confirms
+                witness = ~known & confirms & ~attested & (new.line == last.line)
+                self._append(name, column, new.take(news | witness), cause if news.any() else None)
+
+                hit = news & (current.time == new.time)
+                first = old.take(np.searchsorted(old.time, new.time[hit]))
+                restored = first.same_as(last.take(hit))
+                replaced.add(column, new.time[hit], current.value[hit], last.value[hit], restored)
+        return replaced
+
+    def _recognise(self, nameless: Series, new: Series) -> Mask:
+        """Marks the readings that a nameless batch holds. One in the same line shows its file."""
+        known = np.zeros(len(new.time), bool)
+        for back in range(np.unique(nameless.time, return_counts=True)[1].max(initial=0)):
+            said, _ = _stored_at(nameless, new.time, back)
+            known |= (same := said.same_as(new))
+            self.recognised.update(said.batch[same & (said.line == new.line)].tolist())
+        return known
 
     def replace(
         self,
@@ -167,32 +175,25 @@ class MonthWriter:
                 said = old.take(ours).at(wrong.time)
                 batches[rows] = np.where(said.same_as(wrong), said.batch, 0)
                 in_the_file = ours & wrong.at(old.time).same_as(old)  # so it needs no other record
-                retired = old._replace(batch=np.where(ours, -old.batch, old.batch))
+                # A file that only confirmed a misread value was misread in the same way.
+                began = np.maximum.accumulate(np.where(old.repeats(), 0, np.arange(len(ours))))
+                retired = old._replace(batch=np.where(ours | ours[began], -old.batch, old.batch))
                 self._put(name, column, retired.take(~in_the_file).in_order(), cause)
         return batches
 
     def write(self) -> list[tuple[str, str, str, str]]:
         """Writes the changed months, and returns their rows for the ledger."""
-        rows = []
+        rows, contents = [], {}
         for name in sorted(self._changed):
-            month, columns = self._months[name], self._open[name]
-            file = f"{name}-{digest(month.revisions)}.parquet"
-            month.revisions = {c: r for c, r in month.revisions.items() if len(columns[c].time)}
-            month.path = self._folder / file
-            schema = _SCHEMA.with_metadata({"columns": json.dumps(list(month.revisions))})
-            with (
-                replacing(month.path) as scratch,
-                pq.ParquetWriter(
-                    scratch,
-                    schema,
-                    compression="none",
-                    use_dictionary=False,
-                    column_encoding=_PACKED,
-                    write_statistics=False,
-                ) as writer,
-            ):
-                for series in (columns[column] for column in month.revisions):
-                    writer.write_table(pa.table(list(series), schema), len(series.time))
-            rows.append((self._source, name, file, json.dumps(month.revisions)))
+            columns = {c: series for c, series in self._open[name].items() if len(series.time)}
+            revisions = {column: self._months[name].revisions[column] for column in columns}
+            content = encode(columns)
+            whole = checksum(content)
+            listed = listed_as(self._source, file := f"{name}-{whole[:32]}.parquet")
+            contents[listed] = content
+            copies = copies_of(self._layout, listed)
+            self._months[name] = Month(copies, revisions, len(content), whole)
+            rows.append((self._source, name, file, json.dumps(revisions)))
+        store_files(self._layout, contents)
         self._open, self._changed = {}, set()
         return rows

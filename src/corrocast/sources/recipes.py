@@ -26,9 +26,8 @@ class Recipe(BaseModel, frozen=True, defer_build=True):
 def _reading_keys(site: Site, source: str, role: str) -> Source:
     declared = site.sources[source]
     zone = declared.timezone or site.timezone if role == "plant" else None
-    return declared.model_copy(
-        update={"files": "*", "simulated": False, "credit": None, "timezone": zone}
-    )
+    ignored = {"files": "*", "formerly": None, "simulated": False, "credit": None}
+    return declared.model_copy(update=ignored | {"timezone": zone})
 
 
 def plant_recipe(site: Site, source: str, circuits: list[Circuit]) -> Recipe:

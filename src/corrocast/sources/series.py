@@ -38,6 +38,15 @@ class Series(NamedTuple):
             return self
         return ordered.take(np.append(ordered.time[1:] != ordered.time[:-1], True))
 
+    def repeats(self) -> Mask:
+        """Marks each reading that only confirms the one before it, which another batch gave."""
+        later, earlier = self.take(slice(1, None)), self.take(slice(-1))
+        confirms = later.same_as(earlier) & (later.batch != earlier.batch)
+        return np.append(False, confirms)[: len(self.time)]
+
+    def without_repeats(self) -> "Series":
+        return self if (self.time[1:] > self.time[:-1]).all() else self.take(~self.repeats())
+
     def at(self, times: Ints) -> "Series":
         """The reading at each time, or else a neighbour. There must be one, and all in order."""
         return self.take(np.maximum(np.searchsorted(self.time, times, side="right") - 1, 0))

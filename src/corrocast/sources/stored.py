@@ -1,16 +1,20 @@
 """What ingesting has stored, as the site declares it now."""
 
 import sqlite3
+from dataclasses import replace
 
 import numpy as np
 
+from corrocast.domain.arrays import Ints
 from corrocast.domain.digests import digest
-from corrocast.domain.readings import Readings
+from corrocast.domain.readings import EVER, Readings
 from corrocast.domain.site import Site
 from corrocast.domain.specimens import LabRows
 from corrocast.domain.study import Study
+from corrocast.sources.batches import citations, marked
 from corrocast.sources.lab import Sheet
-from corrocast.sources.months import live, stored_months
+from corrocast.sources.month_files import stored_months
+from corrocast.sources.months import live
 from corrocast.sources.numbers import Notes
 from corrocast.sources.series import Series, as_readings
 from corrocast.sources.specimens import current_rows, lab_rows
@@ -27,6 +31,10 @@ def _columns(site: Site, circuit: str, source: str) -> dict[str, list[str]]:
     return {key: site.sources[source].names_of(v.column or key) for key, v in variables.items()}
 
 
+def _edges(month: str) -> Ints:
+    return (np.datetime64(month) + np.arange(2)).astype("datetime64[ms]").view(np.int64)
+
+
 def load_readings(
     site: Site, layout: Layout, circuit: str, start: int | None = None, end: int | None = None
 ) -> dict[str, Readings]:
@@ -34,26 +42,34 @@ def load_readings(
     declared = site.circuit(circuit)
     with ledger(layout) as db:
         months = {source: stored_months(db, layout, source) for source in declared.sources}
-        rows = db.execute("SELECT id, file, received FROM batches")
-        files, notes = {row[0]: (row[1], row[2]) for row in rows}, stored_notes(db).texts
+        files, notes, withdrawn = citations(db), stored_notes(db).texts, marked(db, "withdrawals")
     limits = np.iinfo(np.int64)
     bounds = [limits.min if start is None else start, limits.max if end is None else end]
     parts: dict[str, list[Series]] = {key: [] for key in declared.variables}
     for source, stored in months.items():
         columns = _columns(site, circuit, source)
         for name, month in stored.items():
-            first, after = (
-                (np.datetime64(name) + np.arange(2)).astype("datetime64[ms]").view(np.int64)
-            )
+            first, after = _edges(name)
             if after <= bounds[0] or first >= bounds[1]:
                 continue
             found = month.read([column for names in columns.values() for column in names])
             for key, names in columns.items():
-                for series in (live(found[column]) for column in names if column in found):
+                for column in (column for column in names if column in found):
+                    series = live(found[column], withdrawn).without_repeats()
                     parts[key].append(series.take(slice(*np.searchsorted(series.time, bounds))))
     return {
         key: as_readings(parts.pop(key), v, files, notes) for key, v in declared.variables.items()
     }
+
+
+def _spans(db: sqlite3.Connection, table: str, source: str) -> Ints:
+    """Gives each marked batch with its first and last time. An unknown span covers every month."""
+    rows = db.execute(
+        f"SELECT id, coalesce(first, ?), coalesce(last, ?) FROM {table} JOIN batches ON id = batch "
+        "LEFT JOIN batch_spans USING (batch) WHERE source = ? ORDER BY id",
+        (-EVER, EVER, source),
+    )
+    return np.array([tuple(row) for row in rows], np.int64).reshape(-1, 3)
 
 
 def revisions(site: Site, layout: Layout, circuit: str) -> dict[str, str]:
@@ -66,15 +82,24 @@ def revisions(site: Site, layout: Layout, circuit: str) -> dict[str, str]:
     with ledger(layout) as db:
         for source in declared.sources:
             columns = _columns(site, circuit, source)
+            marks = {mark: _spans(db, mark, source) for mark in ("withdrawals", "replaced_batches")}
             for name, month in stored_months(db, layout, source).items():
                 for key, names in columns.items():
                     for revision in filter(None, map(month.revisions.get, names)):
                         found.setdefault(name, []).append((key, meaning[key], revision))
+                first, after = _edges(name)
+                for mark, spans in marks.items():
+                    batches = spans[(spans[:, 1] < after) & (spans[:, 2] >= first), 0]
+                    if len(batches) and name in found:
+                        found[name].append((mark, batches.tolist()))
     return {name: digest(found[name]) for name in sorted(found)}
 
 
 def _lab_batches(db: sqlite3.Connection, study: Study, fields: str) -> list[sqlite3.Row]:
-    query = f"SELECT {fields}, source FROM batches JOIN lab_sheets ON batch = id ORDER BY id"
+    query = (
+        f"SELECT {fields}, source FROM batches JOIN lab_sheets ON batch = id "
+        "WHERE id NOT IN (SELECT batch FROM withdrawals) ORDER BY id"
+    )
     return [row for row in db.execute(query) if row["source"] in study.sources]
 
 
@@ -82,14 +107,22 @@ def study_revision(site: Site, layout: Layout, study: str) -> str:
     """Changes when the study's rows may have."""
     declared = site.studies[study]
     with ledger(layout) as db:
-        batches = [tuple(row) for row in _lab_batches(db, declared, "file, digest, recipe")]
+        fields = "file, digest, recipe, id IN (SELECT batch FROM replaced_batches)"
+        batches = [tuple(row) for row in _lab_batches(db, declared, fields)]
     materials = {name: material.density for name, material in site.materials.items()}
     return digest(batches, declared.model_dump_json(), materials)
+
+
+def stored_sheets(db: sqlite3.Connection, study: Study) -> dict[int, tuple[str, Sheet]]:
+    """Gives each file and sheet that counts, by batch, in the order of their arrival."""
+    batches = _lab_batches(db, study, "id, file, sheet")
+    return {row["id"]: (row["file"], Sheet.from_json(row["sheet"])) for row in batches}
 
 
 def load_lab_rows(site: Site, layout: Layout, study: str) -> LabRows:
     declared = site.studies[study]
     with ledger(layout) as db:
-        batches = _lab_batches(db, declared, "file, sheet")
-    sheets = [(row["file"], Sheet.from_json(row["sheet"])) for row in batches]
-    return lab_rows(site, declared, current_rows(declared, sheets))
+        sheets, cited = stored_sheets(db, declared), citations(db)
+    names = {id(sheet): cited[batch][0] for batch, (_, sheet) in sheets.items()}
+    rows = current_rows(declared, list(sheets.values()))
+    return lab_rows(site, declared, [replace(row, file=names[id(row.sheet)]) for row in rows])

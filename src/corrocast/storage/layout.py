@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 from threading import get_ident
 
@@ -88,6 +88,11 @@ class Layout:
         """Gives the place of the second copy of something that no night could make again."""
         return self.state / "spare" / path.relative_to(self.state)
 
+    def place_aside(self, path: Path) -> Path:
+        """Gives a new place for something that a repair takes out of use."""
+        moment = f"{datetime.now(UTC):%Y-%m-%dT%H%M%S.%f}"
+        return self.state / "set-aside" / moment / path.relative_to(self.state)
+
     def named(self, path: Path) -> str:
         """Gives a path as messages name it, from the site's folder."""
         return path.relative_to(self.root).as_posix()
@@ -113,3 +118,10 @@ class Layout:
 
     def report(self, night: date) -> Path:
         return self.reports / night.isoformat()
+
+
+def set_aside(layout: Layout, path: Path) -> None:
+    """Takes a file out of use without deleting it, since a person may yet rescue part of it."""
+    place = layout.place_aside(path)
+    place.parent.mkdir(parents=True)
+    path.rename(place)

@@ -74,6 +74,15 @@ def copy_database(original: Path, copy: Path) -> None:
                 source.backup(target)
 
 
+def _keep_spare(layout: Layout) -> None:
+    """Copies a sound ledger again if its spare is damaged, or a kill has left it behind."""
+    spare = layout.spare_ledger
+    if not is_sound(spare):
+        spare.unlink(missing_ok=True)
+    if not spare.exists() or edition_of(spare) < edition_of(layout.ledger):
+        copy_database(layout.ledger, spare)
+
+
 def upgrade(db: sqlite3.Connection) -> None:
     """Each format has only added tables, so one transaction brings any ledger up to date."""
     tables = (path.read_text() for path in sorted(Path(__file__).with_name("schema").glob("*.sql")))
@@ -86,7 +95,7 @@ def _has_stored_data(layout: Layout) -> bool:
     return any(any(layout.state.glob(pattern)) for pattern in patterns)
 
 
-def damaged_ledger(layout: Layout, fault: str) -> DamagedState:
+def _damaged(layout: Layout, fault: str) -> DamagedState:
     return DamagedState(f"{layout.ledger} {fault}. {REPAIR}")
 
 
@@ -99,11 +108,11 @@ def _format(db: sqlite3.Connection, layout: Layout, spare_edition: int) -> int:
             f"one reads up to {FORMAT_VERSION}. Upgrade Corrocast. Nothing was changed."
         )
     if found == 0 and (spare_edition or _has_stored_data(layout)):
-        raise damaged_ledger(layout, "is missing or empty, though the site has stored data")
+        raise _damaged(layout, "is missing or empty, though the site has stored data")
     if found and layout.ledger.stat().st_size % _SMALLEST_PAGE:
-        raise damaged_ledger(layout, "is damaged: it has been cut short")
+        raise _damaged(layout, "is damaged: it has been cut short")
     if _edition(db) < spare_edition:
-        raise damaged_ledger(layout, "is an older copy, which lacks what was stored since")
+        raise _damaged(layout, "is an older copy, which lacks what was stored since")
     return found
 
 
@@ -141,5 +150,14 @@ def ledger(layout: Layout, *, write: bool = False) -> Iterator[sqlite3.Connectio
             copy_database(layout.ledger, layout.spare_ledger)
     except sqlite3.Error as error:
         if is_damage(error):
-            raise damaged_ledger(layout, f"is damaged ({error})") from None
+            raise _damaged(layout, f"is damaged ({error})") from None
         raise
+
+
+def check_ledger(layout: Layout) -> None:
+    """Leaves a sound ledger of today's format, and its spare, or else refuses."""
+    with ledger(layout, write=True):
+        pass
+    if not is_sound(layout.ledger):
+        raise _damaged(layout, "is damaged")
+    _keep_spare(layout)

@@ -1,0 +1,61 @@
+"""The ledger's record of each version of each file that was taken in."""
+
+import sqlite3
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from corrocast.domain.readings import version_name
+
+UNKNOWN_FILE = "unknown file"
+
+
+@dataclass
+class Batch:
+    """A row of the ledger's `batches`."""
+
+    id: int
+    source: str
+    role: str
+    file: str
+    digest: str
+    received: int
+    recipe: str = ""
+    rows: int = 0
+    remarks: str = "[]"
+
+    @property
+    def is_nameless(self) -> bool:
+        """Such a batch stands in for one that a lost ledger had described."""
+        return not self.digest
+
+
+def all_batches(db: sqlite3.Connection) -> list[Batch]:
+    return [Batch(*row) for row in db.execute("SELECT * FROM batches ORDER BY id")]
+
+
+def marked(db: sqlite3.Connection, table: str) -> set[int]:
+    """Gives the batches in `withdrawals`, `replaced_batches`, `rereads` or `overwrites`."""
+    return {row[0] for row in db.execute(f"SELECT batch FROM {table}")}
+
+
+def version_numbers(batches: list[Batch]) -> dict[int, int]:
+    """Numbers each file's versions from 1, by batch."""
+    counts, numbers = Counter[tuple[str, str, str]](), {}
+    for batch in batches:
+        counts[batch.source, batch.role, batch.file] += 1
+        numbers[batch.id] = counts[batch.source, batch.role, batch.file]
+    return numbers
+
+
+def citations(db: sqlite3.Connection) -> dict[int, tuple[str, int]]:
+    """Gives the name under which each batch's line numbers hold, and its time of arrival."""
+    batches, replaced = all_batches(db), marked(db, "replaced_batches")
+    numbers, cited = version_numbers(batches), {}
+    for batch in batches:
+        name = batch.file
+        if batch.id in replaced:
+            day = datetime.fromtimestamp(batch.received / 1000, UTC).date()
+            name = version_name(batch.file, numbers[batch.id], day)
+        cited[batch.id] = (name, batch.received)
+    return cited

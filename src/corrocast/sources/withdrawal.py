@@ -1,0 +1,90 @@
+"""Takes back what a file delivered. Its rows stay stored, so that this too can be undone."""
+
+import sqlite3
+from dataclasses import dataclass
+from datetime import date
+
+from corrocast.domain.errors import ConfigurationError
+from corrocast.domain.strict import suggest
+from corrocast.sources.batches import Batch, all_batches, marked, version_numbers
+from corrocast.storage.layout import Layout
+from corrocast.storage.ledger import ledger
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    file: str  # the name under which the content was taken in
+    versions: list[int]  # that were withdrawn, or reinstated
+    rows: int  # in those versions
+    standing: list[int]  # the file's versions that count now
+
+
+def _versions(db: sqlite3.Connection, file: str) -> list[Batch]:
+    batches = all_batches(db)
+    if own := [batch for batch in batches if batch.file == file]:
+        return own
+    # Content that came twice is stored once, under the name that it first had.
+    seen = db.execute("SELECT digest FROM seen_files WHERE file = ?", (file,)).fetchone()
+    if same := [batch for batch in batches if seen and batch.digest == seen[0]]:
+        return same
+    names = sorted({batch.file for batch in batches})
+    hint = suggest(file, names)[:300] if names else "the site has stored nothing"
+    raise ConfigurationError(f"Nothing is stored from {file}; {hint}")
+
+
+def _reread_later_files(db: sqlite3.Connection, withdrawn: list[Batch]) -> None:
+    """Only the first few files to give a value are on record, and a later one may give it too."""
+    db.executemany(
+        "REPLACE INTO rereads SELECT later.id FROM batches later "
+        "LEFT JOIN batch_spans its ON its.batch = later.id "
+        "LEFT JOIN batch_spans ours ON ours.batch = :id "
+        "WHERE role = 'plant' AND source = :source AND later.id > :id "
+        "AND coalesce(its.first <= ours.last AND its.last >= ours.first, TRUE)",
+        [{"id": batch.id, "source": batch.source} for batch in withdrawn],
+    )
+
+
+def withdraw(
+    layout: Layout, file: str, from_version: int | None = None, undo: bool = False
+) -> Withdrawal:
+    """Withdraws a file's versions from one on. The caller holds the site's lock.
+
+    By default that is all of them. If a later version overwrote stored values, it is the wrong
+    file under a right one's name, so the versions before it stay.
+    """
+    with ledger(layout, write=True) as db:
+        versions, numbers = _versions(db, file), version_numbers(all_batches(db))
+        if from_version is None:
+            overwriting = set() if undo else marked(db, "overwrites")
+            from_version = max((numbers[b.id] for b in versions if b.id in overwriting), default=1)
+        if not (chosen := [batch for batch in versions if numbers[batch.id] >= from_version]):
+            last = numbers[versions[-1].id]
+            raise ConfigurationError(f"{file} has no version {from_version}; its last is {last}.")
+        before = marked(db, "withdrawals")
+        changed = [batch for batch in chosen if (batch.id in before) == undo]
+        if undo:
+            db.executemany("DELETE FROM withdrawals WHERE batch = ?", [(b.id,) for b in changed])
+        else:
+            today = date.today().isoformat()
+            db.executemany(
+                "INSERT INTO withdrawals VALUES (?, ?)", [(b.id, today) for b in changed]
+            )
+            _reread_later_files(db, changed)
+        after = marked(db, "withdrawals")
+    rows = {numbers[batch.id]: batch.rows for batch in changed}  # Two sources may read one file.
+    standing = {numbers[batch.id] for batch in versions if batch.id not in after}
+    return Withdrawal(versions[0].file, sorted(rows), sum(rows.values()), sorted(standing))
+
+
+def withdrawn_contents(db: sqlite3.Connection) -> dict[tuple[str, str], str]:
+    """Gives the remark on each withdrawn content, by source and digest."""
+    rows = db.execute(
+        "SELECT source, digest, file, day FROM batches JOIN withdrawals ON batch = id "
+        # A lab file may have had the same content in an earlier version, which stands.
+        "WHERE (source, digest) NOT IN (SELECT source, digest FROM batches "
+        "WHERE id NOT IN (SELECT batch FROM withdrawals))"
+    )
+    return {
+        (source, digest): f"This content was withdrawn on {day}, as {file}, so it is not taken in."
+        for source, digest, file, day in rows
+    }
