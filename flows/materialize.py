@@ -35,7 +35,7 @@ class Features:
             return
         done = materialized_mark(self.layout, self.subject)
         wanted = digest(fingerprint, postgres_url(self.site.policy))
-        if not done.exists() or done.read_text() != wanted:
+        if not done.exists() or done.read_bytes() != wanted.encode():
             done.unlink(missing_ok=True)
             materialize_window(self._registered[0], self.layout, self.subject, self.stored)
             write_file(done, wanted)

@@ -74,8 +74,8 @@ def _lost_origins(layout: Layout) -> list[str]:
     lost = []
     if unknown:
         lost.append(
-            f"The ledger had the names of {count(len(unknown), 'file')} no longer in the inbox. "
-            f"The readings are kept, and cite an {UNKNOWN_FILE}."
+            f"The readings of {count(len(unknown), 'file')} that left the inbox are kept, but "
+            f"cite an {UNKNOWN_FILE}."
         )
     if texts:
         lost.append(

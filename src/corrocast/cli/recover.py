@@ -68,7 +68,8 @@ def withdraw(
         print_json(asdict(done) | {"withdrawn": not undo})
         return
     if done.versions:
-        what = f"{_versions(done.versions)} of {done.file}, with {count(done.rows, 'row')}"
+        what = f"{_versions(done.versions)} of {done.file}"
+        what += f", with {count(done.rows, 'row')}" if done.rows else ""
         print(f"Reinstated {what}." if undo else f"Withdrew {what}. --undo reverses this.")
     else:
         print(f"{done.file} was {'not' if undo else 'already'} withdrawn.")

@@ -11,7 +11,7 @@ from corrocast.domain.screening import Delivery
 from corrocast.domain.site import Site
 from corrocast.domain.specimens import LabRows
 from corrocast.sources.files import digest, source_files
-from corrocast.sources.inbox import passed_over, refused, repeat_of
+from corrocast.sources.inbox import refused, repeat_of
 from corrocast.sources.lab import Sheet, read_sheet
 from corrocast.sources.numbers import Notes
 from corrocast.sources.plant import Export, read_export
@@ -101,8 +101,8 @@ def survey(site: Site, root: Path) -> Survey:
         taken: dict[str, Delivery] = {}
         for name, path in source_files(root, site.sources[source]).items():
             try:
-                if remark := barred.get((source, content := digest(path, name))):
-                    deliveries.append(passed_over(source, name, remark))
+                if withdrawn := barred.get((source, content := digest(path, name))):
+                    deliveries.append(withdrawn.model_copy(update={"file": name}))
                     continue
                 if first := taken.get(content):
                     remarks = [repeat_of(first.file)]

@@ -63,10 +63,6 @@ def repeat_of(file: str) -> str:
     return f"The same content came as {file}, so this adds nothing."
 
 
-def passed_over(source: str, file: str, remark: str) -> Delivery:
-    return Delivery(source=source, file=file, outcome="known", remarks=[remark])
-
-
 class _Intake:
     """One source's night. Nothing counts until `_commit`, which is one transaction."""
 
@@ -103,8 +99,8 @@ class _Intake:
         for name in self.files:
             try:
                 self._note_moved_lines(name, content := self._digest(name))
-                if remark := self.barred.get((self.source, content)):
-                    outcomes[name] = passed_over(self.source, name, remark)
+                if barred := self.barred.get((self.source, content)):
+                    outcomes[name] = barred.model_copy(update={"file": name})
                 else:
                     digests[name] = content
             except UnreadableFile as error:
@@ -182,7 +178,8 @@ class _Intake:
             sheet, remarks = read_sheet(self.files[name], name, self.recipe)
             self.entries["lab_sheets"].append((batch.id, sheet.to_json()))
             batch.rows = len(sheet.line)
-            self._note_overwrite(batch, self._lab_overwrite(name, sheet))
+            if batch.id > self.last_id:  # A file that is only read again overwrites nothing.
+                self._note_overwrite(batch, self._lab_overwrite(name, sheet))
         else:
             batch.rows, remarks = self._read_export(name, batch)
         if batch.id > self.last_id:
@@ -202,8 +199,7 @@ class _Intake:
         return None
 
     def _note_overwrite(self, batch: Batch, overwrite: Overwrite | None) -> None:
-        """A file that is only being read again has overwritten nothing."""
-        if overwrite and batch.id > self.last_id:
+        if overwrite:
             self.entries["overwrites"].append((batch.id, *astuple(overwrite), None))
 
     def _note_span(self, batch: Batch, export: Export) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from corrocast.domain.errors import ConfigurationError
+from corrocast.domain.screening import Delivery
 from corrocast.domain.strict import suggest
 from corrocast.sources.batches import Batch, all_batches, marked, version_numbers
 from corrocast.storage.layout import Layout
@@ -76,15 +77,22 @@ def withdraw(
     return Withdrawal(versions[0].file, sorted(rows), sum(rows.values()), sorted(standing))
 
 
-def withdrawn_contents(db: sqlite3.Connection) -> dict[tuple[str, str], str]:
-    """Gives the remark on each withdrawn content, by source and digest."""
+def withdrawn_contents(db: sqlite3.Connection) -> dict[tuple[str, str], Delivery]:
+    """Gives what is said of a file that holds a withdrawn content, by source and digest."""
     rows = db.execute(
-        "SELECT source, digest, file, day FROM batches JOIN withdrawals ON batch = id "
+        "SELECT source, digest, file, rows, day FROM batches JOIN withdrawals ON batch = id "
         # A lab file may have had the same content in an earlier version, which stands.
         "WHERE (source, digest) NOT IN (SELECT source, digest FROM batches "
         "WHERE id NOT IN (SELECT batch FROM withdrawals))"
     )
+    remark = "This content was withdrawn on {day}, as {file}, so it is not taken in."
     return {
-        (source, digest): f"This content was withdrawn on {day}, as {file}, so it is not taken in."
-        for source, digest, file, day in rows
+        (row["source"], row["digest"]): Delivery(
+            source=row["source"],
+            file=row["file"],
+            outcome="known",
+            rows=row["rows"],
+            remarks=[remark.format(**row)],
+        )
+        for row in rows
     }
