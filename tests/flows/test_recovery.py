@@ -219,7 +219,8 @@ def test_a_damaged_champion_shows_in_the_status_until_it_is_restored(works):
     HARMS["cut"](card := version_folder(works.layout, RATE, 1) / CARD)
     status = site_status(works.layout)
     assert status["status"] != "ok" and status["problems"][RATE]["champion"] is None
-    assert re.search(r"card\.json.*corrocast repair", status["problems"][RATE]["reason"])
+    shown = corrocast("status", "--site", works.root).stdout
+    assert re.search(r"card\.json.*corrocast repair", shown)
     works.repair()
     assert site_status(works.layout)["problems"][RATE]["champion"]
     for path in (card, works.layout.spare(card)):

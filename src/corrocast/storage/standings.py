@@ -45,8 +45,9 @@ def with_champion(standing: Standing, champion: Champion | None) -> Standing:
     if champion.held:
         known["reason"] = f"A {champion.held} holds version {champion.version} until `unpin`."
     if fault := damage(champion.folder):
-        # Without a champion the site's status cannot be ok.
-        known |= {"champion": None, "skill": False, "promoted": False}
+        # Without a champion the site's status cannot be ok, and the reason is shown.
+        known |= dict.fromkeys(("champion", "error", "baseline_error"))
+        known |= {"skill": False, "promoted": False}
         known["reason"] = (
             f"Version {champion.version} is damaged: {fault}, in {champion.folder}. "
             + damage_remedy(champion)
