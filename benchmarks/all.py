@@ -11,6 +11,7 @@ NAMES = [
     "networks",
     "screening",
     "ingest",
+    "hazards",
     "drift",
     "service",
     "interfaces",

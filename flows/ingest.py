@@ -11,6 +11,7 @@ from corrocast.domain.readings import EVER, Flag, Flags
 from corrocast.domain.screening import Delivery, Screening
 from corrocast.domain.site import Site
 from corrocast.screening import lab, resume
+from corrocast.screening.as_read import history_as_read
 from corrocast.screening.clock import end_of, instant, local, month_of
 from corrocast.screening.features import history_of, without_strays
 from corrocast.screening.feeds import Feeds
@@ -20,7 +21,14 @@ from corrocast.screening.series import LOOK_BACK
 from corrocast.screening.trace import Trace, trace_circuit
 from corrocast.sources.stored import load_lab_rows, load_readings, revisions, study_revision
 from corrocast.storage import screenings as stored
-from corrocast.storage.history import DAYS, SPECIMENS, load_history, save_history, save_specimens
+from corrocast.storage.history import (
+    AS_READ,
+    DAYS,
+    SPECIMENS,
+    load_history,
+    save_history,
+    save_specimens,
+)
 from corrocast.storage.layout import Layout
 
 if TYPE_CHECKING:
@@ -86,7 +94,8 @@ def _validate_circuit(
 ) -> Screening:
     circuit, settings = site.circuits[name], _settings(site, name)
     memo = stored.load_memo(layout, name)
-    if not (memo and memo.settings == settings and (layout.features(name) / DAYS).exists()):
+    averaged = all((layout.features(name) / file).exists() for file in (DAYS, AS_READ))
+    if not (memo and memo.settings == settings and averaged):
         memo = Memo(settings=settings, unfinished=-EVER)
     end, tonight = end_of(as_of, site.zone), revisions(site, layout, name)
     if (change := resume.first_change(memo, tonight, end)) is not None:
@@ -119,11 +128,16 @@ def _screen_from(site: Site, layout: Layout, name: str, memo: Memo, change: int,
         return _screen_from(site, layout, name, memo, retracted, end)
     if earlier is None or since == -EVER:
         history, first_month = history_of(traces, flags), ""
+        as_read = history_as_read(traces, flags, history)
     elif later := history_of(traces, flags, local(since, zone).date()):
         history, first_month = resume.spliced(earlier, later), month_name(later.first_day)
+        read_earlier = load_history(layout, name, as_read=True)
+        assert read_earlier is not None
+        as_read = resume.spliced(read_earlier, history_as_read(traces, flags, later))
     else:  # the history now ends before the months that were screened
         return _screen_from(site, layout, name, memo, -EVER, end)
     history = without_strays(history)
+    as_read = as_read.between(history.first_day, history.last_day)
     months = {month: sensors for month, sensors in memo.months.items() if month < first_month}
     months |= summarise(traces, flags, since)
 
@@ -131,6 +145,7 @@ def _screen_from(site: Site, layout: Layout, name: str, memo: Memo, change: int,
     stored.drop_flags(layout, name, first_month)
     _save_flags(layout, name, traces, flags, since)
     save_history(layout, name, history)
+    save_history(layout, name, as_read, as_read=True)
     stored.save_profiles(layout, name, {key: profile(zone, months, history, key) for key in traces})
     believed = (trace.time[flags[key] != Flag.FUTURE] for key, trace in traces.items())
     return Memo(

@@ -7,7 +7,6 @@ from datetime import date, timedelta
 import numpy as np
 
 from corrocast.domain.alerts import Alert
-from corrocast.domain.arrays import Floats
 from corrocast.domain.drift import Drift
 from corrocast.domain.errors import InvalidInput
 from corrocast.domain.history import WINDOW_DAYS, History
@@ -16,7 +15,7 @@ from corrocast.domain.predictions import Predictions
 from corrocast.domain.site import Site
 from corrocast.domain.spec import ProblemKind
 from corrocast.domain.variable import RATE
-from corrocast.monitoring import corrosion, decay, issued, probe
+from corrocast.monitoring import decay, issued, probe
 from corrocast.monitoring.assessment import (
     Assessment,
     Evidence,
@@ -25,11 +24,9 @@ from corrocast.monitoring.assessment import (
     publish,
     save_assessment,
 )
-from corrocast.screening.months import stuck_at
 from corrocast.storage.alerts import open_alerts
 from corrocast.storage.history import load_history, load_specimens
 from corrocast.storage.layout import Layout
-from corrocast.storage.screenings import load_memo
 from corrocast.storage.versions import champions as serving
 from corrocast.training.predictor import Predictor
 
@@ -51,7 +48,7 @@ class Issue:
 
 def raised_here(alert: Alert) -> bool:
     """Whether `watch` or `issue` raises it, and not validation."""
-    return alert.kind != "data" or alert.cause == probe.CAUSE
+    return alert.kind in ("drift", "model") or alert.cause in probe.CAUSES
 
 
 def _history(layout: Layout, circuit: str, as_of: date) -> History | None:
@@ -171,7 +168,8 @@ def outlook(layout: Layout, circuit: str, as_of: date, champions: Champions) -> 
     sensor = _champion(champions, circuit, "sensor", unit)
     forecaster = _champion(champions, circuit, "forecast", unit)
     estimates = _estimates(sensor, history, today - timedelta(365))
-    return Outlook(history, estimates, _forecast(forecaster, history, today))
+    skilled = bool(sensor and sensor.card.skill)
+    return Outlook(history, estimates, _forecast(forecaster, history, today), skilled)
 
 
 def _record(layout: Layout, champion: Predictor, tonight: Outlook) -> None:
@@ -186,41 +184,23 @@ def _record(layout: Layout, champion: Predictor, tonight: Outlook) -> None:
     issued.record(layout, card, [answer] if answer else [])
 
 
-def _stuck_rate(site: Site, layout: Layout, circuit: str, history: History) -> Floats | None:
-    """A cumulative probe sticks at a length, which is no rate."""
-    if site.circuits[circuit].probe.cumulative or not (memo := load_memo(layout, circuit)):
-        return None
-    return stuck_at(memo.months, RATE, history, site.zone)
-
-
-def _circuit_alerts(
-    site: Site, layout: Layout, circuit: str, as_of: date, champions: Champions, tonight: Outlook
-) -> list[Alert | None]:
+def _record_and_compare(
+    layout: Layout, circuit: str, as_of: date, champions: Champions, tonight: Outlook
+) -> Alert | None:
+    """Gives the alert of a probe that has parted from its virtual sensor."""
     reported, history = _reported(layout, as_of), tonight.history
-    sensor = _champion(champions, circuit, "sensor", history.units[RATE])
-    forecaster = _champion(champions, circuit, "forecast", history.units[RATE])
-    alerts, lately_forecast = [], 0.0
-    if sensor:
-        _record(layout, sensor, tonight)
-        assessment = load_assessment(layout, circuit)
-        columns = assessment.drift.columns if assessment else []
-        normal = not any(seen.of == "inputs" and seen.verdict == "drifted" for seen in columns)
-        scores = issued.scored(layout, sensor.card, history)
-        known = reported.get((f"{circuit}/{RATE}", probe.CAUSE))
-        alerts.append(probe.parting_alert(circuit, scores, history.last_day, normal, known))
-    if forecaster:
+    if forecaster := _champion(champions, circuit, "forecast", history.units[RATE]):
         _record(layout, forecaster, tonight)
-        lately_forecast = issued.highest_forecast(layout, forecaster.card, history.last_day)
-    if limit := site.circuits[circuit].alarm_limit:
-        skilled = bool(sensor and sensor.card.skill)
-        known = reported.get((circuit, corrosion.CAUSE))
-        stuck = _stuck_rate(site, layout, circuit, history)
-        alerts.append(
-            corrosion.corrosion_alert(
-                circuit, limit, tonight, skilled, known, lately_forecast, stuck
-            )
-        )
-    return alerts
+    known = (reported.get((f"{circuit}/{RATE}", cause)) for cause in probe.CAUSES)
+    parted = next(filter(None, known), None)
+    if not (sensor := _champion(champions, circuit, "sensor", history.units[RATE])):
+        return parted
+    _record(layout, sensor, tonight)
+    assessment = load_assessment(layout, circuit)
+    columns = assessment.drift.columns if assessment else []
+    normal = not any(seen.of == "inputs" and seen.verdict == "drifted" for seen in columns)
+    scores = issued.scored(layout, sensor.card, history)
+    return probe.parting_alert(circuit, scores, history.last_day, normal, parted)
 
 
 def issue(site: Site, layout: Layout, subject: str, as_of: date, champions: Champions) -> Issue:
@@ -232,7 +212,5 @@ def issue(site: Site, layout: Layout, subject: str, as_of: date, champions: Cham
     ]
     tonight = outlook(layout, subject, as_of, champions) if subject in site.circuits else None
     if tonight:
-        alerts += _circuit_alerts(site, layout, subject, as_of, champions, tonight)
-    else:  # no data is no sign that the corrosion has stopped
-        alerts.append(reported.get((subject, corrosion.CAUSE)))
+        alerts.append(_record_and_compare(layout, subject, as_of, champions, tonight))
     return Issue(tonight, [alert for alert in alerts if alert])

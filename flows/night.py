@@ -1,21 +1,27 @@
 """The steps of one run, and what they hand each other. `nightly` puts them in order."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any
 
+from corrocast.assessment import verdicts
+from corrocast.assessment.evidence import CircuitEvidence
 from corrocast.domain.alerts import Alert
 from corrocast.domain.drift import Drift
-from corrocast.domain.errors import NoModel, NotEnoughData
+from corrocast.domain.errors import CorrocastError, NoModel, NotEnoughData
 from corrocast.domain.life import Life, LifeQuestion
 from corrocast.domain.night import Outlook, Standing
 from corrocast.domain.screening import Delivery, Screening
 from corrocast.domain.site import Site
 from corrocast.domain.spec import ProblemSpec
+from corrocast.domain.verdict import Verdict
 from corrocast.flows import ingest, monitor, train
+from corrocast.flows.judge import measured_evidence, with_predictions
 from corrocast.flows.materialize import Features
 from corrocast.flows.steps import Steps
+from corrocast.reports.advice import with_advice
 from corrocast.reports.night import NightReport, write_night
 from corrocast.services.champion import load_champion
 from corrocast.services.life import life_of
@@ -23,7 +29,7 @@ from corrocast.sources import inbox
 from corrocast.storage.alerts import open_alerts, reconcile
 from corrocast.storage.layout import Layout
 from corrocast.storage.screenings import load_screening
-from corrocast.storage.summary import verdict
+from corrocast.storage.summary import verdict as status_of
 from corrocast.training.job import Job
 from corrocast.training.predictor import Predictor
 
@@ -40,6 +46,9 @@ class Night(Steps):
         self.drift: dict[str, Drift] = {}
         self.outlooks: dict[str, Outlook] = {}
         self.lives: dict[str, Life] = {}
+        self.unassessable: dict[str, str] = {}  # This says why a well has no life.
+        self.verdicts: dict[str, Verdict] = {}
+        self.ingest_only = False
         self.promoted: set[str] = set()
         self.remarks: dict[str, str] = {}  # by problem: why it was not trained
         self.holding: list[Alert] = []
@@ -137,34 +146,84 @@ class Night(Steps):
         if screening := load_screening(self.layout, subject):
             self.screenings[subject] = screening
         if subject in self.site.circuits:
-            champions = self._champions(subject)
-            given = (self.layout, subject, self.as_of, champions)
-            if outlook := self.run("recall", subject, monitor.outlook, *given):
-                self.outlooks[subject] = outlook
+            self._look_ahead(subject)
+
+    def _look_ahead(self, circuit: str) -> None:
+        def work() -> Outlook | None:
+            return monitor.outlook(self.layout, circuit, self.as_of, self._champions(circuit))
+
+        if outlook := self.run("recall", circuit, work):
+            self.outlooks[circuit] = outlook
 
     def assess_well(self, well: str) -> None:
         def work() -> None:
-            with suppress(NoModel):  # the problem's standing already says what it needs
-                question = LifeQuestion.model_validate({"well": well})
-                self.lives[well] = life_of(
-                    question, self.site, self.layout, self.as_of + timedelta(1)
-                )
+            question = LifeQuestion.model_validate({"well": well})
+            try:
+                tomorrow = self.as_of + timedelta(1)
+                self.lives[well] = life_of(question, self.site, self.layout, tomorrow)
+            except CorrocastError as error:  # One well's mistake stops that well only.
+                self.unassessable[well] = str(error)
 
         self.run("assess", well, work)
 
     def keep_alerts(self) -> None:
-        """A run that only ingests does not monitor, so monitoring's alerts stay as they are."""
+        """A run that only ingests does not monitor, so monitoring's alerts stay as they are.
+
+        Its verdicts rest on the new readings and on the champions that already serve.
+        """
+        self.ingest_only = True
         self.holding += filter(monitor.raised_here, open_alerts(self.layout))
+        for circuit in self.site.circuits.keys() & self.screenings.keys():
+            self._look_ahead(circuit)
+        for well in self.site.wells:
+            self.assess_well(well)
+
+    def _circuit_evidence(self, circuit: str) -> CircuitEvidence | str:
+        if circuit not in self.screenings:
+            return "Its readings could not be validated tonight."
+        if not (evidence := measured_evidence(self.site, self.layout, circuit, self.as_of)):
+            return f"It has no readings up to {self.as_of}."
+        if not (outlook := self.outlooks.get(circuit)):
+            return evidence
+        failed = circuit in self.failed_subjects
+        alerts = self.holding + (open_alerts(self.layout, self.as_of) if failed else [])
+        return with_predictions(evidence, self.layout, circuit, outlook, alerts)
+
+    def _well_evidence(self, well: str) -> Life | str:
+        cause = self.unassessable.get(well, "the step failed.")
+        return self.lives.get(well) or f"Its life could not be worked out: {cause}"
 
     def judge(self) -> None:
-        """Gives each asset its verdict."""
+        """Gives each asset its verdict, and raises the alerts that carry them."""
+        earlier = open_alerts(self.layout, self.as_of - timedelta(1))
+        alarms = {alert.subject: alert for alert in earlier if alert.kind == "corrosion"}
+
+        def judge_one(asset: str, gather: Callable[[str], CircuitEvidence | Life | str]) -> Verdict:
+            alarm = alarms.get(asset)
+            found = self.run("judge", asset, lambda: verdicts.judge(gather(asset), alarm))
+            return found or verdicts.judge("Its evidence could not be read tonight.", alarm)
+
+        found = [(name, judge_one(name, self._circuit_evidence)) for name in self.site.circuits]
+        found += [
+            (name, verdicts.judge(self._well_evidence(name), alarms.get(name)))
+            for name in self.site.wells
+        ]
+        # A pipe may have its circuit's name, and the worse of the two then stands.
+        for name, verdict in sorted(found, key=lambda each: each[1].rank):
+            self.verdicts.setdefault(name, verdict)
+        raised = (verdicts.alert_for(*judged, self.as_of) for judged in self.verdicts.items())
+        self.holding += filter(None, raised)
+        known = open_alerts(self.layout) + earlier
+        self.holding += verdicts.unwatched_alerts(known, self.verdicts.keys(), self.as_of)
 
     @property
     def assets(self) -> dict[str, Any]:
-        return {}
+        return {name: found.as_json() for name, found in self.verdicts.items()}
 
     def alert(self) -> None:
-        given = (self.layout, self.as_of, self.holding, self.failed_subjects)
+        reported = None if self.ingest_only else self.as_of
+        holding = [with_advice(alert, self.site, reported) for alert in self.holding]
+        given = (self.layout, self.as_of, holding, self.failed_subjects)
         self.opened, self.closed = self.run("alert", "", reconcile, *given) or ([], [])
 
     @property
@@ -180,7 +239,7 @@ class Night(Steps):
             problems = self.standings
             content = NightReport(
                 as_of=self.as_of,
-                status=verdict(self.failures, alerts, problems),
+                status=status_of(self.failures, alerts, problems),
                 failures=self.failures,
                 problems=problems,
                 alerts=alerts,
@@ -191,6 +250,7 @@ class Night(Steps):
                 outlooks=self.outlooks,
                 drift=self.drift,
                 lives=self.lives,
+                verdicts=self.verdicts,
             )
             page = write_night(self.site, self.layout, content, newest)
             return page.relative_to(self.layout.root).as_posix()

@@ -67,7 +67,7 @@ def last_issued(layout: Layout, card: ModelCard) -> date | None:
     return date.fromisoformat(newest) if newest else None
 
 
-def highest_forecast(layout: Layout, card: ModelCard, today: date) -> float:
+def highest_forecast(layout: Layout, problem: str, unit: str, today: date) -> float:
     """Of those issued lately, for any day after today."""
     issued_since = today - timedelta(FORECAST_STANDS_DAYS)
     with ledger(layout) as db:
@@ -75,7 +75,7 @@ def highest_forecast(layout: Layout, card: ModelCard, today: date) -> float:
             "SELECT max(rate) FROM issued WHERE problem = ? AND unit = ? "
             "AND issued BETWEEN ? AND ? AND day > ?"
         )
-        given = (card.spec.name, card.spec.unit, str(issued_since), str(today), str(today))
+        given = (problem, unit, str(issued_since), str(today), str(today))
         return float(db.execute(query, given).fetchone()[0] or 0)
 
 

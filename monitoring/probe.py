@@ -8,7 +8,8 @@ from corrocast.domain.alerts import Alert
 from corrocast.domain.variable import RATE
 from corrocast.monitoring.issued import Scored
 
-CAUSE = "parted"
+# A probe that reads low is in doubt. One that reads high errs on the safe side, and still counts.
+FOULED, PARTED = CAUSES = "fouled", "parted"
 WINDOW = 10  # measured days
 FEWEST_APART = 8
 FEWEST_EARLIER = 20
@@ -21,7 +22,7 @@ def parting_alert(
     """Goes by estimates from champions that had not seen the probe's value for the day."""
     since = reported.since if reported else None
     if len(scores) < WINDOW + FEWEST_EARLIER:
-        return None
+        return reported if reported and reported.cause == FOULED else None
     apart = float(np.median(scores.excess[-WINDOW:]))
     away = np.sign(apart) * scores.excess
     if since:
@@ -35,8 +36,9 @@ def parting_alert(
     spread = max(np.quantile(scores.error[before], [0.5, 0.85]) / [0.674, 1.44])
     bound = max(3 * spread, np.log(SMALLEST_FACTOR))
 
+    cause = FOULED if apart < 0 else PARTED
     if since:
-        if abs(apart) < bound / 2:
+        if abs(apart) < bound / 2 or (reported and reported.cause == FOULED != cause):
             return None
     else:
         recent = today.toordinal() - scores.days[-1] <= WINDOW
@@ -47,7 +49,10 @@ def parting_alert(
     message = (
         f"The probe has read {np.exp(apart):.2g} times the virtual sensor's estimate over its last "
         f"{WINDOW} days, and no input had shifted when they parted. Either the probe is fouled or "
-        "failing, or something that no sensor measures has changed the corrosion. Check it against "
-        "a coupon; if it is at fault, exclude the period so that no model learns from it."
+        "failing, or something that no sensor measures has changed the corrosion."
     )
-    return Alert("data", f"{circuit}/{RATE}", CAUSE, since, message)
+    action = "Check the probe against a coupon. If it is wrong, exclude the period in site.toml."
+    if cause == FOULED:
+        message += " Its readings since then prove nothing, and train no model."
+        action = "Check the probe against a coupon. If it is right, trust the period in site.toml."
+    return Alert("data", f"{circuit}/{RATE}", cause, since, message, action)

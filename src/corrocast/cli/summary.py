@@ -10,8 +10,16 @@ from typing import Any
 from rich.table import Table
 
 from corrocast.cli.common import console
+from corrocast.domain.verdict import WORST_FIRST
 
 _STYLES = {"ok": "bold green", "warning": "bold yellow", "failed": "bold red"}
+
+
+def _verdicts(assets: dict[str, Any]) -> Table:
+    table = Table("Asset", "Verdict", "Reason", box=None, pad_edge=False)
+    for name, asset in sorted(assets.items(), key=lambda a: WORST_FIRST.index(a[1]["verdict"])):
+        table.add_row(name, asset["verdict"], asset["reason"])
+    return table
 
 
 def _champions(problems: dict[str, Any]) -> Table:
@@ -52,10 +60,12 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
                 notes.append(f"{name}: the model {entry['model']} failed: {entry['failure']}")
     notes += [
         f"{alert['kind'].capitalize()} alert, {alert['subject']}, since {alert['since']}: "
-        + alert["message"]
+        + f"{alert['message']} {alert.get('action', '')}".strip()
         for alert in summary["alerts"]
     ]
     notes += [f"Not delivered: {notice}" for notice in summary["undelivered"]]
+    if summary["assets"]:
+        out.print("", _verdicts(summary["assets"]))
     if (table := _champions(summary["problems"])).row_count:
         out.print("", table, "Error is the mean |ln(predicted / measured)|; 0.1 is about 10%.\n")
     for note in notes:

@@ -1,10 +1,13 @@
 """Things that a person should look at."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import date
 from typing import Any, Literal
 
-AlertKind = Literal["corrosion", "data", "drift", "model"]
+from corrocast.domain.verdict import Level
+
+AlertKind = Literal["corrosion", "inspection", "data", "drift", "model"]
+UNWATCHED = "unwatched"  # This is the cause when an asset leaves site.toml with an alarm open.
 
 
 @dataclass(frozen=True)
@@ -12,10 +15,19 @@ class Alert:
     """Kind, subject and cause identify it from night to night."""
 
     kind: AlertKind
-    subject: str  # "primary", "primary/ph", "primary/sensor", or a source's name
-    cause: str  # a short stable word, such as "stale"
+    subject: str  # This is "primary", "primary/ph", "primary/sensor", or a source's name.
+    cause: str  # This is a short stable word, such as "stale".
     since: date
     message: str
+    action: str = ""  # It says what to do.
+    verdict: Level | None = None  # An alert that carries an asset's verdict names it.
+    link: str = field(default="", compare=False)  # This is a path under the site's reports/.
+    id: int | None = field(default=None, compare=False)  # The ledger gives it.
+
+    @property
+    def asset(self) -> str:
+        """The circuit, well, study or source that the subject begins with."""
+        return self.subject if self.verdict else self.subject.partition("/")[0]
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"since": self.since.isoformat()}

@@ -9,6 +9,7 @@ import numpy as np
 from corrocast.domain.arrays import Floats, Mask
 
 WINDOW_DAYS = 28  # no feature looks further back, and the online store holds this much
+PROBE_FLAG = "rate/flag"  # A history as read has this column too: the probe's `Flag` in each hour.
 
 
 @dataclass(frozen=True)

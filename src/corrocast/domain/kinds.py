@@ -19,6 +19,7 @@ KINDS = {
     "ph": Kind(low=0, high=14),
     "orp": Kind("mV", -2500, 2500),
     "chlorine": Kind("mg/L", 0, 1e4, rests_at_zero=True),
+    "inhibitor": Kind(low=0, rests_at_zero=True),  # A tracer, a residual or a dose, in any unit.
     "conductivity": Kind("uS/cm", 0, 2e6),
     "flow": Kind("m3/h", 0, rests_at_zero=True),
     "velocity": Kind("m/s", 0, 350, rests_at_zero=True),

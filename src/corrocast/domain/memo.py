@@ -11,10 +11,10 @@ from corrocast.domain.readings import EVER
 class Episode(NamedTuple):
     """A state of a sensor that may last for years. Times are in ms, and the end is not included."""
 
-    cause: str  # "frozen", "railed", "resting", "erratic" or "unit"
+    cause: str  # "frozen", "railed", "resting", "erratic", "dead" or "unit"
     start: int
     end: int = EVER
-    level: float = 0  # the flat value, or how far the probe used to step
+    level: float = 0  # the flat value, how far the probe used to step, or a dead one's mark
     units: tuple[str, str] = ("", "")  # that the readings seem to be in, before and after
 
 

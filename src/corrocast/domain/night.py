@@ -44,3 +44,4 @@ class Outlook:
     history: History
     estimates: Predictions | None  # at most the last year
     forecast: Predictions | None
+    skilled: bool = False  # This is true if the virtual sensor beats its baseline.

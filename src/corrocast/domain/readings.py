@@ -72,6 +72,7 @@ class Flag(IntEnum):
     CLEANING = 11
     EXCLUDED = 12
     UNIT_CHANGE = 13
+    DEAD = 14
 
     @property
     def kept(self) -> bool:

@@ -19,3 +19,6 @@ class Verdict:
     def rank(self) -> int:
         """The worst verdict has the lowest rank."""
         return WORST_FIRST.index(self.level)
+
+    def as_json(self) -> dict[str, str]:
+        return {"verdict": self.level, "reason": self.reason, "action": self.action}

@@ -1,17 +1,14 @@
 """The four questions of the morning page's first screen. What is not known is never a yes."""
 
 from dataclasses import dataclass
-from datetime import date
 from typing import Literal
 
-from corrocast.domain.life import Life
 from corrocast.domain.site import Site
+from corrocast.domain.verdict import Level, Verdict
 from corrocast.domain.words import count
-from corrocast.integrity.wording import years_text
 from corrocast.reports.attention import RECENT_DAYS, ROUTINE, matters
-from corrocast.reports.circuits import CircuitPanel, Rate
 from corrocast.reports.contents import Contest, NightReport
-from corrocast.reports.words import day, listed, number, percent
+from corrocast.reports.words import listed, percent
 
 _MOST_LINES = 5
 _SPOILT_SHARE = 0.05
@@ -58,68 +55,35 @@ def success(night: NightReport, contests: dict[str, Contest]) -> Answer:
     return Answer("Did the night succeed?", *outcomes[night.status], lines, link)
 
 
-# What can be said of a circuit or well, worst first.
-_VERDICTS: dict[str, tuple[Tone, str]] = {
-    "too fast": ("bad", "Yes: {}"),
-    "unknown": ("warn", "Cannot say for {}"),
-    "overdue": ("warn", "No, but inspect {}"),
-    "no limit": ("plain", "No limit for {}"),
-    "sound": ("good", "No"),
+# These are each verdict's tone, its name on the page, and the headline when it is the worst.
+VERDICTS: dict[Level, tuple[Tone, str, str]] = {
+    "over": ("bad", "Over the limit", "Yes: {}"),
+    "suspect": ("bad", "Suspect", "Possibly: {}"),
+    "unknown": ("warn", "Unknown", "Cannot say for {}"),
+    "inspect": ("warn", "Inspect", "No, but inspect {}"),
+    "no_limit": ("plain", "No limit", "No limit for {}"),
+    "ok": ("good", "OK", "No"),
 }
 
 
-def _circuit_verdict(panel: CircuitPanel, night: NightReport) -> tuple[str, str]:
-    def said(rate: Rate) -> str:
-        return f"{number(rate.value)} {panel.unit} {rate.basis}"
-
-    last = panel.measured[-1:] + panel.estimated[-1:]
-    # An estimate without skill is no evidence that the rate is low.
-    trusted = [rate for rate in last if panel.skilled or rate.basis == "measured"]
-    latest, limit = max(trusted, key=lambda rate: rate.day, default=None), panel.limit
-    since = latest.day if latest else date.min
-    current = [rate for rate in last + panel.forecast if rate.day >= since and panel.is_fresh(rate)]
-    worst = max(current, key=lambda rate: rate.value, default=None)
-    if worst and limit and worst.value > limit:
-        return "too fast", f"{said(worst)}, over the limit of {limit:.4g}"
-    if any(alert.subject.split("/")[0] == panel.name for alert in night.alerts_of("corrosion")):
-        return "too fast", "its corrosion alert is still open"
-    if latest is None or not panel.is_fresh(latest):
-        lack = f"no rate since {day(latest.day)}" if latest else "no rate tonight"
-        guessed = any(rate.basis == "estimated" for rate in current)
-        return "unknown", lack + (", and its estimate has no skill" if guessed else "")
-    if not limit:
-        return "no limit", f"{said(latest)}; no limit is set"
-    highest = max(rate.high or 0 for rate in current)
-    reach = f"; may reach {number(highest)}" if highest > limit else ""
-    return "sound", f"{said(latest)}, limit {limit:.4g}{reach}"
+def verdicts_of(site: Site, night: NightReport) -> dict[str, Verdict]:
+    """Gives every asset's verdict, worst first."""
+    lacking = Verdict("unknown", "The run did not reach it.")
+    found = {name: night.verdicts.get(name, lacking) for name in (*site.circuits, *site.wells)}
+    return dict(sorted(found.items(), key=lambda each: each[1].rank))
 
 
-def _well_verdict(life: Life | None) -> tuple[str, str]:
-    if life is None or life.conservative_years is None:
-        return "unknown", "its life is not known"
-    if life.conservative_years == 0:
-        return "too fast", f"{'is' if life.remaining_years == 0 else 'may be'} at its required wall"
-    left = f"{years_text(life.conservative_years)} left, conservatively"
-    if life.conservative_years < 1:
-        return "too fast", left
-    if life.overdue_since:
-        return "overdue", f"inspection due since {day(life.overdue_since)}"
-    return "sound", left
-
-
-def corrosion(site: Site, night: NightReport, circuits: list[CircuitPanel]) -> Answer:
+def corrosion(verdicts: dict[str, Verdict]) -> Answer:
     question = "Is anything corroding too fast?"
-    found = [(panel.name, *_circuit_verdict(panel, night)) for panel in circuits]
-    found += [(name, *_well_verdict(night.lives.get(name))) for name in site.wells]
-    if not found:
+    if not verdicts:
         return Answer(question, "plain", "Nothing to watch", ["The site has no circuit or well"])
-    found.sort(key=lambda each: list(_VERDICTS).index(each[1]))
-    worst = found[0][1]
-    tone, headline = _VERDICTS[worst]
-    names = [name for name, verdict, _ in found if verdict == worst]
-    which = names[0] if len(names) == 1 else f"{len(names)} of {len(found)}"
-    lines = [f"{name}: {line}" for name, _, line in found]
-    return Answer(question, tone, headline.format(which), lines)
+    worst = min(verdicts.values(), key=lambda verdict: verdict.rank).level
+    tone, _, headline = VERDICTS[worst]
+    names = [name for name, verdict in verdicts.items() if verdict.level == worst]
+    which = names[0] if len(names) == 1 else f"{len(names)} of {len(verdicts)}"
+    # The rest of each reason stands beside its asset, further down.
+    lines = [f"{name}: {verdict.reason.split('. ')[0]}" for name, verdict in verdicts.items()]
+    return Answer(question, tone, headline.format(which), [line.rstrip(".") for line in lines])
 
 
 def trust(site: Site, night: NightReport) -> Answer:
@@ -169,7 +133,7 @@ def changes(night: NightReport, contests: dict[str, Contest]) -> Answer:
     stored = [file for file in night.deliveries if file.outcome == "stored"]
     rows = count(sum(file.rows for file in stored), "row")
     opened, closed = (
-        [f"{a.subject} ({a.kind})" for a in each] for each in (night.opened, night.closed)
+        [f"{a.subject} ({a.kind})" for a in each] for each in (night.opened, night.resolved)
     )
     happened = [
         (opened, f"{count(len(opened), 'alert')} opened", listed(opened)),

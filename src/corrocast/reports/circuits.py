@@ -29,15 +29,17 @@ class Rate:
     low: float | None = None
     high: float | None = None
     warnings: tuple[str, ...] = ()
+    extrapolated: bool = False
 
 
 def _predicted(basis: str, made: Predictions | None) -> list[Rate]:
     if made is None:
         return []
-    rows = zip(made.dates, made.rate, made.low, made.high, made.warnings, strict=True)
+    figures = (made.rate.tolist(), made.low.tolist(), made.high.tolist())
+    rows = zip(made.dates, *figures, made.warnings, made.extrapolated.tolist(), strict=True)
     return [
-        Rate(basis, day, float(rate), float(low), float(high), tuple(warnings))
-        for day, rate, low, high, warnings in rows
+        Rate(basis, day, rate, low, high, tuple(warnings), extrapolated)
+        for day, rate, low, high, warnings, extrapolated in rows
         if np.isfinite(rate)
     ]
 
@@ -48,7 +50,7 @@ class CircuitPanel:
         self.name, self.circuit, self.simulated = name, spec.circuit, spec.simulated
         self.as_of, self.stale_days = night.as_of, site.policy.stale_after_days
         self.unit, self.limit = spec.unit, self.circuit.alarm_limit
-        self.skilled = spec.name in night.problems and night.problems[spec.name].skill
+        self.verdict = night.verdicts.get(name)
         self.cleaned = {
             local(instant(at, site.zone), site.zone).date() for at in self.circuit.cleanings
         }
@@ -80,6 +82,9 @@ class CircuitPanel:
         texts = dict.fromkeys(text for rate in shown for text in rate.warnings)
         return [text for text in texts if not text.startswith(_SAID_ABOVE)]
 
+    def _band(self, rate: Rate) -> str | None:
+        return None if rate.extrapolated else self.circuit.rating.band(rate.value)
+
     def _fact(self, name: str, rate: Rate | None, absent: str) -> Fact:
         if rate is None:
             return Fact(name, "–", detail=absent)
@@ -88,7 +93,11 @@ class CircuitPanel:
             detail += f" · {words.number(rate.low)} to {words.number(rate.high)}"
         # An old rate's band would read as today's.
         age = f"{(self.as_of - rate.day).days:,} days old"
-        tag = self.circuit.rating.band(rate.value) if self.is_fresh(rate) else age
+        tag = self._band(rate) if self.is_fresh(rate) else age
+        if self.limit and rate.value > self.limit and self.is_fresh(rate):
+            tag = "over the limit"
+        elif self.is_fresh(rate) and self.verdict and self.verdict.level not in ("ok", "no_limit"):
+            tag = None  # A kind word beside an alarm would read as a second opinion.
         return Fact(name, words.number(rate.value), self.unit, detail, tag)
 
     @property
@@ -107,12 +116,11 @@ class CircuitPanel:
 
     @property
     def table(self) -> Table:
-        rated = self.circuit.rating.band
         return Table(
             f"{self.name} rates",
             ["Date", "Basis", f"Rate ({self.unit})", "90% low", "90% high", "Band"],
             [
-                [rate.day, rate.basis, rate.value, rate.low, rate.high, rated(rate.value)]
+                [rate.day, rate.basis, rate.value, rate.low, rate.high, self._band(rate)]
                 for rate in sorted(self.rates, key=lambda rate: rate.day, reverse=True)
             ],
             self.simulated,

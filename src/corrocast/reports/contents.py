@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-from corrocast.domain.alerts import Alert
+from corrocast.domain.alerts import UNWATCHED, Alert
 from corrocast.domain.card import Holdout, ModelCard
 from corrocast.domain.drift import Drift
 from corrocast.domain.life import Life
@@ -11,6 +11,7 @@ from corrocast.domain.night import Outlook, Promotion, Standing, Status
 from corrocast.domain.screening import Delivery, Screening
 from corrocast.domain.site import Site
 from corrocast.domain.spec import ProblemSpec
+from corrocast.domain.verdict import Verdict
 from corrocast.reports.words import miss
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import Hold, champions, damage, load_card, promotions
@@ -32,10 +33,17 @@ class NightReport:
     outlooks: dict[str, Outlook] = field(default_factory=dict)
     drift: dict[str, Drift] = field(default_factory=dict)
     lives: dict[str, Life] = field(default_factory=dict)
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # The worst comes first.
 
     @property
     def unreadable(self) -> list[Delivery]:
         return [file for file in self.deliveries if file.outcome == "unreadable"]
+
+    @property
+    def resolved(self) -> list[Alert]:
+        """These are the closed alerts, less those whose asset is merely no longer watched."""
+        gone = {alert.subject for alert in self.alerts if alert.cause == UNWATCHED}
+        return [alert for alert in self.closed if alert.asset not in gone]
 
     def alerts_of(self, kind: str) -> list[Alert]:
         return [alert for alert in self.alerts if alert.kind == kind]

@@ -72,10 +72,13 @@ def _morning(
     site: Site, night: NightReport, contests: dict[str, Contest], changes: answers.Answer
 ) -> Context:
     circuits = [CircuitPanel(site, name, night) for name in site.circuits]
+    verdicts = answers.verdicts_of(site, night)
     return {
+        "verdicts": verdicts,
+        "looks": answers.VERDICTS,
         "answers": [
             answers.success(night, contests),
-            answers.corrosion(site, night, circuits),
+            answers.corrosion(verdicts),
             answers.trust(site, night),
             changes,
         ],

@@ -58,6 +58,15 @@ def _days_with(time: Ints, midnights: Ints) -> Mask:
 
 
 def average(traces: dict[str, Trace], flags: dict[str, Flags], first: date, days: int) -> History:
+    """Gives the means of the readings that screening kept."""
+    kept = {key: np.where(flags[key] <= LAST_KEPT, traces[key].value, np.nan) for key in traces}
+    return average_of(traces, kept, first, days)
+
+
+def average_of(
+    traces: dict[str, Trace], values: dict[str, Floats], first: date, days: int
+) -> History:
+    """`values` has one for each reading, which is NaN where the reading does not count."""
     edges = hour_edges(traces[RATE].zone, first, days)
     midnights = edges[::24]
     total, held = np.zeros((2, len(traces), days * 24))
@@ -65,10 +74,8 @@ def average(traces: dict[str, Trace], flags: dict[str, Flags], first: date, days
     for place, (key, trace) in enumerate(traces.items()):
         if not len(start := trace.time):
             continue
-        value, (end, sparse) = trace.value, _holds(trace)
-        kept = flags[key] <= LAST_KEPT
-        if trace.cumulative:
-            kept &= np.isfinite(value)
+        value, (end, sparse) = values[key], _holds(trace)
+        kept = np.isfinite(value)
         if len(sparse):
             sampled[place] = _days_with(start[sparse[kept[sparse]]], midnights)
         if key == RATE and len(sparse):

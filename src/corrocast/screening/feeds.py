@@ -25,6 +25,7 @@ _SYMPTOMS = {
     Flag.IMPOSSIBLE: "impossible values",
     Flag.STUCK: "one value, as if stuck",
     Flag.SPIKE: "wild values",
+    Flag.DEAD: "next to nothing, as a dead probe does",
 }
 
 

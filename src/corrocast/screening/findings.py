@@ -68,6 +68,8 @@ def _detail(
             return f"{read}, where the possible values are {possible_values(variable)}"
         case Flag.STUCK:
             return f"{read} again and again, where it usually moves"
+        case Flag.DEAD:
+            return f"{read}, far under anything that it had read in weeks, as a dead probe does"
         case Flag.SPIKE if "erratic" in within:
             return f"{read}, jumping about far more than this probe ever did: it may have failed"
         case Flag.SPIKE:

@@ -3,22 +3,20 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 from math import isfinite
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from corrocast.domain.arrays import Floats, Ints
-from corrocast.domain.history import History
+from corrocast.domain.arrays import Ints
 from corrocast.domain.memo import Months, Pulse, SensorMonth, Spell
 from corrocast.domain.readings import EVER, HOUR_MS, LAST_KEPT, Flag, Flags
 from corrocast.domain.variable import RATE
-from corrocast.screening.clock import local, midnights, month_of
+from corrocast.screening.clock import midnights, month_of
 from corrocast.screening.rhythm import usual_spacing
 from corrocast.screening.series import where
 from corrocast.screening.trace import FIRST_STAMP, Trace
 
 SPELL_BREAK = 36 * HOUR_MS  # so that a daily reading's faults run on as one spell
-FAULTS = (Flag.STATUS, Flag.NEGATIVE, Flag.IMPOSSIBLE, Flag.STUCK, Flag.SPIKE)
+FAULTS = (Flag.STATUS, Flag.NEGATIVE, Flag.IMPOSSIBLE, Flag.STUCK, Flag.SPIKE, Flag.DEAD)
 _IS_SOUND = ~np.isin(np.arange(len(Flag)), (*FAULTS, Flag.FUTURE))
 _MARKS = 20  # per flag and month
 
@@ -115,18 +113,6 @@ def summarise(traces: dict[str, Trace], flags: dict[str, Flags], since: int = -E
             if days[key][0] < days[key][-1]
         }
     return months
-
-
-def stuck_at(months: Months, key: str, history: History, zone: ZoneInfo) -> Floats:
-    """On each day of the history, the value that the sensor was stuck at, or NaN."""
-    levels = np.full(len(history), np.nan)
-    for month in of_sensor(months, key).values():
-        for spell in month.spells:
-            if spell.flag == Flag.STUCK:
-                ends = (local(at, zone).date() for at in (spell.start, spell.end))
-                first, last = ((day - history.first_day).days for day in ends)
-                levels[max(first, 0) : max(last + 1, 0)] = spell.low
-    return levels
 
 
 def of_sensor(months: Months, key: str) -> dict[str, SensorMonth]:

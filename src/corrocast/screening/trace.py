@@ -22,6 +22,7 @@ from corrocast.domain.variable import RATE, Probe, Variable
 from corrocast.screening.checks import LARGEST, Check, outside, possible
 from corrocast.screening.cleaning import recovering
 from corrocast.screening.clock import end_of, instant
+from corrocast.screening.collapse import dead_episodes
 from corrocast.screening.cumulative import loss_per_day
 from corrocast.screening.erratic import erratic_episodes
 from corrocast.screening.flatline import flat_episodes, stuck_periods
@@ -38,6 +39,7 @@ RULES = {
     "saturated": Flag.SATURATED,
     "censored": Flag.CENSORED,
     "spike": Flag.SPIKE,
+    "dead": Flag.DEAD,
     "stuck": Flag.STUCK,
     "cleaning": Flag.CLEANING,
     "impossible": Flag.IMPOSSIBLE,
@@ -80,6 +82,7 @@ class Trace:
         self.time = self.readings.time
         self.is_state = self.variable.nature.state
         self.cumulative = self.variable.cumulative if isinstance(self.variable, Probe) else None
+        self._is_rate = self.key == RATE and not self.cumulative
         self._read = in_declared_unit(self.variable, self.zone, self.readings)
 
     @once
@@ -87,7 +90,11 @@ class Trace:
         """In the declared unit; for a cumulative probe, the rate, or NaN while it has none."""
         if not self.cumulative:
             return self._read
-        sound = self._usable.without(self.spike, self.stuck, self.unit_change)
+        return self.slope(self._usable)
+
+    def slope(self, losses: Series) -> Floats:
+        """Gives a cumulative probe's rate at each reading, from the sound ones of `losses`."""
+        sound = losses.without(self.spike, self.stuck, self.unit_change)
         rate = np.full(len(self.time), np.nan)
         rate[sound.place] = loss_per_day(sound)
         return convert(rate, f"{self.cumulative}/day", self.variable.unit or "")
@@ -111,6 +118,7 @@ class Trace:
             "gap": moves,
             "saturated": top is not None,
             "spike": moves,
+            "dead": self._is_rate,
             "stuck": moves,
             "cleaning": self.cleanings,
             "negative": self.variable.limits[0] >= 0,
@@ -190,13 +198,21 @@ class Trace:
     def stuck(self) -> Ints:
         return self._doubted(self._usable.during(stuck_periods(self._flats)))
 
+    @property
+    def dead(self) -> Ints:
+        return self._doubted(self._usable.during(periods(self._collapses)))
+
     @once
     def spike(self) -> Ints:
-        if self.is_state:
-            return NOWHERE
-        lone = spikes(self._usable, self.variable.kind)
-        wild = self._usable.during(periods(self._wild_spells))
-        return self._doubted(np.union1d(lone, wild) if len(wild) else lone)
+        return np.union1d(self.lone, self.wild) if len(self.wild) else self.lone
+
+    @once
+    def lone(self) -> Ints:
+        return NOWHERE if self.is_state else self._doubted(spikes(self._usable, self.variable.kind))
+
+    @once
+    def wild(self) -> Ints:
+        return self._doubted(self._usable.during(periods(self._wild_spells)))
 
     def _doubted(self, places: Ints) -> Ints:
         """Less those that a person vouched for."""
@@ -206,14 +222,19 @@ class Trace:
 
     @property
     def episodes(self) -> list[Episode]:
-        return self._unit_steps + self._flats + self._wild_spells
+        return self._unit_steps + self._flats + self._wild_spells + self._collapses
+
+    @once
+    def numbers(self) -> Series:
+        """The readings that hold a number, have a true stamp and that nobody ruled out."""
+        every = Series(self.time, self._read, np.arange(len(self.time)))
+        absurd = where(~(np.abs(self._read) <= LARGEST))
+        return every.without(absurd, self.future, self.misdated, self.excluded)
 
     @once
     def _live(self) -> Series:
         """The numbers that claim to be of the running circuit."""
-        every = Series(self.time, self._read, np.arange(len(self.time)))
-        absurd = where(~(np.abs(self._read) <= LARGEST))
-        return every.without(absurd, self.future, self.misdated, self.excluded, self.stopped)
+        return self.numbers.without(self.stopped)
 
     @once
     def _usable(self) -> Series:
@@ -240,9 +261,13 @@ class Trace:
 
     @once
     def _wild_spells(self) -> list[Episode]:
-        if self.key != RATE or self.cumulative:
+        return erratic_episodes(self._usable, self.known, self.since) if self._is_rate else []
+
+    @once
+    def _collapses(self) -> list[Episode]:
+        if not self._is_rate:
             return []
-        return erratic_episodes(self._usable, self.known, self.since)
+        return dead_episodes(self._usable, self.variable.rests_at, self.known, self.since)
 
     def periods_at(self, state: bool) -> list[Period]:
         """Of a state tag. It may be written only on change, so a reading holds until the next."""

@@ -1,16 +1,17 @@
 """The life of an alert: it opens once, stays open and closes."""
 
 import sqlite3
-from datetime import date
+from datetime import date, timedelta
 
 from corrocast.domain.alerts import Alert
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 
 
-def _select(db: sqlite3.Connection, where: str, night: date) -> list[Alert]:
+def _select(db: sqlite3.Connection, where: str, night: date = date.max) -> list[Alert]:
     rows = db.execute(
-        f"SELECT * FROM alerts WHERE {where} ORDER BY kind, subject, cause",
+        f"SELECT * FROM alerts LEFT JOIN alert_advice USING (id) WHERE {where} "
+        "ORDER BY kind, verdict IS NOT 'over', subject, cause",
         {"night": night.isoformat()},
     )
     return [
@@ -20,9 +21,35 @@ def _select(db: sqlite3.Connection, where: str, night: date) -> list[Alert]:
             row["cause"],
             date.fromisoformat(row["since"]),
             row["message"],
+            row["action"] or "",
+            row["verdict"],
+            row["link"] or "",
+            row["id"],
         )
         for row in rows
     ]
+
+
+def unqueued_alerts(db: sqlite3.Connection) -> list[Alert]:
+    """Gives those that have opened or got worse since the outbox was last filled."""
+    return _select(db, "NOT queued")
+
+
+def alert_periods(layout: Layout, subject: str, cause: str, night: date) -> list[tuple[date, date]]:
+    """Gives the first and last day of each such alert, as they stood at the end of that night."""
+    with ledger(layout) as db:
+        query = "SELECT since, closed FROM alerts WHERE subject = ? AND cause = ? AND opened <= ?"
+        rows = db.execute(query, (subject, cause, str(night))).fetchall()
+    ends = [(date.fromisoformat(a), date.fromisoformat(b or str(date.max))) for a, b in rows]
+    return [(first, last - timedelta(1) if last <= night else date.max) for first, last in ends]
+
+
+def _advise(db: sqlite3.Connection, number: int | None, alert: Alert) -> None:
+    db.execute(
+        "INSERT INTO alert_advice VALUES (:id, :action, :verdict, :link) ON CONFLICT DO UPDATE "
+        "SET action = :action, verdict = :verdict, link = coalesce(nullif(:link, ''), link)",
+        {"id": number, "action": alert.action, "verdict": alert.verdict, "link": alert.link},
+    )
 
 
 def open_alerts(layout: Layout, on: date | None = None) -> list[Alert]:
@@ -43,22 +70,26 @@ def reconcile(
     tonight = {(alert.kind, alert.subject, alert.cause): alert for alert in holding}
     with ledger(layout, write=True) as db:
         # One that an earlier run of this night closed is taken up again, not announced anew.
-        known = "SELECT * FROM alerts WHERE closed IS NULL OR closed >= ? ORDER BY id DESC"
-        for row in db.execute(known, (night,)).fetchall():
-            if alert := tonight.pop((row["kind"], row["subject"], row["cause"]), None):
+        for known in sorted(
+            _select(db, "closed IS NULL OR closed >= :night", as_of), key=lambda a: -(a.id or 0)
+        ):
+            if alert := tonight.pop((known.kind, known.subject, known.cause), None):
+                worse = (known.verdict, alert.verdict) == ("suspect", "over")
                 db.execute(
-                    "UPDATE alerts SET message = ?, closed = NULL WHERE id = ?",
-                    (alert.message, row["id"]),
+                    "UPDATE alerts SET message = ?, closed = NULL, queued = queued AND NOT ? "
+                    "WHERE id = ?",
+                    (alert.message, worse, known.id),
                 )
-            elif not row["closed"] and row["subject"].partition("/")[0] not in unassessed:
-                db.execute("UPDATE alerts SET closed = ? WHERE id = ?", (night, row["id"]))
-        db.executemany(
-            "INSERT INTO alerts (kind, subject, cause, since, message, opened) "
-            "VALUES (?, ?, ?, ?, ?, ?)",
-            [
-                (*key, str(min(new.since, as_of)), new.message, night)
-                for key, new in tonight.items()
-            ],
-        )
+                _advise(db, known.id, alert)
+            elif known.asset not in unassessed:
+                closing = "UPDATE alerts SET closed = ? WHERE id = ? AND closed IS NULL"
+                db.execute(closing, (night, known.id))
+        for key, new in tonight.items():
+            added = db.execute(
+                "INSERT INTO alerts (kind, subject, cause, since, message, opened) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
+                (*key, str(min(new.since, as_of)), new.message, night),
+            )
+            _advise(db, added.lastrowid, new)
         opened = _select(db, "opened = :night AND closed IS NULL", as_of)
         return opened, _select(db, "closed = :night", as_of)

@@ -13,7 +13,7 @@ from corrocast.domain.history import History
 from corrocast.domain.specimens import Specimens
 from corrocast.storage.layout import Layout, replacing, slug
 
-DAYS, SPECIMENS = "days.parquet", "specimens.parquet"
+DAYS, AS_READ, SPECIMENS = "days.parquet", "as_read.parquet", "specimens.parquet"
 
 
 def daily_field(key: str) -> str:
@@ -40,7 +40,7 @@ def _stamps(days: Any) -> Any:
     return pa.array(days.astype("datetime64[us]"), pa.timestamp("us", "UTC"))
 
 
-def save_history(layout: Layout, circuit: str, history: History) -> None:
+def save_history(layout: Layout, circuit: str, history: History, as_read: bool = False) -> None:
     """A row a day, in one file, so that hourly and daily values are always of the same night."""
     count = len(history)
     columns = {
@@ -52,7 +52,7 @@ def save_history(layout: Layout, circuit: str, history: History) -> None:
         columns[daily_field(key)] = history.daily[:, place]
         hours = history.hourly[:, :, place].ravel()
         columns[hourly_field(key)] = pa.ListArray.from_arrays(offsets, hours)
-    _write(layout.features(circuit) / DAYS, columns, history.units)
+    _write(layout.features(circuit) / (AS_READ if as_read else DAYS), columns, history.units)
 
 
 def history_from(table: Any, units: dict[str, str | None]) -> History:
@@ -67,8 +67,9 @@ def history_from(table: Any, units: dict[str, str | None]) -> History:
     )
 
 
-def load_history(layout: Layout, circuit: str) -> History | None:
-    if not (path := layout.features(circuit) / DAYS).exists():
+def load_history(layout: Layout, circuit: str, as_read: bool = False) -> History | None:
+    """The history as read includes the readings that screening only suspects."""
+    if not (path := layout.features(circuit) / (AS_READ if as_read else DAYS)).exists():
         return None
     table = pq.ParquetFile(path).read()
     return history_from(table, json.loads(table.schema.metadata[b"keys"]))

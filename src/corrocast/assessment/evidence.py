@@ -1,0 +1,111 @@
+"""All that is known of a circuit on a night, day by day."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+from typing import Self
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from corrocast.assessment.probe import ProbeRecord
+from corrocast.assessment.upsets import Upsets, find_upsets
+from corrocast.domain.arrays import Floats, Mask
+from corrocast.domain.circuit import Circuit, Ruling
+from corrocast.domain.history import History
+from corrocast.domain.predictions import Predictions
+from corrocast.domain.variable import RATE
+from corrocast.screening.clock import local
+from corrocast.screening.trace import ruled_periods
+
+Days = tuple[date, date]  # Both ends are included.
+
+
+def probe_record(
+    circuit: Circuit, screened: History | None, as_read: History | None, as_of: date
+) -> ProbeRecord | None:
+    """Gives None for a circuit that has no stored readings, as it is declared, up to that night."""
+    if not (screened and as_read) or as_of < screened.first_day:
+        return None
+    if screened.units != {key: variable.unit for key, variable in circuit.variables.items()}:
+        return None
+    days = screened.first_day, min(screened.last_day, as_of)
+    return ProbeRecord(circuit, screened.between(*days), as_read.between(*days))
+
+
+def ruled_days(rulings: tuple[Ruling, ...], zone: ZoneInfo) -> list[Days]:
+    """Gives the days of the rulings that concern the probe."""
+    periods = ruled_periods(rulings, zone, RATE)
+    return [(local(start, zone).date(), local(end - 1, zone).date()) for start, end in periods]
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """The virtual sensor's figures for each day of a record, or NaN."""
+
+    rate: Floats
+    low: Floats
+    high: Floats
+    reliable: Mask  # The model has skill, and the inputs are within its trained range.
+
+    @classmethod
+    def of(cls, made: Predictions | None, skilled: bool, days: History) -> Self:
+        figures, reliable = np.full((3, len(days)), np.nan), np.zeros(len(days), bool)
+        if made:
+            places = np.array([(day - days.first_day).days for day in made.dates])
+            held = (places >= 0) & (places < len(days))
+            figures[:, places[held]] = made.rate[held], made.low[held], made.high[held]
+            reliable[places[held]] = skilled & ~made.extrapolated[held]
+        return cls(figures[0], figures[1], figures[2], reliable)
+
+
+@dataclass(frozen=True)
+class CircuitEvidence:
+    probe: ProbeRecord
+    zone: ZoneInfo
+    as_of: date
+    fresh_days: int  # Evidence that is older proves nothing about tonight.
+    estimated: Predictions | None = None
+    skilled: bool = False
+    forecast: Predictions | None = None
+    lately_forecast: float = 0  # The highest rate that recent nights forecast for a day to come.
+    fouled: list[Days] = field(default_factory=list)  # The probe read far under its estimate.
+
+    @property
+    def circuit(self) -> Circuit:
+        return self.probe.circuit
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        return Estimates.of(self.estimated, self.skilled, self.probe.screened)
+
+    @cached_property
+    def upsets(self) -> Upsets:
+        return find_upsets(self.probe, self.circuit.alarm_limit or np.inf)
+
+    def during(self, periods: list[Days]) -> Mask:
+        days = self.probe.screened.first_day.toordinal() + np.arange(len(self.probe.screened))
+        inside = [(days >= a.toordinal()) & (days <= b.toordinal()) for a, b in periods]
+        return np.asarray(np.any([np.zeros(len(days), bool), *inside], axis=0))
+
+    @cached_property
+    def disbelieved(self) -> Mask:
+        """The days on which the other sensors contradict a probe that screening found sound."""
+        doubted = self.during(self.fouled)
+        if self.circuit.alarm_limit:
+            unanswered = self.upsets.unanswered
+            doubted = doubted | unanswered | np.append(unanswered[1:], False)
+        return doubted & ~self.during(ruled_days(self.circuit.trust, self.zone))
+
+    @cached_property
+    def believed(self) -> Floats:
+        """The probe's daily rates that nothing puts in doubt."""
+        return np.where(self.disbelieved, np.nan, self.probe.trusted)
+
+    def is_fresh(self, place: int) -> bool:
+        return (self.as_of - self.probe.day(place)).days <= self.fresh_days
+
+    def doubted_days(self) -> list[date]:
+        """Gives the days whose measured rate must train nothing."""
+        doubted = np.isfinite(self.probe.measured) & self.disbelieved
+        return [self.probe.day(place) for place in np.flatnonzero(doubted).tolist()]

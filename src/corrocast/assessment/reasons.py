@@ -1,0 +1,143 @@
+"""A circuit's evidence in words. Each sentence quotes what was read."""
+
+import numpy as np
+
+from corrocast.assessment.evidence import CircuitEvidence
+from corrocast.assessment.probe import LAST_HOURS
+from corrocast.domain.predictions import Predictions
+from corrocast.domain.readings import Flag
+from corrocast.domain.words import count
+
+TREAT = (
+    "Check the dosing, pH and blowdown now. If only the probe is high, check it against a coupon, "
+    "and list the period under exclude in site.toml if it is wrong."
+)
+CHECK_PROBE = (
+    "Treat the reading as real until a coupon or an inspection of the probe says otherwise. Then "
+    "list the period under trust or exclude in site.toml."
+)
+CHECK_WATER = "Test the water by hand now, and check the dosing, the sensor and the probe."
+RESTORE = (
+    "Restore the probe or its feed, or measure with a coupon. The validation report shows what was "
+    "set aside."
+)
+WATCH = "Keep watching. The alert closes when the rate has stayed down."
+
+_STATES = {
+    Flag.STATUS: "it gives a status in place of a value",
+    Flag.NEGATIVE: "it gives negative values",
+    Flag.IMPOSSIBLE: "it gives impossible values",
+    Flag.STUCK: "it is stuck at one value",
+    Flag.SPIKE: "it jumps about wildly",
+    Flag.DEAD: "it reads next to nothing, as a dead probe does",
+    Flag.EXCLUDED: "it is excluded in site.toml",
+    Flag.UNIT_CHANGE: "it stepped as if its unit had changed, and the higher reading is taken",
+    Flag.CLEANING: "it is not recovering as a cleaned probe does",
+    Flag.STOPPED: "nothing shows that the flow has stopped",
+}
+
+
+def figure(value: float) -> str:
+    return f"{float(f'{value:.3g}'):g}"
+
+
+class Wording:
+    def __init__(self, evidence: CircuitEvidence) -> None:
+        self.evidence, self.probe = evidence, evidence.probe
+        self.unit, self.limit = evidence.circuit.probe.unit, evidence.circuit.alarm_limit
+
+    def rate(self, value: float) -> str:
+        return f"{figure(value)} {self.unit}"
+
+    def against_limit(self, text: str) -> str:
+        return (
+            f"{text}; the limit is {self.limit:g}." if self.limit else f"{text}; no limit is set."
+        )
+
+    def measured(self, place: int) -> str:
+        day, measured = self.probe.day(place), self.probe.measured[place]
+        if np.isfinite(measured):
+            return self.against_limit(f"The probe measured {self.rate(measured)} on {day}")
+        bound = self.rate(self.probe.trusted[place])
+        return self.against_limit(f"The probe read {bound} on {day}, after a cleaning")
+
+    def estimated(self, place: int) -> str:
+        made = self.evidence.estimates
+        interval = f"90% interval {figure(made.low[place])} to {figure(made.high[place])}"
+        day = self.probe.day(place)
+        return (
+            f"The sensors give an estimate of {self.rate(made.rate[place])} for {day} ({interval})"
+        )
+
+    def forecast(self, made: Predictions) -> str:
+        peak = int(made.rate.argmax())
+        interval = f"90% interval {figure(made.low[peak])} to {figure(made.high[peak])}"
+        return (
+            f"The forecast reaches {self.rate(made.rate[peak])} on {made.dates[peak]} ({interval})"
+        )
+
+    def _tags(self, place: int) -> list[str]:
+        """Names the state tags that had been setting the probe aside for over a day."""
+        said = []
+        for key, sensor in self.evidence.circuit.sensors.items():
+            if sensor.nature.state and (hours := self.probe.tag_hours(key)[24 * place + 23]) > 24:
+                state = 1 if sensor.kind == "maintenance" else 0
+                lasted = count(round(hours / 24), "day")
+                said.append(f"the {sensor.kind} tag {key!r} has stood at {state} for {lasted}")
+        return said
+
+    def doubt(self, place: int) -> str:
+        """Says why the probe could not be believed on that day, or nothing if it could."""
+        flag, tags = self.probe.flag_on(place), self._tags(place)
+        if self.evidence.disbelieved[place]:
+            if self.evidence.during(self.evidence.fouled)[place]:
+                return "it reads far under its virtual sensor, as a fouled probe does"
+            return "it has not answered an upset in the water"
+        if flag == Flag.STOPPED and self.probe.halted[24 * place + 23] and not self._doubted(place):
+            return " and ".join(tags) or "the circuit is stopped"
+        if flag == Flag.CLEANING and (tags or not self._doubted(place)):
+            return " and ".join(tags) or "it is recovering from a cleaning"
+        return " and ".join(filter(None, [*tags, _STATES.get(flag)]))
+
+    def _doubted(self, place: int) -> bool:
+        return bool(self.probe.in_doubt[place] or self.probe.read[place] > (self.limit or np.inf))
+
+    def read(self, first: int, place: int) -> str:
+        """Quotes readings over the limit that screening set aside, or that cover part of a day."""
+        day = self.probe.day(place)
+        when = f"on {day}" + (
+            f", and has been high since {self.probe.day(first)}" * (first < place)
+        )
+        text = self.against_limit(f"The probe read {self.rate(self.probe.read[place])} {when}")
+        doubt = self.doubt(place)
+        return f"{text} Those readings train no model, as {doubt}." if doubt else text
+
+    def closing(self, place: int) -> str:
+        lowest, day = self.rate(self.probe.closing[place]), self.probe.day(place)
+        return self.against_limit(
+            f"The probe read at least {lowest} through the last {LAST_HOURS} hours of {day}"
+        )
+
+    def pegged(self, place: int) -> str:
+        top = np.nanmax(self.probe.unexplained[24 * place : 24 * place + 24])
+        return self.against_limit(
+            f"The probe stood at {self.rate(top)} on {self.probe.day(place)}, stuck or at the top "
+            "of its scale, so the rate may be higher"
+        )
+
+    def upset(self, place: int) -> str:
+        upsets = self.evidence.upsets
+        key = upsets.keys[upsets.sensor[place]]
+        unit = f" {unit}" if (unit := self.evidence.circuit.sensors[key].unit) else ""
+        usual = figure(upsets.usual[upsets.sensor[place]])
+        read = self.probe.read[place]
+        probe = (
+            f"The probe read {self.rate(read)}, but" if np.isfinite(read) else "The probe cannot"
+        )
+        doubt = self.doubt(place) or "it has no reading for that day"
+        return (
+            f"The sensor {key!r} read {figure(upsets.value[place])}{unit} on "
+            f"{self.probe.day(place)}, against a usual {usual}, which may well corrode faster than "
+            f"the limit of {self.rate(self.limit or 0)}. {probe}"
+            + (f" {doubt}." if np.isfinite(read) else f" rule that out: {doubt}.")
+        )

@@ -1,0 +1,113 @@
+"""Water that is far out on the corrosive side, judged with no model.
+
+A model cannot be believed outside the conditions that it was trained on, and trees stay flat there.
+So each sensor is held against the days on which the probe was seen to be within its limit.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrocast.assessment.probe import ProbeRecord
+from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.domain.units import convert
+from corrocast.domain.variable import Variable
+
+# The change that is taken to double the rate of steel in water. These are rules of thumb from the
+# steep end of what plants see, since they decide only whether a person should look.
+_DOUBLING_STEP = {"ph": -0.6, "temperature": 15.0, "orp": 250.0}  # The units are the kinds' own.
+_DOUBLING_RATIO = {"inhibitor": 0.6, "conductivity": 2.5, "chloride": 2.5, "chlorine": 5.0}
+# A live probe always answers these, so one that does not is put in doubt by them.
+_UNMISTAKABLE = ("ph", "temperature", "inhibitor")
+
+_FAR_FACTOR = 4  # This is an upset even where the usual rate is far under the limit.
+_UNANSWERED_FACTOR = 2.5
+_LEAST_ANSWER = 1 / 3  # A live probe shows at least this power of the factor.
+_USUAL_SPREADS = 3
+_FEWEST_DAYS, _REFERENCE_DAYS = 5, 365
+
+
+@dataclass(frozen=True)
+class Upsets:
+    """For each day, the sensor that is furthest out, and what that implies."""
+
+    keys: list[str]
+    sensor: Ints  # This indexes `keys`.
+    value: Floats
+    usual: Floats  # This has a place for each key.
+    far: Mask  # The day's water implies a rate over the limit.
+    unanswered: Mask  # It has done so for two days, and the probe has hardly moved.
+
+
+def _daily_median(hourly: Floats) -> Floats:
+    """Unlike a mean, it passes over a shock dose of some hours."""
+    ordered = np.sort(hourly.reshape(-1, 24))
+    hours = np.isfinite(ordered).sum(axis=1)
+    return np.where(hours >= 6, ordered[np.arange(len(hours)), hours // 2], np.nan)
+
+
+def _doublings_by_kind(sensor: Variable, values: Floats, reference: Floats) -> Floats:
+    usual = np.median(reference)
+    spread = 1.48 * np.median(np.abs(reference - usual))
+    if sensor.kind in _DOUBLING_RATIO:
+        if usual <= 0:
+            return np.zeros(len(values))
+        doublings = np.log(np.maximum(values / usual, 0.01)) / np.log(_DOUBLING_RATIO[sensor.kind])
+    else:
+        unit, own = sensor.unit, sensor.nature.unit
+        scale = convert(1.0, unit, own) - convert(0.0, unit, own) if unit and own else 1
+        doublings = (values - usual) * scale / _DOUBLING_STEP[sensor.kind]
+    return np.where(np.abs(values - usual) > _USUAL_SPREADS * spread, doublings, 0)
+
+
+def _doublings_by_range(values: Floats, reference: Floats) -> Floats:
+    """Nothing says which way this sensor acts, so each width beyond its known range counts."""
+    low, high = reference.min(), reference.max()
+    # A set point hardly moves, so its range is no measure of what is far.
+    width = max(high - low, 0.1 * max(abs(low), abs(high)), 1e-12)
+    beyond = np.maximum(values - high, low - values) / width
+    if 0 < high < 2 * low:  # A steady positive sensor may be a dose, which acts by ratios.
+        ratio = np.maximum(values / np.median(reference), 0.01)
+        beyond = np.maximum(beyond, np.abs(np.log(ratio) / np.log(_DOUBLING_RATIO["inhibitor"])))
+    return np.where((values > high) | (values < low), beyond, 0)
+
+
+def find_upsets(probe: ProbeRecord, limit: float) -> Upsets:
+    sensors = {key: s for key, s in probe.circuit.sensors.items() if not s.nature.state}
+    days, within = len(probe.screened), probe.trusted <= limit
+    values, doublings = np.zeros((2, len(sensors) + 1, days))
+    usual = np.full(len(sensors), np.nan)
+    for place, (key, sensor) in enumerate(sensors.items()):
+        values[place] = daily = _daily_median(np.where(probe.halted, np.nan, probe.hourly(key)))
+        known = np.flatnonzero(np.isfinite(daily))
+        seen = known[within[known]][-_REFERENCE_DAYS:]
+        if len(seen) < _FEWEST_DAYS:  # With no probe to go by, the earlier days must do.
+            seen = known[: (len(known) + 1) // 2][-_REFERENCE_DAYS:]
+        if not len(seen):
+            continue
+        usual[place] = np.median(daily[seen])
+        if sensor.kind in _DOUBLING_STEP or sensor.kind in _DOUBLING_RATIO:
+            doublings[place] = _doublings_by_kind(sensor, daily, daily[seen])
+        elif len(seen) >= _FEWEST_DAYS:
+            doublings[place] = _doublings_by_range(daily, daily[seen])
+    factors = 2 ** np.nan_to_num(doublings).clip(0, 20)
+    level = np.median(probe.trusted[within][-_REFERENCE_DAYS:]) if within.any() else limit / 2
+    factor = factors.max(axis=0)
+    far = (factor >= _FAR_FACTOR) | (factor > 1) & (level * factor > limit)
+    plain = [place for place, s in enumerate(sensors.values()) if s.kind in _UNMISTAKABLE]
+    sure = factors[[*plain, -1]].max(axis=0)
+    # A sensor that screening doubts cannot put a sound probe in doubt.
+    kept = [np.isfinite(probe.screened.column(key)) for key in sensors]
+    heard = np.any([kept[p] & (factors[p] == sure) for p in plain], axis=0)
+    mute = (
+        far & heard & (sure >= _UNANSWERED_FACTOR) & (probe.trusted < level * sure**_LEAST_ANSWER)
+    )
+    sensor_at = factors.argmax(axis=0)
+    return Upsets(
+        list(sensors),
+        sensor_at,
+        values[sensor_at, np.arange(days)],
+        usual,
+        far,
+        mute & np.append(False, far[:-1]),
+    )

@@ -1,0 +1,76 @@
+"""The one verdict on each asset, and the alert that carries it."""
+
+from collections.abc import Collection
+from datetime import date, timedelta
+
+from corrocast.assessment.circuit import has_come_down, judge_circuit
+from corrocast.assessment.evidence import CircuitEvidence, ruled_days
+from corrocast.assessment.well import judge_well
+from corrocast.domain.alerts import UNWATCHED, Alert, AlertKind
+from corrocast.domain.life import Life
+from corrocast.domain.verdict import Level, Verdict
+
+# Kind and cause. `over` and `suspect` share one alert, which stays open as one becomes the other.
+_ALERTS: dict[Level, tuple[AlertKind, str]] = {
+    "over": ("corrosion", "limit"),
+    "suspect": ("corrosion", "limit"),
+    "unknown": ("data", "no verdict"),
+    "inspect": ("inspection", "overdue"),
+}
+_UNWATCHED_DAYS = 7  # Someone who looks once a week still sees it.
+_STILL_OPEN = " Nothing shows that the rate has come down since its alert, which said: "
+_RULING_REACH = timedelta(28)  # An exclusion may begin this long before the alert that it answers.
+
+
+def _ruled_out(evidence: CircuitEvidence, alert: Alert) -> bool:
+    """Whether a person has answered the alert by excluding the probe's readings."""
+    excluded = ruled_days(evidence.circuit.exclude, evidence.zone)
+    return any(
+        first >= alert.since - _RULING_REACH and last >= alert.since for first, last in excluded
+    )
+
+
+def judge(evidence: CircuitEvidence | Life | str, alert: Alert | None = None) -> Verdict:
+    """Gives the verdict that every page, command, route and notice shows.
+
+    A text in place of evidence says why there is none. `alert` is the asset's corrosion alert, if
+    that was open when the night began: a lack of evidence never closes it.
+    """
+    if isinstance(evidence, CircuitEvidence):
+        verdict = judge_circuit(evidence, alert is not None)
+        if alert and (has_come_down(evidence) or _ruled_out(evidence, alert)):
+            return verdict
+    elif isinstance(evidence, Life):
+        verdict = judge_well(evidence)
+    else:
+        verdict = Verdict("unknown", evidence, "Mend the cause, and run the night again.")
+    if alert and verdict.level == "unknown":
+        reason = verdict.reason + _STILL_OPEN + alert.message.split(_STILL_OPEN)[-1]
+        return Verdict("suspect", reason, verdict.action, alert.since)
+    return verdict
+
+
+def alert_for(asset: str, verdict: Verdict, as_of: date) -> Alert | None:
+    if verdict.level not in _ALERTS:
+        return None
+    kind, cause = _ALERTS[verdict.level]
+    since = verdict.since or as_of
+    return Alert(kind, asset, cause, since, verdict.reason, verdict.action, verdict=verdict.level)
+
+
+def unwatched_alerts(known: list[Alert], assets: Collection[str], as_of: date) -> list[Alert]:
+    """An asset that leaves `site.toml` with an alarm open has not got better, so that is said."""
+    gone = {}
+    for alert in known:
+        if alert.subject in assets:
+            continue
+        if alert.kind in ("corrosion", "inspection"):
+            message = (
+                f"It is no longer in site.toml, so it is no longer watched. Its {alert.kind} alert "
+                f"was still open, and said: {alert.message}"
+            )
+            action = "If it is still in service, put it back in site.toml."
+            gone[alert.subject] = Alert("data", alert.subject, UNWATCHED, as_of, message, action)
+        elif alert.cause == UNWATCHED and (as_of - alert.since).days < _UNWATCHED_DAYS:
+            gone.setdefault(alert.subject, alert)
+    return list(gone.values())

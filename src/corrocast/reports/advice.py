@@ -1,0 +1,37 @@
+"""What to do about an alert, and the page that has its details."""
+
+from dataclasses import replace
+from datetime import date
+
+from corrocast.domain.alerts import Alert
+from corrocast.domain.site import Site
+from corrocast.storage.layout import slug
+
+_PAGES = {"data": "validation.html", "drift": "drift.html", "model": "models.html"}
+# These are by the first word of the cause or, failing that, by the kind.
+_ACTIONS = {
+    "unreadable": "Mend or remove the file. The other files are still read.",
+    "missing": "Check the export job, and the source's files and columns in site.toml.",
+    "empty": "Check the export job and the instruments behind it.",
+    "stale": "Restart the export. The gap fills when the readings arrive.",
+    "faulty": "Have the instrument checked.",
+    "unit_change": "Ask whether the transmitter or the export was changed, and record the answer.",
+    "undeclared_material": "Declare the material in site.toml, or correct its spelling.",
+    "decay": "Read the data and drift alerts first, and rely on the probe until this closes.",
+    "lost": "Base wall loss and life on the probe or on surveys.",
+    "refit": "Look for bad data since the champion was trained.",
+    "drift": "Find out whether the process or the instrument changed, or a caller's units.",
+    "data": "Look at the readings in the validation report.",
+}
+
+
+def with_advice(alert: Alert, site: Site, night: date | None) -> Alert:
+    """`night` is the one whose report is being written, if there is one."""
+    general = _ACTIONS.get(alert.cause.partition(" ")[0]) or _ACTIONS.get(alert.kind, "")
+    alert = replace(alert, action=alert.action or general)
+    if night is None:
+        return alert
+    page = "index.html" if alert.verdict else _PAGES.get(alert.kind, "index.html")
+    sections = (*site.circuits, *site.studies, *(site.wells if page == "index.html" else ()))
+    anchor = f"#{slug(alert.asset)}" if alert.asset in sections else ""
+    return replace(alert, link=f"{night}/{page}{anchor}")

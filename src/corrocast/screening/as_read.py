@@ -1,0 +1,63 @@
+"""A circuit as its instruments read it, which is what a verdict must see.
+
+Suspicion keeps a reading out of training, but not out of this history. Only a person's ruling, a
+bad status, an impossible value or stamp, or the neighbours of a lone spike do that.
+"""
+
+import numpy as np
+
+from corrocast.domain.arrays import Floats
+from corrocast.domain.history import PROBE_FLAG, History
+from corrocast.domain.readings import Flag, Flags
+from corrocast.domain.units import convert
+from corrocast.domain.variable import RATE
+from corrocast.screening.averages import average_of
+from corrocast.screening.checks import outside, possible
+from corrocast.screening.clock import hour_edges
+from corrocast.screening.flatline import stuck_periods
+from corrocast.screening.series import during, periods
+from corrocast.screening.trace import Trace
+
+
+def _values(trace: Trace) -> Floats:
+    value = trace.slope(trace.numbers) if trace.cumulative and trace.stops else trace.value
+    counted = trace.numbers.without(outside(value, *possible(trace.variable)), trace.lone).place
+    read = np.full(len(value), np.nan)
+    read[counted] = value[counted]
+    for step in trace.episodes if trace.key == RATE and not trace.cumulative else ():
+        if step.cause == "unit":
+            # Until a person settles the unit, the probe may be reading the higher of the two.
+            held = during(trace.time, [(step.start, step.end)])
+            read[held] = np.maximum(read[held], convert(read[held], *step.units[::-1]))
+    return read
+
+
+def _flag_by_hour(trace: Trace, flags: Flags, like: History) -> Floats:
+    """An hour has the flag of its last reading, or of the day's first if that is still to come."""
+    flags = flags.copy()
+    flags[np.setdiff1d(trace.lone, trace.wild)] = Flag.GOOD
+    # A cleaning does not excuse a probe that had failed before it.
+    dead = periods(episode for episode in trace.episodes if episode.cause == "dead")
+    for fault, spans in ((Flag.DEAD, dead), (Flag.STUCK, stuck_periods(trace.episodes))):
+        failed = during(trace.time, spans)
+        flags[failed[flags[failed] == Flag.CLEANING]] = fault
+    if (origin := trace.readings.origin) is not None:
+        at_least = np.array([note.startswith((">", "≥")) for note in origin.notes])
+        flags[at_least[origin.note] & (flags == Flag.CENSORED)] = Flag.SATURATED
+    before = trace.time.searchsorted(hour_edges(trace.zone, like.first_day, len(like)))
+    last, first = before[1:].reshape(-1, 24) - 1, before[:-1:24, None]
+    places = np.where(first <= last[:, -1:], np.maximum(last, first), last)
+    return np.append(flags, Flag.GOOD)[places].astype(float)
+
+
+def history_as_read(traces: dict[str, Trace], flags: dict[str, Flags], like: History) -> History:
+    """It covers the days of the screened history `like`."""
+    values = {key: _values(trace) for key, trace in traces.items()}
+    read = average_of(traces, values, like.first_day, len(like))
+    by_hour = _flag_by_hour(traces[RATE], flags[RATE], like)
+    return History(
+        like.first_day,
+        read.units | {PROBE_FLAG: None},
+        np.column_stack((read.daily, np.full(len(like), np.nan))),
+        np.dstack((read.hourly, by_hour)),
+    )

@@ -1,0 +1,76 @@
+"""A probe that dies reads next to nothing, and its noise keeps it from looking stuck."""
+
+import numpy as np
+
+from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.domain.memo import Episode
+from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS
+from corrocast.screening.series import Series, carried, during, periods, ranked, where
+
+_FALL = 8  # Better dosing lowers a rate a few times, and a dead probe reads far less than that.
+_REMEMBERED = 60 * DAY_MS  # The end of an excursion of some weeks must not pass for a collapse.
+_FADING = 3 * DAY_MS  # A probe may take this long to die, so those days do not count as usual.
+_FEWEST_DAYS = 4
+_STEADY = 1.7  # A probe whose days often differ by more, as one outdoors, falls so by nature.
+_LASTING = 6 * HOUR_MS
+_REVIVED = 2  # The probe must climb this far over the mark, or noise would end the episode.
+
+
+def _daily_medians(series: Series) -> tuple[Ints, Floats]:
+    """Gives the start of each UTC day that has readings, and their median."""
+    day = series.time // DAY_MS
+    bounds = where(np.concatenate(([True], day[1:] != day[:-1], [True])))
+    by_day = series.value[np.lexsort((series.value, day))]
+    return day[bounds[:-1]] * DAY_MS, by_day[(bounds[:-1] + bounds[1:] - 1) // 2]
+
+
+def _run_around(series: Series, day: int, inside: Mask) -> int:
+    """Gives the start of the run of readings that holds the day's last one to be `inside`."""
+    first, stop = series.at(day - DAY_MS), series.at(day + DAY_MS)
+    last = first + int(where(inside[first:stop])[-1])
+    others = where(~inside[first:last])
+    return int(series.time[first + (others[-1] + 1 if len(others) else 0)])
+
+
+def dead_episodes(
+    series: Series, rests: tuple[float, ...], known: list[Episode], since: int
+) -> list[Episode]:
+    """An episode's `level` is the mark under which the probe counts as dead."""
+    found = carried(known, since, "dead")
+    time, value, _ = series
+    if not len(time) or (not found and value.min() * _FALL >= value.max()):
+        return found
+    days, medians = _daily_medians(series)
+
+    def close(after: int) -> None:
+        mark = _REVIVED * found[-1].level
+        for day in days[(medians >= mark) & (days > after - DAY_MS)].tolist():
+            if (end := _run_around(series, day, value >= mark)) >= after:
+                found[-1] = found[-1]._replace(end=end)
+                return
+
+    def mark_before(day: int) -> float:
+        past = slice(*days.searchsorted((day - _REMEMBERED, day - _FADING)))
+        alive = np.delete(medians[past], during(days[past] + DAY_MS // 2, periods(found)))
+        if len(alive) < _FEWEST_DAYS:
+            return found[-1].level if found else 0
+        changes = np.abs(np.diff(np.log(np.maximum(alive, 1e-300))))
+        return ranked(alive, 0.05) / _FALL if ranked(changes, 0.75) < np.log(_STEADY) else 0
+
+    if found and found[-1].end == EVER:
+        close(since)
+    for place in where(medians * _FALL < np.maximum.accumulate(medians)).tolist():
+        day, level = int(days[place]), float(medians[place])
+        if day < since - DAY_MS or (found and day + DAY_MS <= found[-1].end):
+            continue
+        if level >= (mark := mark_before(day)) or any(
+            rest / 2 <= level <= 2 * rest for rest in rests
+        ):
+            continue
+        began = _run_around(series, day, value < _REVIVED * mark)
+        if began >= max(since, found[-1].end if found else since):
+            found.append(Episode("dead", began, level=mark))
+            close(began + 1)
+            if min(found[-1].end, time[-1]) - began < _LASTING:
+                found.pop()
+    return found

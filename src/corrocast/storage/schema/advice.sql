@@ -1,0 +1,7 @@
+-- What goes with an alert's message. An alert from format version 1 has no row until a night renews it.
+CREATE TABLE IF NOT EXISTS alert_advice (
+    id INTEGER PRIMARY KEY,  -- the alert's
+    action TEXT NOT NULL,
+    verdict TEXT,
+    link TEXT NOT NULL
+);
