@@ -75,7 +75,7 @@ def missed_hazards(seeds: range, each: int, verdict: Callable = verdict_on) -> I
             places = {0, 1, 3, 8, len(case.nights) - 1}
             for night in (night for place, night in enumerate(case.nights) if place in places):
                 if (found := verdict(case.plant, night, champions, None)).level not in ALARMS:
-                    yield f"{seed}/{number} {case.name}, night {night}: {found.level}. {found.reason}"
+                    yield f"{seed}/{number} {case.name}, night {night}: {found}"
                     break
 
 

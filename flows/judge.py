@@ -1,15 +1,17 @@
-"""Gathers a circuit's evidence from what the night has stored and predicted."""
+"""The night's verdicts, from what it has stored and predicted, and the alerts that carry them."""
 
 from dataclasses import replace
 from datetime import date, timedelta
 
+from corrocast.assessment import verdicts
 from corrocast.assessment.evidence import CircuitEvidence, probe_record
 from corrocast.domain.alerts import Alert
 from corrocast.domain.night import Outlook
 from corrocast.domain.site import Site
 from corrocast.domain.variable import RATE
+from corrocast.domain.verdict import Verdict
 from corrocast.monitoring import decay, issued, probe
-from corrocast.storage.alerts import alert_periods
+from corrocast.storage.alerts import alert_periods, open_alerts
 from corrocast.storage.history import load_history
 from corrocast.storage.layout import Layout
 
@@ -25,7 +27,7 @@ def measured_evidence(
     return CircuitEvidence(record, site.zone, as_of, site.policy.stale_after_days, fouled=fouled)
 
 
-def with_predictions(
+def _with_predictions(
     evidence: CircuitEvidence, layout: Layout, circuit: str, outlook: Outlook, alerts: list[Alert]
 ) -> CircuitEvidence:
     """`alerts` are those that hold tonight. They may put the probe or the model in doubt."""
@@ -43,3 +45,28 @@ def with_predictions(
         lately_forecast=issued.highest_forecast(layout, problem, unit, outlook.history.last_day),
         fouled=periods + ([(fouled.since, until)] if fouled else []),
     )
+
+
+def circuit_evidence(
+    site: Site,
+    layout: Layout,
+    circuit: str,
+    as_of: date,
+    outlook: Outlook | None,
+    alerts: list[Alert],
+) -> CircuitEvidence | str:
+    if not (evidence := measured_evidence(site, layout, circuit, as_of)):
+        return f"It has no readings up to {as_of}."
+    return _with_predictions(evidence, layout, circuit, outlook, alerts) if outlook else evidence
+
+
+def alarms_before(layout: Layout, as_of: date) -> dict[str, Alert]:
+    """Gives each asset's corrosion alert as the night found it, so that a rerun judges alike."""
+    earlier = open_alerts(layout, as_of - timedelta(1))
+    return {alert.subject: alert for alert in earlier if alert.kind == "corrosion"}
+
+
+def verdict_alerts(layout: Layout, as_of: date, found: dict[str, Verdict]) -> list[Alert]:
+    raised = (verdicts.alert_for(asset, verdict, as_of) for asset, verdict in found.items())
+    known = open_alerts(layout) + open_alerts(layout, as_of - timedelta(1))
+    return [*filter(None, raised), *verdicts.unwatched_alerts(known, found.keys(), as_of)]

@@ -1,7 +1,6 @@
 """The steps of one run, and what they hand each other. `nightly` puts them in order."""
 
 import logging
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 from typing import Any
@@ -18,7 +17,7 @@ from corrocast.domain.site import Site
 from corrocast.domain.spec import ProblemSpec
 from corrocast.domain.verdict import Verdict
 from corrocast.flows import ingest, monitor, train
-from corrocast.flows.judge import measured_evidence, with_predictions
+from corrocast.flows.judge import alarms_before, circuit_evidence, verdict_alerts
 from corrocast.flows.materialize import Features
 from corrocast.flows.steps import Steps
 from corrocast.reports.advice import with_advice
@@ -26,6 +25,7 @@ from corrocast.reports.night import NightReport, write_night
 from corrocast.services.champion import load_champion
 from corrocast.services.life import life_of
 from corrocast.sources import inbox
+from corrocast.sources.overwrite_alerts import overwrite_alerts
 from corrocast.storage.alerts import open_alerts, reconcile
 from corrocast.storage.layout import Layout
 from corrocast.storage.screenings import load_screening
@@ -77,6 +77,9 @@ class Night(Steps):
         self.deliveries = deliveries or []
         if deliveries is None:
             self.failed_subjects |= {*self.subjects, *self.site.sources}
+        else:
+            given = (self.site, self.layout, self.as_of)
+            self.holding += self.run("ingest", "corrections", overwrite_alerts, *given) or []
 
     def validate(self, subject: str) -> bool:
         log.info("Validating %s", subject)
@@ -181,29 +184,28 @@ class Night(Steps):
     def _circuit_evidence(self, circuit: str) -> CircuitEvidence | str:
         if circuit not in self.screenings:
             return "Its readings could not be validated tonight."
-        if not (evidence := measured_evidence(self.site, self.layout, circuit, self.as_of)):
-            return f"It has no readings up to {self.as_of}."
-        if not (outlook := self.outlooks.get(circuit)):
-            return evidence
+        # Monitoring that did not run tonight has lifted none of its doubts.
         failed = circuit in self.failed_subjects
         alerts = self.holding + (open_alerts(self.layout, self.as_of) if failed else [])
-        return with_predictions(evidence, self.layout, circuit, outlook, alerts)
+        outlook = self.outlooks.get(circuit)
+        return circuit_evidence(self.site, self.layout, circuit, self.as_of, outlook, alerts)
 
     def _well_evidence(self, well: str) -> Life | str:
-        cause = self.unassessable.get(well, "the step failed.")
-        return self.lives.get(well) or f"Its life could not be worked out: {cause}"
+        cause = self.unassessable.get(well, "the step failed").strip().rstrip(".")
+        return self.lives.get(well) or f"Its life could not be worked out: {cause}."
 
     def judge(self) -> None:
         """Gives each asset its verdict, and raises the alerts that carry them."""
-        earlier = open_alerts(self.layout, self.as_of - timedelta(1))
-        alarms = {alert.subject: alert for alert in earlier if alert.kind == "corrosion"}
+        alarms = alarms_before(self.layout, self.as_of)
 
-        def judge_one(asset: str, gather: Callable[[str], CircuitEvidence | Life | str]) -> Verdict:
-            alarm = alarms.get(asset)
-            found = self.run("judge", asset, lambda: verdicts.judge(gather(asset), alarm))
+        def judge_circuit(name: str) -> Verdict:
+            alarm = alarms.get(name)
+            found = self.run(
+                "judge", name, lambda: verdicts.judge(self._circuit_evidence(name), alarm)
+            )
             return found or verdicts.judge("Its evidence could not be read tonight.", alarm)
 
-        found = [(name, judge_one(name, self._circuit_evidence)) for name in self.site.circuits]
+        found = [(name, judge_circuit(name)) for name in self.site.circuits]
         found += [
             (name, verdicts.judge(self._well_evidence(name), alarms.get(name)))
             for name in self.site.wells
@@ -211,10 +213,7 @@ class Night(Steps):
         # A pipe may have its circuit's name, and the worse of the two then stands.
         for name, verdict in sorted(found, key=lambda each: each[1].rank):
             self.verdicts.setdefault(name, verdict)
-        raised = (verdicts.alert_for(*judged, self.as_of) for judged in self.verdicts.items())
-        self.holding += filter(None, raised)
-        known = open_alerts(self.layout) + earlier
-        self.holding += verdicts.unwatched_alerts(known, self.verdicts.keys(), self.as_of)
+        self.holding += verdict_alerts(self.layout, self.as_of, self.verdicts)
 
     @property
     def assets(self) -> dict[str, Any]:

@@ -86,14 +86,6 @@ def test_estimates_are_scored_as_the_champion_gave_them_before_it_saw_the_truth(
     assert sum(row[0] == "loop/forecast" for row in tonight) == 7
 
 
-def test_a_corrosion_alert_outlasts_its_feed(plant):
-    corroding = changed(CALM, "rate", ago(CALM, 3), lambda rate: rate * 0 + 9)
-    opened = plant.night(corroding, LAST_DAY)["corrosion", "loop"]
-    assert opened.since == ago(CALM, 3) and "90% interval" in opened.message
-    later = plant.night(corroding, LAST_DAY + timedelta(60), retrain=False)
-    assert later["corrosion", "loop"] == opened
-
-
 def test_a_night_with_nothing_new_has_its_page_without_evidently(plant):
     plant.night(CALM, LAST_DAY, retrain=False)
     night = f"""

@@ -1,25 +1,16 @@
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
-import numpy as np
 import pytest
 
 from corrocast.domain.alerts import Alert
-from corrocast.domain.life import LifeQuestion
 from corrocast.domain.night import Promotion, Standing
 from corrocast.domain.screening import Delivery, Finding, Screening, Tally
-from corrocast.integrity.life import assess
+from corrocast.domain.verdict import Verdict
 from corrocast.reports import answers
 from corrocast.reports.attention import matters
 from corrocast.reports.circuits import CircuitPanel
 from corrocast.reports.contents import Contest, NightReport
 from tests.support.nights import LOOP, NIGHT, STUDY, outlook, site_of
-
-
-def corrosion(seen, site=None, skill=True, **more):
-    site = site or site_of()
-    standings = {"loop/sensor": Standing(champion="linear", skill=skill, reason="")}
-    night = NightReport(NIGHT, "ok", problems=standings, outlooks={"loop": seen}, **more)
-    return answers.corrosion(site, night, [CircuitPanel(site, n, night) for n in site.circuits])
 
 
 def screening(readings=1000, set_aside=0, findings=()):
@@ -35,56 +26,39 @@ def screening(readings=1000, set_aside=0, findings=()):
 
 
 @pytest.mark.parametrize(
-    ("seen", "headline", "line"),
+    ("levels", "tone", "headline"),
     [
-        (outlook([9, 2]), "No", "2.00 mpy measured, limit 5"),
-        (outlook([2], forecast=[4.4]), "No", "limit 5; may reach 5.50"),
-        (outlook([2, 6]), "Yes: loop", "6.00 mpy measured, over the limit of 5"),
-        (outlook([2, 2], estimated=[2, 7]), "Yes: loop", "7.00 mpy estimated, over"),
-        (outlook([2, 2], forecast=[3, 8, 4]), "Yes: loop", "8.00 mpy forecast, over"),
-        (outlook([9, np.nan], estimated=[2, 3]), "No", "3.00 mpy estimated"),
-        (outlook([2], until=date(2025, 2, 20)), "Cannot say for loop", "no rate since 20 Feb"),
-        (outlook([2] + [np.nan] * 9), "Cannot say for loop", "no rate since 20 Feb"),
-        (outlook([np.nan]), "Cannot say for loop", "no rate tonight"),
-        (None, "Cannot say for loop", "no rate tonight"),
+        (["ok", "ok"], "good", "No"),
+        (["ok", "no_limit"], "plain", "No limit for b"),
+        (["inspect", "no_limit"], "warn", "No, but inspect a"),
+        (["inspect", "unknown"], "warn", "Cannot say for b"),
+        (["unknown", "suspect"], "bad", "Possibly: b"),
+        (["over", "over"], "bad", "Yes: 2 of 2"),
+        (["ok"], "warn", "Cannot say for b"),
     ],
 )
-def test_corrosion_is_denied_only_on_a_fresh_rate_under_the_limit(seen, headline, line):
-    answer = corrosion(seen)
-    assert answer.headline == headline
-    assert line in answer.lines[0]
+def test_the_page_answers_with_the_worst_verdict(levels, tone, headline):
+    found = {
+        name: Verdict(level, f"It is {level}.") for name, level in zip("ab", levels, strict=False)
+    }
+    site = site_of(circuits={"a": LOOP, "b": LOOP})
+    answer = answers.corrosion(answers.verdicts_of(site, NightReport(NIGHT, "ok", verdicts=found)))
+    assert (answer.tone, answer.headline) == (tone, headline)
 
 
-def test_an_estimate_without_skill_cannot_clear_a_circuit_whose_probe_is_dead():
-    seen = outlook([2] + [np.nan] * 9, estimated=[2] * 10)
-    assert corrosion(seen).headline == "No"
-    assert corrosion(seen, skill=False).headline == "Cannot say for loop"
+def test_no_kind_band_stands_beside_an_alarm_or_an_extrapolation():
+    def tags(seen, level):
+        night = NightReport(
+            NIGHT, "ok", outlooks={"loop": seen}, verdicts={"loop": Verdict(level, "")}
+        )
+        site = site_of(circuits={"loop": LOOP | {"limit": 2.5}})
+        return [fact.tag for fact in CircuitPanel(site, "loop", night).facts[:2]]
 
-
-def test_an_open_corrosion_alert_outweighs_a_low_rate():
-    alert = Alert("corrosion", "loop", "limit", NIGHT, "Too fast.")
-    assert corrosion(outlook([2]), alerts=[alert]).tone == "bad"
-
-
-def test_a_circuit_without_a_limit_is_not_called_safe():
-    site = site_of(circuits={"loop": LOOP | {"metal": None}})
-    assert corrosion(outlook([900]), site).headline == "No limit for loop"
-
-
-@pytest.mark.parametrize(
-    ("rate", "installed", "headline"),
-    [
-        ("0.01 mm/y", date(2024, 1, 1), "No"),
-        ("0.01 mm/y", date(2010, 1, 1), "No, but inspect riser"),
-        ("1 mm/y", date(2010, 1, 1), "Yes: riser"),
-    ],
-)
-def test_a_well_counts_by_its_conservative_life(rate, installed, headline):
-    well = {"wall": "10 mm", "required_wall": "5 mm", "rate": rate, "installed": installed}
-    site = site_of(studies={"lab": STUDY}, wells={"riser": well})
-    life = assess(LifeQuestion(well="riser"), site, None, None, NIGHT)
-    assert corrosion(None, site, lives={"riser": life}).headline == headline
-    assert corrosion(None, site).headline == "Cannot say for riser"
+    assert tags(outlook([2], [2]), "ok") == ["very good", "very good"]
+    assert tags(outlook([2.8], [2]), "over") == ["over the limit", None]
+    seen = outlook([2], [2])
+    seen.estimates.extrapolated[:] = True
+    assert tags(seen, "ok") == ["very good", None]
 
 
 def test_data_is_trusted_only_when_all_was_read_and_validated():

@@ -128,12 +128,13 @@ def test_a_coarse_slow_sensor_is_not_stuck():
     assert "stuck" not in sensor_flags(np.round(25 + drift))
 
 
-def test_a_probe_that_drops_dead_is_stuck_and_one_that_rests_again_is_not():
+def test_a_probe_that_drops_dead_stays_in_doubt_unless_its_floor_is_declared():
     values = lively(24 * 200, 2, 0.03)
     values[500:900] = 0.01
     assert probe_flags(values) == {"stuck": span(500, 900)}
     values[3000:3300] = 0.01
-    assert probe_flags(values) == {}
+    assert probe_flags(values) == {"dead": span(500, 900) + span(3000, 3300)}
+    assert probe_flags(values, probe={"unit": "mpy", "rests_at": [0.01]}) == {}
 
 
 def test_a_dead_sensor_that_stirs_is_still_dead():

@@ -119,7 +119,7 @@ class _Judge:
         alarms = upsets.far & self.unprobed
         if (place := _last(alarms)) is None or (self.believed[place + 1 :] <= self.limit).any():
             return None
-        sensor = self.probe.as_read.column(upsets.keys[upsets.sensor[place]])
+        sensor = upsets.values[upsets.sensor[place]]
         if np.isfinite(sensor[place + 1 :]).any() and not upsets.far[place + 1 :].any():
             return None
         since = self.probe.day(_first_of_run(alarms))

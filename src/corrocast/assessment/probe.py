@@ -38,10 +38,6 @@ def _daily_mean(hourly: Floats, fewest: int) -> Floats:
     return np.where(hours >= fewest, np.nansum(by_day, axis=1) / np.maximum(hours, 1), np.nan)
 
 
-def _at_close(hours: Mask) -> Mask:
-    return np.asarray(2 * hours.reshape(-1, 24)[:, -LAST_HOURS:].sum(axis=1) > LAST_HOURS)
-
-
 def _run_lengths(holds: Mask) -> Floats:
     """Gives, for each hour, for how many hours up to it the condition has held."""
     hours = np.arange(len(holds))
@@ -128,6 +124,15 @@ class ProbeRecord:
         """The lowest of each day's last hours, which shows a rise that its mean does not yet."""
         return np.asarray(self.unexplained.reshape(-1, 24)[:, -LAST_HOURS:].min(axis=1))
 
+    def _at_close(self, hours: Mask) -> Mask:
+        """Gives the days whose last hours were mostly such hours. A stop changes no state."""
+        running = (self.flags != Flag.STOPPED.value) | self._flow_states[1] | self._unproven
+        so_far = np.append(0, np.cumsum(hours[running]))
+        ends = np.cumsum(running)[23::24]
+        return np.asarray(
+            2 * (so_far[ends] - so_far[np.maximum(ends - LAST_HOURS, 0)]) > LAST_HOURS
+        )
+
     @cached_property
     def pegged(self) -> Mask:
         """The days that end with the probe at the top of its scale, declared or not."""
@@ -143,7 +148,7 @@ class ProbeRecord:
         near = (rate > _PEGGED_SHARE * self._limit) & (rate > read.min(initial=np.inf))
         stuck = (self.flags == Flag.STUCK.value) & risen
         saturated = (self.flags == Flag.SATURATED.value) & np.isfinite(rate)
-        return _at_close(saturated | stuck | at_top & (risen | near))
+        return self._at_close(saturated | stuck | at_top & (risen | near))
 
     def tag_hours(self, key: str) -> Floats:
         """Gives, for each hour, for how long a state tag has set the probe's readings aside."""
@@ -162,7 +167,7 @@ class ProbeRecord:
         denied = (self.flags == Flag.STOPPED.value) & self._flow_states[1]
         left_on = self._serviced > 24
         faulty = np.isin(self.flags, _FAULTS)
-        return _at_close(faulty | denied | left_on | self._unproven) | self.pegged
+        return self._at_close(faulty | denied | left_on | self._unproven) | self.pegged
 
     @cached_property
     def trusted(self) -> Floats:

@@ -129,14 +129,15 @@ class Wording:
         upsets = self.evidence.upsets
         key = upsets.keys[upsets.sensor[place]]
         unit = f" {unit}" if (unit := self.evidence.circuit.sensors[key].unit) else ""
-        usual = figure(upsets.usual[upsets.sensor[place]])
+        sensor = upsets.sensor[place]
+        value, usual = figure(upsets.values[sensor, place]), figure(upsets.usual[sensor])
         read = self.probe.read[place]
         probe = (
             f"The probe read {self.rate(read)}, but" if np.isfinite(read) else "The probe cannot"
         )
         doubt = self.doubt(place) or "it has no reading for that day"
         return (
-            f"The sensor {key!r} read {figure(upsets.value[place])}{unit} on "
+            f"The sensor {key!r} read {value}{unit} on "
             f"{self.probe.day(place)}, against a usual {usual}, which may well corrode faster than "
             f"the limit of {self.rate(self.limit or 0)}. {probe}"
             + (f" {doubt}." if np.isfinite(read) else f" rule that out: {doubt}.")

@@ -24,6 +24,7 @@ _FAR_FACTOR = 4  # This is an upset even where the usual rate is far under the l
 _UNANSWERED_FACTOR = 2.5
 _LEAST_ANSWER = 1 / 3  # A live probe shows at least this power of the factor.
 _USUAL_SPREADS = 3
+_STEADY = 1.6  # A positive sensor that stays within this ratio may be a dose, which acts by ratios.
 _FEWEST_DAYS, _REFERENCE_DAYS = 5, 365
 
 
@@ -33,7 +34,7 @@ class Upsets:
 
     keys: list[str]
     sensor: Ints  # This indexes `keys`.
-    value: Floats
+    values: Floats  # This has a row for each key.
     usual: Floats  # This has a place for each key.
     far: Mask  # The day's water implies a rate over the limit.
     unanswered: Mask  # It has done so for two days, and the probe has hardly moved.
@@ -65,11 +66,12 @@ def _doublings_by_range(values: Floats, reference: Floats) -> Floats:
     low, high = reference.min(), reference.max()
     # A set point hardly moves, so its range is no measure of what is far.
     width = max(high - low, 0.1 * max(abs(low), abs(high)), 1e-12)
-    beyond = np.maximum(values - high, low - values) / width
-    if 0 < high < 2 * low:  # A steady positive sensor may be a dose, which acts by ratios.
-        ratio = np.maximum(values / np.median(reference), 0.01)
-        beyond = np.maximum(beyond, np.abs(np.log(ratio) / np.log(_DOUBLING_RATIO["inhibitor"])))
-    return np.where((values > high) | (values < low), beyond, 0)
+    beyond = np.asarray(np.maximum(values - high, low - values) / width)
+    low, usual, high = np.quantile(reference, (0.1, 0.5, 0.9))
+    if not 0 < high < _STEADY * low:
+        return beyond
+    ratios = np.abs(np.log(np.maximum(values / usual, 0.01)) / np.log(_DOUBLING_RATIO["inhibitor"]))
+    return np.where(ratios >= 1, np.maximum(beyond, ratios), beyond)
 
 
 def find_upsets(probe: ProbeRecord, limit: float) -> Upsets:
@@ -102,11 +104,10 @@ def find_upsets(probe: ProbeRecord, limit: float) -> Upsets:
     mute = (
         far & heard & (sure >= _UNANSWERED_FACTOR) & (probe.trusted < level * sure**_LEAST_ANSWER)
     )
-    sensor_at = factors.argmax(axis=0)
     return Upsets(
         list(sensors),
-        sensor_at,
-        values[sensor_at, np.arange(days)],
+        factors.argmax(axis=0),
+        values,
         usual,
         far,
         mute & np.append(False, far[:-1]),

@@ -61,6 +61,15 @@ class History:
     def window(self, last: date) -> "History":
         return self.between(last - timedelta(WINDOW_DAYS - 1), last)
 
+    def without(self, key: str, days: list[date]) -> "History":
+        """Gives the history with no value of that column on those days."""
+        if not days:
+            return self
+        daily, hourly, column = self.daily.copy(), self.hourly.copy(), self.keys.index(key)
+        places = [(day - self.first_day).days for day in days]
+        daily[places, column] = hourly[places, :, column] = np.nan
+        return History(self.first_day, self.units, daily, hourly)
+
     def select(self, units: dict[str, str | None]) -> "History":
         """The columns that a model was trained on.
 
