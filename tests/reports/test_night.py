@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from corrocast.assessment.verdicts import judge
 from corrocast.domain.drift import Drift
 from corrocast.domain.life import LifeQuestion
 from corrocast.domain.night import Standing
@@ -90,8 +91,9 @@ def test_a_site_of_wells_alone_shows_their_life(layout):
     pipe = {"wall": "10 mm", "required_wall": "6 mm", "mill_tolerance": 0, "installed": NIGHT}
     site = Site(name="Field", wells={"riser": pipe | {"rate": "0.2 mm/y"}})
     life = assess(LifeQuestion(well="riser"), site, None, None, NIGHT)
-    text = Page(write_night(site, layout, NightReport(NIGHT, "ok", lives={"riser": life}))).text
-    assert "riser: 20.0 years left" in text
+    night = NightReport(NIGHT, "ok", lives={"riser": life}, verdicts={"riser": judge(life)})
+    text = Page(write_night(site, layout, night)).text
+    assert "riser: The conservative life is 20.0 years" in text
     assert "Nothing to check" in text
     assert dead_links(layout.reports) == []
 
