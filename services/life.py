@@ -35,12 +35,13 @@ def life_of(
         doubts.extend(model.warnings)
         return model.predictor
 
-    def history_for(circuit: str) -> History | None:
+    def history_for(circuit: str, as_read: bool = False) -> History | None:
         if bundled:
             raise InvalidInput("circuit: a bundle stores no probe history; give a rate instead")
         from corrocast.storage.history import load_history
 
-        return load_history(layout, circuit)
+        return load_history(layout, circuit, as_read)
 
-    life = assess(question, site, predictor_for, history_for, today)
+    as_read_for = partial(history_for, as_read=True)
+    life = assess(question, site, predictor_for, history_for, today, as_read_for)
     return life.model_copy(update={"warnings": [*doubts, *life.warnings]})
