@@ -33,6 +33,30 @@ def postgres_url(policy: Policy) -> str | None:
     return url
 
 
+def _online_postgres(url: str) -> dict[str, Any]:
+    """Feast's online store takes no URL, so it gets what a connection by the URL comes to.
+
+    That covers the URL's options, libpq's own variables and the role's search path.
+    """
+    import psycopg
+
+    with psycopg.connect(url) as connection:
+        info, (schema,) = connection.info, next(connection.execute("SELECT current_schema()"))
+        given = {option.keyword.decode(): option.val for option in connection.pgconn.info}
+        files = {key: given[key] for key in ("sslrootcert", "sslcert", "sslkey")}
+        return {
+            "type": "postgres",
+            "host": info.host,
+            "port": info.port,
+            "database": info.dbname,
+            "db_schema": schema or "public",
+            "user": info.user,
+            "password": info.password,
+            "sslmode": (given["sslmode"] or b"prefer").decode(),
+            **{f"{key}_path": os.fsdecode(path) for key, path in files.items() if path},
+        }
+
+
 def _databases(layout: Layout, policy: Policy) -> tuple[str, dict[str, Any]]:
     from sqlalchemy import URL, make_url
 
@@ -41,15 +65,7 @@ def _databases(layout: Layout, policy: Policy) -> tuple[str, dict[str, Any]]:
         registry = URL.create("sqlite", database=str(home / "registry.sqlite"))
         return str(registry), {"type": "sqlite", "path": str(home / "online.sqlite")}
     url = make_url(text).set(drivername="postgresql+psycopg")
-    return url.render_as_string(hide_password=False), {
-        "type": "postgres",
-        "host": url.host or "localhost",
-        "port": url.port or 5432,
-        "database": url.database,
-        "user": url.username,
-        "password": url.password or "",
-        "sslmode": url.query.get("sslmode", "prefer"),
-    }
+    return url.render_as_string(hide_password=False), _online_postgres(text)
 
 
 def open_store(layout: Layout, policy: Policy) -> Any:

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corrocast.domain.errors import CorrocastError
+from corrocast.domain.loopback import LOOPBACK
 from corrocast.domain.tether import spawn
 from corrocast.storage.layout import Layout
 from corrocast.storage.logs import log_file
 
-LOOPBACK = "127.0.0.1"
 _START_SECONDS = 180
 
 

@@ -3,7 +3,8 @@
 import time
 from datetime import date
 
-from corrocast.domain.policy import Policy
+from corrocast.domain.site import Site
+from corrocast.flows.record import prune_runs
 from corrocast.reports import night as reports
 from corrocast.services import registry
 from corrocast.storage.layout import Layout
@@ -12,7 +13,8 @@ from corrocast.storage.served import prune_served
 _DAY_SECONDS = 86_400
 
 
-def prune(policy: Policy, layout: Layout, as_of: date) -> None:
+def prune(site: Site, layout: Layout, as_of: date) -> None:
+    policy = site.policy
     registry.prune(layout, policy.keep_versions)
     reports.prune(layout, policy.keep_report_days, as_of)
     prune_served(layout, policy.keep_log_days)
@@ -22,3 +24,4 @@ def prune(policy: Policy, layout: Layout, as_of: date) -> None:
     # What a killed run was in the middle of writing.
     for path in (*layout.state.rglob(".*.partial"), *layout.reports.rglob(".*.partial")):
         path.unlink(missing_ok=True)
+    prune_runs(site, layout)

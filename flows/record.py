@@ -1,19 +1,23 @@
 """What Prefect's own pages show of a run."""
 
 import socket
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID
 
 from prefect import get_client
 from prefect.artifacts import create_markdown_artifact
-from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
 from prefect.states import Crashed
 
 from corrocast.domain.site import Site
+from corrocast.flows.server import is_own_server
 from corrocast.storage.layout import Layout, slug
+
+_CENTURY_DAYS = 36_500  # A policy that keeps logs for ever must still give a date.
 
 
 def _text(value: object) -> str:
@@ -45,11 +49,33 @@ def flush() -> None:
     EventsWorker.drain_all(timeout=10)
 
 
-def mark_killed_runs(layout: Layout) -> None:
+def site_key(site: Site, layout: Layout) -> str:
+    """Names the site to Prefect. It leaves out the host, whose name a new container changes."""
+    return slug(f"{site.name} {layout.root}")
+
+
+def prune_runs(site: Site, layout: Layout) -> None:
+    """Deletes the site's runs that are older than its logs, and no other run on a team's server."""
+    oldest = datetime.now(UTC) - timedelta(min(site.policy.keep_log_days, _CENTURY_DAYS))
+    aged: dict[str, Any] = {"expected_start_time": {"before_": oldest}}
+    if not is_own_server(layout):
+        first_release = slug(f"site {socket.gethostname()} {layout.root}")
+        aged["tags"] = {"any_": [site_key(site, layout), first_release]}
+    with get_client(sync_client=True) as client:
+        # The server gives 200 at most, so a long backlog goes over several nights.
+        for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(aged)):
+            of_run = ArtifactFilter.model_validate({"flow_run_id": {"any_": [run.id]}})
+            for artifact in client.read_artifacts(artifact_filter=of_run):
+                client.delete_artifact(artifact.id)
+            client.delete_flow_run(run.id)
+
+
+def mark_killed_runs(site: Site, layout: Layout) -> None:
     """Called with the site held, so any other run of it that Prefect shows as running is dead."""
-    tag = slug(f"site {socket.gethostname()} {layout.root}")
+    tag = site_key(site, layout)
     running = {"state": {"type": {"any_": ["RUNNING"]}}, "tags": {"all_": [tag]}}
     with get_client(sync_client=True) as client:
         for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(running)):
-            client.set_flow_run_state(run.id, Crashed(message="Killed."), force=True)
-        client.update_flow_run(UUID(flow_run.id), tags=[*flow_run.tags, tag])
+            if str(run.id) != flow_run.id:  # A deployment's runs bear the tag from their start.
+                client.set_flow_run_state(run.id, Crashed(message="Killed."), force=True)
+        client.update_flow_run(UUID(flow_run.id), tags=list({*flow_run.tags, tag}))

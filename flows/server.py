@@ -12,7 +12,8 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from corrocast.flows.processes import LOOPBACK, Helper, free_port, helper
+from corrocast.domain.loopback import LOOPBACK, bypass_proxies
+from corrocast.flows.processes import Helper, free_port, helper
 from corrocast.storage.layout import Layout, replacing, write_file
 from corrocast.storage.runs import is_held
 
@@ -21,6 +22,7 @@ API_URL, AUTH = "PREFECT_API_URL", "PREFECT_API_AUTH_STRING"
 
 def settle_in(layout: Layout) -> None:
     """Prefect reads its settings on import, so this comes first."""
+    bypass_proxies()
     home = layout.home("prefect")
     home.mkdir(parents=True, exist_ok=True)
     os.environ.update(
@@ -43,6 +45,12 @@ def _password(layout: Layout) -> str:
             scratch.touch(0o600)
             scratch.write_text(f"admin:{secrets.token_urlsafe(16)}")
     return path.read_text()
+
+
+def is_own_server(layout: Layout) -> bool:
+    """Tells the site's own server, where everything is the site's, from a team's."""
+    path = layout.home("prefect") / "password"
+    return path.exists() and os.environ.get(AUTH) == path.read_text()
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from prefect.client.schemas.objects import State
 from prefect.utilities.annotations import quote
 
 from corrocast.domain.errors import CorrocastError
+from corrocast.flows.wording import explain
 
 log = logging.getLogger("corrocast")
 Given = ParamSpec("Given")
@@ -46,9 +47,7 @@ class Steps:
         self.failed_subjects: set[str] = set()
 
     def fail(self, step: str, subject: str, error: BaseException) -> None:
-        known = isinstance(error, CorrocastError | OSError)
-        cause = str(error) if known else f"{type(error).__name__}: {error}"
-        self.failures.append(f"{step} {subject}".strip() + f": {cause[:500]}")
+        self.failures.append(f"{step} {subject}".strip() + f": {explain(error)}")
         self.failed_subjects.add(subject.partition("/")[0])
         log.error("Failed to %s", self.failures[-1], exc_info=error)
 

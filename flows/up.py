@@ -2,21 +2,39 @@
 
 import logging
 import os
-import signal
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Self
 
+from corrocast.domain.errors import CorrocastError
+from corrocast.domain.loopback import LOOPBACK
 from corrocast.domain.site import Site
+from corrocast.domain.tether import stop_on_signals
 from corrocast.features.store import postgres_url
-from corrocast.flows.processes import LOOPBACK, free_port, helper
+from corrocast.flows.breakdown import (
+    remember_site,
+    report_missed,
+    report_overdue,
+    report_unattended,
+)
+from corrocast.flows.calendar import due_night, never_started
+from corrocast.flows.processes import Helper, free_port, helper
 from corrocast.flows.server import API_URL, announcement, own_server, settle_in
+from corrocast.monitoring.notify import Notice, announce
 from corrocast.services.launch import check_address, url_of
+from corrocast.storage.derived import check_prefect
 from corrocast.storage.layout import Layout
 from corrocast.storage.logs import only_our_messages
+from corrocast.storage.runs import is_held
 
 log = logging.getLogger("corrocast")
+
+# Prefect's runner asks for due runs every 10 seconds, so a night this late will not start.
+START_SECONDS = 300
+RETRY_SECONDS = 15  # A team's server that is down is tried again after this long.
 
 
 @dataclass(frozen=True)
@@ -36,11 +54,85 @@ class Addresses:
         return {"url": url_of(self.host, self.port), "prefect": own}
 
 
+class Schedule:
+    """Keeps the process that starts the nights running, and reports a night that it misses."""
+
+    def __init__(self, site: Site, layout: Layout, outlast_server: bool) -> None:
+        self._site, self._layout, self._outlast_server = site, layout, outlast_server
+        self._stack = ExitStack()
+        self._part = self._start()
+        self._stopped_at: float | None = None
+        self._in_time_at = time.monotonic()
+
+    def _start(self) -> Helper:
+        args = [str(self._layout.root)]
+        part = helper(self._layout, "schedule", "corrocast.flows.schedule", args)
+        return self._stack.enter_context(part)
+
+    def close(self) -> None:
+        self._stack.close()
+        report_unattended(self._layout)  # A supervisor may now kill the watchdog too.
+
+    def _revive(self) -> None:
+        if self._stopped_at is not None:
+            if time.monotonic() - self._stopped_at > RETRY_SECONDS:
+                self._part, self._stopped_at = self._start(), None
+        elif self._part.process.poll() is not None:
+            log.warning("The schedule stopped, and is started again; see %s", self._part.log)
+            self._stack.close()
+            self._stopped_at = time.monotonic()
+
+    def tend(self) -> None:
+        if self._outlast_server:
+            self._revive()
+        else:
+            self._part.check()
+        site, layout, now = self._site, self._layout, datetime.now(self._site.zone)
+        report_unattended(layout)
+        if not never_started(site, layout, now) or is_held(layout):
+            self._in_time_at = time.monotonic()
+        elif self._stopped_at is not None or time.monotonic() - self._in_time_at > START_SECONDS:
+            failure = (
+                "start: Prefect did not start the night. Check that its server is up; "
+                f"see {self._part.log}"
+            )
+            report_missed(site, layout, due_night(site, now), failure)
+            self._in_time_at = time.monotonic()
+
+
+@contextmanager
+def told_if_overdue(layout: Layout) -> Iterator[None]:
+    """An `up` that its supervisor restarts in vain runs no night, which must not pass unseen."""
+    try:
+        yield
+    except Exception as error:
+        report_overdue(layout, f"`corrocast up` cannot run: {error}")
+        raise
+
+
+def _tend(site: Site, layout: Layout, parts: list[Helper], schedule: Schedule) -> None:
+    try:
+        while True:
+            for part in parts:
+                part.check()
+            schedule.tend()
+            time.sleep(1)
+    except CorrocastError as error:
+        body = f"No night runs and no question is answered until it is started again: {error}"
+        with suppress(Exception):  # The error at hand is the one to show.
+            announce(site, layout, Notice(f"up {site.today()}", "`corrocast up` stopped", body))
+        raise
+
+
 def stay_up(site: Site, layout: Layout, at: Addresses, workers: int) -> None:
-    """If one part stops, all do, so that a supervisor notices and starts them again."""
+    """If one of our parts stops, all do, so that a supervisor notices and starts them again.
+
+    A team's Prefect server is not ours to restart, so the service outlasts it.
+    """
     postgres_url(site.policy)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_on_signals()
     with only_our_messages(layout), suppress(KeyboardInterrupt), ExitStack() as stack:
+        remember_site(site, layout)
         settle_in(layout)
         announcement(layout).unlink(missing_ok=True)  # left by an earlier `up`
         serve = ["serve", f"--site={layout.root}", f"--host={at.host}", f"--port={at.port}"]
@@ -48,16 +140,14 @@ def stay_up(site: Site, layout: Layout, at: Addresses, workers: int) -> None:
         parts = [stack.enter_context(service)]
         log.info("Service: %s, with the reports under /reports/", at.urls["url"])
         if at.prefect_port:
+            for note in [] if is_held(layout) else check_prefect(layout):
+                log.warning("%s", note)
             server, ready = stack.enter_context(own_server(layout, at.prefect_port, ui=True))
             ready()
             parts.append(server)
             password = layout.home("prefect") / "password"
             log.info("Prefect: %s (its password is in %s)", at.urls["prefect"], password)
-        schedule = helper(layout, "schedule", "corrocast.flows.schedule", [str(layout.root)])
-        parts.append(stack.enter_context(schedule))
+        schedule = stack.enter_context(closing(Schedule(site, layout, not at.prefect_port)))
         hour = f"{site.policy.run_at:%H:%M} {site.zone}"
         log.info("The night runs at %s. Ctrl-C stops everything.", hour)
-        while True:
-            for part in parts:
-                part.check()
-            time.sleep(1)
+        _tend(site, layout, parts, schedule)

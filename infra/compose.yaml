@@ -4,11 +4,10 @@
 #   postgres = "CORROCAST_POSTGRES"
 name: corrocast
 
+# The service `prefect` builds the image, and the others wait for it.
 x-corrocast: &corrocast
   image: corrocast
-  build:
-    context: ..
-    dockerfile: infra/Dockerfile
+  pull_policy: never
   init: true
   restart: unless-stopped
 
@@ -36,6 +35,10 @@ services:
 
   prefect:
     <<: *corrocast
+    build:
+      context: ..
+      dockerfile: infra/Dockerfile
+    pull_policy: build
     command: [prefect, server, start, --host, 0.0.0.0]
     environment:
       DO_NOT_TRACK: "1"
@@ -58,6 +61,7 @@ services:
   dask-scheduler:
     <<: *corrocast
     command: [dask, scheduler, --no-dashboard]
+    depends_on: [prefect]
 
   dask-worker:
     <<: *corrocast

@@ -16,7 +16,7 @@ from corrocast.services.catalogue import Catalogue, Served, Snapshot
 from corrocast.services.champion import Model
 from corrocast.services.journal import Journal
 from corrocast.services.life import life_of
-from corrocast.services.replies import Reply, refusal_for
+from corrocast.services.replies import Reply, refusal, refusal_for
 from corrocast.services.schemas import Answer, Rows
 from corrocast.services.screened import Screened
 
@@ -113,6 +113,13 @@ class Desk:
         served.cached.clear()
         served.cached[today] = reply = _reply(answers.answer(model, predictions, newest))
         return reply
+
+    def status(self) -> Reply:
+        if self.catalogue.bundled:
+            return refusal("not_found", "a bundle runs no night, so it has no status")
+        from corrocast.storage.summary import site_status  # A bundle lacks what it imports.
+
+        return Reply(orjson.dumps(site_status(self.catalogue.layout)))
 
     def life(self, body: bytes) -> Reply:
         catalogue, snapshot = self.catalogue, self.catalogue.snapshot

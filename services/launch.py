@@ -4,14 +4,13 @@ import logging
 import multiprocessing
 import os
 import shutil
-import signal
 import socket
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import wait
 
 from corrocast.domain.errors import ConfigurationError, CorrocastError
-from corrocast.domain.tether import end_with_parent
+from corrocast.domain.tether import end_with_parent, stop_on_signals
 from corrocast.services.access import KEY_VARIABLE, api_key, is_loopback
 from corrocast.services.registry import bentoml_at
 from corrocast.storage.layout import Layout
@@ -119,7 +118,7 @@ def serve(
 ) -> None:
     """Blocks until SIGTERM or Ctrl-C. Call it from the main thread."""
     _show_messages()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_on_signals()
     with suppress(KeyboardInterrupt), _listen(host, port) as listener:
         url = url_of(host, listener.getsockname()[1])
         log.info("Serving at %s, with the reports at %s/reports/", url, url)

@@ -1,12 +1,17 @@
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from corrocast.domain.errors import ConfigurationError
 from corrocast.flows.calendar import missed_a_night, night_of
+from corrocast.storage.attempts import INTERRUPTED, Attempt, end_attempt, save_attempt
 from corrocast.storage.layout import Layout
-from corrocast.storage.runs import begin_run, finish_run
-from corrocast.storage.summary import INTERRUPTED, site_status
+from corrocast.storage.runs import begin_run, finish_run, holding, stamp
+from corrocast.storage.summary import site_status
 from tests.support.training import SITE
 
 NIGHT = date(2025, 3, 10)
@@ -58,3 +63,51 @@ def test_status_tells_of_a_killed_run(layout):
     begin_run(layout, NIGHT + timedelta(1), "night")
     status = site_status(layout)
     assert (status["status"], status["failures"]) == ("failed", [INTERRUPTED])
+
+
+@pytest.mark.parametrize(("hours", "status"), [(25, "ok"), (27, "failed"), (24 * 400, "failed")])
+def test_an_overdue_night_fails_the_status(layout, hours, status):
+    ran(layout, NIGHT)
+    ran(layout, NIGHT + timedelta(1), "ingest")
+    found = site_status(layout, datetime.now(UTC) + timedelta(hours=hours))
+    assert found["status"] == status
+    assert all("no night has run since" in failure for failure in found["failures"])
+
+
+@pytest.mark.parametrize(("lasting", "status"), [(5, "ok"), (30, "failed")])
+def test_a_night_under_way_is_in_time_unless_it_never_ends(layout, lasting, status):
+    ran(layout, NIGHT)
+    began = datetime.now(UTC) + timedelta(1)
+    with holding(layout):
+        save_attempt(layout, "begun", Attempt(NIGHT + timedelta(1), "night", stamp(began)))
+        assert site_status(layout, began + timedelta(hours=lasting))["status"] == status
+
+
+@pytest.mark.parametrize("content", [b"", b'{"as_of": "2025', b"[]", b"\xff"])
+def test_a_damaged_record_of_a_failure_is_still_a_failure(layout, content):
+    ran(layout, NIGHT)
+    end_attempt(layout, "night", Attempt(NIGHT, "night"))
+    (layout.state / "attempt-night.json").write_bytes(content)
+    assert site_status(layout)["status"] == "failed"
+
+
+RUNS = st.tuples(
+    st.sampled_from(["night", "ingest", "backfill"]),
+    st.sampled_from(["succeeds", "fails a step", "breaks off"]),
+)
+
+
+@given(st.lists(RUNS, min_size=1, max_size=6))
+def test_only_a_whole_night_ends_a_nights_failure(runs):
+    with TemporaryDirectory() as folder:
+        layout, failed = Layout(Path(folder)), {}
+        ran(layout, NIGHT)
+        for scope, end in runs:
+            if end == "breaks off":
+                end_attempt(layout, scope, Attempt(NIGHT, scope))
+            else:
+                ran(layout, NIGHT, scope, ["train"] if end == "fails a step" else [])
+                end_attempt(layout, scope)
+            failed = ({} if scope == "night" else failed) | {scope: end != "succeeds"}
+            expected = "failed" if failed.get("night") or failed.get("ingest") else "ok"
+            assert site_status(layout)["status"] == expected

@@ -6,7 +6,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.support.commands import answer, corrocast, eventually, serving, started
+from tests.support.commands import alive, answer, corrocast, eventually, serving, started
 from tests.support.sites import champions, correct_last_days, predictions
 
 STAGES = [
@@ -19,13 +19,6 @@ STAGES = [
     "Promoted",
     "Writing the report",
 ]
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def kill_at(site, stage):
@@ -92,6 +85,7 @@ def test_a_full_disk_fails_the_run_and_loses_nothing(trained_site, small_disk, u
             filler.unlink(missing_ok=True)
             filler.write_bytes(bytes(shutil.disk_usage(small_disk).free - spare))
             corrocast("run", "--site", site, status=1)
+            assert answer("status", "--site", site)["status"] == "failed"
             assert_serves(url)
     filler.unlink()
     assert_recovers(site, undisturbed)

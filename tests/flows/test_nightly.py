@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import sqlite3
 from contextlib import closing
 from datetime import date, timedelta
@@ -79,8 +80,8 @@ def test_a_failed_circuit_fails_the_run_while_the_others_go_on(site_copy):
     """Along the way: a correction is served, a pin holds, and a young study says what it needs."""
     layout = Layout(site_copy)
     correct_last_days(site_copy)
-    (layout.features("secondary") / "days.parquet").unlink()
-    (layout.features("secondary") / "days.parquet").mkdir()
+    shutil.rmtree(layout.monitoring("secondary"))
+    layout.monitoring("secondary").write_text("A file stands where the folder should be.")
     (site_copy / "inbox/young.csv").write_text("ph,rate\n7,1\n8,2\n9,3\n")
     add_to_site(
         site_copy,

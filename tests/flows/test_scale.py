@@ -1,14 +1,18 @@
 import json
 import shutil
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import httpx
 import psycopg
 import pytest
 from distributed import Client
+from feast.infra.utils.postgres.connection_utils import _get_conn
 
+from corrocast.domain.policy import Policy
 from corrocast.domain.tether import spawn
+from corrocast.features.store import open_store
 from corrocast.flows.processes import free_port
+from corrocast.storage.layout import Layout
 from tests.support.commands import answer, corrocast, serving
 from tests.support.sites import add_to_site, champions, postgres, predictions
 
@@ -71,3 +75,37 @@ def test_a_local_cluster_gives_the_same_champions(first_night, fresh_site):
     add_to_site(fresh_site, '[policy]\ndask = "local"')
     summary = answer("run", "--site", fresh_site)
     assert champions(summary) == champions(json.loads(first_night[1].stdout))
+
+
+@pytest.mark.parametrize("scheduler", ["has no worker", "is down"])
+def test_a_cluster_that_cannot_train_fails_the_night_after_the_stated_wait(wired, scheduler):
+    rows = "".join(f"{6 + n / 10},{9 - n / 5 + n % 3 / 10}\n" for n in range(30))
+    (wired.site / "inbox/more.csv").write_text(f"ph,rate\n{rows}")
+    port = free_port()
+    add_to_site(wired.site, f'dask = "tcp://127.0.0.1:{port}"\ndask_wait_seconds = 3')
+    with ExitStack() as stack:
+        if scheduler == "has no worker":
+            where = ["--port", str(port), "--host", "127.0.0.1", "--no-dashboard"]
+            where += ["--dashboard-address", "127.0.0.1:0"]
+            stack.enter_context(spawn("dask", ["scheduler", *where]))
+            Client(f"tcp://127.0.0.1:{port}", timeout=120, set_as_default=False).close()
+        [failure] = wired.run(status=1)["failures"]
+    cause = "no worker for 3 seconds" if scheduler == "has no worker" else "cannot be used"
+    assert failure.startswith("train young/rate: the Dask") and cause in failure
+    assert cause in wired.page() and len(wired.told(cause)) == 1
+
+
+@pytest.mark.parametrize("by", ["role", "url"])
+def test_the_online_store_takes_the_schema_and_certificate_of_the_url(tmp_path, monkeypatch, by):
+    with postgres() as url:
+        with psycopg.connect(url, autocommit=True) as db:
+            db.execute("CREATE ROLE plant LOGIN; CREATE SCHEMA water AUTHORIZATION plant")
+            if by == "role":
+                db.execute("ALTER ROLE plant SET search_path = water")
+        query = f"?sslrootcert={tmp_path}/ca.pem" + "&options=-csearch_path%3Dwater" * (by == "url")
+        monkeypatch.setenv("PLANT_DATABASE", url.replace("corrocast:", "plant:") + query)
+        (layout := Layout(tmp_path)).home("feast").mkdir(parents=True)
+        store = open_store(layout, Policy(postgres="PLANT_DATABASE"))
+        with _get_conn(store.config.online_store) as online:
+            assert online.execute("SELECT current_schema()").fetchone() == ("water",)
+            assert online.info.get_parameters()["sslrootcert"] == f"{tmp_path}/ca.pem"

@@ -1,4 +1,9 @@
-from datetime import datetime, timedelta
+import os
+import shutil
+import signal
+import sys
+from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import httpx
 import psutil
@@ -6,7 +11,8 @@ import pytest
 
 from corrocast.demo.loop import ZONE
 from corrocast.flows.processes import free_port
-from corrocast.storage.layout import Layout
+from corrocast.storage.attempts import latest_night, load_attempt
+from corrocast.storage.layout import Layout, slug
 from corrocast.storage.ledger import ledger
 from corrocast.storage.runs import last_run
 from tests.support.commands import answer, eventually, started, wait_until_ready
@@ -66,8 +72,7 @@ def test_the_scheduler_fires_a_run_and_the_service_picks_up_its_champion(site_co
 def test_one_run_catches_up_and_a_broken_site_file_is_reported(site_copy):
     layout = Layout(site_copy)
     night = last_run(layout, "night").as_of
-    with ledger(layout, write=True) as db:
-        db.execute("UPDATE runs SET as_of = ?", (str(night - timedelta(5)),))
+    miss_nights(site_copy)
     add_to_site(site_copy, f"[policy]\nrun_at = {datetime.now(ZONE) - timedelta(hours=1):%H:%M}:00")
     up = Up(site_copy)
     with started(*up.args):
@@ -87,3 +92,77 @@ def test_one_run_catches_up_and_a_broken_site_file_is_reported(site_copy):
         )
         eventually(lambda: "FAILED" in {run["state_type"] for run in up.ended()})
         assert "did you mean 'run_at'" in answer("status", "--site", site_copy)["failures"][0]
+
+
+def hour_ago():
+    return f"run_at = {datetime.now(UTC) - timedelta(hours=1):%H:%M}:00"
+
+
+def miss_nights(site):
+    with ledger(Layout(site), write=True) as db:
+        db.execute("UPDATE runs SET as_of = date(as_of, '-5 days')")
+
+
+def test_a_night_killed_under_up_is_told_of_and_the_site_keeps_one_schedule(wired):
+    miss_nights(wired.site)
+    add_to_site(wired.site, hour_ago())
+    up, layout = Up(wired.site), Layout(wired.site)
+    with started(*up.args, env=wired.env) as process:
+        os.kill(eventually(lambda: load_attempt(layout, "begun")).process, signal.SIGKILL)
+        eventually(lambda: wired.told("interrupted"))
+        wired.assert_failed_everywhere("interrupted")
+        wait_until_ready(process, up.url)
+        [first] = up.read("deployments")
+
+    up = Up(shutil.move(wired.site, wired.site.with_name("moved")))
+    with started(*up.args, env=wired.env):
+        eventually(lambda: "COMPLETED" in {run["state_type"] for run in up.ended()})
+        assert [each["id"] != first["id"] for each in up.read("deployments")] == [True]
+        assert answer("status", "--site", up.site)["failures"] == []
+
+
+@pytest.mark.acceptance
+def test_the_service_outlasts_the_teams_prefect_server(wired, tmp_path):
+    """Once the server is back, the site has one schedule there, and other sites keep theirs."""
+    miss_nights(wired.site)
+    add_to_site(wired.site, hour_ago())
+    up, port = Up(wired.site), free_port()
+    api = f"http://127.0.0.1:{port}/api"
+
+    def post(route, **body):
+        try:
+            return httpx.post(f"{api}/{route}", json=body).raise_for_status().json()
+        except httpx.TransportError:
+            return None
+
+    def team_server(port):
+        home = {"PREFECT_HOME": str(tmp_path / "team"), "PREFECT_SERVER_UI_ENABLED": "false"}
+        args = ["server", "start", "--host", "127.0.0.1", "--port", port]
+        return started(*args, env=home, command=[sys.executable, "-m", "prefect"])
+
+    with team_server(port):
+        flow = eventually(lambda: post("flows/", name="corrocast-nightly"))["id"]
+        folder = {"folder": str(wired.site)}
+        on_old_host, neighbour = (slug(f"{name} f00d /site") for name in ("Small works", "Mill"))
+        for name in (on_old_host, neighbour):
+            post("deployments/", name=name, flow_id=flow, parameters=folder)
+
+    with started(*up.args, env=wired.env | {"PREFECT_API_URL": api}) as process:
+        eventually(lambda: wired.told("Prefect did not start the night"))
+        wired.assert_failed_everywhere("Prefect did not start the night")
+        wait_until_ready(process, up.url)
+        with team_server(port):
+            eventually(lambda: latest_night(Layout(wired.site), True).outcome["failures"] == [])
+            names = {each["name"] for each in post("deployments/filter")}
+        assert names == {neighbour, slug(f"Small works {wired.site}")}
+        wait_until_ready(process, up.url)
+
+
+@pytest.mark.parametrize("command", [["serve", "--workers", 2], ["up", "--prefect-port", 0]])
+def test_a_background_job_stops_at_sigint(wired, command):
+    """A shell starts such a job with the signal ignored."""
+    port, ignoring = free_port(), partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    with started(*command, "--site", wired.site, "--port", port, preexec_fn=ignoring) as process:
+        wait_until_ready(process, f"http://127.0.0.1:{port}")
+        process.send_signal(signal.SIGINT)
+        assert process.wait(120) == 0

@@ -1,15 +1,21 @@
+import json
 import logging
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from corrocast.domain.alerts import Alert
 from corrocast.domain.policy import Policy
-from corrocast.monitoring import notify
+from corrocast.monitoring import channels
 from corrocast.monitoring.notify import deliver
 from corrocast.storage.alerts import reconcile
 from corrocast.storage.layout import Layout
+from corrocast.storage.ledger import ledger
+from corrocast.storage.runs import begin_run, finish_run
+from tests.support.commands import listening
 from tests.support.monitoring import webhook
 from tests.support.training import SITE
 
@@ -77,7 +83,7 @@ def test_a_variable_without_a_url_keeps_the_notice_waiting(layout, hook, monkeyp
 
 
 def test_a_server_that_never_finishes_does_not_hold_the_night(layout, hook, monkeypatch):
-    monkeypatch.setattr(notify, "TIMEOUT_SECONDS", 0.3)
+    monkeypatch.setattr(channels, "TIMEOUT_SECONDS", 0.3)
     hook.status = None
     assert "did not answer" in deliver(WIRED, layout, NIGHT, [])[0]
 
@@ -104,3 +110,66 @@ def test_many_openings_share_messages_and_names_stay_text(tmp_path, hook):
     assert [message["message"].count(OVER.message) for message in hook.taken] == [10, 2]
     assert hook.taken[0]["title"].endswith("‹!channel› loop 0 and 9 more")
     assert "<" not in hook.taken[0]["message"]
+
+
+def test_another_failure_of_a_night_is_told_and_so_is_one_that_returns(tmp_path, hook):
+    layout = Layout(tmp_path)
+    deliver(WIRED, layout, NIGHT, ["run: a typo"])
+    deliver(WIRED, layout, NIGHT, ["finish: killed"])
+    finish_run(layout, begin_run(layout, NIGHT, "night"), {"failures": []})
+    deliver(WIRED, layout, NIGHT, ["finish: killed"])
+    assert ["killed" in message["message"] for message in hook.taken] == [False, True, True]
+
+
+def test_an_alert_that_is_marked_again_is_sent_again(layout, hook):
+    deliver(WIRED, layout, NIGHT, [])
+    with ledger(layout, write=True) as db:
+        db.execute("UPDATE alerts SET queued = 0, message = 'It is now measured.'")
+    for _ in range(2):
+        deliver(WIRED, layout, NEXT, [])
+    assert ["now measured" in message["message"] for message in hook.taken] == [False, True]
+
+
+@contextmanager
+def choosy_service(takes):
+    """Gives its port, and the texts that it took."""
+    taken = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            text = sent.get("message") or sent["text"]
+            taken.extend([text] if takes(text) else [])
+            self.send_response(200 if takes(text) else 400)
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+    with listening(Handler) as port:
+        yield port, taken
+
+
+# Apprise knows that Rocket.Chat takes 1,000 characters, but nothing of a webhook's limit.
+@pytest.mark.parametrize(
+    ("url", "limit"),
+    [("json://127.0.0.1:{}/hook", 2000), ("rocket://token/secret@127.0.0.1:{}/#plant", 1000)],
+)
+def test_notices_over_a_services_length_arrive_whole(tmp_path, monkeypatch, url, limit):
+    words = [f"word{number}" for number in range(400)]
+    alerts = [replace(OVER, subject="a", message=" ".join(words))]
+    alerts += [replace(OVER, subject=f"well {n}", message=f"end{n} " * 50) for n in range(10)]
+    reconcile(Layout(tmp_path), NIGHT, alerts, set())
+    monkeypatch.setattr("apprise.NotifyBase.request_rate_per_sec", 0)  # It would pause 5 seconds.
+    with choosy_service(lambda text: len(text) <= limit) as (port, taken):
+        monkeypatch.setenv("PLANT_HOOK", url.format(port))
+        assert deliver(WIRED, Layout(tmp_path), NIGHT, []) == []
+    assert {*words, *(f"end{n}" for n in range(10))} <= set(" ".join(taken).split())
+
+
+def test_a_refused_notice_holds_up_no_other(tmp_path, monkeypatch):
+    alerts = [replace(OVER, subject=name) for name in ("banned", "tower")]
+    reconcile(Layout(tmp_path), NIGHT, alerts, set())
+    with choosy_service(lambda text: "banned" not in text) as (port, taken):
+        monkeypatch.setenv("PLANT_HOOK", f"json://127.0.0.1:{port}/hook")
+        [cause] = deliver(WIRED, Layout(tmp_path), NIGHT, [])
+    assert cause.startswith("1 notification ")
+    assert ["tower" in text for text in taken] == [True]

@@ -1,5 +1,7 @@
+import os
 import shutil
 import subprocess
+import sys
 import venv
 from pathlib import Path
 
@@ -10,6 +12,24 @@ from corrocast.flows.processes import free_port
 from corrocast.storage.layout import Layout
 from tests.support.commands import answer, corrocast, started, wait_until_ready
 from tests.support.service import RATE, InProcess, ask, train
+
+
+def documented_import():
+    manual = (Path(__file__).parents[2] / "docs/api.md").read_text()
+    return next(line for line in manual.splitlines() if line.startswith("bentoml import"))
+
+
+def in_shell(programs, folder):
+    path = f"{programs}{os.pathsep}{os.environ['PATH']}"
+    env = {"BENTOML_HOME": str(folder / "home"), "PATH": path, "PYTHONPATH": ""}
+    return {"command": ["bash"], "env": env, "cwd": folder}
+
+
+def test_the_documented_import_works(layout, tmp_path):
+    train(layout)
+    built = answer("bundle", "--site", layout.root, "--output", "corrocast.bento", cwd=tmp_path)
+    corrocast("-c", documented_import(), **in_shell(Path(sys.executable).parent, tmp_path))
+    assert (tmp_path / "home/bentos" / built["tag"].replace(":", "/")).is_dir()
 
 
 def test_there_is_nothing_to_bundle_before_the_first_run(layout):
@@ -47,7 +67,7 @@ def test_a_bundle_serves_from_a_clean_environment(site_copy, tmp_path):
 
     env = {"BENTOML_HOME": str(tmp_path / "home"), "BENTOML_DO_NOT_TRACK": "true", "PYTHONPATH": ""}
     bentoml, port = {"command": [clean / "bin/bentoml"], "env": env, "cwd": clean}, free_port()
-    corrocast("import", archive, **bentoml)
+    corrocast("-c", documented_import(), **in_shell(clean / "bin", tmp_path))
     with started(
         "serve", built["tag"], "--host", "127.0.0.1", "--port", port, **bentoml
     ) as process:

@@ -6,8 +6,11 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+from threading import Thread
 
 import httpx
+import psutil
 
 from corrocast.flows.processes import free_port
 
@@ -53,6 +56,25 @@ def started(*args, env=None, command=COMMAND, **options):
         finally:
             process.terminate()
             process.wait(120)
+
+
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@contextmanager
+def listening(handler):
+    """Gives the port of an HTTP server on loopback."""
+    handler.log_message = lambda *_: None
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()
 
 
 def wait_until_ready(process, url):

@@ -1,6 +1,7 @@
 """`corrocast bundle`."""
 
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 import typer
@@ -32,4 +33,5 @@ def bundle(
         print(f"  {problem}, version {version}")
     print(f"Folder: {built.path}\nIts README.md says how to serve it.")
     if output:
-        print(f"Archive: {output}")
+        # On Python 3.11, BentoML takes only an absolute path.
+        print(f"Archive: {output}\nImport it with: bentoml import {quote(str(output.resolve()))}")

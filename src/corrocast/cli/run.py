@@ -20,7 +20,7 @@ def _run(folder: Path, as_of: date | None, until_ingest: bool, as_json: bool) ->
     from corrocast.cli.summary import show_summary
     from corrocast.flows.launch import run_once
 
-    summary = run_once(*open_site(folder), as_of, until_ingest)
+    summary = run_once(Layout(folder.resolve()), as_of, until_ingest)
     if as_json:
         print_json(summary)
     else:

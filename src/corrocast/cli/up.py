@@ -6,6 +6,7 @@ import typer
 
 from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
 from corrocast.cli.serve import HostOption, PortOption, WorkersOption
+from corrocast.storage.layout import Layout
 
 
 def up(
@@ -19,11 +20,13 @@ def up(
     as_json: JsonOption = False,
 ) -> None:
     """Run the service, a Prefect server and the nightly schedule, until stopped."""
-    from corrocast.flows.up import Addresses, stay_up
+    from corrocast.flows.up import Addresses, stay_up, told_if_overdue
     from corrocast.storage.runs import holding
 
-    declared, layout = open_site(site)
-    with holding(layout, "up"):
+    layout = Layout(site.resolve())
+    with told_if_overdue(layout):
+        declared = open_site(site)[0]
+    with holding(layout, "up"), told_if_overdue(layout):
         addresses = Addresses.checked(host, port, prefect_port)
         if as_json:
             print_json(addresses.urls)

@@ -44,6 +44,12 @@ def spawn(
                 os.killpg(child.pid, signal.SIGKILL)
 
 
+def stop_on_signals() -> None:
+    """A shell starts a background job with SIGINT ignored, so that handler is set as well."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+
+
 def end_with_parent() -> None:
     """The same for a child of `multiprocessing`, which calls this first."""
 

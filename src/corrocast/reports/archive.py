@@ -26,6 +26,7 @@ class Summary(Record):
     status: Status
     alerts: int
     changes: str
+    broke_off: list[str] = []  # These are the failures of a night that assessed nothing.
 
 
 def night_folders(layout: Layout) -> list[Path]:
@@ -34,11 +35,27 @@ def night_folders(layout: Layout) -> list[Path]:
     return sorted(folders, reverse=True)
 
 
+def _read(folder: Path) -> Summary | None:
+    """One damaged line must not keep every later night from being listed."""
+    try:
+        return Summary.model_validate_json((folder / _SUMMARY).read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def listed(layout: Layout, night: date) -> Summary | None:
+    return _read(layout.report(night))
+
+
+def listed_nights(layout: Layout) -> list[Summary]:
+    """Newest first."""
+    return [summary for summary in map(_read, night_folders(layout)) if summary]
+
+
 def _write_list(layout: Layout) -> None:
-    found = (folder / _SUMMARY for folder in night_folders(layout))
-    nights = [Summary.model_validate_json(path.read_bytes()) for path in found if path.exists()]
-    listed = json.dumps([[night.as_of.isoformat(), night.status] for night in nights])
-    write_file(layout.reports / "nights.js", f"const NIGHTS = {listed};\n")
+    nights = listed_nights(layout)
+    menu = json.dumps([[night.as_of.isoformat(), night.status] for night in nights])
+    write_file(layout.reports / "nights.js", f"const NIGHTS = {menu};\n")
     if nights:
         pages = Pages(layout, layout.reports, {"summary": nights[0]})
         pages.write(layout.reports / "nights.html", "nights", {"nights": nights})

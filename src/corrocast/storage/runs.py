@@ -53,9 +53,13 @@ def is_held(layout: Layout, role: str = "run") -> bool:
         return False
 
 
+def stamp(moment: datetime | None = None) -> str:
+    return (moment or datetime.now(UTC)).isoformat(timespec="seconds")
+
+
 def begin_run(layout: Layout, as_of: date, scope: Scope) -> int:
     with ledger(layout, write=True) as db:
-        row = (as_of.isoformat(), scope, datetime.now(UTC).isoformat(timespec="seconds"))
+        row = (as_of.isoformat(), scope, stamp())
         added = db.execute("INSERT INTO runs (as_of, scope, started) VALUES (?, ?, ?)", row)
         assert added.lastrowid is not None
         return added.lastrowid
@@ -71,9 +75,16 @@ def last_run(layout: Layout, *scopes: Scope, finished: bool = False) -> Run | No
     return _last(layout, where, json.dumps(scopes), finished)
 
 
-def last_judged(layout: Layout) -> Run | None:
-    """The last run that gave verdicts. A backfill's are those of an earlier night."""
-    return _last(layout, "scope != 'backfill' AND json_extract(outcome, '$.assets') != '{}'")
+def last_with(layout: Layout, key: str) -> Run | None:
+    """The last run whose outcome has that key filled. A backfill's is of an earlier night."""
+    return _last(layout, "scope != 'backfill' AND json_extract(outcome, ?) != '{}'", f"$.{key}")
+
+
+def run_on_record(layout: Layout, night: date) -> Run | None:
+    """The run that wrote that night's report: its own, or else a backfill."""
+    wrote = "as_of = ? AND json_extract(outcome, '$.report') IS NOT NULL"
+    own = _last(layout, f"{wrote} AND scope = 'night'", night.isoformat())
+    return own or _last(layout, wrote, night.isoformat())
 
 
 def _last(layout: Layout, where: str, *values: object) -> Run | None:

@@ -1,0 +1,13 @@
+"""An error as the cause of a failure."""
+
+from corrocast.domain.errors import CorrocastError
+
+_LONGEST = 500  # A library's message can hold a whole table, and the log has all of it.
+
+
+def explain(error: BaseException) -> str:
+    """Our own errors and the system's say enough, but another's text needs its type."""
+    if isinstance(error, CorrocastError):
+        return str(error)
+    text = str(error) if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
+    return text[:_LONGEST]

@@ -1,0 +1,48 @@
+"""The page of a night that broke off, which takes the place of the last morning page."""
+
+from contextlib import suppress
+from datetime import date, datetime
+from pathlib import Path
+
+from corrocast.domain.alerts import Alert
+from corrocast.domain.site import Site
+from corrocast.reports.archive import Summary, enter, listed
+from corrocast.reports.pages import Pages
+from corrocast.storage.layout import Layout
+
+# The menu of nights opens the page of the same name in another night, so each must exist.
+_PAGES = ("validation", "models", "drift", "index")
+
+
+def write_failure(
+    site: Site, layout: Layout, as_of: date, failures: list[str], alerts: list[Alert]
+) -> Path:
+    """The pages of a run of the same night that did finish stay in that night's folder."""
+    morning, folder = layout.reports / "index.html", layout.report(as_of)
+    # If the disk is full, no page at all is safer than an earlier night's answers.
+    morning.unlink(missing_ok=True)
+    summary = Summary(
+        site=site.name,
+        simulated=any(source.simulated for source in site.sources.values()),
+        as_of=as_of,
+        status="failed",
+        alerts=len(alerts),
+        changes="Nothing was assessed",
+        broke_off=failures,
+    )
+    shared = {
+        "summary": summary,
+        "alerts": alerts,
+        "written": datetime.now(site.zone),
+        "credits": {},
+    }
+    pages = Pages(layout, folder, shared)
+    pages.write(morning, "failure", {})
+    if (known := listed(layout, as_of)) and not known.broke_off:
+        return morning
+    with suppress(OSError):
+        for name in _PAGES:
+            pages.write(folder / f"{name}.html", "failure", {})
+        enter(layout, summary)
+        return folder / "index.html"
+    return morning
