@@ -14,10 +14,12 @@ from functools import partial
 from textwrap import wrap
 from typing import NamedTuple
 
+from corrocast.domain.alerts import Alert
 from corrocast.domain.digests import digest
 from corrocast.domain.site import Site
 from corrocast.domain.words import count
 from corrocast.monitoring.channels import MESSAGE_CHARACTERS, Channel, Silent, channels
+from corrocast.storage.alerts import unqueued_alerts
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 
@@ -50,6 +52,12 @@ def _failure(site: Site, as_of: date, failures: list[str], last_success: object 
     return Notice(key, f"the run for {as_of} failed", causes)
 
 
+def _of_alert(alert: Alert) -> Notice:
+    details = alert.link and f"Details: reports/{alert.link}"
+    lines = filter(None, [f"Since {alert.since}. {alert.message}", alert.action, details])
+    return Notice(f"alert {alert.id}", f"{alert.kind} alert for {alert.subject}", "\n".join(lines))
+
+
 def _enqueue(db: sqlite3.Connection, site: Site, notices: list[Notice], again: bool) -> None:
     db.executemany(
         f"INSERT OR {'REPLACE' if again else 'IGNORE'} INTO outbox (variable, notice, title, body) "
@@ -60,15 +68,7 @@ def _enqueue(db: sqlite3.Connection, site: Site, notices: list[Notice], again: b
 
 def _enqueue_alerts(db: sqlite3.Connection, site: Site) -> None:
     """An alert that has grown worse is marked as not queued, and so is sent again."""
-    notices = [
-        Notice(
-            f"alert {row['id']}",
-            f"{row['kind']} alert for {row['subject']}",
-            f"Since {row['since']}. {row['message']}",
-        )
-        for row in db.execute("SELECT * FROM alerts WHERE NOT queued ORDER BY kind, id")
-    ]
-    _enqueue(db, site, notices, again=True)
+    _enqueue(db, site, [_of_alert(alert) for alert in unqueued_alerts(db)], again=True)
     db.execute("UPDATE alerts SET queued = 1 WHERE NOT queued")
 
 

@@ -16,7 +16,7 @@ from corrocast.flows.processes import free_port
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 from corrocast.storage.runs import stamp
-from tests.support.commands import alive, corrocast, eventually, listening, started
+from tests.support.commands import alive, answer, corrocast, eventually, listening, started
 from tests.support.sites import add_to_site
 
 TYPO, KILLED = "limit = 1,5", "the run was interrupted"
@@ -201,3 +201,15 @@ def test_a_night_that_broke_off_stays_on_record(wired):
     assert wired.run("--as-of", tonight - timedelta(1))["scope"] == "backfill"
     assert files(wired.site / f"reports/{tonight - timedelta(1)}") == record
     wired.assert_failed_everywhere("line 15")
+
+
+def test_a_failed_night_withdraws_the_last_ones_all_clear(site_copy):
+    def verdicts():
+        assets = answer("status", "--site", site_copy)["assets"]
+        return {asset["verdict"] for asset in assets.values()}
+
+    morning = site_copy / "reports/index.html"
+    assert "ok" in verdicts() and "corroding too fast" in morning.read_text()
+    add_to_site(site_copy, TYPO)
+    corrocast("run", "--site", site_copy, status=2)
+    assert "ok" not in verdicts() and "corroding too fast" not in morning.read_text()

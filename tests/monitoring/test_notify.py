@@ -13,7 +13,6 @@ from corrocast.monitoring import channels
 from corrocast.monitoring.notify import deliver
 from corrocast.storage.alerts import reconcile
 from corrocast.storage.layout import Layout
-from corrocast.storage.ledger import ledger
 from corrocast.storage.runs import begin_run, finish_run
 from tests.support.commands import listening
 from tests.support.monitoring import webhook
@@ -121,13 +120,20 @@ def test_another_failure_of_a_night_is_told_and_so_is_one_that_returns(tmp_path,
     assert ["killed" in message["message"] for message in hook.taken] == [False, True, True]
 
 
-def test_an_alert_that_is_marked_again_is_sent_again(layout, hook):
-    deliver(WIRED, layout, NIGHT, [])
-    with ledger(layout, write=True) as db:
-        db.execute("UPDATE alerts SET queued = 0, message = 'It is now measured.'")
-    for _ in range(2):
-        deliver(WIRED, layout, NEXT, [])
-    assert ["now measured" in message["message"] for message in hook.taken] == [False, True]
+def test_an_alert_is_sent_with_its_action_and_link_and_again_when_it_worsens(tmp_path, hook):
+    advised = replace(OVER, action="Check the inhibitor.", link="2025-03-01/index.html#loop")
+    for verdict in ("suspect", "suspect", "over", "over"):
+        alert = replace(advised, verdict=verdict, message=f"It is {verdict}.")
+        reconcile(Layout(tmp_path), NIGHT, [alert], set())
+        deliver(WIRED, Layout(tmp_path), NIGHT, [])
+    assert [message["message"].splitlines() for message in hook.taken] == [
+        [
+            f"corrosion alert for loop: Since {NIGHT}. It is {verdict}.",
+            "Check the inhibitor.",
+            "Details: reports/2025-03-01/index.html#loop",
+        ]
+        for verdict in ("suspect", "over")
+    ]
 
 
 @contextmanager
