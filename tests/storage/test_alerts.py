@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corrocast.domain.alerts import Alert
-from corrocast.storage.alerts import open_alerts, reconcile
+from corrocast.storage.alerts import open_alerts, reconcile, unqueued_alerts
 from corrocast.storage.layout import Layout
+from corrocast.storage.ledger import ledger
 
 NIGHTS = [date(2025, 3, 1) + timedelta(night) for night in range(6)]
 PH = Alert("drift", "loop/ph", "inputs", date(2025, 2, 20), "It moved.")
@@ -50,3 +51,15 @@ def test_each_night_gives_what_changed_however_often_it_runs(tmp_path_factory, n
             assert (set(opened), set(closed)) == (holding - before, before - holding)
         assert set(open_alerts(layout)) == holding
         before = holding
+
+
+def test_an_alert_speaks_again_only_when_it_gets_worse(tmp_path):
+    layout, spoken = Layout(tmp_path), []
+    for night, verdict in zip(
+        NIGHTS, ["suspect", "suspect", "over", "over", "suspect"], strict=False
+    ):
+        reconcile(layout, night, [replace(OVER, verdict=verdict)], set())
+        with ledger(layout, write=True) as db:
+            spoken.append([alert.verdict for alert in unqueued_alerts(db)])
+            db.execute("UPDATE alerts SET queued = 1")
+    assert spoken == [["suspect"], [], ["over"], [], []]
