@@ -4,27 +4,16 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from corrocast.assessment import verdicts
-from corrocast.assessment.evidence import CircuitEvidence, probe_record
-from corrocast.domain.alerts import Alert
+from corrocast.assessment.evidence import CircuitEvidence
+from corrocast.assessment.stored import measured_evidence
+from corrocast.domain.alerts import FOULED, Alert
 from corrocast.domain.night import Outlook
 from corrocast.domain.site import Site
 from corrocast.domain.variable import RATE
 from corrocast.domain.verdict import Verdict
-from corrocast.monitoring import decay, issued, probe
-from corrocast.storage.alerts import alert_periods, open_alerts
-from corrocast.storage.history import load_history
+from corrocast.monitoring import decay, issued
+from corrocast.storage.alerts import open_alerts
 from corrocast.storage.layout import Layout
-
-
-def measured_evidence(
-    site: Site, layout: Layout, circuit: str, as_of: date
-) -> CircuitEvidence | None:
-    """Gives what the instruments say, with no model, or None if they have said nothing."""
-    histories = load_history(layout, circuit), load_history(layout, circuit, as_read=True)
-    if not (record := probe_record(site.circuits[circuit], *histories, as_of)):
-        return None
-    fouled = alert_periods(layout, f"{circuit}/{RATE}", probe.FOULED, as_of - timedelta(1))
-    return CircuitEvidence(record, site.zone, as_of, site.policy.stale_after_days, fouled=fouled)
 
 
 def _with_predictions(
@@ -32,7 +21,7 @@ def _with_predictions(
 ) -> CircuitEvidence:
     """`alerts` are those that hold tonight. They may put the probe or the model in doubt."""
     holding = {(alert.subject, alert.cause): alert for alert in alerts}
-    fouled = holding.get((f"{circuit}/{RATE}", probe.FOULED))
+    fouled = holding.get((f"{circuit}/{RATE}", FOULED))
     # A probe that has recovered tonight is believed from the days that showed it.
     until = date.max if fouled else evidence.as_of - timedelta(1)
     periods = [(first, min(last, until)) for first, last in evidence.fouled]

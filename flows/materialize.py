@@ -1,12 +1,15 @@
 """Moves a circuit's or study's features through Feast, which is loaded only when there is work."""
 
+from datetime import date
 from functools import cached_property
 from typing import Any
 
+from corrocast.assessment.stored import measured_evidence
 from corrocast.domain.digests import digest
 from corrocast.domain.history import History
 from corrocast.domain.site import Site
 from corrocast.domain.specimens import Specimens
+from corrocast.domain.variable import RATE
 from corrocast.features.online import materialize_window
 from corrocast.features.store import open_store, postgres_url
 from corrocast.storage.derived import materialized_mark, take_inventory
@@ -21,6 +24,11 @@ class Features:
         self.site, self.layout, self.subject = site, layout, subject
         load = load_history if subject in site.circuits else load_specimens
         self.stored: History | Specimens | None = load(layout, subject)
+        self.doubted: list[date] = []  # The probe's rates of these days reach no model.
+        if isinstance(self.stored, History):
+            evidence = measured_evidence(site, layout, subject, date.max)
+            self.doubted = evidence.doubted_days() if evidence else []
+            self.stored = self.stored.without(RATE, self.doubted)
 
     @cached_property
     def _registered(self) -> tuple[Any, list[Any]]:
@@ -34,7 +42,7 @@ class Features:
         if not isinstance(self.stored, History) or not len(self.stored):
             return
         done = materialized_mark(self.layout, self.subject)
-        wanted = digest(fingerprint, postgres_url(self.site.policy))
+        wanted = digest(fingerprint, self.doubted, postgres_url(self.site.policy))
         if not done.exists() or done.read_bytes() != wanted.encode():
             done.unlink(missing_ok=True)
             materialize_window(self._registered[0], self.layout, self.subject, self.stored)
@@ -47,5 +55,7 @@ class Features:
 
         assert self.stored is not None
         if isinstance(self.stored, History):
-            return read_history(*self._registered, self.subject, self.stored)
+            return read_history(*self._registered, self.subject, self.stored).without(
+                RATE, self.doubted
+            )
         return read_specimens(*self._registered, self.stored)

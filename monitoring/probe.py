@@ -4,12 +4,13 @@ from datetime import date
 
 import numpy as np
 
-from corrocast.domain.alerts import Alert
+from corrocast.domain.alerts import FOULED, Alert
 from corrocast.domain.variable import RATE
 from corrocast.monitoring.issued import Scored
 
 # A probe that reads low is in doubt. One that reads high errs on the safe side, and still counts.
-FOULED, PARTED = CAUSES = "fouled", "parted"
+PARTED = "parted"
+CAUSES = (FOULED, PARTED)
 WINDOW = 10  # measured days
 FEWEST_APART = 8
 FEWEST_EARLIER = 20

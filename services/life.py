@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from corrocast.domain.errors import InvalidInput
@@ -13,6 +13,7 @@ from corrocast.integrity.life import assess
 from corrocast.storage.layout import Layout
 
 if TYPE_CHECKING:
+    from corrocast.assessment.evidence import CircuitEvidence
     from corrocast.services.champion import Model
     from corrocast.training.predictor import Predictor
 
@@ -35,12 +36,20 @@ def life_of(
         doubts.extend(model.warnings)
         return model.predictor
 
+    @cache
+    def evidence_for(circuit: str) -> "CircuitEvidence | None":
+        from corrocast.assessment.stored import measured_evidence
+
+        return measured_evidence(site, layout, circuit, today) if site else None
+
     def history_for(circuit: str, as_read: bool = False) -> History | None:
         if bundled:
             raise InvalidInput("circuit: a bundle stores no probe history; give a rate instead")
         from corrocast.storage.history import load_history
 
-        return load_history(layout, circuit, as_read)
+        # A site that has not run since its upgrade has only the screened history.
+        evidence = evidence_for(circuit)
+        return evidence.rates(as_read) if evidence else load_history(layout, circuit)
 
     as_read_for = partial(history_for, as_read=True)
     life = assess(question, site, predictor_for, history_for, today, as_read_for)

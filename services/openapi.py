@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from corrocast import __version__
 from corrocast.domain.card import ModelCard
 from corrocast.domain.life import Life, LifeQuestion
+from corrocast.domain.well import Well
 from corrocast.services.access import KEY_VARIABLE, api_key
 from corrocast.services.catalogue import Catalogue
 from corrocast.services.listing import LIMITS, ROUTES, describe_input, example
@@ -153,7 +154,9 @@ def openapi(catalogue: Catalogue) -> Json:
     wells = {
         f"the well {name}": {"well": name}
         for name, well in snapshot.site.wells.items()
-        if not well.circuit and (not well.study or f"{well.study}/rate" in snapshot.served)
+        if isinstance(well, Well)
+        and not well.circuit
+        and (not well.study or f"{well.study}/rate" in snapshot.served)
     }
     life = "Wall loss and remaining life of a well of the site, or of one described in the body."
     paths = {

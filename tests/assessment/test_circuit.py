@@ -5,9 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from corrocast.assessment.stored import measured_evidence
 from corrocast.assessment.verdicts import judge
 from corrocast.domain.alerts import Alert
-from corrocast.flows.judge import measured_evidence
+from corrocast.domain.life import LifeQuestion
+from corrocast.flows.materialize import Features
+from corrocast.services.life import life_of
 from tests.support.nights import predictions
 from tests.support.screening import day
 from tests.support.verdicts import Loop, at
@@ -42,7 +45,7 @@ def test_a_probe_that_stays_high_after_its_cleaning_is_suspect_within_two_days(l
     alert = loop.open["corrosion", "loop"]
     assert "not recovering" in alert.message and "coupon" in alert.action
     assert alert.since == day(41)
-    assert not loop.trains_on(48) & set(range(41, 49))
+    assert not loop.trains_on() & set(range(41, 49))
 
 
 @pytest.mark.parametrize(("times", "days"), [(4, 1), (10, 1), (6, 1.5)])
@@ -151,7 +154,7 @@ def test_a_probe_that_is_dead_with_noise_is_named_and_trains_nothing(loop):
     loop.values["ph"][at(50) :] -= 3.5
     assert loop.levels(40, 45, 52) == ["unknown", "unknown", "suspect"]
     assert "dead probe" in loop.open["data", "loop/rate"].message
-    assert max(loop.trains_on(52)) == 39
+    assert max(loop.trains_on()) == 39
 
 
 def test_a_probe_that_does_not_answer_an_upset_is_in_doubt_until_a_person_trusts_it(loop):
@@ -159,10 +162,12 @@ def test_a_probe_that_does_not_answer_an_upset_is_in_doubt_until_a_person_trusts
     loop.values["ph"][at(50) :] -= 3.5
     assert "has not answered" in loop.verdict(54).reason
     assert loop.open["corrosion", "loop"].verdict == "suspect"
-    assert max(loop.trains_on(54)) == 49
+    assert max(loop.trains_on()) == 49
+    offline = Features(loop.site, loop.layout, "loop").offline
+    assert np.flatnonzero(np.isfinite(offline.column("rate"))).max() == 49
     loop.declare(f'trust = [{{ from = {day(50)}, reason = "Coupons agree" }}]')
     assert loop.levels(55) == ["ok"]
-    assert max(loop.trains_on(55)) == 55
+    assert max(loop.trains_on()) == 55
 
 
 def test_a_fouled_probe_trains_nothing_until_it_recovers(loop):
@@ -171,11 +176,11 @@ def test_a_fouled_probe_trains_nothing_until_it_recovers(loop):
     loop.levels(76, 92)
     assert loop.open["data", "loop/rate"].cause == "fouled"
     loop.train(93)
-    assert max(loop.trains_on(93)) == 79
+    assert max(loop.trains_on()) == 79
     assert "The probe measured" not in loop.verdict(99).reason
     assert "The probe measured" in loop.verdict(112).reason
-    assert loop.trains_on(113) & set(range(80, 100)) == set()
-    assert 112 in loop.trains_on(113)
+    assert loop.trains_on() & set(range(80, 100)) == set()
+    assert 112 in loop.trains_on()
 
 
 def test_a_rate_that_hovers_at_the_limit_is_one_alert(loop):
@@ -291,3 +296,14 @@ def test_a_forecast_over_the_limit_is_suspect_and_one_that_wavers_stays_so(loop)
     assert judge(wavering).level == "ok"
     alert = Alert("corrosion", "loop", "limit", day(39), found.reason)
     assert judge(wavering, alert).level == "suspect"
+
+
+@pytest.mark.parametrize(("days", "level"), [(1, "ok"), (1e9, "over")])
+def test_a_pipe_counts_a_high_reading_unless_the_cleaning_explains_it(loop, days, level):
+    pipe = f'wall = "4 mm"\nrequired_wall = "3.2 mm"\nmill_tolerance = 0\ninstalled = {day(0)}'
+    loop.edit("[circuits.loop]", f'[wells.pipe]\ncircuit = "loop"\n{pipe}\n[circuits.loop]')
+    loop.clean(40.4, 20 if level == "over" else 10, days)
+    loop.verdict(42)
+    life = life_of(LifeQuestion(well="pipe"), loop.site, loop.layout, day(43))
+    assert judge(life).level == level
+    assert (life.governing.rate.high > 30) == (level == "over")

@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from corrocast.assessment.verdicts import judge
 from corrocast.assessment.well import judge_well
 from tests.support.wells import PLATE, ask, surveys
 
@@ -37,6 +38,6 @@ def test_one_depth_without_a_rate_keeps_the_well_from_ok():
 
 
 def test_a_well_that_could_not_be_assessed_is_unknown():
-    verdict = judge_well("wells.a in site.toml: unknown study 'labs'")
+    verdict = judge("wells.a in site.toml: unknown study 'labs'.")
     assert verdict.level == "unknown"
     assert verdict.reason.endswith("unknown study 'labs'.")

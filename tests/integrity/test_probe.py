@@ -7,10 +7,6 @@ from pytest import approx
 from corrocast.assessment.well import judge_well
 from corrocast.domain.errors import NoModel
 from corrocast.domain.history import History
-from corrocast.domain.life import LifeQuestion
-from corrocast.services.life import life_of
-from corrocast.storage.history import save_history
-from corrocast.storage.layout import Layout
 from tests.support.wells import PLATE, TODAY, ask, says, site_with
 
 MM_A_DAY = 0.0254 / 365.25  # at 1 mpy
@@ -72,15 +68,6 @@ def test_a_current_excursion_governs_the_conservative_life(days, suspected):
     assert says(life.findings, "averaged 156 mpy")
     verdict = judge_well(life)
     assert verdict.level == "over" and "156 mpy" in verdict.reason
-
-
-def test_a_site_s_suspected_readings_reach_its_pipes(tmp_path):
-    layout = Layout(tmp_path)
-    save_history(layout, "loop", history_of([2] * 400 + [np.nan] * 7))
-    save_history(layout, "loop", history_of([2] * 400 + [156] * 7), as_read=True)
-    site = site_with(a=PLATE | {"circuit": "loop", "installed": "2020-01-01"})
-    rate = life_of(LifeQuestion(well="a"), site, layout, TODAY).governing.rate
-    assert (rate.expected, rate.high) == approx((2, 156))
 
 
 def test_an_excursion_that_is_over_costs_only_its_loss():

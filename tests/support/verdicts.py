@@ -7,13 +7,12 @@ from corrocast.flows import monitor
 from corrocast.flows.judge import (
     alarms_before,
     circuit_evidence,
-    measured_evidence,
     verdict_alerts,
 )
+from corrocast.flows.materialize import Features
 from corrocast.services.champion import load_champion
 from corrocast.services.registry import promote
 from corrocast.storage.alerts import open_alerts, reconcile
-from corrocast.storage.history import load_history
 from tests.support.screening import SITE, Plant, day, hourly
 from tests.support.training import quick_train, wander
 
@@ -73,15 +72,14 @@ class Loop(Plant):
     def train(self, night):
         self.send()
         self.night(night)
-        history = load_history(self.layout, "loop")
-        history = history.without("rate", self.doubted(night))
+        history = self.training_data()
         for name, spec in self.site.problems.items():
             outcome = quick_train(spec, history, day(night))
             promote(self.layout, outcome.card, outcome.files, outcome.reason)
             self.champions[name] = load_champion(self.layout, name).predictor
 
-    def doubted(self, night):
-        return measured_evidence(self.site, self.layout, "loop", day(night)).doubted_days()
+    def training_data(self):
+        return Features(self.site, self.layout, "loop").stored
 
     def verdict(self, night):
         self.send()
@@ -99,7 +97,7 @@ class Loop(Plant):
     def levels(self, *nights):
         return [self.verdict(night).level for night in nights]
 
-    def trains_on(self, night):
+    def trains_on(self):
         """The days of the probe that a training would learn from."""
-        history = load_history(self.layout, "loop").without("rate", self.doubted(night))
+        history = self.training_data()
         return set(np.flatnonzero(np.isfinite(history.column("rate"))).tolist())

@@ -109,3 +109,10 @@ class CircuitEvidence:
         """Gives the days whose measured rate must train nothing."""
         doubted = np.isfinite(self.probe.measured) & self.disbelieved
         return [self.probe.day(place) for place in np.flatnonzero(doubted).tolist()]
+
+    def rates(self, as_read: bool) -> History:
+        """Gives the probe's daily rates that are beyond doubt, or all that nothing explains."""
+        probe = self.probe
+        daily = np.fmax(probe.read, probe.measured) if as_read else self.believed
+        hourly = np.broadcast_to(daily[:, None, None], (len(daily), 24, 1))
+        return History(probe.day(0), {RATE: self.circuit.probe.unit}, daily[:, None], hourly)

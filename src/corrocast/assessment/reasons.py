@@ -119,7 +119,8 @@ class Wording:
         )
 
     def pegged(self, place: int) -> str:
-        top = np.nanmax(self.probe.unexplained[24 * place : 24 * place + 24])
+        read = self.probe.unexplained[: 24 * place + 24]
+        top = read[np.isfinite(read)][-LAST_HOURS:].max()
         return self.against_limit(
             f"The probe stood at {self.rate(top)} on {self.probe.day(place)}, stuck or at the top "
             "of its scale, so the rate may be higher"

@@ -5,14 +5,7 @@ from corrocast.domain.verdict import Verdict
 from corrocast.integrity.wording import years_text
 
 
-def judge_well(life: Life | str) -> Verdict:
-    """A text is the message of why the well could not be assessed."""
-    if isinstance(life, str):
-        return Verdict(
-            "unknown",
-            f"Its life could not be worked out: {life.strip().rstrip('.')}.",
-            "Mend what the message names, and then ask `corrocast life` about this well.",
-        )
+def judge_well(life: Life) -> Verdict:
     years, figures = life.worst.conservative_years, _figures(life)
     if years is not None and years < SHORT_LIFE_YEARS:
         action = (

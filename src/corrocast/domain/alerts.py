@@ -7,6 +7,7 @@ from typing import Any, Literal
 from corrocast.domain.verdict import Level
 
 AlertKind = Literal["corrosion", "inspection", "data", "drift", "model"]
+FOULED = "fouled"  # This is the cause when a probe reads far under its virtual sensor.
 UNWATCHED = "unwatched"  # This is the cause when an asset leaves site.toml with an alarm open.
 
 
