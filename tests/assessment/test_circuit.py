@@ -303,7 +303,7 @@ def test_a_pipe_counts_a_high_reading_unless_the_cleaning_explains_it(loop, days
     pipe = f'wall = "4 mm"\nrequired_wall = "3.2 mm"\nmill_tolerance = 0\ninstalled = {day(0)}'
     loop.edit("[circuits.loop]", f'[wells.pipe]\ncircuit = "loop"\n{pipe}\n[circuits.loop]')
     loop.clean(40.4, 20 if level == "over" else 10, days)
-    loop.verdict(42)
-    life = life_of(LifeQuestion(well="pipe"), loop.site, loop.layout, day(43))
+    loop.verdict(43)
+    life = life_of(LifeQuestion(well="pipe"), loop.site, loop.layout, day(44))
     assert judge(life).level == level
     assert (life.governing.rate.high > 30) == (level == "over")
