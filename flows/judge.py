@@ -11,6 +11,7 @@ from corrocast.domain.night import Outlook
 from corrocast.domain.site import Site
 from corrocast.domain.variable import RATE
 from corrocast.domain.verdict import Verdict
+from corrocast.flows.train import REFUSED
 from corrocast.monitoring import decay, issued
 from corrocast.storage.alerts import open_alerts
 from corrocast.storage.layout import Layout
@@ -25,11 +26,12 @@ def _with_predictions(
     # A probe that has recovered tonight is believed from the days that showed it.
     until = date.max if fouled else evidence.as_of - timedelta(1)
     periods = [(first, min(last, until)) for first, last in evidence.fouled]
+    faltering = any((f"{circuit}/sensor", cause) in holding for cause in (decay.DECAY, REFUSED))
     problem, unit = f"{circuit}/forecast", evidence.circuit.probe.unit
     return replace(
         evidence,
         estimated=outlook.estimates,
-        skilled=outlook.skilled and (f"{circuit}/sensor", decay.DECAY) not in holding,
+        skilled=outlook.skilled and not faltering,
         forecast=outlook.forecast,
         lately_forecast=issued.highest_forecast(layout, problem, unit, outlook.history.last_day),
         fouled=periods + ([(fouled.since, until)] if fouled else []),

@@ -15,6 +15,8 @@ from corrocast.storage.standings import Training, last_training, save_training, 
 from corrocast.storage.versions import champions, load_card, versions
 from corrocast.training.job import Job, Outcome, fingerprint
 
+REFUSED = "refit refused"
+
 
 def plan(
     layout: Layout, spec: ProblemSpec, features: Features, as_of: date, full_search: bool
@@ -50,7 +52,7 @@ def refusals(layout: Layout, spec: ProblemSpec, as_of: date) -> list[Alert]:
     """An older model goes on serving after a refused refit, which a person should know."""
     last, stored = last_training(layout, spec.name), versions(layout, spec.name)
     if last and stored and last.fingerprint != stored[0].fingerprint:
-        return [Alert("model", spec.name, "refit refused", as_of, last.reason)]
+        return [Alert("model", spec.name, REFUSED, as_of, last.reason)]
     return []
 
 

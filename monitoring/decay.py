@@ -6,7 +6,7 @@ import numpy as np
 
 from corrocast.domain.alerts import Alert
 from corrocast.domain.arrays import Floats
-from corrocast.domain.card import ModelCard
+from corrocast.domain.card import HIDES_LOSS, ModelCard
 from corrocast.monitoring.issued import Scored
 
 DECAY, LOST_METAL = "decay", "lost metal"
@@ -16,7 +16,7 @@ CHANCE = 0.002  # that a sound model fails one test on one night
 MISSES = 0.1  # of a 90% interval
 # An alert opens past the first figure, if also past chance, and closes under the second.
 ERROR_RATIO, MISSED_SHARE = (1.5, 1.3), (0.4, 0.25)
-LOSS_RATIO = (0.8, 0.85)
+LOSS_RATIO = (HIDES_LOSS, 0.85)
 
 
 def independent_days(earlier: Floats, count: int, shortest_memory: float) -> float:
@@ -84,7 +84,7 @@ def lost_metal_alert(card: ModelCard, as_of: date, reported: Alert | None) -> Al
         return None
     message = (
         f"Summed over unseen data, the mean of the champion ({card.model}) gives "
-        f"{card.loss_ratio:.0%} of the metal that was really lost. Wall loss worked out from it is "
-        "too low, and remaining life too long."
+        f"{card.loss_ratio:.0%} of the metal that was really lost. A sum of its answers is too "
+        "low by that much; a well's life makes up for it."
     )
     return Alert("model", card.spec.name, LOST_METAL, as_of, message)

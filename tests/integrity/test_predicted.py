@@ -1,3 +1,4 @@
+from copy import copy
 from dataclasses import replace
 from datetime import date
 
@@ -191,3 +192,10 @@ def test_a_row_that_the_champion_refuses_is_named(champion):
 def test_a_champion_in_another_unit_is_not_asked(champion):
     with pytest.raises(NoModel, match="other factors or units"):
         well(champion, LAB | {"pco2": {"kind": "co2_pressure", "unit": "bar"}})
+
+
+def test_a_champion_that_hides_lost_metal_does_not_lengthen_a_life(champion):
+    hiding = copy(champion)
+    hiding.card = champion.card.model_copy(update={"loss_ratio": 0.5})
+    plain, raised = (well(each).governing.rate for each in (champion, hiding))
+    assert (raised.expected, raised.high) == pytest.approx((2 * plain.expected, 2 * plain.high))

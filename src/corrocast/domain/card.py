@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from corrocast.domain.spec import ProblemSpec
 
+HIDES_LOSS = 0.8  # A lower `loss_ratio` is more than the chance of which coupons were held out.
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from corrocast.domain.card import ModelCard
+from corrocast.domain.card import HIDES_LOSS, ModelCard
 from corrocast.domain.conditions import Period, Values
 from corrocast.domain.errors import InvalidInput, NoModel
 from corrocast.domain.site import Site
@@ -60,6 +60,11 @@ class WellModel:
         if well.material and not self._keys("material", "chromium"):
             warnings.append(f"The study has no factor for the material: {well.material} is unused.")
         assumptions = ["The last conditions at each depth last for the rest of the life."]
+        if self._make_up > 1:
+            assumptions.append(
+                f"The champion gives {card.loss_ratio:.0%} of the metal lost by unseen coupons, so "
+                f"its rates are multiplied by {self._make_up:.2g}."
+            )
         ends = (well.conditions[listed[-1].row].end for listed in self.periods.values())
         if last := min(filter(None, ends), default=None):
             warnings.append(f"The conditions end on {last}; the last ones are taken to go on.")
@@ -85,6 +90,12 @@ class WellModel:
         own = [self.well.material] if named and self.well.material else []
         return [name for name in dict.fromkeys([*own, *named]) if name in self.site.materials]
 
+    @property
+    def _make_up(self) -> float:
+        """A champion that is known to miss lost metal must not lengthen a life by that much."""
+        ratio = self.card.loss_ratio
+        return 1 / ratio if 0 < ratio < HIDES_LOSS else 1
+
     def predict(self, material: str | None, since: date | None = None) -> Prediction:
         """For the string in the well, or for a new one from `since` on."""
         periods = {depth: _from(listed, since) for depth, listed in self.periods.items()}
@@ -105,7 +116,8 @@ class WellModel:
         for depth, listed in periods.items():
             own = slice(first, first := first + len(listed))
             starts = [period.start.toordinal() for period in listed]
-            rates = answer.mean[own], answer.low[own], answer.high[own]
+            mean, high = (rate[own] * self._make_up for rate in (answer.mean, answer.high))
+            rates = mean, answer.low[own], high
             by_depth[depth] = Exposure.of(starts, *rates, scale)
             guesses[depth] = list(self._guesses(listed, tables[own]))
         outside = (self._outside(key, set(values.tolist())) for key, values in factors.items())

@@ -19,7 +19,7 @@ _ACTIONS = {
     "undeclared_material": "Declare the material in site.toml, or correct its spelling.",
     "overwritten": "Check that the file is this asset's own, and withdraw it if it is not.",
     "decay": "Read the data and drift alerts first, and rely on the probe until this closes.",
-    "lost": "Base wall loss and life on the probe or on surveys.",
+    "lost": "Base your own sums of wall loss on the probe or on surveys.",
     "refit": "Look for bad data since the champion was trained.",
     "drift": "Find out whether the process or the instrument changed, or a caller's units.",
     "data": "Look at the readings in the validation report.",
