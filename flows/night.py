@@ -198,12 +198,14 @@ class Night(Steps):
         """Gives each asset its verdict, and raises the alerts that carry them."""
         alarms = alarms_before(self.layout, self.as_of)
 
+        def work(name: str) -> Verdict:
+            if isinstance(evidence := self._circuit_evidence(name), CircuitEvidence):
+                self.holding += verdicts.tag_alerts(name, evidence)
+            return verdicts.judge(evidence, alarms.get(name))
+
         def judge_circuit(name: str) -> Verdict:
-            alarm = alarms.get(name)
-            found = self.run(
-                "judge", name, lambda: verdicts.judge(self._circuit_evidence(name), alarm)
-            )
-            return found or verdicts.judge("Its evidence could not be read tonight.", alarm)
+            found = self.run("judge", name, work, name)
+            return found or verdicts.judge("Its evidence could not be read.", alarms.get(name))
 
         found = [(name, judge_circuit(name)) for name in self.site.circuits]
         found += [

@@ -45,6 +45,7 @@ class Gateway:
             "/": lambda: docs_page(openapi(desk.catalogue)),
             "/docs.json": lambda: Reply(orjson.dumps(openapi(desk.catalogue))),
             "/v1/problems": lambda: Reply(orjson.dumps(list_problems(desk.catalogue))),
+            "/v1/status": desk.status,
             "/metrics": self._metrics.page,
         }
 

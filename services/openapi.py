@@ -165,6 +165,9 @@ def openapi(catalogue: Catalogue) -> Json:
         ),
         **{route: _prediction(catalogue, kind) for kind, route in ROUTES.items()},
         "/v1/life": _post("life", life, _ref(LifeQuestion), {"a given rate": PIPE, **wells}, Life),
+        "/v1/status": _get(
+            "status", "The last night, the verdicts and the alerts.", json, {}, 401, 404
+        ),
         "/reports/": _get("reports", "The newest morning page.", "text/html", text, 401, 404),
         "/metrics": _get("metrics", "Counts and latency, for Prometheus.", "text/plain", text, 401),
         "/docs.json": _get("openapi", "This description, as OpenAPI.", json, {}, 401),

@@ -74,7 +74,7 @@ def test_a_tag_that_is_left_on_is_named_and_hides_nothing(loop, tag, stands_at):
     for night, level in ((50, "unknown"), (61, "suspect"), (82, "suspect")):
         found = loop.verdict(night)
         assert found.level == level and named in found.reason
-    assert "43 days" in found.reason
+    assert f"{named} 43 days" in loop.open["data", "loop/rate"].message
 
 
 def test_a_real_stop_explains_a_high_probe_but_proves_nothing(loop):

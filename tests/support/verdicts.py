@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corrocast.assessment.verdicts import judge
+from corrocast.assessment.verdicts import judge, tag_alerts
 from corrocast.flows import monitor
 from corrocast.flows.judge import (
     alarms_before,
@@ -89,6 +89,7 @@ class Loop(Plant):
         issued = monitor.issue(*given, self.champions)
         evidence = circuit_evidence(*given, issued.outlook, holding := holding + issued.alerts)
         found = judge(evidence, alarms_before(self.layout, day(night)).get("loop"))
+        holding += tag_alerts("loop", evidence)
         holding += verdict_alerts(self.layout, day(night), {"loop": found})
         self.opened, self.closed = reconcile(self.layout, day(night), holding, set())
         self.open = {(alert.kind, alert.subject): alert for alert in open_alerts(self.layout)}

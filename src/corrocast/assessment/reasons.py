@@ -76,7 +76,7 @@ class Wording:
             f"The forecast reaches {self.rate(made.rate[peak])} on {made.dates[peak]} ({interval})"
         )
 
-    def _tags(self, place: int) -> list[str]:
+    def tags(self, place: int) -> list[str]:
         """Names the state tags that had been setting the probe aside for over a day."""
         said = []
         for key, sensor in self.evidence.circuit.sensors.items():
@@ -88,7 +88,7 @@ class Wording:
 
     def doubt(self, place: int) -> str:
         """Says why the probe could not be believed on that day, or nothing if it could."""
-        flag, tags = self.probe.flag_on(place), self._tags(place)
+        flag, tags = self.probe.flag_on(place), self.tags(place)
         if self.evidence.disbelieved[place]:
             if self.evidence.during(self.evidence.fouled)[place]:
                 return "it reads far under its virtual sensor, as a fouled probe does"

@@ -5,9 +5,11 @@ from datetime import date, timedelta
 
 from corrocast.assessment.circuit import has_come_down, judge_circuit
 from corrocast.assessment.evidence import CircuitEvidence, ruled_days
+from corrocast.assessment.reasons import Wording
 from corrocast.assessment.well import judge_well
 from corrocast.domain.alerts import UNWATCHED, Alert, AlertKind
 from corrocast.domain.life import Life
+from corrocast.domain.variable import RATE
 from corrocast.domain.verdict import Level, Verdict
 
 # Kind and cause. `over` and `suspect` share one alert, which stays open as one becomes the other.
@@ -56,6 +58,16 @@ def alert_for(asset: str, verdict: Verdict, as_of: date) -> Alert | None:
     kind, cause = _ALERTS[verdict.level]
     since = verdict.since or as_of
     return Alert(kind, asset, cause, since, verdict.reason, verdict.action, verdict=verdict.level)
+
+
+def tag_alerts(circuit: str, evidence: CircuitEvidence) -> list[Alert]:
+    """A tag that is left on blinds the probe, even while an estimate keeps the circuit `ok`."""
+    today = len(evidence.probe.screened) - 1
+    if not (evidence.probe.in_doubt[today] and (tags := Wording(evidence).tags(today))):
+        return []
+    message = f"The probe's readings are set aside, as {' and '.join(tags)}."
+    action = "Reset the tag if the circuit is running and the probe is back in the water."
+    return [Alert("data", f"{circuit}/{RATE}", "tag", evidence.as_of, message, action)]
 
 
 def unwatched_alerts(known: list[Alert], assets: Collection[str], as_of: date) -> list[Alert]:

@@ -100,7 +100,11 @@ def trust(site: Site, night: NightReport) -> Answer:
             total, faulty = total + tally.readings, faulty + faults
             if name in site.studies and faults > _SPOILT_SHARE * tally.readings:
                 spoilt.append(name)
+    suspect = [
+        n for n in site.circuits if n in night.verdicts and night.verdicts[n].level == "suspect"
+    ]
     doubts = [
+        (suspect, f"The evidence is in doubt for {listed(suspect)}"),
         (unchecked, f"Not validated: {listed(unchecked)}"),
         (unreadable, f"{count(len(unreadable), 'file')} could not be read"),
         (alerts, f"{count(len(alerts), 'data alert')}: {listed(a.subject for a in alerts)}"),
