@@ -129,12 +129,6 @@ def report_untold(site: Site, layout: Layout) -> None:
             report_breakdown(site, layout, begun)
 
 
-def report_unattended(layout: Layout) -> None:
-    """Reports a run that died together with its watchdog."""
-    if (begun := load_attempt(layout, "begun")) and not is_held(layout):
-        report_killed(layout, begun.process)
-
-
 def report_missed(site: Site, layout: Layout, night: date, failure: str) -> None:
     """Reports a night that never started, unless a run is under way after all."""
     with reporting(layout):

@@ -2,11 +2,12 @@
 
 import logging
 import os
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Self
 
 from corrocast.domain.errors import CorrocastError
@@ -14,17 +15,13 @@ from corrocast.domain.loopback import LOOPBACK
 from corrocast.domain.site import Site
 from corrocast.domain.tether import stop_on_signals
 from corrocast.features.store import postgres_url
-from corrocast.flows.breakdown import (
-    remember_site,
-    report_missed,
-    report_overdue,
-    report_unattended,
-)
+from corrocast.flows.breakdown import remember_site, report_killed, report_missed, report_overdue
 from corrocast.flows.calendar import due_night, never_started
 from corrocast.flows.processes import Helper, free_port, helper
 from corrocast.flows.server import API_URL, announcement, own_server, settle_in
 from corrocast.monitoring.notify import Notice, announce
 from corrocast.services.launch import check_address, url_of
+from corrocast.storage.attempts import latest_night, load_attempt
 from corrocast.storage.derived import check_prefect
 from corrocast.storage.layout import Layout
 from corrocast.storage.logs import only_our_messages
@@ -63,6 +60,9 @@ class Schedule:
         self._part = self._start()
         self._stopped_at: float | None = None
         self._in_time_at = time.monotonic()
+        # A full or read-only disk keeps no record of a report, which would then repeat each second.
+        self._told_killed: int | None = None
+        self._told_missed: date | None = None
 
     def _start(self) -> Helper:
         args = [str(self._layout.root)]
@@ -71,7 +71,24 @@ class Schedule:
 
     def close(self) -> None:
         self._stack.close()
-        report_unattended(self._layout)  # A supervisor may now kill the watchdog too.
+        self._tell_of_a_kill()  # A supervisor may now kill the watchdog too.
+
+    def _tell_of_a_kill(self) -> None:
+        """The run's watchdog does so first, unless it died with the run."""
+        begun = load_attempt(self._layout, "begun")
+        if begun and begun.process != self._told_killed and not is_held(self._layout):
+            self._told_killed = begun.process
+            report_killed(self._layout, begun.process)
+
+    def _why_missed(self) -> str:
+        try:
+            latest_night(self._layout)
+        except (CorrocastError, sqlite3.Error) as error:
+            return f"start: {error}"
+        return (
+            "start: Prefect did not start the night. Check that its server is up; "
+            f"see {self._part.log}"
+        )
 
     def _revive(self) -> None:
         if self._stopped_at is not None:
@@ -88,16 +105,13 @@ class Schedule:
         else:
             self._part.check()
         site, layout, now = self._site, self._layout, datetime.now(self._site.zone)
-        report_unattended(layout)
-        if not never_started(site, layout, now) or is_held(layout):
+        self._tell_of_a_kill()
+        due = due_night(site, now)
+        if due == self._told_missed or not never_started(site, layout, now) or is_held(layout):
             self._in_time_at = time.monotonic()
         elif self._stopped_at is not None or time.monotonic() - self._in_time_at > START_SECONDS:
-            failure = (
-                "start: Prefect did not start the night. Check that its server is up; "
-                f"see {self._part.log}"
-            )
-            report_missed(site, layout, due_night(site, now), failure)
-            self._in_time_at = time.monotonic()
+            self._told_missed = due
+            report_missed(site, layout, due, self._why_missed())
 
 
 @contextmanager

@@ -1,4 +1,3 @@
-import os
 import shutil
 import signal
 import sys
@@ -104,11 +103,14 @@ def miss_nights(site):
 
 
 def test_a_night_killed_under_up_is_told_of_and_the_site_keeps_one_schedule(wired):
+    """The watchdog dies with the night here, so it is `up` that tells."""
     miss_nights(wired.site)
     add_to_site(wired.site, hour_ago())
     up, layout = Up(wired.site), Layout(wired.site)
     with started(*up.args, env=wired.env) as process:
-        os.kill(eventually(lambda: load_attempt(layout, "begun")).process, signal.SIGKILL)
+        night = psutil.Process(eventually(lambda: load_attempt(layout, "begun")).process)
+        for doomed in (*night.children(), night):
+            doomed.kill()
         eventually(lambda: wired.told("interrupted"))
         wired.assert_failed_everywhere("interrupted")
         wait_until_ready(process, up.url)
