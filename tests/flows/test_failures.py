@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from datetime import UTC, date, datetime, timedelta
 from http.server import BaseHTTPRequestHandler
 
+import httpx
 import psutil
 import pytest
 
@@ -16,7 +17,7 @@ from corrocast.flows.processes import free_port
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 from corrocast.storage.runs import stamp
-from tests.support.commands import alive, answer, corrocast, eventually, listening, started
+from tests.support.commands import alive, answer, corrocast, eventually, listening, serving, started
 from tests.support.sites import add_to_site
 
 TYPO, KILLED = "limit = 1,5", "the run was interrupted"
@@ -76,7 +77,10 @@ def test_a_wrong_folder_or_date_is_no_failed_night(wired, tmp_path):
 
 def test_an_unreadable_ledger_is_told_of_without_it(wired):
     path = Layout(wired.site).ledger
-    path.write_bytes(cut := path.read_bytes()[:5000])
+    with serving(wired.site) as url:
+        assert httpx.get(f"{url}/v1/status").json() == wired.status()
+        path.write_bytes(cut := path.read_bytes()[:5000])
+        assert httpx.get(f"{url}/v1/status").json()["status"] == "failed"
     assert wired.status()["status"] == "failed"
     assert wired.run(status=1)["status"] == "failed"
     wired.assert_failed_everywhere("ledger.sqlite")
