@@ -21,6 +21,7 @@ from corrocast.screening.series import LOOK_BACK
 from corrocast.screening.trace import Trace, trace_circuit
 from corrocast.sources.stored import load_lab_rows, load_readings, revisions, study_revision
 from corrocast.storage import screenings as stored
+from corrocast.storage.derived import take_inventory
 from corrocast.storage.history import (
     AS_READ,
     DAYS,
@@ -42,6 +43,7 @@ def validate(
     work = _validate_circuit if subject in site.circuits else _validate_study
     screening = work(site, layout, subject, as_of, deliveries)
     stored.save_screening(layout, screening)
+    take_inventory(layout, subject)
     return screening
 
 

@@ -12,7 +12,7 @@ from corrocast.domain.specimens import Specimens
 from corrocast.domain.variable import RATE
 from corrocast.features.online import materialize_window
 from corrocast.features.store import open_store, postgres_url
-from corrocast.storage.derived import materialized_mark, take_inventory
+from corrocast.storage.derived import materialized_mark
 from corrocast.storage.history import load_history, load_specimens
 from corrocast.storage.layout import Layout, write_file
 
@@ -38,7 +38,6 @@ class Features:
         return store, register(store, self.site, self.layout, self.subject)
 
     def materialize(self, fingerprint: str) -> None:
-        take_inventory(self.layout, self.subject)
         if not isinstance(self.stored, History) or not len(self.stored):
             return
         done = materialized_mark(self.layout, self.subject)

@@ -17,7 +17,7 @@ _ACTIONS = {
     "faulty": "Have the instrument checked.",
     "unit_change": "Ask whether the transmitter or the export was changed, and record the answer.",
     "undeclared_material": "Declare the material in site.toml, or correct its spelling.",
-    "overwritten": "Check that the file is this asset's own, and withdraw it if it is not.",
+    "overwritten": "Find out whose export the file is.",
     "decay": "Read the data and drift alerts first, and rely on the probe until this closes.",
     "lost": "Base your own sums of wall loss on the probe or on surveys.",
     "refit": "Look for bad data since the champion was trained.",

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 
 from corrocast.domain.alerts import Alert
 from corrocast.domain.memo import Episode, Months, Pulse
-from corrocast.domain.readings import DAY_MS, EVER, Flag
+from corrocast.domain.readings import DAY_MS, EVER, Flag, file_of
 from corrocast.domain.screening import Delivery
 from corrocast.domain.site import Site
 from corrocast.screening.clock import end_of, local
@@ -97,7 +97,7 @@ class Feeds:
 
     def _source_of(self, file: str) -> str:
         """By its pattern when the file has left the inbox."""
-        sources = self.circuit.sources
+        file, sources = file_of(file), self.circuit.sources
         listed = (d.source for d in self.deliveries if d.file == file and d.source in sources)
         matching = (
             s for s in sources if fnmatch(file, self.site.sources[s].files.replace("**/", ""))
