@@ -52,8 +52,8 @@ def circuit_evidence(
 
 
 def alarms_before(layout: Layout, as_of: date) -> dict[str, Alert]:
-    """Gives each asset's corrosion alert as the night found it, so that a rerun judges alike."""
-    earlier = open_alerts(layout, as_of - timedelta(1))
+    """Gives each asset's corrosion alert from the night before, or an earlier run of this one."""
+    earlier = open_alerts(layout, as_of - timedelta(1)) + open_alerts(layout, as_of)
     return {alert.subject: alert for alert in earlier if alert.kind == "corrosion"}
 
 

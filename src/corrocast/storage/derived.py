@@ -93,7 +93,9 @@ def check_feast(layout: Layout, embedded: bool) -> Iterator[str]:
     """`embedded` is false when the registry and the online store are in PostgreSQL."""
     home = layout.home("feast")
     marks, project = list(home.glob("*.done")), home / "project"
-    databases = [home / "registry.sqlite", home / "online.sqlite"] if embedded else []
+    # The online store stays empty until a circuit has been materialized.
+    names = ["registry.sqlite", *(["online.sqlite"] if marks else [])]
+    databases = [home / name for name in names if embedded]
     faults = [path for path in databases if (marks or path.exists()) and not is_sound(path)]
     name = project.read_text(errors="replace") if project.exists() else None
     if (marks or name is not None) and not _FEAST_PROJECT.fullmatch(name or ""):

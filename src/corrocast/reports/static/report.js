@@ -93,7 +93,7 @@ function connectNights(select) {
   if (NIGHTS[0][0] > night) {
     const link = Object.assign(document.createElement("a"), { href: `${root}index.html`, textContent: "Open the newest" });
     age.lastChild.append("This is an earlier night. ", link, ".");
-  } else if (days > 1.5) {
+  } else if (days > 26 / 24) {
     age.lastChild.append(`No report has been written for ${Math.round(days)} days. Check that the nightly run still starts.`);
   }
   age.hidden = !age.lastChild.textContent;
