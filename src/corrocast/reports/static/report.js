@@ -94,7 +94,7 @@ function connectNights(select) {
     const link = Object.assign(document.createElement("a"), { href: `${root}index.html`, textContent: "Open the newest" });
     age.lastChild.append("This is an earlier night. ", link, ".");
   } else if (days > 26 / 24) {
-    age.lastChild.append(`No report has been written for ${Math.round(days)} days. Check that the nightly run still starts.`);
+    age.lastChild.append(`No report has been written for ${days < 2 ? "over a day" : `${Math.round(days)} days`}. Check that the nightly run still starts.`);
   }
   age.hidden = !age.lastChild.textContent;
 }
