@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from corrocast.config.circuit import Circuit
 from corrocast.demo.water import Clock
-from corrocast.domain.circuit import Circuit
 from corrocast.domain.readings import DAY_MS, Readings
 
 ZONE, FIRST_DAY, LIMIT = ZoneInfo("UTC"), date(2025, 1, 6), 5.0

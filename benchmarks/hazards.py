@@ -24,15 +24,15 @@ from benchmarks.hazard_plants import (
 )
 from corrocast.assessment.evidence import CircuitEvidence, probe_record
 from corrocast.assessment.verdicts import alert_for, judge
+from corrocast.config.spec import ProblemSpec
 from corrocast.domain.alerts import Alert
 from corrocast.domain.errors import InvalidInput
-from corrocast.domain.spec import ProblemSpec
 from corrocast.domain.verdict import Verdict
+from corrocast.inference.predictor import Predictor
 from corrocast.screening.as_read import history_as_read
 from corrocast.screening.features import build_history, flags_of, history_of
 from corrocast.screening.trace import trace_circuit
 from corrocast.training.job import Job
-from corrocast.training.predictor import Predictor
 from corrocast.training.train import train
 
 ALARMS = ("over", "suspect")

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.figures import Figure, show
-from corrocast.domain.site import Site
+from corrocast.config.site import Site
 from corrocast.storage.layout import Layout
 
 TAGS = [*(f"AI-{101 + number}" for number in range(9)), "CR-103"]
@@ -71,7 +71,7 @@ def _write_export(path: Path, rows: int, long: bool) -> None:
 
 def _night(root: Path, long: bool, as_of: date) -> tuple[float, float, int]:
     """Seconds to ingest, seconds to validate, and the readings that validation saw."""
-    from corrocast.flows.ingest import validate
+    from corrocast.expectations.validation import validate
     from corrocast.sources.inbox import ingest
 
     site, layout, start = _site(long), Layout(root), time.perf_counter()

@@ -23,18 +23,18 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.figures import Figure, show
+from corrocast.config.site import load_site
+from corrocast.datasets.cases import Labelled
+from corrocast.datasets.problem import pose
+from corrocast.datasets.view import View, log_rate
 from corrocast.demo.site import write_demo
 from corrocast.domain.arrays import Floats
-from corrocast.domain.site import load_site
 from corrocast.domain.specimens import Specimens
 from corrocast.models import networks
 from corrocast.models.base import Inputs, Sample
 from corrocast.models.networks.recipe import Recipe
 from corrocast.models.networks.training import held_out, train
 from corrocast.models.sample import sample_of
-from corrocast.problems.cases import Labelled
-from corrocast.problems.problem import pose
-from corrocast.problems.view import View, log_rate
 from corrocast.screening.features import build_history
 from corrocast.sources.direct import survey
 

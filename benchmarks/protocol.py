@@ -9,20 +9,20 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from corrocast.config.site import load_site
+from corrocast.config.spec import HORIZON_DAYS, ProblemSpec
+from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.readings import EVER, Readings
-from corrocast.domain.site import load_site
-from corrocast.domain.spec import HORIZON_DAYS, ProblemSpec
 from corrocast.domain.specimens import Specimens
-from corrocast.domain.variable import RATE
+from corrocast.inference.intervals import COVERAGE
+from corrocast.inference.predictor import Predictor
 from corrocast.screening.clock import end_of
 from corrocast.screening.features import build_history, windows
 from corrocast.sources.direct import survey
-from corrocast.training.calibration import COVERAGE
 from corrocast.training.job import Job
-from corrocast.training.predictor import Predictor
 from corrocast.training.train import train
 
 DAY = timedelta(1)

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.figures import Figure, show
+from corrocast.config.circuit import Circuit
+from corrocast.config.site import Site, load_site
 from corrocast.demo.loop import ZONE, simulate_loop
-from corrocast.domain.circuit import Circuit
 from corrocast.domain.readings import EVER, Flag
-from corrocast.domain.site import Site, load_site
 from corrocast.domain.units import convert
 from corrocast.screening.features import build_history, screen
 from corrocast.screening.preview import preview_circuit, preview_study

@@ -25,8 +25,8 @@ import psutil
 from benchmarks.figures import Figure, show
 from corrocast.demo.loop import simulate_loop
 from corrocast.demo.site import write_demo
-from corrocast.domain.tether import spawn
-from corrocast.flows.processes import free_port
+from corrocast.runtime.children import spawn
+from corrocast.runtime.helpers import free_port
 
 SEED, BATCH_ROWS = 1000, 10_000
 Request = tuple[str, dict[str, Any]]  # route and body

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corrocast.config.site import Site
 from corrocast.domain.history import History
-from corrocast.domain.site import Site
 from corrocast.domain.specimens import Specimens
 from corrocast.features.views import CIRCUIT, SPECIMEN, circuit_views, study_view
-from corrocast.storage.history import history_from, specimens_from
+from corrocast.storage.feature_files import history_from, specimens_from
 from corrocast.storage.layout import Layout
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from corrocast.config.policy import Policy
 from corrocast.domain.history import WINDOW_DAYS, History
-from corrocast.domain.policy import Policy
 from corrocast.features.store import open_store, project_file
 from corrocast.storage.layout import Layout, replacing
 

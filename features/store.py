@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from corrocast.config.policy import Policy
 from corrocast.domain.errors import ConfigurationError
-from corrocast.domain.policy import Policy
 from corrocast.storage.layout import Layout, write_file
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from feast import Entity, FeatureView, Field, FileSource, ValueType
 from feast.types import Array, Float64, String
 
-from corrocast.domain.circuit import Circuit
-from corrocast.domain.study import Study
-from corrocast.storage.history import DAYS, SPECIMENS, daily_field, factor_field, hourly_field
+from corrocast.config.circuit import Circuit
+from corrocast.config.study import Study
+from corrocast.storage.feature_files import DAYS, SPECIMENS, daily_field, factor_field, hourly_field
 from corrocast.storage.layout import Layout, slug
 
 WINDOW = "window.parquet"

@@ -13,12 +13,12 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
+from corrocast.config.policy import Policy
+from corrocast.config.site import Site, load_site
 from corrocast.domain.alerts import Alert
 from corrocast.domain.errors import ConfigurationError
-from corrocast.domain.policy import Policy
-from corrocast.domain.site import Site, load_site
 from corrocast.monitoring.notify import deliver, send_failure, without_secrets
-from corrocast.storage.alerts import open_alerts
+from corrocast.storage.alert_log import open_alerts
 from corrocast.storage.attempts import (
     Attempt,
     end_attempt,

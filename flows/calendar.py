@@ -3,8 +3,8 @@
 import sqlite3
 from datetime import date, datetime, timedelta
 
+from corrocast.config.site import Site
 from corrocast.domain.errors import ConfigurationError, CorrocastError
-from corrocast.domain.site import Site
 from corrocast.reports.archive import listed_nights
 from corrocast.storage.attempts import latest_night
 from corrocast.storage.layout import Layout

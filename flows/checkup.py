@@ -1,6 +1,6 @@
 """Looks over `state/` before a run, so that no night builds on something damaged."""
 
-from corrocast.domain.site import Site
+from corrocast.config.site import Site
 from corrocast.sources.inbox import check_store
 from corrocast.storage import derived
 from corrocast.storage.layout import Layout

@@ -6,7 +6,7 @@ import threading
 from dask.system import CPU_COUNT
 from distributed import LocalCluster
 
-from corrocast.domain.loopback import LOOPBACK
+from corrocast.runtime.loopback import LOOPBACK
 
 if __name__ == "__main__":
     with LocalCluster(

@@ -14,14 +14,13 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
+from corrocast.config.site import Site
 from corrocast.domain.errors import (
     ConfigurationError,
     CorrocastError,
     DamagedState,
     SiteBusy,
 )
-from corrocast.domain.loopback import bypass_proxies
-from corrocast.domain.site import Site
 from corrocast.features.store import postgres_url
 from corrocast.flows.breakdown import known_site, remember_site, report_breakdown, report_untold
 from corrocast.flows.calendar import night_of
@@ -29,6 +28,7 @@ from corrocast.flows.checkup import check_state
 from corrocast.flows.watchdog import watched
 from corrocast.flows.wording import explain
 from corrocast.monitoring.notify import send_failure
+from corrocast.runtime.loopback import bypass_proxies
 from corrocast.storage.attempts import Attempt, end_attempt, save_attempt
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger

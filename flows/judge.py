@@ -5,15 +5,15 @@ from datetime import date, timedelta
 
 from corrocast.assessment import verdicts
 from corrocast.assessment.evidence import CircuitEvidence
-from corrocast.assessment.stored import measured_evidence
+from corrocast.assessment.stored_evidence import measured_evidence
+from corrocast.config.site import Site
+from corrocast.config.variable import RATE
 from corrocast.domain.alerts import FOULED, Alert
-from corrocast.domain.night import Outlook
-from corrocast.domain.site import Site
-from corrocast.domain.variable import RATE
 from corrocast.domain.verdict import Verdict
 from corrocast.flows.train import REFUSED
 from corrocast.monitoring import decay, issued
-from corrocast.storage.alerts import open_alerts
+from corrocast.records.standing import Outlook
+from corrocast.storage.alert_log import open_alerts
 from corrocast.storage.layout import Layout
 
 

@@ -7,31 +7,33 @@ from typing import Any
 
 from corrocast.assessment import verdicts
 from corrocast.assessment.evidence import CircuitEvidence
+from corrocast.assessment.lives import life_of
+from corrocast.config.site import Site
+from corrocast.config.spec import ProblemSpec
 from corrocast.domain.alerts import Alert
-from corrocast.domain.drift import Drift
 from corrocast.domain.errors import CorrocastError, NoModel, NotEnoughData
-from corrocast.domain.life import Life, LifeQuestion
-from corrocast.domain.night import Outlook, Standing
-from corrocast.domain.screening import Delivery, Screening
-from corrocast.domain.site import Site
-from corrocast.domain.spec import ProblemSpec
 from corrocast.domain.verdict import Verdict
-from corrocast.flows import ingest, monitor, train
+from corrocast.expectations import validation
+from corrocast.features.materialize import Features
+from corrocast.flows import train
 from corrocast.flows.judge import alarms_before, circuit_evidence, verdict_alerts
-from corrocast.flows.materialize import Features
 from corrocast.flows.steps import Steps
+from corrocast.inference.champion import load_champion
+from corrocast.inference.predictor import Predictor
+from corrocast.monitoring import nightly_checks
+from corrocast.records.drift import Drift
+from corrocast.records.life import Life, LifeQuestion
+from corrocast.records.screening import Delivery, Screening
+from corrocast.records.standing import Outlook, Standing
 from corrocast.reports.advice import with_advice
-from corrocast.reports.night import NightReport, write_night
-from corrocast.services.champion import load_champion
-from corrocast.services.life import life_of
+from corrocast.reports.night_pages import NightReport, write_night
 from corrocast.sources import inbox
 from corrocast.sources.overwrite_alerts import overwrite_alerts
-from corrocast.storage.alerts import open_alerts, reconcile
+from corrocast.storage.alert_log import open_alerts, reconcile
 from corrocast.storage.layout import Layout
 from corrocast.storage.screenings import load_screening
 from corrocast.storage.summary import verdict as status_of
 from corrocast.training.job import Job
-from corrocast.training.predictor import Predictor
 
 log = logging.getLogger("corrocast")
 
@@ -84,7 +86,7 @@ class Night(Steps):
     def validate(self, subject: str) -> bool:
         log.info("Validating %s", subject)
         given = (self.site, self.layout, subject, self.as_of, self.deliveries)
-        if screening := self.run("validate", subject, ingest.validate, *given):
+        if screening := self.run("validate", subject, validation.validate, *given):
             self.screenings[subject] = screening
             self.holding += screening.alerts
         else:  # the alerts of its feeds were not assessed either
@@ -94,7 +96,7 @@ class Night(Steps):
     def watch(self, subject: str) -> set[str]:
         """With last night's champions. Gives the problems whose search must start afresh."""
         log.info("Monitoring %s", subject)
-        if not (watched := self._monitor("watch", subject, monitor.watch)):
+        if not (watched := self._monitor("watch", subject, nightly_checks.watch)):
             return set()
         self.drift[subject] = watched.drift
         self.holding += watched.alerts
@@ -139,7 +141,7 @@ class Night(Steps):
     def issue(self, subject: str) -> None:
         for spec in self._problems(subject):
             self.holding += train.refusals(self.layout, spec, self.as_of)
-        if issued := self._monitor("issue", subject, monitor.issue):
+        if issued := self._monitor("issue", subject, nightly_checks.issue):
             self.holding += issued.alerts
             if issued.outlook:
                 self.outlooks[subject] = issued.outlook
@@ -153,7 +155,9 @@ class Night(Steps):
 
     def _look_ahead(self, circuit: str) -> None:
         def work() -> Outlook | None:
-            return monitor.outlook(self.layout, circuit, self.as_of, self._champions(circuit))
+            return nightly_checks.outlook(
+                self.layout, circuit, self.as_of, self._champions(circuit)
+            )
 
         if outlook := self.run("recall", circuit, work):
             self.outlooks[circuit] = outlook
@@ -175,7 +179,7 @@ class Night(Steps):
         Its verdicts rest on the new readings and on the champions that already serve.
         """
         self.ingest_only = True
-        self.holding += filter(monitor.raised_here, open_alerts(self.layout))
+        self.holding += filter(nightly_checks.raised_here, open_alerts(self.layout))
         for circuit in self.site.circuits.keys() & self.screenings.keys():
             self._look_ahead(circuit)
         for well in self.site.wells:

@@ -16,7 +16,7 @@ from corrocast.flows.record import mark_killed_runs, publish_summary
 from corrocast.flows.workers import trainers
 from corrocast.monitoring.notify import deliver
 from corrocast.reports.archive import listed
-from corrocast.storage.alerts import open_alerts
+from corrocast.storage.alert_log import open_alerts
 from corrocast.storage.layout import Layout
 from corrocast.storage.runs import Scope, run_on_record
 from corrocast.storage.summary import summarise

@@ -13,7 +13,7 @@ from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
 from prefect.states import Crashed
 
-from corrocast.domain.site import Site
+from corrocast.config.site import Site
 from corrocast.flows.server import is_own_server
 from corrocast.storage.layout import Layout, slug
 

@@ -13,7 +13,7 @@ from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
 from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
-from corrocast.domain.site import Site
+from corrocast.config.site import Site
 from corrocast.flows.breakdown import known_site
 from corrocast.flows.calendar import missed_a_night
 from corrocast.flows.nightly import nightly

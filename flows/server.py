@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from corrocast.domain.loopback import LOOPBACK, bypass_proxies
-from corrocast.flows.processes import Helper, free_port, helper
+from corrocast.runtime.helpers import Helper, free_port, helper
+from corrocast.runtime.loopback import LOOPBACK, bypass_proxies
 from corrocast.storage.layout import Layout, replacing, write_file
 from corrocast.storage.runs import is_held
 

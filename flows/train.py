@@ -2,14 +2,14 @@
 
 from datetime import date
 
+from corrocast.config.spec import ProblemSpec
+from corrocast.datasets.problem import LEAST_DAYS, LEAST_ROWS
 from corrocast.domain.alerts import Alert
 from corrocast.domain.errors import NotEnoughData
-from corrocast.domain.night import Standing
-from corrocast.domain.spec import ProblemSpec
-from corrocast.flows.materialize import Features
-from corrocast.problems.problem import LEAST_DAYS, LEAST_ROWS
-from corrocast.services.champion import unusable
-from corrocast.services.registry import promote
+from corrocast.features.materialize import Features
+from corrocast.inference.champion import unusable
+from corrocast.records.standing import Standing
+from corrocast.services.model_store import promote
 from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.standings import Training, last_training, save_training, with_champion
 from corrocast.storage.versions import champions, load_card, versions

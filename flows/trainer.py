@@ -7,7 +7,7 @@ from concurrent.futures.process import BrokenProcessPool
 from importlib import import_module
 
 from corrocast.domain.errors import CorrocastError, NotEnoughData
-from corrocast.domain.tether import end_with_parent
+from corrocast.runtime.children import end_with_parent
 from corrocast.training.job import Job, Outcome
 
 

@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Self
 
+from corrocast.config.site import Site
 from corrocast.domain.errors import CorrocastError
-from corrocast.domain.loopback import LOOPBACK
-from corrocast.domain.site import Site
-from corrocast.domain.tether import stop_on_signals
 from corrocast.features.store import postgres_url
 from corrocast.flows.breakdown import remember_site, report_killed, report_missed, report_overdue
 from corrocast.flows.calendar import due_night, never_started
-from corrocast.flows.processes import Helper, free_port, helper
 from corrocast.flows.server import API_URL, announcement, own_server, settle_in
 from corrocast.monitoring.notify import Notice, announce
+from corrocast.runtime.children import stop_on_signals
+from corrocast.runtime.helpers import Helper, free_port, helper
+from corrocast.runtime.loopback import LOOPBACK
 from corrocast.services.launch import check_address, url_of
 from corrocast.storage.attempts import latest_night, load_attempt
 from corrocast.storage.derived import check_prefect

@@ -10,13 +10,13 @@ from typing import Any
 
 from prefect.task_runners import ThreadPoolTaskRunner
 
+from corrocast.config.policy import Policy
 from corrocast.domain.errors import CorrocastError
-from corrocast.domain.loopback import LOOPBACK
-from corrocast.domain.policy import Policy
-from corrocast.flows.processes import free_port, helper
 from corrocast.flows.steps import step_task
 from corrocast.flows.trainer import Trainer, attempt
 from corrocast.flows.wording import explain
+from corrocast.runtime.helpers import free_port, helper
+from corrocast.runtime.loopback import LOOPBACK
 from corrocast.storage.layout import Layout
 from corrocast.training.job import Job
 

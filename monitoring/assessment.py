@@ -10,15 +10,15 @@ from importlib.metadata import distribution
 from typing import Any
 
 from corrocast import __version__
+from corrocast.config.circuit import Circuit
+from corrocast.config.site import Site
+from corrocast.config.study import Study
 from corrocast.domain.alerts import Alert
-from corrocast.domain.card import Record
-from corrocast.domain.circuit import Circuit
-from corrocast.domain.digests import digest
-from corrocast.domain.drift import Drift
 from corrocast.domain.history import History
-from corrocast.domain.site import Site
 from corrocast.domain.specimens import Specimens
-from corrocast.domain.study import Study
+from corrocast.records.card import Record
+from corrocast.records.drift import Drift
+from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout, replacing, slug, write_file
 from corrocast.storage.served import served_requests
 

@@ -10,7 +10,7 @@ from math import ceil
 from threading import Thread
 from typing import Any
 
-from corrocast.domain.loopback import bypass_proxies
+from corrocast.runtime.loopback import bypass_proxies
 
 TIMEOUT_SECONDS = 30.0
 # Discord takes 2,000 characters with the title, and chat relays behind a webhook are as strict.

@@ -6,8 +6,8 @@ import numpy as np
 
 from corrocast.domain.alerts import Alert
 from corrocast.domain.arrays import Floats
-from corrocast.domain.card import HIDES_LOSS, ModelCard
 from corrocast.monitoring.issued import Scored
+from corrocast.records.card import HIDES_LOSS, ModelCard
 
 DECAY, LOST_METAL = "decay", "lost metal"
 WINDOWS = (14, 28)  # scored days

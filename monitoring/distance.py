@@ -12,7 +12,7 @@ from evidently.legacy.calculations.stattests import (
 from evidently.legacy.core import ColumnType
 from numpy.typing import NDArray
 
-from corrocast.domain.drift import ColumnDrift, Stream
+from corrocast.records.drift import ColumnDrift, Stream
 
 Sample = NDArray[Any]  # numbers, or texts as objects
 

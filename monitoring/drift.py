@@ -4,20 +4,20 @@ from datetime import date
 
 import numpy as np
 
+from corrocast.config.circuit import Circuit
+from corrocast.config.variable import RATE
 from corrocast.domain.alerts import Alert
 from corrocast.domain.arrays import Floats
-from corrocast.domain.circuit import Circuit
-from corrocast.domain.drift import Drift, Stream
 from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.specimens import Specimens
-from corrocast.domain.variable import RATE
 from corrocast.monitoring.assessment import SCRIPT, Evidence
 from corrocast.monitoring.distance import Comparison
 from corrocast.monitoring.issued import by_day
 from corrocast.monitoring.page import render
 from corrocast.monitoring.rows import compare_requests, compare_rows
 from corrocast.monitoring.series import Series, compare_series
+from corrocast.records.drift import Drift, Stream
 
 Reported = dict[tuple[str, str], Alert]  # open alerts, by subject and cause
 

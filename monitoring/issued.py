@@ -5,11 +5,11 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.card import Holdout, ModelCard
 from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
-from corrocast.domain.variable import RATE
+from corrocast.records.card import Holdout, ModelCard
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 from corrocast.storage.versions import versions

@@ -14,12 +14,12 @@ from functools import partial
 from textwrap import wrap
 from typing import NamedTuple
 
+from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
-from corrocast.domain.digests import digest
-from corrocast.domain.site import Site
-from corrocast.domain.words import count
 from corrocast.monitoring.channels import MESSAGE_CHARACTERS, Channel, Silent, channels
-from corrocast.storage.alerts import unqueued_alerts
+from corrocast.plurals import count
+from corrocast.storage.alert_log import unqueued_alerts
+from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 

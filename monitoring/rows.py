@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Mask
-from corrocast.domain.drift import ColumnDrift, Stream
 from corrocast.domain.specimens import Factors, Specimens
-from corrocast.domain.variable import RATE
 from corrocast.monitoring.distance import Comparison, Sample, compared, distance
+from corrocast.records.drift import ColumnDrift, Stream
 
 FEWEST_KNOWN = 10  # conditions or days
 FEWEST_REQUESTS = 20

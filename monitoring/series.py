@@ -6,9 +6,9 @@ from datetime import date, timedelta
 import numpy as np
 
 from corrocast.domain.arrays import Floats
-from corrocast.domain.drift import ColumnDrift, Stream, Verdict
 from corrocast.monitoring.distance import Comparison, compared, distance
 from corrocast.monitoring.shifts import BACK_TO_NORMAL, VALUES_NEEDED, Course, follow
+from corrocast.records.drift import ColumnDrift, Stream, Verdict
 
 DEAD_AFTER_DAYS = 7
 

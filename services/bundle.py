@@ -9,10 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import corrocast
-from corrocast.domain.digests import checksum, digest
 from corrocast.domain.errors import NoModel
-from corrocast.services.champion import load_champion
-from corrocast.services.registry import bentoml_at, copy_champion
+from corrocast.inference.champion import load_champion
+from corrocast.services.model_store import bentoml_at, copy_champion
+from corrocast.storage.digests import checksum, digest
 from corrocast.storage.layout import Layout, replacing, write_file
 from corrocast.storage.versions import champions
 

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from corrocast.domain.circuit import Circuit
+from corrocast.config.circuit import Circuit
+from corrocast.config.site import Site, load_site
+from corrocast.config.strict import suggest
+from corrocast.config.variable import Variable
 from corrocast.domain.errors import ConfigurationError, NoModel, UnknownProblem
 from corrocast.domain.history import History
-from corrocast.domain.site import Site, load_site
-from corrocast.domain.strict import suggest
-from corrocast.domain.variable import Variable
 from corrocast.features.online import OnlineStore
-from corrocast.services.champion import Model, load_champion
+from corrocast.inference.champion import Model, load_champion
 from corrocast.services.replies import Reply
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import CARD, Champion, champions, untrained

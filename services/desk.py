@@ -7,18 +7,20 @@ from zoneinfo import ZoneInfo
 
 import orjson
 
+from corrocast.assessment.lives import life_of
 from corrocast.domain.arrays import Ints
 from corrocast.domain.errors import CorrocastError, InvalidInput, StaleData
 from corrocast.domain.history import History
 from corrocast.domain.readings import Flag
-from corrocast.services import answers, questions
+from corrocast.inference import answers
+from corrocast.inference.champion import Model
+from corrocast.inference.screened import Screened
+from corrocast.records.answer import Answer
+from corrocast.services import questions
 from corrocast.services.catalogue import Catalogue, Served, Snapshot
-from corrocast.services.champion import Model
 from corrocast.services.journal import Journal
-from corrocast.services.life import life_of
 from corrocast.services.replies import Reply, refusal, refusal_for
-from corrocast.services.schemas import Answer, Rows
-from corrocast.services.screened import Screened
+from corrocast.services.schemas import Rows
 
 
 def _reply(answer: Answer) -> Reply:

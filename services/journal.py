@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from corrocast.domain.card import ModelCard
-from corrocast.services.schemas import Prediction
+from corrocast.records.answer import Prediction
+from corrocast.records.card import ModelCard
 from corrocast.storage.layout import Layout
 from corrocast.storage.served import log_served
 

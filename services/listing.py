@@ -4,10 +4,10 @@ from datetime import datetime, time, timedelta
 from math import isfinite, sin
 from typing import Any
 
-from corrocast.domain.card import ModelCard, TrainedRange
+from corrocast.config.spec import ProblemSpec
+from corrocast.config.variable import Variable
 from corrocast.domain.errors import NoModel
-from corrocast.domain.spec import ProblemSpec
-from corrocast.domain.variable import Variable
+from corrocast.records.card import ModelCard, TrainedRange
 from corrocast.services import schemas
 from corrocast.services.catalogue import Catalogue, Snapshot
 from corrocast.services.schemas import Input, Problem, Problems

@@ -9,14 +9,14 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
+from corrocast.config.site import describe
+from corrocast.config.strict import suggest
+from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.errors import InvalidInput
-from corrocast.domain.life import LifeQuestion
 from corrocast.domain.readings import DAY_MS, Readings
-from corrocast.domain.site import describe
 from corrocast.domain.specimens import Factors
-from corrocast.domain.strict import suggest
-from corrocast.domain.variable import Variable
+from corrocast.records.life import LifeQuestion
 from corrocast.screening.checks import LARGEST
 from corrocast.screening.trace import FIRST_STAMP
 from corrocast.services.replies import TooLarge

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import Field, InstanceOf, WithJsonSchema
 from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12
 
+from corrocast.records.answer import Warnings, says
+
 MAX_BODY_BYTES = 16 * 2**20
 MAX_LIFE_BYTES = 2**20
 MAX_HELD_BYTES = 8 * MAX_BODY_BYTES  # of all the bodies that one worker has yet to answer
@@ -29,51 +31,6 @@ class StudyQuestion(TypedDict):
     rows: Rows
 
 
-def _says(description: str) -> Any:
-    return Field(description=description)
-
-
-Warnings = Annotated[list[str], _says("Reasons to doubt the figures, in plain words.")]
-
-
-class Prediction(TypedDict):
-    issued: NotRequired[Annotated[datetime.date, _says("A forecast's last day of readings.")]]
-    date: NotRequired[Annotated[datetime.date, _says("A circuit's day, in the site's zone.")]]
-    rate: Annotated[
-        float | None,
-        _says("As likely too high as too low. Null for a day without a usable reading."),
-    ]
-    mean: Annotated[float | None, _says("The expected value: use it for any sum over time.")]
-    low: Annotated[float | None, _says("The bottom of a 90% interval.")]
-    high: Annotated[float | None, _says("The top of a 90% interval.")]
-    band: Annotated[
-        str | None,
-        _says(
-            "The rating of the rate, where the site declares bands. Null when an input is outside "
-            "the trained range, a material is untested, or most inputs are missing."
-        ),
-    ]
-    warnings: Warnings
-
-
-class Answer(TypedDict):
-    problem: str
-    model: str
-    version: str
-    unit: Annotated[str, _says("Of rate, mean, low and high.")]
-    data_until: Annotated[
-        datetime.date,
-        _says("The newest day of readings used; for a study, the night it was trained."),
-    ]
-    data_age_days: Annotated[int, _says("From data_until to today, in the site's zone.")]
-    skill: Annotated[bool, _says("Whether the model beats its baseline beyond noise.")]
-    simulated: Annotated[bool, _says("Whether the model learnt from simulated data.")]
-    warnings: Annotated[
-        list[str], _says("Those about the whole answer, such as a damaged champion.")
-    ]
-    predictions: list[Prediction]
-
-
 class Bounds(TypedDict):
     low: float | None
     high: float | None
@@ -82,29 +39,29 @@ class Bounds(TypedDict):
 class Input(TypedDict):
     kind: str
     unit: str | None
-    possible: NotRequired[Annotated[Bounds, _says("A number outside is refused.")]]
+    possible: NotRequired[Annotated[Bounds, says("A number outside is refused.")]]
     trained: NotRequired[
-        Annotated[Bounds, _says("Outside, the interval widens and the band is null.")]
+        Annotated[Bounds, says("Outside, the interval widens and the band is null.")]
     ]
-    levels: NotRequired[Annotated[list[str], _says("The texts that are accepted.")]]
+    levels: NotRequired[Annotated[list[str], says("The texts that are accepted.")]]
     trained_levels: NotRequired[list[str]]
 
 
 class Problem(TypedDict):
     route: str
     unit: str
-    champion: Annotated[str | None, _says("Null while nothing can answer; warnings says why.")]
+    champion: Annotated[str | None, says("Null while nothing can answer; warnings says why.")]
     version: str | None
-    held: Annotated[Literal["pin", "rollback"] | None, _says("A person's choice of version.")]
-    error: Annotated[float | None, _says("Mean |ln(predicted / measured)|, out of fold.")]
+    held: Annotated[Literal["pin", "rollback"] | None, says("A person's choice of version.")]
+    error: Annotated[float | None, says("Mean |ln(predicted / measured)|, out of fold.")]
     baseline_error: float | None
     skill: bool
     simulated: bool
-    timezone: Annotated[str, _says("Of days, and of stamps without an offset.")]
-    data_until: Annotated[datetime.date | None, _says("The newest stored day.")]
+    timezone: Annotated[str, says("Of days, and of stamps without an offset.")]
+    data_until: Annotated[datetime.date | None, says("The newest stored day.")]
     inputs: dict[str, Input]
-    bands: Annotated[dict[str, float], _says("Each band's top; above the last is severe.")]
-    example: Annotated[dict[str, Any] | None, _says("A body that the route answers.")]
+    bands: Annotated[dict[str, float], says("Each band's top; above the last is severe.")]
+    example: Annotated[dict[str, Any] | None, says("A body that the route answers.")]
     warnings: Warnings
 
 
@@ -115,4 +72,4 @@ class Problems(TypedDict):
 
 class Error(TypedDict):
     error: str
-    message: Annotated[str, _says("Names the field and the row, which counts from 0.")]
+    message: Annotated[str, says("Names the field and the row, which counts from 0.")]

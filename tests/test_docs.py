@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from corrocast.domain.site import Site
+from corrocast.config.site import Site
 from tests.support.commands import environment, serving
 
 ROOT = Path(__file__).parent.parent

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import corrocast.models
-from corrocast.domain.site import load_site
-from corrocast.flows.ingest import validate
-from corrocast.flows.materialize import Features
+from corrocast.config.site import load_site
+from corrocast.expectations.validation import validate
+from corrocast.features.materialize import Features
 from corrocast.flows.train import plan, settle
 from corrocast.models.catalogue import find_models
 from corrocast.sources.inbox import ingest
@@ -49,7 +49,7 @@ MODEL_FILE = '''
 
 from corrocast.models.base import Model
 from corrocast.models.forms.affine import least_squares
-from corrocast.problems.lab_views import Declared
+from corrocast.datasets.lab_views import Declared
 
 
 def fit(sample):

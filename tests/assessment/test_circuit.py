@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from corrocast.assessment.stored import measured_evidence
+from corrocast.assessment.lives import life_of
+from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.assessment.verdicts import judge
 from corrocast.domain.alerts import Alert
-from corrocast.domain.life import LifeQuestion
-from corrocast.flows.materialize import Features
-from corrocast.services.life import life_of
+from corrocast.features.materialize import Features
+from corrocast.records.life import LifeQuestion
 from tests.support.nights import predictions
 from tests.support.screening import day
 from tests.support.verdicts import Loop, at

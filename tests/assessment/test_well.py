@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from corrocast.assessment.verdicts import judge
-from corrocast.assessment.well import judge_well
+from corrocast.assessment.well_verdict import judge_well
 from tests.support.wells import PLATE, ask, surveys
 
 

@@ -1,6 +1,6 @@
 from importlib.metadata import version
 
-from corrocast.cli.tables import show, table
+from corrocast.cli.terminal import show, table
 from tests.support.commands import corrocast
 
 

@@ -4,12 +4,12 @@ from datetime import date
 import numpy as np
 import pytest
 
+from corrocast.config.site import Site
 from corrocast.domain.history import History
-from corrocast.domain.site import Site
 from corrocast.domain.specimens import Specimens
+from corrocast.features.materialize import Features
 from corrocast.features.online import OnlineStore
-from corrocast.flows.materialize import Features
-from corrocast.storage.history import save_history, save_specimens
+from corrocast.storage.feature_files import save_history, save_specimens
 from corrocast.storage.layout import Layout
 
 CIRCUIT = "Tower 'A'; --"

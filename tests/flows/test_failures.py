@@ -13,7 +13,7 @@ import httpx
 import psutil
 import pytest
 
-from corrocast.flows.processes import free_port
+from corrocast.runtime.helpers import free_port
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 from corrocast.storage.runs import stamp

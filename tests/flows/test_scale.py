@@ -8,10 +8,10 @@ import pytest
 from distributed import Client
 from feast.infra.utils.postgres.connection_utils import _get_conn
 
-from corrocast.domain.policy import Policy
-from corrocast.domain.tether import spawn
+from corrocast.config.policy import Policy
 from corrocast.features.store import open_store
-from corrocast.flows.processes import free_port
+from corrocast.runtime.children import spawn
+from corrocast.runtime.helpers import free_port
 from corrocast.storage.layout import Layout
 from tests.support.commands import answer, corrocast, serving
 from tests.support.sites import add_to_site, champions, postgres, predictions

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from corrocast.demo.loop import ZONE
-from corrocast.flows.processes import free_port
+from corrocast.runtime.helpers import free_port
 from corrocast.storage.attempts import latest_night, load_attempt
 from corrocast.storage.layout import Layout, slug
 from corrocast.storage.ledger import ledger

@@ -4,9 +4,9 @@ from itertools import product
 import numpy as np
 from pytest import approx
 
-from corrocast.domain.site import load_site
+from corrocast.config.site import load_site
 from corrocast.domain.specimens import Specimens
-from corrocast.integrity.effects import range_analysis
+from corrocast.integrity.range_analysis import range_analysis
 from tests.support.wells import says, site_with
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from corrocast.assessment.well import judge_well
+from corrocast.assessment.well_verdict import judge_well
 from corrocast.domain.errors import InvalidInput, NoModel
 from corrocast.domain.specimens import Specimens
 from corrocast.reports.wells import WellPanel

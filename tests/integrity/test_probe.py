@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from corrocast.assessment.well import judge_well
+from corrocast.assessment.well_verdict import judge_well
 from corrocast.domain.errors import NoModel
 from corrocast.domain.history import History
 from tests.support.wells import PLATE, TODAY, ask, says, site_with

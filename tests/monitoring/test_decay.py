@@ -6,7 +6,7 @@ import pytest
 
 from corrocast.monitoring.decay import decay_alert, lost_metal_alert
 from corrocast.monitoring.issued import Scored
-from corrocast.monitoring.probe import parting_alert
+from corrocast.monitoring.parting import parting_alert
 from tests.support.training import LAST_DAY, SENSOR, make_history, quick_train, wander
 
 DAYS = LAST_DAY.toordinal() + np.arange(-199, 1)

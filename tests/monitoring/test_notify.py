@@ -7,11 +7,11 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
+from corrocast.config.policy import Policy
 from corrocast.domain.alerts import Alert
-from corrocast.domain.policy import Policy
 from corrocast.monitoring import channels
 from corrocast.monitoring.notify import deliver
-from corrocast.storage.alerts import reconcile
+from corrocast.storage.alert_log import reconcile
 from corrocast.storage.layout import Layout
 from corrocast.storage.runs import begin_run, finish_run
 from tests.support.commands import listening

@@ -2,10 +2,10 @@ from datetime import date
 
 import numpy as np
 
-from corrocast.domain.drift import ColumnDrift, Drift
 from corrocast.monitoring.assessment import SCRIPT, Assessment, publish
 from corrocast.monitoring.distance import Comparison, compared
 from corrocast.monitoring.page import render
+from corrocast.records.drift import ColumnDrift, Drift
 from corrocast.storage.layout import Layout
 from tests.support.browser import chromium, opened
 

@@ -3,10 +3,10 @@ from datetime import datetime, timedelta
 import pytest
 
 from corrocast.domain.alerts import Alert
-from corrocast.domain.night import Promotion, Standing
-from corrocast.domain.screening import Delivery, Finding, Screening, Tally
 from corrocast.domain.verdict import Verdict
-from corrocast.reports import answers
+from corrocast.records.screening import Delivery, Finding, Screening, Tally
+from corrocast.records.standing import Promotion, Standing
+from corrocast.reports import headlines
 from corrocast.reports.attention import matters
 from corrocast.reports.circuits import CircuitPanel
 from corrocast.reports.contents import Contest, NightReport
@@ -42,7 +42,9 @@ def test_the_page_answers_with_the_worst_verdict(levels, tone, headline):
         name: Verdict(level, f"It is {level}.") for name, level in zip("ab", levels, strict=False)
     }
     site = site_of(circuits={"a": LOOP, "b": LOOP})
-    answer = answers.corrosion(answers.verdicts_of(site, NightReport(NIGHT, "ok", verdicts=found)))
+    answer = headlines.corrosion(
+        headlines.verdicts_of(site, NightReport(NIGHT, "ok", verdicts=found))
+    )
     assert (answer.tone, answer.headline) == (tone, headline)
 
 
@@ -63,7 +65,7 @@ def test_no_kind_band_stands_beside_an_alarm_or_an_extrapolation():
 
 def test_data_is_trusted_only_when_all_was_read_and_validated():
     def trust(**night):
-        return answers.trust(site_of(), NightReport(NIGHT, "ok", **night))
+        return headlines.trust(site_of(), NightReport(NIGHT, "ok", **night))
 
     sound = {"loop": screening(set_aside=3)}
     unreadable = Delivery(source="log", file="a.csv", outcome="unreadable", cause="no header")
@@ -88,7 +90,9 @@ def test_a_refit_is_not_announced_as_a_new_champion(before, headline):
     ]
     standing = Standing(champion="blend", version="9", promoted=True, reason="")
     contest = Contest(site_of().problem("loop/sensor"), standing, history)
-    assert answers.changes(NightReport(NIGHT, "ok"), {"loop/sensor": contest}).headline == headline
+    assert (
+        headlines.changes(NightReport(NIGHT, "ok"), {"loop/sensor": contest}).headline == headline
+    )
 
 
 def test_findings_say_which_sensor_when_how_many_and_what_was_done():
@@ -119,4 +123,4 @@ def test_a_stop_is_told_once_and_after_the_faults():
 
 def test_a_study_that_loses_many_rows_is_not_trusted():
     night = NightReport(NIGHT, "ok", screenings={"lab": screening(readings=20, set_aside=2)})
-    assert answers.trust(site_of(studies={"lab": STUDY}), night).headline == "Not all of it"
+    assert headlines.trust(site_of(studies={"lab": STUDY}), night).headline == "Not all of it"

@@ -8,20 +8,20 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from corrocast.domain.life import LifeQuestion
-from corrocast.domain.night import Standing
-from corrocast.domain.site import Site
-from corrocast.flows import monitor
-from corrocast.flows.ingest import validate
-from corrocast.integrity.life import assess
-from corrocast.reports.night import NightReport, write_night
-from corrocast.services.registry import promote
+from corrocast.config.site import Site
+from corrocast.expectations.validation import validate
+from corrocast.inference.predictor import Predictor
+from corrocast.integrity.remaining_life import assess
+from corrocast.monitoring import nightly_checks
+from corrocast.records.life import LifeQuestion
+from corrocast.records.standing import Standing
+from corrocast.reports.night_pages import NightReport, write_night
+from corrocast.services.model_store import promote
 from corrocast.sources.inbox import ingest
-from corrocast.storage.history import load_history, load_specimens
+from corrocast.storage.feature_files import load_history, load_specimens
 from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.standings import with_champion
 from corrocast.storage.versions import champions
-from corrocast.training.predictor import Predictor
 from tests.support.browser import PHONE, chromium, draw_every_chart, opened
 from tests.support.commands import serving
 from tests.support.nights import LOOP, NIGHT, Page, dead_links, site_of
@@ -86,8 +86,8 @@ def markup_reports(tmp_path_factory):
         night.problems[name] = with_champion(Standing(reason=won.reason), champions(layout)[name])
         predictors[spec.subject][name] = Predictor(won.card, won.files)
     given = (site, layout, CIRCUIT, NIGHT, predictors[CIRCUIT])
-    night.drift[CIRCUIT] = monitor.watch(*given).drift
-    issued = monitor.issue(*given)
+    night.drift[CIRCUIT] = nightly_checks.watch(*given).drift
+    issued = nightly_checks.issue(*given)
     night.outlooks[CIRCUIT] = issued.outlook
     night.alerts.extend(issued.alerts)
     history = load_history(layout, CIRCUIT)

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corrocast.domain.history import History
-from corrocast.domain.night import Outlook
+from corrocast.records.standing import Outlook
 from corrocast.reports import charts, words
 from corrocast.reports.circuits import CircuitPanel
 from corrocast.reports.contents import NightReport

@@ -4,13 +4,13 @@ from datetime import timedelta
 import pytest
 
 from corrocast.assessment.verdicts import judge
-from corrocast.domain.drift import Drift
-from corrocast.domain.life import LifeQuestion
-from corrocast.domain.night import Standing
-from corrocast.domain.site import Site
-from corrocast.integrity.life import assess
-from corrocast.reports.night import NightReport, prune, write_night
-from corrocast.services.registry import promote
+from corrocast.config.site import Site
+from corrocast.integrity.remaining_life import assess
+from corrocast.records.drift import Drift
+from corrocast.records.life import LifeQuestion
+from corrocast.records.standing import Standing
+from corrocast.reports.night_pages import NightReport, prune, write_night
+from corrocast.services.model_store import promote
 from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.standings import with_champion
 from corrocast.storage.versions import champions

@@ -2,7 +2,7 @@ import numpy as np
 
 from corrocast.screening.preview import preview_study
 from corrocast.sources.direct import survey
-from corrocast.storage.history import load_specimens
+from corrocast.storage.feature_files import load_specimens
 from tests.support.screening import Plant, day
 
 SITE = """

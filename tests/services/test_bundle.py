@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from corrocast.flows.processes import free_port
+from corrocast.runtime.helpers import free_port
 from corrocast.storage.layout import Layout
 from tests.support.commands import answer, corrocast, started, wait_until_ready
 from tests.support.service import RATE, InProcess, ask, train

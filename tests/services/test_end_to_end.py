@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from corrocast.domain.site import load_site
+from corrocast.config.site import load_site
 from corrocast.storage.layout import Layout
 from tests.support.commands import answer
 from tests.support.service import ask, server, write_csv

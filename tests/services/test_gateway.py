@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import anyio.from_thread
 import pytest
 
-from corrocast.services import answers
+from corrocast.inference import answers
 from tests.support.service import RATE, ROW, InProcess, rate
 
 KEY = "s3cret:with a colon"

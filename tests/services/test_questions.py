@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corrocast.domain.variable import Variable
+from corrocast.config.variable import Variable
 from corrocast.services.questions import readings_from
 from corrocast.services.schemas import MAX_BODY_BYTES, MAX_ROWS, MAX_VALUES
 from tests.support.service import ROW, ask, rate, readings

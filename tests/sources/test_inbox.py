@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from corrocast.config.site import Site
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.domain.readings import file_of
-from corrocast.domain.site import Site
 from corrocast.sources import direct, inbox
 from corrocast.sources.months import MonthWriter
 from tests.support.sources import Lab, Plant, csv, notes, places, stamps, values

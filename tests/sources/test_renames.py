@@ -1,7 +1,7 @@
 import pytest
 
+from corrocast.config.site import Site
 from corrocast.domain.errors import ConfigurationError
-from corrocast.domain.site import Site
 from corrocast.sources.stored import load_lab_rows, load_readings
 from tests.support.sources import FACTORS, Folder, Lab, csv, values
 

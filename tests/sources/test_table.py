@@ -5,8 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 from pydantic import ValidationError
 
+from corrocast.config.source import Source
 from corrocast.domain.errors import UnreadableFile
-from corrocast.domain.source import Source
 from corrocast.sources import grids
 from tests.support.sources import LONG, Plant, notes, stamps, values, write_workbook
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corrocast.domain.alerts import Alert
-from corrocast.storage.alerts import open_alerts, reconcile, unqueued_alerts
+from corrocast.storage.alert_log import open_alerts, reconcile, unqueued_alerts
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 

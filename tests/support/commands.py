@@ -12,7 +12,7 @@ from threading import Thread
 import httpx
 import psutil
 
-from corrocast.flows.processes import free_port
+from corrocast.runtime.helpers import free_port
 
 COMMAND = [sys.executable, "-m", "corrocast"]
 

@@ -8,11 +8,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
 
 from corrocast.domain.history import History
-from corrocast.flows import monitor
-from corrocast.services.champion import load_champion
-from corrocast.services.registry import promote
-from corrocast.storage.alerts import open_alerts, reconcile
-from corrocast.storage.history import save_history, save_specimens
+from corrocast.inference.champion import load_champion
+from corrocast.monitoring import nightly_checks
+from corrocast.services.model_store import promote
+from corrocast.storage.alert_log import open_alerts, reconcile
+from corrocast.storage.feature_files import save_history, save_specimens
 from corrocast.storage.layout import Layout
 from tests.support.training import SITE, quick_train
 
@@ -39,13 +39,13 @@ class Plant:
             subject = "coupons"
             save_specimens(self.layout, subject, data)
         given = (self.site, self.layout, subject, as_of)
-        self.watched = monitor.watch(*given, self.champions)
+        self.watched = nightly_checks.watch(*given, self.champions)
         for name, spec in self.site.problems.items():
             if retrain and spec.subject == subject:
                 outcome = quick_train(spec, data, as_of)
                 promote(self.layout, outcome.card, outcome.files, outcome.reason)
                 self.champions[name] = load_champion(self.layout, name).predictor
-        holding = self.watched.alerts + monitor.issue(*given, self.champions).alerts
+        holding = self.watched.alerts + nightly_checks.issue(*given, self.champions).alerts
         self.opened, self.closed = reconcile(self.layout, as_of, holding, set())
         return {(alert.kind, alert.subject): alert for alert in open_alerts(self.layout)}
 

@@ -6,10 +6,10 @@ from urllib.parse import unquote, urlsplit
 
 import numpy as np
 
+from corrocast.config.site import Site
 from corrocast.domain.history import History
-from corrocast.domain.night import Outlook
 from corrocast.domain.predictions import Predictions
-from corrocast.domain.site import Site
+from corrocast.records.standing import Outlook
 
 NIGHT = date(2025, 3, 1)
 LOOP = {

@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from hypothesis import strategies as st
 
-from corrocast.domain.circuit import Circuit
+from corrocast.config.circuit import Circuit
+from corrocast.config.site import load_site
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS, Flag, Readings
-from corrocast.domain.site import load_site
-from corrocast.flows.ingest import validate
+from corrocast.expectations.validation import validate
 from corrocast.screening.clock import instant
 from corrocast.screening.features import build_history, screen
 from corrocast.sources.inbox import ingest

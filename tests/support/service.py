@@ -9,14 +9,14 @@ from zoneinfo import ZoneInfo
 import httpx
 from starlette.testclient import TestClient
 
-from corrocast.domain.site import load_site
-from corrocast.flows.materialize import Features
+from corrocast.config.site import load_site
+from corrocast.features.materialize import Features
 from corrocast.services.catalogue import Catalogue
 from corrocast.services.desk import Desk
 from corrocast.services.gateway import Gateway
 from corrocast.services.journal import Journal
-from corrocast.services.registry import promote
-from corrocast.storage.history import save_history
+from corrocast.services.model_store import promote
+from corrocast.storage.feature_files import save_history
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import version_folder
 from tests.support.commands import started

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from corrocast.demo.loop import ZONE
-from corrocast.flows.processes import free_port
+from corrocast.runtime.helpers import free_port
 from tests.support.commands import corrocast
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import openpyxl
 
-from corrocast.domain.site import Site
+from corrocast.config.site import Site
 from corrocast.screening.features import build_history
 from corrocast.sources import direct, stored
 from corrocast.sources.inbox import ingest

@@ -4,11 +4,11 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from corrocast.config.site import Site
 from corrocast.domain.history import History
-from corrocast.domain.site import Site
 from corrocast.domain.specimens import Specimens
+from corrocast.inference.predictor import Predictor
 from corrocast.training.job import Job
-from corrocast.training.predictor import Predictor
 from corrocast.training.train import train
 
 QUICK = ("linear", "log_linear", "damped_level")

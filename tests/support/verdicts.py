@@ -3,16 +3,16 @@
 import numpy as np
 
 from corrocast.assessment.verdicts import judge, tag_alerts
-from corrocast.flows import monitor
+from corrocast.features.materialize import Features
 from corrocast.flows.judge import (
     alarms_before,
     circuit_evidence,
     verdict_alerts,
 )
-from corrocast.flows.materialize import Features
-from corrocast.services.champion import load_champion
-from corrocast.services.registry import promote
-from corrocast.storage.alerts import open_alerts, reconcile
+from corrocast.inference.champion import load_champion
+from corrocast.monitoring import nightly_checks
+from corrocast.services.model_store import promote
+from corrocast.storage.alert_log import open_alerts, reconcile
 from tests.support.screening import SITE, Plant, day, hourly
 from tests.support.training import quick_train, wander
 
@@ -85,8 +85,8 @@ class Loop(Plant):
         self.send()
         given, holding = (self.site, self.layout, "loop", day(night)), self.night(night).alerts
         if self.champions:
-            holding += monitor.watch(*given, self.champions).alerts
-        issued = monitor.issue(*given, self.champions)
+            holding += nightly_checks.watch(*given, self.champions).alerts
+        issued = nightly_checks.issue(*given, self.champions)
         evidence = circuit_evidence(*given, issued.outlook, holding := holding + issued.alerts)
         found = judge(evidence, alarms_before(self.layout, day(night)).get("loop"))
         holding += tag_alerts("loop", evidence)

@@ -2,9 +2,9 @@
 
 from datetime import date
 
-from corrocast.domain.life import LifeQuestion
-from corrocast.domain.site import Site
-from corrocast.integrity.life import assess
+from corrocast.config.site import Site
+from corrocast.integrity.remaining_life import assess
+from corrocast.records.life import LifeQuestion
 
 TODAY = date(2024, 1, 1)
 TUBING = {"od": "4.5 in", "wall": "0.271 in", "grade": "L80", "pressure": "5000 psi"}

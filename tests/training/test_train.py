@@ -6,12 +6,12 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from corrocast.domain.card import Holdout
-from corrocast.domain.variable import Variable
+from corrocast.config.variable import Variable
+from corrocast.inference.predictor import Predictor
 from corrocast.models.catalogue import find_models
+from corrocast.records.card import Holdout
 from corrocast.training import contest
 from corrocast.training.job import Job, fingerprint
-from corrocast.training.predictor import Predictor
 from corrocast.training.train import train
 from tests.support.training import (
     FORECAST,

@@ -8,13 +8,13 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from corrocast.assessment.probe import ProbeRecord
+from corrocast.assessment.probe_record import ProbeRecord
 from corrocast.assessment.upsets import Upsets, find_upsets
+from corrocast.config.circuit import Circuit, Ruling
+from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Floats, Mask
-from corrocast.domain.circuit import Circuit, Ruling
 from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
-from corrocast.domain.variable import RATE
 from corrocast.screening.clock import local
 from corrocast.screening.trace import ruled_periods
 

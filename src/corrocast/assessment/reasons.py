@@ -3,10 +3,10 @@
 import numpy as np
 
 from corrocast.assessment.evidence import CircuitEvidence
-from corrocast.assessment.probe import LAST_HOURS
+from corrocast.assessment.probe_record import LAST_HOURS
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.readings import Flag
-from corrocast.domain.words import count
+from corrocast.plurals import count
 
 TREAT = (
     "Check the dosing, pH and blowdown now. If only the probe is high, check it against a coupon, "

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corrocast.assessment.probe import ProbeRecord
+from corrocast.assessment.probe_record import ProbeRecord
+from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.units import convert
-from corrocast.domain.variable import Variable
 
 # The change that is taken to double the rate of steel in water. These are rules of thumb from the
 # steep end of what plants see, since they decide only whether a person should look.

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from datetime import date, timedelta
 
-from corrocast.assessment.circuit import has_come_down, judge_circuit
+from corrocast.assessment.circuit_verdict import has_come_down, judge_circuit
 from corrocast.assessment.evidence import CircuitEvidence, ruled_days
 from corrocast.assessment.reasons import Wording
-from corrocast.assessment.well import judge_well
+from corrocast.assessment.well_verdict import judge_well
+from corrocast.config.variable import RATE
 from corrocast.domain.alerts import UNWATCHED, Alert, AlertKind
-from corrocast.domain.life import Life
-from corrocast.domain.variable import RATE
 from corrocast.domain.verdict import Level, Verdict
+from corrocast.records.life import Life
 
 # Kind and cause. `over` and `suspect` share one alert, which stays open as one becomes the other.
 _ALERTS: dict[Level, tuple[AlertKind, str]] = {

@@ -12,8 +12,8 @@ from corrocast.domain.errors import ConfigurationError, InvalidInput
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from corrocast.domain.screening import Delivery, Finding
-    from corrocast.domain.site import Site
+    from corrocast.config.site import Site
+    from corrocast.records.screening import Delivery, Finding
     from corrocast.screening.preview import Column, Preview
 
 _MOST_SHOWN = 12
@@ -43,7 +43,7 @@ def check(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
         found = {"faulty_wells": wells, "alerts": [*map(vars, alerts)]}
         print_json({"status": status, "files": files, **subjects, **found})
     else:
-        from corrocast.cli.tables import notes, show
+        from corrocast.cli.terminal import notes, show
 
         parts = [*_files(inbox.deliveries)]
         for name, seen in (circuits | studies).items():
@@ -70,7 +70,7 @@ def _faulty_wells(site: "Site") -> Iterator[tuple[str, str]]:
 
 
 def _files(files: list["Delivery"]) -> Iterator["RenderableType"]:
-    from corrocast.cli.tables import notes, table
+    from corrocast.cli.terminal import notes, table
 
     sources: dict[str, list[Delivery]] = {}
     remarks: dict[str, list[str]] = {}
@@ -96,7 +96,7 @@ def _files(files: list["Delivery"]) -> Iterator["RenderableType"]:
 
 
 def _subject(title: str, seen: "Preview") -> Iterator["RenderableType"]:
-    from corrocast.cli.tables import notes, table
+    from corrocast.cli.terminal import notes, table
 
     rows: list[list[str | float | None]] = [
         [

@@ -15,7 +15,7 @@ from corrocast.storage.layout import Layout
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from corrocast.domain.site import Site
+    from corrocast.config.site import Site
 
 SiteOption = Annotated[Path, typer.Option("--site", metavar="DIR", help="The site's folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -24,7 +24,7 @@ HERE = Path()
 
 
 def open_site(folder: Path) -> tuple["Site", Layout]:
-    from corrocast.domain.site import load_site
+    from corrocast.config.site import load_site
     from corrocast.storage.ledger import ledger
 
     site, layout = load_site(folder), Layout(folder.resolve())
@@ -54,7 +54,7 @@ def print_json(answer: object) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool) -> None:
     """CSV, or `{"rows": [...]}`."""
-    from corrocast.domain.cells import csv_cell
+    from corrocast.reports.csv_cells import csv_cell
 
     if as_json:
         plain = ([None if cell != cell else cell for cell in row] for row in rows)

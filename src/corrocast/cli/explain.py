@@ -15,18 +15,18 @@ from corrocast.cli.common import (
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from corrocast.domain.card import ModelCard, Score
-    from corrocast.integrity.effects import RangeAnalysis
+    from corrocast.integrity.range_analysis import RangeAnalysis
+    from corrocast.records.card import ModelCard, Score
 
 METRICS = ("Error", "MAPE %", "MAE", "RMSE", "MSE", "R²")
 
 
 def explain(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
     """The leaderboard, why the champion won, and what drives the rate."""
-    from corrocast.cli.tables import show
-    from corrocast.integrity.effects import range_analysis
-    from corrocast.services.champion import load_champion
-    from corrocast.storage.history import load_specimens
+    from corrocast.cli.terminal import show
+    from corrocast.inference.champion import load_champion
+    from corrocast.integrity.range_analysis import range_analysis
+    from corrocast.storage.feature_files import load_specimens
 
     declared, layout = open_site(site)
     spec = declared.problem(problem)
@@ -57,7 +57,7 @@ def explain(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOpti
 def _page(
     card: "ModelCard", warnings: list[str], analysis: "RangeAnalysis | None"
 ) -> Iterator["RenderableType"]:
-    from corrocast.cli.tables import notes, table
+    from corrocast.cli.terminal import notes, table
 
     yield (
         f"{card.spec.name}: {card.model}, version {card.version}, trained on {card.rows:,} rows "
@@ -98,7 +98,7 @@ def _page(
 
 
 def _analysis(analysis: "RangeAnalysis") -> Iterator["RenderableType"]:
-    from corrocast.cli.tables import notes, table
+    from corrocast.cli.terminal import notes, table
 
     def times(spread: float | None) -> str:
         return "" if spread is None else f"{spread:.3g}x"

@@ -8,8 +8,8 @@ import typer
 from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_table
 
 if TYPE_CHECKING:
+    from corrocast.config.site import Site
     from corrocast.domain.history import History
-    from corrocast.domain.site import Site
     from corrocast.storage.layout import Layout
 
 export = typer.Typer(help="Print a circuit's stored data as CSV.", no_args_is_help=True)
@@ -18,7 +18,7 @@ CircuitArgument = Annotated[str, typer.Argument(metavar="CIRCUIT", help="Such as
 
 def _validated(folder: Path, circuit: str) -> tuple["Site", "Layout", "History"]:
     from corrocast.domain.errors import CorrocastError
-    from corrocast.storage.history import load_history
+    from corrocast.storage.feature_files import load_history
 
     site, layout = open_site(folder)
     site.circuit(circuit)

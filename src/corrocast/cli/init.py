@@ -29,9 +29,9 @@ def init(
     """Draft a commented site.toml from your own files, and copy them into its inbox."""
     import shlex
 
-    from corrocast.cli.tables import notes, show
+    from corrocast.cli.terminal import notes, show
     from corrocast.domain.errors import ConfigurationError
-    from corrocast.sources.drafting.site import draft_site
+    from corrocast.sources.drafting.new_site import draft_site
 
     files, folder = [*files, *(more or [])], folder or site
     if folder.is_file():

@@ -11,7 +11,7 @@ from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from corrocast.domain.life import Life, Span
+    from corrocast.records.life import Life, Span
 
 
 def life(
@@ -47,11 +47,11 @@ def life(
     """
     from pydantic import ValidationError
 
-    from corrocast.cli.tables import show
+    from corrocast.assessment.lives import life_of
+    from corrocast.cli.terminal import show
+    from corrocast.config.site import describe
     from corrocast.domain.errors import InvalidInput
-    from corrocast.domain.life import LifeQuestion
-    from corrocast.domain.site import describe
-    from corrocast.services.life import life_of
+    from corrocast.records.life import LifeQuestion
     from corrocast.storage.layout import Layout
 
     if measured and (well or not wall):
@@ -88,9 +88,9 @@ def life(
 
 
 def _page(answer: "Life") -> Iterator["RenderableType"]:
-    from corrocast.assessment.well import judge_well
-    from corrocast.cli.tables import notes, table
-    from corrocast.integrity.wording import date_text, years_text
+    from corrocast.assessment.well_verdict import judge_well
+    from corrocast.cli.terminal import notes, table
+    from corrocast.integrity.life_words import date_text, years_text
 
     units = answer.units
     yield f"{answer.well or 'Pipe'} on {answer.as_of}, from {answer.source}"

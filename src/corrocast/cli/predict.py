@@ -30,7 +30,7 @@ def predict(
     as_json: JsonOption = False,
 ) -> None:
     """Print the champion's predictions for the readings or rows of files, storing nothing."""
-    from corrocast.services.batch import predict_files
+    from corrocast.api.batch import predict_files
 
     require_files(files)
     answer, columns = predict_files(*open_site(site), problem, files)

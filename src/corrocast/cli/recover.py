@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
-from corrocast.domain.words import count
+from corrocast.plurals import count
 from corrocast.storage.layout import Layout
 
 NEXT_RUN = "`corrocast run` brings the daily values, models and reports up to date."
@@ -16,7 +16,7 @@ NEXT_RUN = "`corrocast run` brings the daily values, models and reports up to da
 
 def repair(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
     """Rebuild what is damaged under state/ from what is sound."""
-    from corrocast.domain.site import load_site
+    from corrocast.config.site import load_site
     from corrocast.flows import repair as repairing
     from corrocast.storage.runs import holding
 

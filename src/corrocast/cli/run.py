@@ -17,7 +17,7 @@ class Until(StrEnum):
 
 
 def _run(folder: Path, as_of: date | None, until_ingest: bool, as_json: bool) -> None:
-    from corrocast.cli.summary import show_summary
+    from corrocast.cli.run_summary import show_summary
     from corrocast.flows.launch import run_once
 
     summary = run_once(Layout(folder.resolve()), as_of, until_ingest)
@@ -50,7 +50,7 @@ def run(
 
 def status(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
     """Show the last run, the champions and the open alerts."""
-    from corrocast.cli.summary import show_summary
+    from corrocast.cli.run_summary import show_summary
     from corrocast.storage.summary import site_status
 
     if not (site / "site.toml").exists():
@@ -70,7 +70,7 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Make a demo site with simulated circuits and real coupons, and run it."""
-    from corrocast.cli.summary import show_next_steps
+    from corrocast.cli.run_summary import show_next_steps
     from corrocast.demo.site import is_demo, write_demo
 
     folder = folder or site or Path("demo-site")

@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
+from corrocast.config.circuit import Circuit
 from corrocast.demo.faults import PROBE_LIFE_DAYS, Faults
 from corrocast.demo.water import Clock, simulate_water
 from corrocast.domain.arrays import Floats, Mask, Texts
-from corrocast.domain.circuit import Circuit
 from corrocast.domain.readings import DAY_MS, Readings
 from corrocast.screening.clock import end_of, instant
 

@@ -7,10 +7,10 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corrocast.domain.card import ModelCard
-from corrocast.domain.life import Doubt, Span
 from corrocast.domain.units import convert
 from corrocast.physics.wall import Wear
+from corrocast.records.card import ModelCard
+from corrocast.records.life import Doubt, Span
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from corrocast.domain.card import HIDES_LOSS, ModelCard
-from corrocast.domain.conditions import Period, Values
+from corrocast.config.conditions import Period, Values
+from corrocast.config.site import Site
+from corrocast.config.variable import Variable
+from corrocast.config.well import Well
 from corrocast.domain.errors import InvalidInput, NoModel
-from corrocast.domain.site import Site
 from corrocast.domain.specimens import Factors
 from corrocast.domain.units import convert
-from corrocast.domain.variable import Variable
-from corrocast.domain.well import Well
 from corrocast.integrity.exposure import Exposure, Guess, Rates, yearly
 from corrocast.integrity.tested import is_aggressive, is_far
+from corrocast.records.card import HIDES_LOSS, ModelCard
 
 if TYPE_CHECKING:
-    from corrocast.training.predictor import Predictor
+    from corrocast.inference.predictor import Predictor
 
 
 @dataclass(frozen=True)

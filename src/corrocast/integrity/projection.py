@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from corrocast.domain.life import DepthLife, Span, WallPoint
-from corrocast.domain.measures import unit_of
+from corrocast.config.measures import unit_of
+from corrocast.config.well import Well
 from corrocast.domain.units import quantity
-from corrocast.domain.well import Well
 from corrocast.integrity.exposure import Exposure, Guess, Rates, span, yearly
 from corrocast.integrity.surveys import Baseline, read_surveys
 from corrocast.integrity.trend import HELD_DAYS
 from corrocast.physics.burst import burst_pressure, required_wall
 from corrocast.physics.wall import YEAR, inspection_interval
+from corrocast.records.life import DepthLife, Span, WallPoint
 
 CURVE_POINTS = 40
 

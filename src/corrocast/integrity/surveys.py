@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 
-from corrocast.domain.life import Surveyed
-from corrocast.domain.places import ONE_PLACE_METRES
-from corrocast.domain.well import Survey, Well
+from corrocast.config.places import ONE_PLACE_METRES
+from corrocast.config.well import Survey, Well
 from corrocast.integrity.exposure import Exposure
 from corrocast.integrity.trend import ONE_SURVEY_DAYS, SurveyBasis, Trend, Visit, visits_of
 from corrocast.physics.burst import thinnest_new_wall
 from corrocast.physics.wall import YEAR, loss_from_bore
+from corrocast.records.life import Surveyed
 
 SAME = 1e-9  # Converting a wall's unit may change it by this share.
 # Logs disagree on depth. An earlier survey just beyond a place may be of that place, so the rate

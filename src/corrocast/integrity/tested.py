@@ -1,8 +1,8 @@
 """How far a well's conditions lie from those that its study tested."""
 
-from corrocast.domain.card import TrainedRange
-from corrocast.domain.variable import Variable
-from corrocast.problems.lab_views import POWER_LAWS
+from corrocast.config.variable import Variable
+from corrocast.datasets.lab_views import POWER_LAWS
+from corrocast.records.card import TrainedRange
 
 # Mechanisms change beyond the tests, as when a passive film fails, and no widening by rule covers
 # that. A value is far out beyond this share of the tested range's width.

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import JsonValue
 
+from corrocast.config.spec import ProblemKind
+from corrocast.datasets.view import View
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.spec import ProblemKind
-from corrocast.problems.view import View
 
 Inputs = NDArray[np.float32]
 

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
+from corrocast.config.spec import HORIZON_DAYS
+from corrocast.datasets.forecast_views import LEVEL, WEEKDAY, Levels
 from corrocast.domain.arrays import Floats
-from corrocast.domain.spec import HORIZON_DAYS
 from corrocast.models.base import Model, Sample
 from corrocast.models.forms.affine import Affine
-from corrocast.problems.forecast_views import LEVEL, WEEKDAY, Levels
 
 # The share of the first day's weights in each day's; the rest are the seventh day's.
 NEARNESS = np.array([1, 0.6, 0.36, 0.2, 0.11, 0.04, 0])

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from corrocast.datasets.lab_views import DeWaard
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.affine import least_squares
-from corrocast.problems.lab_views import DeWaard
 
 
 def fit(sample: Sample) -> Fitted:

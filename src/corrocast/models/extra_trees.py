@@ -2,10 +2,10 @@
 
 from sklearn.ensemble import ExtraTreesRegressor
 
+from corrocast.datasets.lab_views import Physical
+from corrocast.datasets.sensor_views import Lagged
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.forest import grow
-from corrocast.problems.lab_views import Physical
-from corrocast.problems.sensor_views import Lagged
 
 
 def fit(sample: Sample) -> Fitted:

@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from corrocast.datasets.lab_views import Physical
+from corrocast.datasets.sensor_views import Lagged
 from corrocast.models.base import Model
 from corrocast.models.forms.process import regress
-from corrocast.problems.lab_views import Physical
-from corrocast.problems.sensor_views import Lagged
 
 MODEL = Model(partial(regress, curved=True), {"sensor": Lagged, "rate": Physical})

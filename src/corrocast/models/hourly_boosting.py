@@ -1,8 +1,8 @@
 """Boosted trees on each hour's readings and their fading past, averaged to the day."""
 
+from corrocast.datasets.sensor_views import HourlyRecent
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.boosted import boost, matrix
-from corrocast.problems.sensor_views import HourlyRecent
 
 MOST_ROWS = 16_000
 SETTINGS = {

@@ -2,9 +2,9 @@
 
 from sklearn.ensemble import ExtraTreesRegressor
 
+from corrocast.datasets.sensor_views import Hourly
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.forest import grow
-from corrocast.problems.sensor_views import Hourly
 
 MOST_ROWS = 8000
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from corrocast.datasets.forecast_views import LEAD, Levels
 from corrocast.domain.arrays import Floats
 from corrocast.models import damped_level
 from corrocast.models.base import Fitted, Inputs, Model, Sample
 from corrocast.models.forms.affine import Affine, least_squares
-from corrocast.problems.forecast_views import LEAD, Levels
 
 PENALTIES = (1e9, 3000.0, 1000.0, 300.0, 100.0)  # the first leaves the levels as they are
 TOLL = 0.005  # the share of the error that each step towards a lighter penalty must save

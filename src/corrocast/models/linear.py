@@ -1,9 +1,9 @@
 """Ordinary least squares on the inputs as declared."""
 
+from corrocast.datasets.lab_views import Declared
+from corrocast.datasets.sensor_views import Daily
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.affine import least_squares
-from corrocast.problems.lab_views import Declared
-from corrocast.problems.sensor_views import Daily
 
 
 def fit(sample: Sample) -> Fitted:

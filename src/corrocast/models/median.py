@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from corrocast.datasets.lab_views import ByMaterial
+from corrocast.datasets.sensor_views import Daily
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.affine import Affine
-from corrocast.problems.lab_views import ByMaterial
-from corrocast.problems.sensor_views import Daily
 
 
 def fit(sample: Sample) -> Fitted:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from corrocast.domain.spec import HORIZON_DAYS
+from corrocast.config.spec import HORIZON_DAYS
+from corrocast.datasets.forecast_views import LastRate
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.affine import Affine
-from corrocast.problems.forecast_views import LastRate
 
 
 def fit(sample: Sample) -> Fitted:

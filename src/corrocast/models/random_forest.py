@@ -2,9 +2,9 @@
 
 from sklearn.ensemble import RandomForestRegressor
 
+from corrocast.datasets.lab_views import Declared
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.forest import grow
-from corrocast.problems.lab_views import Declared
 
 
 def fit(sample: Sample) -> Fitted:

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.optimize import nnls
 
+from corrocast.config.spec import HORIZON_DAYS
+from corrocast.datasets.forecast_views import Levels
 from corrocast.domain.arrays import Floats
-from corrocast.domain.spec import HORIZON_DAYS
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.affine import Affine
-from corrocast.problems.forecast_views import Levels
 
 KEPT_EACH_DAY = (0.2, 0.4, 0.6, 0.75, 0.85, 0.92, 0.97)
 NEWEST = 2  # the first columns of `Levels`: the last value, and a short mean against its noise

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from corrocast.domain.spec import ProblemSpec
+from corrocast.config.spec import ProblemSpec
+from corrocast.datasets.cases import Labelled, Windows
+from corrocast.datasets.view import View
 from corrocast.models.base import Sample
-from corrocast.problems.cases import Labelled, Windows
-from corrocast.problems.view import View
 
 
 def sample_of(spec: ProblemSpec, view: View[Any], train: Labelled) -> Sample:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from sklearn.svm import SVR
 
+from corrocast.datasets.lab_views import Declared
 from corrocast.domain.arrays import Floats
 from corrocast.models.base import Fitted, Inputs, Model, Sample
 from corrocast.models.forms.affine import Affine
 from corrocast.models.forms.radial import Radial
-from corrocast.problems.lab_views import Declared
 
 SEARCH_ROWS, MOST_ROWS = 800, 2500  # the cost grows with the square of the rows
 PENALTIES, WIDTHS = (1.0, 10.0), (0.03, 0.2, 1.0)

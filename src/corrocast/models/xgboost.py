@@ -7,10 +7,10 @@ import numpy as np
 import optuna
 from optuna.distributions import FloatDistribution, IntDistribution
 
+from corrocast.datasets.lab_views import Declared
+from corrocast.datasets.sensor_views import Daily
 from corrocast.models.base import Fitted, Model, Sample
 from corrocast.models.forms.boosted import Boosted, boost, matrix
-from corrocast.problems.lab_views import Declared
-from corrocast.problems.sensor_views import Daily
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import date
 
+from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
-from corrocast.domain.site import Site
 from corrocast.storage.layout import slug
 
 _PAGES = {"data": "validation.html", "drift": "drift.html", "model": "models.html"}

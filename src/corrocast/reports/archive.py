@@ -9,8 +9,8 @@ import shutil
 from datetime import date, timedelta
 from pathlib import Path
 
-from corrocast.domain.card import Record
-from corrocast.domain.night import Status
+from corrocast.records.card import Record
+from corrocast.records.standing import Status
 from corrocast.reports.pages import Pages
 from corrocast.storage.layout import Layout, write_file
 

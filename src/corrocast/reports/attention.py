@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from corrocast.domain.screening import Delivery, Finding, Screening
-from corrocast.domain.variable import RATE
-from corrocast.domain.words import count
+from corrocast.config.variable import RATE
+from corrocast.plurals import count
+from corrocast.records.screening import Delivery, Finding, Screening
 from corrocast.reports import words
 
 RECENT_DAYS = 7

@@ -7,10 +7,10 @@ from itertools import compress
 
 import numpy as np
 
+from corrocast.config.site import Site
+from corrocast.config.spec import HORIZON_DAYS
+from corrocast.config.variable import RATE
 from corrocast.domain.predictions import Predictions
-from corrocast.domain.site import Site
-from corrocast.domain.spec import HORIZON_DAYS
-from corrocast.domain.variable import RATE
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Fact, NightReport

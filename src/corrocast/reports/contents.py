@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field
 from datetime import date
 
+from corrocast.config.site import Site
+from corrocast.config.spec import ProblemSpec
 from corrocast.domain.alerts import UNWATCHED, Alert
-from corrocast.domain.card import Holdout, ModelCard
-from corrocast.domain.drift import Drift
-from corrocast.domain.life import Life
-from corrocast.domain.night import Outlook, Promotion, Standing, Status
-from corrocast.domain.screening import Delivery, Screening
-from corrocast.domain.site import Site
-from corrocast.domain.spec import ProblemSpec
 from corrocast.domain.verdict import Verdict
+from corrocast.records.card import Holdout, ModelCard
+from corrocast.records.drift import Drift
+from corrocast.records.life import Life
+from corrocast.records.screening import Delivery, Screening
+from corrocast.records.standing import Outlook, Promotion, Standing, Status
 from corrocast.reports.words import miss
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import Hold, champions, damage, load_card, promotions

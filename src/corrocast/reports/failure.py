@@ -4,8 +4,8 @@ from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
 
+from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
-from corrocast.domain.site import Site
 from corrocast.reports.archive import Summary, enter, listed
 from corrocast.reports.pages import Pages
 from corrocast.storage.layout import Layout

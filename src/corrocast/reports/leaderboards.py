@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from corrocast.domain.card import Curve, Entry
+from corrocast.records.card import Curve, Entry
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart
 from corrocast.reports.contents import Contest

@@ -9,10 +9,10 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from corrocast import __version__
-from corrocast.domain.digests import checksum
-from corrocast.domain.words import count
+from corrocast.plurals import count
 from corrocast.reports import words
 from corrocast.reports.tables import Table
+from corrocast.storage.digests import checksum
 from corrocast.storage.layout import Layout, slug, write_file
 
 

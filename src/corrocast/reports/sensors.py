@@ -10,7 +10,7 @@ import numpy as np
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import History
 from corrocast.domain.readings import Flag
-from corrocast.domain.screening import SensorProfile, Tally
+from corrocast.records.screening import SensorProfile, Tally
 from corrocast.reports import charts
 from corrocast.reports.attention import ROUTINE, flag_name
 from corrocast.reports.charts import Chart, Json

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corrocast.domain.words import count
+from corrocast.plurals import count
 from corrocast.reports import charts
 from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Contest, Fact

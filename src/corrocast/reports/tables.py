@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from corrocast.domain.cells import csv_cell
+from corrocast.reports.csv_cells import csv_cell
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from corrocast.domain.history import History
-from corrocast.domain.screening import Delivery, Finding, Screening, SensorProfile
+from corrocast.records.screening import Delivery, Finding, Screening, SensorProfile
 from corrocast.reports.attention import flag_name
 from corrocast.reports.sensors import SensorPanel, correlations
 from corrocast.reports.tables import Table

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import date
 
-from corrocast.domain.life import Candidate, DepthLife, Life, Remaining
-from corrocast.integrity.wording import years_text
+from corrocast.integrity.life_words import years_text
+from corrocast.records.life import Candidate, DepthLife, Life, Remaining
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Fact

@@ -6,11 +6,11 @@ bad status, an impossible value or stamp, or the neighbours of a lone spike do t
 
 import numpy as np
 
+from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import PROBE_FLAG, History
 from corrocast.domain.readings import Flag, Flags
 from corrocast.domain.units import convert
-from corrocast.domain.variable import RATE
 from corrocast.screening.averages import average_of
 from corrocast.screening.checks import outside, possible
 from corrocast.screening.clock import hour_edges

@@ -4,10 +4,10 @@ from datetime import date
 
 import numpy as np
 
+from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.history import History
 from corrocast.domain.readings import EVER, LAST_KEPT, Flags
-from corrocast.domain.variable import RATE
 from corrocast.screening.clock import hour_edges
 from corrocast.screening.rhythm import DAILY, HOLD, before_pauses
 from corrocast.screening.series import NOWHERE

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import isfinite
 
+from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints
-from corrocast.domain.variable import Variable
 from corrocast.screening.series import where
 
 LARGEST = 1e30  # historians write the largest number that they can hold in place of no value

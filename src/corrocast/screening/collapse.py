@@ -3,8 +3,8 @@
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS
+from corrocast.records.memo import Episode
 from corrocast.screening.series import Series, carried, during, periods, ranked, where
 
 _FALL = 8  # Better dosing lowers a rate a few times, and a dead probe reads far less than that.

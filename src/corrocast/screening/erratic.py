@@ -3,8 +3,8 @@
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints
-from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER
+from corrocast.records.memo import Episode
 from corrocast.screening.series import USUAL_SPAN, Series, carried, ranked, where
 
 _FEWEST_A_DAY = 12

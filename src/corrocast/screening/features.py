@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from corrocast.domain.circuit import Circuit
+from corrocast.config.circuit import Circuit
+from corrocast.config.variable import RATE
 from corrocast.domain.history import WINDOW_DAYS, History
 from corrocast.domain.readings import EVER, Flag, Flags, Readings
-from corrocast.domain.variable import RATE
 from corrocast.screening.averages import average
 from corrocast.screening.clock import end_of, instant, local
 from corrocast.screening.series import LOOK_AHEAD, LOOK_BACK, where

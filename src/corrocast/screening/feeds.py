@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from fnmatch import fnmatch
 
+from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
-from corrocast.domain.memo import Episode, Months, Pulse
 from corrocast.domain.readings import DAY_MS, EVER, Flag, file_of
-from corrocast.domain.screening import Delivery
-from corrocast.domain.site import Site
+from corrocast.records.memo import Episode, Months, Pulse
+from corrocast.records.screening import Delivery
 from corrocast.screening.clock import end_of, local
 from corrocast.screening.findings import unit_story
 from corrocast.screening.months import FAULTS, of_sensor

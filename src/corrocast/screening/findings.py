@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from corrocast.domain.circuit import Circuit
+from corrocast.config.circuit import Circuit
 from corrocast.domain.history import History
-from corrocast.domain.memo import Episode, Months, Spell
 from corrocast.domain.readings import Flag
-from corrocast.domain.screening import Finding, SensorProfile, Tally
+from corrocast.records.memo import Episode, Months, Spell
+from corrocast.records.screening import Finding, SensorProfile, Tally
 from corrocast.screening.checks import possible_values
 from corrocast.screening.clock import local
 from corrocast.screening.months import SPELL_BREAK, of_sensor

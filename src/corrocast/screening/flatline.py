@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints
-from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS
+from corrocast.records.memo import Episode
 from corrocast.screening.series import (
     USUAL_SPAN,
     Period,

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from corrocast.domain.arrays import Floats, Ints
-from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER
+from corrocast.records.memo import Episode
 from corrocast.screening.cumulative import MetalLoss, trailing_sum
 from corrocast.screening.series import USUAL_SPAN, Series, carried, during, periods, ranked, where
 

@@ -6,10 +6,10 @@ from math import isfinite
 
 import numpy as np
 
+from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Ints
-from corrocast.domain.memo import Months, Pulse, SensorMonth, Spell
 from corrocast.domain.readings import EVER, HOUR_MS, LAST_KEPT, Flag, Flags
-from corrocast.domain.variable import RATE
+from corrocast.records.memo import Months, Pulse, SensorMonth, Spell
 from corrocast.screening.clock import midnights, month_of
 from corrocast.screening.rhythm import usual_spacing
 from corrocast.screening.series import where

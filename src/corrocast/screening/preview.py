@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from corrocast.config.site import Site
+from corrocast.config.variable import RATE, Variable
 from corrocast.domain.alerts import Alert
-from corrocast.domain.card import Record
 from corrocast.domain.readings import LAST_KEPT, Readings
-from corrocast.domain.screening import Delivery, Finding, Tally
-from corrocast.domain.site import Site
 from corrocast.domain.specimens import LabRows
-from corrocast.domain.variable import RATE, Variable
-from corrocast.screening import lab
+from corrocast.records.card import Record
+from corrocast.records.screening import Delivery, Finding, Tally
+from corrocast.screening import lab_rules
 from corrocast.screening.clock import local
 from corrocast.screening.features import flags_of, history_of, without_strays
 from corrocast.screening.feeds import Feeds
@@ -88,9 +88,9 @@ def preview_circuit(
 def preview_study(
     site: Site, name: str, rows: LabRows, as_of: date, deliveries: list[Delivery]
 ) -> Preview:
-    checks = lab.checks(site, name, rows).items()
+    checks = lab_rules.checks(site, name, rows).items()
     found = {key: {check.rule: check.find() for check in its} for key, its in checks}
-    kept, tallies, seen = lab.conclude(site, name, rows, found)
+    kept, tallies, seen = lab_rules.conclude(site, name, rows, found)
     study, values = site.studies[name], {**kept.factors, RATE: kept.rate}
     return Preview(
         columns={
@@ -98,6 +98,6 @@ def preview_study(
             for key, variable in {**study.factors, RATE: study.rate}.items()
         },
         findings=seen,
-        alerts=lab.study_alerts(site, name, as_of, deliveries, tallies, seen),
+        alerts=lab_rules.study_alerts(site, name, as_of, deliveries, tallies, seen),
         usable=len(kept),
     )

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from corrocast.domain.history import History
-from corrocast.domain.memo import Episode, Memo, Months
 from corrocast.domain.readings import EVER, Readings
+from corrocast.records.memo import Episode, Memo, Months
 from corrocast.screening.clock import instant, month_of
 from corrocast.screening.flatline import stuck_periods
 from corrocast.screening.months import of_sensor

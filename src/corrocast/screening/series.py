@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER
+from corrocast.records.memo import Episode
 
 # No flag or daily value depends on readings further away than these, except through an `Episode`
 # or a sensor's previous reading. That is what lets a night screen only the newest months.

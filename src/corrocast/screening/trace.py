@@ -13,12 +13,12 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from corrocast.config.circuit import Circuit, Ruling
+from corrocast.config.variable import RATE, Probe, Variable
 from corrocast.domain.arrays import Floats, Ints
-from corrocast.domain.circuit import Circuit, Ruling
-from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER, NO_READINGS, Flag, Flags, Readings
 from corrocast.domain.units import convert
-from corrocast.domain.variable import RATE, Probe, Variable
+from corrocast.records.memo import Episode
 from corrocast.screening.checks import LARGEST, Check, outside, possible
 from corrocast.screening.cleaning import recovering
 from corrocast.screening.clock import end_of, instant

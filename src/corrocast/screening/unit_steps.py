@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints
-from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS, Readings
 from corrocast.domain.units import conversion, convert
-from corrocast.domain.variable import Variable
+from corrocast.records.memo import Episode
 from corrocast.screening.clock import end_of, instant
 from corrocast.screening.series import (
     NOWHERE,

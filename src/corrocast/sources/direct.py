@@ -5,19 +5,19 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from corrocast.config.site import Site
 from corrocast.domain.errors import InvalidInput, UnreadableFile
 from corrocast.domain.readings import Readings
-from corrocast.domain.screening import Delivery
-from corrocast.domain.site import Site
 from corrocast.domain.specimens import LabRows
+from corrocast.records.screening import Delivery
+from corrocast.sources.deliveries import as_readings
 from corrocast.sources.files import digest, source_files
 from corrocast.sources.inbox import refused, repeat_of
-from corrocast.sources.lab import Sheet, read_sheet
+from corrocast.sources.lab_files import Sheet, read_sheet
+from corrocast.sources.lab_rows import current_rows, every_row, lab_rows
 from corrocast.sources.numbers import Notes
 from corrocast.sources.plant import Export, read_export
 from corrocast.sources.recipes import lab_recipe, plant_recipe, recipes
-from corrocast.sources.series import as_readings
-from corrocast.sources.specimens import current_rows, every_row, lab_rows
 from corrocast.sources.withdrawal import withdrawn_contents
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger

@@ -8,7 +8,7 @@ from glob import iglob
 from itertools import islice
 from pathlib import Path
 
-from corrocast.domain.source import Source
+from corrocast.config.source import Source
 from corrocast.sources.table import reading
 
 _IGNORED = re.compile(

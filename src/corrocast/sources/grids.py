@@ -17,9 +17,9 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from corrocast.config.source import Source, folded
+from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Mask
-from corrocast.domain.source import Source, folded
-from corrocast.domain.strict import suggest
 from corrocast.sources.extents import stray_cell
 
 HEAD_LINES = 500  # the header lies within these

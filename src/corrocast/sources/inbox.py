@@ -10,14 +10,14 @@ from typing import Literal
 
 import pyarrow as pa
 
+from corrocast.config.site import Site
 from corrocast.domain.errors import UnreadableFile
 from corrocast.domain.readings import EVER
-from corrocast.domain.screening import Delivery
-from corrocast.domain.site import Site
-from corrocast.domain.words import count
+from corrocast.plurals import count
+from corrocast.records.screening import Delivery
 from corrocast.sources.batches import UNKNOWN_FILE, Batch, marked
 from corrocast.sources.files import begins_with, digest, signature, source_files
-from corrocast.sources.lab import Sheet, read_sheet
+from corrocast.sources.lab_files import Sheet, read_sheet
 from corrocast.sources.month_files import delete_replaced, stored_months
 from corrocast.sources.months import MonthWriter
 from corrocast.sources.overwrites import Overwrite, lab_overwrite

@@ -14,9 +14,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corrocast.domain.digests import checksum
 from corrocast.domain.errors import DamagedState
-from corrocast.sources.series import NOTHING, Series
+from corrocast.sources.deliveries import NOTHING, Series
+from corrocast.storage.digests import checksum
 from corrocast.storage.layout import Layout, slug, write_durably
 from corrocast.storage.ledger import REPAIR, ledger
 

@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from corrocast.domain.arrays import Ints, Mask
-from corrocast.domain.digests import checksum, digest
+from corrocast.sources.deliveries import NOTHING, Series, joined
 from corrocast.sources.month_files import Month, copies_of, encode, listed_as, store_files
 from corrocast.sources.numbers import Codes
 from corrocast.sources.overwrites import Replacements
-from corrocast.sources.series import NOTHING, Series, joined
+from corrocast.storage.digests import checksum, digest
 from corrocast.storage.layout import Layout
 
 # This many files are kept on record for one value, so that it outlasts the withdrawal of two.

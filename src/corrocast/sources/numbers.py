@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from corrocast.config.source import Source, folded
+from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.source import Source, folded
-from corrocast.domain.variable import Variable
 from corrocast.sources.grids import Strings, Unreadable
 from corrocast.sources.table import Table, distinct
 

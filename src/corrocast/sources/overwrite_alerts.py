@@ -6,8 +6,8 @@ from datetime import date
 
 import numpy as np
 
+from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
-from corrocast.domain.site import Site
 from corrocast.sources.batches import marked
 from corrocast.sources.month_files import stored_months
 from corrocast.sources.months import live

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from corrocast.config.site import Site
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.readings import DAY_MS
-from corrocast.domain.site import Site
-from corrocast.domain.words import count
-from corrocast.sources.lab import Sheet
-from corrocast.sources.specimens import current_rows, lab_rows
+from corrocast.plurals import count
+from corrocast.sources.lab_files import Sheet
+from corrocast.sources.lab_rows import current_rows, lab_rows
 
 ROUNDING = 0.01  # An export with fewer digits moves a value by less than this share.
 LARGE = 0.25  # A recalibration moves a value by less than this share.

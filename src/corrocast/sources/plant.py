@@ -7,10 +7,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow.compute as pc
 
+from corrocast.config.source import Source, folded
+from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Ints, Mask
-from corrocast.domain.source import Source, folded
-from corrocast.domain.strict import suggest
 from corrocast.sources.clocks import Clock
+from corrocast.sources.deliveries import Series
 from corrocast.sources.grids import Strings, Unreadable
 from corrocast.sources.numbers import (
     STATES,
@@ -21,7 +22,6 @@ from corrocast.sources.numbers import (
     spelling,
 )
 from corrocast.sources.recipes import Recipe
-from corrocast.sources.series import Series
 from corrocast.sources.stamps import NO_TIME, Stamps, looks_dated, read_stamps
 from corrocast.sources.table import (
     SUMMARY,

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from corrocast.domain.circuit import Circuit
-from corrocast.domain.site import Site
-from corrocast.domain.source import Source
-from corrocast.domain.study import Measured, Study
-from corrocast.domain.variable import RATE
+from corrocast.config.circuit import Circuit
+from corrocast.config.site import Site
+from corrocast.config.source import Source
+from corrocast.config.study import Measured, Study
+from corrocast.config.variable import RATE
 
 
 class Recipe(BaseModel, frozen=True, defer_build=True):

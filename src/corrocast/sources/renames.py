@@ -3,8 +3,8 @@
 import json
 from dataclasses import dataclass
 
+from corrocast.config.site import Site
 from corrocast.domain.errors import ConfigurationError
-from corrocast.domain.site import Site
 from corrocast.sources.batches import Batch, all_batches
 from corrocast.sources.files import would_find
 from corrocast.sources.month_files import Month, stored_months

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from corrocast.domain.digests import checksum
+from corrocast.config.site import Site
 from corrocast.domain.errors import DamagedState
-from corrocast.domain.site import Site
-from corrocast.domain.words import count
+from corrocast.plurals import count
 from corrocast.sources.batches import UNKNOWN_FILE, Batch
+from corrocast.sources.deliveries import Series, joined
 from corrocast.sources.month_files import Month, decode, listed_as, store_files, stored_months
-from corrocast.sources.series import Series, joined
+from corrocast.storage.digests import checksum
 from corrocast.storage.layout import Layout, set_aside, write_durably
 from corrocast.storage.ledger import REPAIR, ledger
 

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from corrocast.config.site import Site
+from corrocast.config.study import Study
 from corrocast.domain.arrays import Ints
-from corrocast.domain.digests import digest
 from corrocast.domain.readings import EVER, Readings
-from corrocast.domain.site import Site
 from corrocast.domain.specimens import LabRows
-from corrocast.domain.study import Study
 from corrocast.sources.batches import citations, marked
-from corrocast.sources.lab import Sheet
+from corrocast.sources.deliveries import Series, as_readings
+from corrocast.sources.lab_files import Sheet
+from corrocast.sources.lab_rows import current_rows, lab_rows
 from corrocast.sources.month_files import stored_months
 from corrocast.sources.months import live
 from corrocast.sources.numbers import Notes
-from corrocast.sources.series import Series, as_readings
-from corrocast.sources.specimens import current_rows, lab_rows
+from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from corrocast.config.source import Source, folded
+from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Ints, Mask
 from corrocast.domain.errors import UnreadableFile
-from corrocast.domain.source import Source, folded
-from corrocast.domain.strict import suggest
 from corrocast.sources.grids import Body, Grid, Lines, Row, Strings, Unreadable, open_grids
 
 SUMMARY = re.compile(

@@ -4,9 +4,9 @@ import sqlite3
 from dataclasses import dataclass
 from datetime import date
 
+from corrocast.config.strict import suggest
 from corrocast.domain.errors import ConfigurationError
-from corrocast.domain.screening import Delivery
-from corrocast.domain.strict import suggest
+from corrocast.records.screening import Delivery
 from corrocast.sources.batches import Batch, all_batches, marked, version_numbers
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger

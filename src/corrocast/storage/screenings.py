@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter, ValidationError
 
-from corrocast.domain.memo import Memo
 from corrocast.domain.readings import Flags, Readings
-from corrocast.domain.screening import Screening, SensorProfile
+from corrocast.records.memo import Memo
+from corrocast.records.screening import Screening, SensorProfile
 from corrocast.storage.layout import Layout, replacing, write_file
 
 _SCREENING, _MEMO, _PROFILES = "screening.json", "memo.json", "profiles.json"

@@ -3,8 +3,8 @@
 import json
 from dataclasses import dataclass
 
-from corrocast.domain.card import Entry
-from corrocast.domain.night import Standing
+from corrocast.records.card import Entry
+from corrocast.records.standing import Standing
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 from corrocast.storage.versions import CARD, Champion, damage, damage_remedy

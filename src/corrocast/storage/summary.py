@@ -6,8 +6,8 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from corrocast.domain.errors import DamagedState
-from corrocast.domain.night import Standing, Status
-from corrocast.storage.alerts import open_alerts
+from corrocast.records.standing import Standing, Status
+from corrocast.storage.alert_log import open_alerts
 from corrocast.storage.assets import assets_now
 from corrocast.storage.attempts import (
     INTERRUPTED,

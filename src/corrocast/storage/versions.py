@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from corrocast.domain.digests import checksum
 from corrocast.domain.errors import CorrocastError, NoModel
+from corrocast.storage.digests import checksum
 from corrocast.storage.layout import Layout, slug
 from corrocast.storage.ledger import ledger
 
 if TYPE_CHECKING:
-    from corrocast.domain.card import ModelCard
-    from corrocast.domain.night import Promotion
+    from corrocast.records.card import ModelCard
+    from corrocast.records.standing import Promotion
 
 CARD, CHECKSUMS = "card.json", "checksums.json"
 Hold = Literal["pin", "rollback"]
@@ -103,7 +103,7 @@ def predecessors(stored: list[Version], version: str) -> list[Version]:
 
 def promotions(layout: Layout, problem: str | None = None) -> list["Promotion"]:
     """Newest first."""
-    from corrocast.domain.night import Promotion
+    from corrocast.records.standing import Promotion
 
     with ledger(layout) as db:
         rows = db.execute(
@@ -135,7 +135,7 @@ def damage_remedy(champion: Champion) -> str:
 
 
 def load_card(folder: Path) -> "ModelCard":
-    from corrocast.domain.card import ModelCard
+    from corrocast.records.card import ModelCard
 
     try:
         return ModelCard.model_validate_json((folder / CARD).read_bytes())

@@ -11,16 +11,16 @@ import numpy as np
 from pydantic import JsonValue
 from threadpoolctl import threadpool_limits
 
+from corrocast.config.spec import ProblemSpec
+from corrocast.datasets.cases import Labelled, spread_out
+from corrocast.datasets.problem import Problem
 from corrocast.domain.arrays import Floats
-from corrocast.domain.spec import ProblemSpec
+from corrocast.inference.artefact import VIRTUAL_SENSOR
+from corrocast.inference.member import Member, Panel
 from corrocast.models import gaussian_process
 from corrocast.models.base import Model
 from corrocast.models.sample import sample_of
-from corrocast.problems.cases import Labelled, spread_out
-from corrocast.problems.problem import Problem
-from corrocast.training.artefact import VIRTUAL_SENSOR
 from corrocast.training.job import data_key
-from corrocast.training.member import Member, Panel
 from corrocast.training.memory import Memory
 
 EXPORT_TOLERANCE = 1e-3  # in ln(rate)

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrocast import __version__
-from corrocast.domain.card import Entry, ModelCard
-from corrocast.domain.digests import digest
+from corrocast.config.spec import ProblemSpec
 from corrocast.domain.history import History
-from corrocast.domain.spec import ProblemSpec
 from corrocast.domain.specimens import Specimens
+from corrocast.records.card import Entry, ModelCard
+from corrocast.storage.digests import digest
 
 # Raised when training changes, so that models and folds made the earlier way are fitted again.
 METHOD = "2"

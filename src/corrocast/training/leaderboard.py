@@ -5,15 +5,15 @@ from datetime import date
 
 import numpy as np
 
+from corrocast.datasets.cases import Cases, Windows, spread_out
+from corrocast.datasets.level_effects import rows_by_level
+from corrocast.datasets.problem import Problem
+from corrocast.datasets.view import log_rate, rate_floor
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.card import Entry, Holdout, Score
-from corrocast.problems.cases import Cases, Windows, spread_out
-from corrocast.problems.level_effects import rows_by_level
-from corrocast.problems.problem import Problem
-from corrocast.problems.view import log_rate, rate_floor
+from corrocast.inference.intervals import Calibration, Situation, calibrate, ends
+from corrocast.inference.member import Panel
+from corrocast.records.card import Entry, Holdout, Score
 from corrocast.training.blend import BLEND, blend_weights
-from corrocast.training.calibration import Calibration, Situation, calibrate, ends
-from corrocast.training.member import Panel
 from corrocast.training.scores import (
     Gain,
     explains_variation,

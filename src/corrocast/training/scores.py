@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
+from corrocast.datasets.view import log_rate
 from corrocast.domain.arrays import Floats, Ints
-from corrocast.domain.card import Score
-from corrocast.problems.view import log_rate
+from corrocast.records.card import Score
 
 
 def score(predicted: Floats, measured: Floats, floor: float) -> Score:

@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 
 from corrocast import __version__
-from corrocast.domain.card import Entry, ModelCard
-from corrocast.domain.digests import checksum
+from corrocast.config.variable import RATE
+from corrocast.datasets.cases import Windows
+from corrocast.datasets.forecast_views import silent_days
+from corrocast.datasets.problem import pose
 from corrocast.domain.errors import CorrocastError
-from corrocast.domain.variable import RATE
+from corrocast.inference.artefact import Artefact, Recipe
+from corrocast.inference.level_checks import check_levels
 from corrocast.models.catalogue import find_models
-from corrocast.problems.cases import Windows
-from corrocast.problems.forecast_views import silent_days
-from corrocast.problems.problem import pose
-from corrocast.training.artefact import Artefact, Recipe
+from corrocast.records.card import Entry, ModelCard
+from corrocast.storage.digests import checksum
 from corrocast.training.blend import BLEND
 from corrocast.training.contest import Contest
-from corrocast.training.effects import (
+from corrocast.training.drivers import (
     hourly_ranges,
     response_curves,
     shuffle_inputs,
@@ -29,7 +30,6 @@ from corrocast.training.effects import (
 )
 from corrocast.training.job import Job, Outcome, fingerprint
 from corrocast.training.leaderboard import Leaderboard
-from corrocast.training.level_checks import check_levels
 from corrocast.training.memory import Memory
 from corrocast.training.promotion import Incumbent, decide
 

@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 
+from corrocast.config.source import Source, folded
 from corrocast.domain.arrays import Floats
-from corrocast.domain.source import Source, folded
 from corrocast.sources.drafting.headings import known_unit, plays, split_unit, words
 from corrocast.sources.grids import Grid, Row, Unreadable, open_grids
-from corrocast.sources.lab import is_unit
+from corrocast.sources.lab_files import is_unit
 from corrocast.sources.numbers import SENTINELS, STATES, Notes, read_numbers, spelling
 from corrocast.sources.stamps import DATE, NO_TIME, ORDERS, format_of, looks_dated, read_stamps
 from corrocast.sources.table import SUMMARY, Table, distinct, reading

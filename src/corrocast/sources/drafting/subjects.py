@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from corrocast.config.source import folded
+from corrocast.config.study import CASING_STEELS, COUPON_UNITS
+from corrocast.config.variable import RATE, Variable, check_keys
 from corrocast.domain.kinds import KINDS
-from corrocast.domain.source import folded
-from corrocast.domain.study import CASING_STEELS, COUPON_UNITS
-from corrocast.domain.variable import RATE, Variable, check_keys
 from corrocast.sources.drafting.headings import kinds_for, measures, plays
 from corrocast.sources.drafting.sketch import Column, Sketch
 from corrocast.sources.drafting.toml import Draft

@@ -1,0 +1,216 @@
+"""Monitoring of one circuit or study: `watch` before retraining, `issue` after promotion."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+
+from corrocast.config.site import Site
+from corrocast.config.spec import ProblemKind
+from corrocast.config.variable import RATE
+from corrocast.domain.alerts import Alert
+from corrocast.domain.errors import InvalidInput
+from corrocast.domain.history import WINDOW_DAYS, History
+from corrocast.domain.predictions import Predictions
+from corrocast.inference.predictor import Predictor
+from corrocast.monitoring import decay, issued, parting
+from corrocast.monitoring.assessment import (
+    Assessment,
+    Evidence,
+    gather,
+    load_assessment,
+    publish,
+    save_assessment,
+)
+from corrocast.records.drift import Drift
+from corrocast.records.standing import Outlook
+from corrocast.storage.alert_log import open_alerts
+from corrocast.storage.feature_files import load_history, load_specimens
+from corrocast.storage.layout import Layout
+from corrocast.storage.versions import champions as serving
+
+Champions = dict[str, Predictor]  # by problem
+
+
+@dataclass(frozen=True)
+class Watch:
+    drift: Drift
+    alerts: list[Alert]
+    search_again: set[str]  # problems whose error has decayed
+
+
+@dataclass(frozen=True)
+class Issue:
+    outlook: Outlook | None
+    alerts: list[Alert]
+
+
+def raised_here(alert: Alert) -> bool:
+    """Whether `watch` or `issue` raises it, and not validation."""
+    return alert.kind in ("drift", "model") or alert.cause in parting.CAUSES
+
+
+def _history(layout: Layout, circuit: str, as_of: date) -> History | None:
+    """Up to its last day with a value."""
+    if not (stored := load_history(layout, circuit)):
+        return None
+    known = [day for day in stored.days_with_values if day <= as_of]
+    return stored.between(stored.first_day, known[-1]) if known else None
+
+
+def _recent_years(history: History, trained_until: date) -> History:
+    """A three-year reference and a year to run in. The start moves only at New Year."""
+    start = date(min(history.last_day.year - 4, trained_until.year - 3), 1, 1)
+    return history.between(max(start, history.first_day), history.last_day)
+
+
+def _reported(layout: Layout, as_of: date) -> dict[tuple[str, str], Alert]:
+    """By subject and cause, as the night found them, so that a rerun decides as the run did."""
+    before = filter(raised_here, open_alerts(layout, as_of - timedelta(1)))
+    return {(alert.subject, alert.cause): alert for alert in before}
+
+
+def _champion(
+    champions: Champions, subject: str, kind: ProblemKind, unit: str | None
+) -> Predictor | None:
+    """Not one that answers in a unit which the site no longer declares."""
+    champion = champions.get(f"{subject}/{kind}")
+    return champion if champion and champion.card.spec.unit == unit else None
+
+
+def _estimates(sensor: Predictor | None, history: History, after: date) -> Predictions | None:
+    if not sensor:
+        return None
+    read = history.select(sensor.card.spec.input_units)
+    days = [day for day in read.days_with_values if day > after]
+    return sensor.estimate(history, days) if days else None
+
+
+def _forecast(forecaster: Predictor | None, history: History, day: date) -> Predictions | None:
+    with suppress(InvalidInput):  # too few days to forecast from
+        return forecaster.forecast(history.window(day)) if forecaster else None
+    return None
+
+
+def _trained_until(layout: Layout, champions: Champions) -> date:
+    """A champion that a person holds in place has seen less than the site has."""
+    held = {name for name, champion in serving(layout).items() if champion.held}
+    cutoffs = {name: champion.card.cutoff for name, champion in champions.items()}
+    newest = max(cutoffs.values(), default=date.max)
+    return min((cutoffs[name] for name in held & cutoffs.keys()), default=newest)
+
+
+def _catch_up(layout: Layout, champion: Predictor, history: History) -> None:
+    """What last night's champion says of days that it has not seen, missed nights' included."""
+    if not (last := issued.last_issued(layout, champion.card)):
+        return
+    if champion.card.spec.kind == "sensor":
+        answers = [_estimates(champion, history, last)]
+    else:
+        missed = [day for day in history.days[-2 * WINDOW_DAYS : -1] if day > last]
+        answers = [_forecast(champion, history, day) for day in missed]
+    issued.record(layout, champion.card, [answer for answer in answers if answer])
+
+
+def _assess(layout: Layout, evidence: Evidence, as_of: date, champions: Champions) -> Assessment:
+    from corrocast.monitoring.drift import assess_drift
+
+    subject, history = evidence.subject, evidence.data
+    reported, decayed, estimates = _reported(layout, as_of), [], None
+    if isinstance(history, History):
+        sensor = _champion(champions, subject, "sensor", history.units[RATE])
+        forecaster = _champion(champions, subject, "forecast", history.units[RATE])
+        estimates = _estimates(sensor, history, date.min)
+        for champion in filter(None, (sensor, forecaster)):
+            _catch_up(layout, champion, history)
+            scores = issued.scored(layout, champion.card, history)
+            known = reported.get((champion.card.spec.name, decay.DECAY))
+            if alert := decay.decay_alert(champion.card, scores, history.last_day, known):
+                decayed.append(alert)
+    drift, alerts, page = assess_drift(evidence, estimates, reported)
+    return Assessment(
+        fingerprint=evidence.fingerprint,
+        drift=drift,
+        alerts=alerts + decayed,
+        search_again=[
+            alert.subject
+            for alert in decayed
+            if (alert.subject, alert.cause) not in reported or (as_of - alert.since).days % 7 == 0
+        ],
+        page=page,
+    )
+
+
+def watch(site: Site, layout: Layout, subject: str, as_of: date, champions: Champions) -> Watch:
+    """Drift and realised error, with last night's champions."""
+    is_circuit = subject in site.circuits
+    data = _history(layout, subject, as_of) if is_circuit else load_specimens(layout, subject)
+    if not data:
+        return Watch(Drift(subject=subject, columns=[]), [], set())
+    trained_until = _trained_until(layout, champions)
+    if isinstance(data, History):
+        data = _recent_years(data, trained_until)
+    evidence = gather(site, layout, subject, data, as_of, trained_until)
+    assessment = load_assessment(layout, subject)
+    if not assessment or assessment.fingerprint != evidence.fingerprint:
+        assessment = _assess(layout, evidence, as_of, champions)
+        save_assessment(layout, subject, assessment)
+    publish(layout, subject, as_of, assessment)
+    return Watch(assessment.drift, assessment.alerts, set(assessment.search_again))
+
+
+def outlook(layout: Layout, circuit: str, as_of: date, champions: Champions) -> Outlook | None:
+    """What the champions say of the circuit on that night. Nothing is recorded."""
+    if not (history := _history(layout, circuit, as_of)):
+        return None
+    unit, today = history.units[RATE], history.last_day
+    sensor = _champion(champions, circuit, "sensor", unit)
+    forecaster = _champion(champions, circuit, "forecast", unit)
+    estimates = _estimates(sensor, history, today - timedelta(365))
+    skilled = bool(sensor and sensor.card.skill)
+    return Outlook(history, estimates, _forecast(forecaster, history, today), skilled)
+
+
+def _record(layout: Layout, champion: Predictor, tonight: Outlook) -> None:
+    card, history = champion.card, tonight.history
+    if not issued.last_issued(layout, card):
+        issued.record_backtest(layout, card)
+    answer = tonight.forecast
+    if card.spec.kind == "sensor":
+        # A day that the probe has measured is one that tonight's champion trained on.
+        unseen = np.isnan(history.column(RATE)[-1])
+        answer = _estimates(champion, history, history.last_day - timedelta(1)) if unseen else None
+    issued.record(layout, card, [answer] if answer else [])
+
+
+def _record_and_compare(
+    layout: Layout, circuit: str, as_of: date, champions: Champions, tonight: Outlook
+) -> Alert | None:
+    """Gives the alert of a probe that has parted from its virtual sensor."""
+    reported, history = _reported(layout, as_of), tonight.history
+    if forecaster := _champion(champions, circuit, "forecast", history.units[RATE]):
+        _record(layout, forecaster, tonight)
+    known = (reported.get((f"{circuit}/{RATE}", cause)) for cause in parting.CAUSES)
+    parted = next(filter(None, known), None)
+    if not (sensor := _champion(champions, circuit, "sensor", history.units[RATE])):
+        return parted
+    _record(layout, sensor, tonight)
+    assessment = load_assessment(layout, circuit)
+    columns = assessment.drift.columns if assessment else []
+    normal = not any(seen.of == "inputs" and seen.verdict == "drifted" for seen in columns)
+    scores = issued.scored(layout, sensor.card, history)
+    return parting.parting_alert(circuit, scores, history.last_day, normal, parted)
+
+
+def issue(site: Site, layout: Layout, subject: str, as_of: date, champions: Champions) -> Issue:
+    """With tonight's champions: records what they say, and raises the alerts that rest on it."""
+    reported = _reported(layout, as_of)
+    alerts = [
+        decay.lost_metal_alert(champion.card, as_of, reported.get((name, decay.LOST_METAL)))
+        for name, champion in champions.items()
+    ]
+    tonight = outlook(layout, subject, as_of, champions) if subject in site.circuits else None
+    if tonight:
+        alerts.append(_record_and_compare(layout, subject, as_of, champions, tonight))
+    return Issue(tonight, [alert for alert in alerts if alert])

@@ -1,0 +1,59 @@
+"""A probe that parts from its virtual sensor while the inputs are normal."""
+
+from datetime import date
+
+import numpy as np
+
+from corrocast.config.variable import RATE
+from corrocast.domain.alerts import FOULED, Alert
+from corrocast.monitoring.issued import Scored
+
+# A probe that reads low is in doubt. One that reads high errs on the safe side, and still counts.
+PARTED = "parted"
+CAUSES = (FOULED, PARTED)
+WINDOW = 10  # measured days
+FEWEST_APART = 8
+FEWEST_EARLIER = 20
+SMALLEST_FACTOR = 1.5
+
+
+def parting_alert(
+    circuit: str, scores: Scored, today: date, inputs_normal: bool, reported: Alert | None
+) -> Alert | None:
+    """Goes by estimates from champions that had not seen the probe's value for the day."""
+    since = reported.since if reported else None
+    if len(scores) < WINDOW + FEWEST_EARLIER:
+        return reported if reported and reported.cause == FOULED else None
+    apart = float(np.median(scores.excess[-WINDOW:]))
+    away = np.sign(apart) * scores.excess
+    if since:
+        onset = int(np.searchsorted(scores.days, since.toordinal()))
+    else:
+        onset = len(away) - 1 - int(np.cumsum(away[::-1] - abs(apart) / 2).argmax())
+    if onset < FEWEST_EARLIER and not since:
+        return None
+    before = slice(max(onset, FEWEST_EARLIER))
+    # Two readings of the spread: days at a probe's floor make the median's too small.
+    spread = max(np.quantile(scores.error[before], [0.5, 0.85]) / [0.674, 1.44])
+    bound = max(3 * spread, np.log(SMALLEST_FACTOR))
+
+    cause = FOULED if apart < 0 else PARTED
+    if since:
+        if abs(apart) < bound / 2 or (reported and reported.cause == FOULED != cause):
+            return None
+    else:
+        recent = today.toordinal() - scores.days[-1] <= WINDOW
+        lasting = np.sum(away[-WINDOW:] > bound / 2) >= FEWEST_APART and abs(apart) > bound
+        if not (inputs_normal and recent and lasting):
+            return None
+        since = date.fromordinal(scores.days[onset])
+    message = (
+        f"The probe has read {np.exp(apart):.2g} times the virtual sensor's estimate over its last "
+        f"{WINDOW} days, and no input had shifted when they parted. Either the probe is fouled or "
+        "failing, or something that no sensor measures has changed the corrosion."
+    )
+    action = "Check the probe against a coupon. If it is wrong, exclude the period in site.toml."
+    if cause == FOULED:
+        message += " Its readings since then prove nothing, and train no model."
+        action = "Check the probe against a coupon. If it is right, trust the period in site.toml."
+    return Alert("data", f"{circuit}/{RATE}", cause, since, message, action)

@@ -1,0 +1,56 @@
+"""A well's life from the site's champions, for `life`, the service and the night alike."""
+
+from collections.abc import Callable
+from datetime import date
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from corrocast.config.site import Site
+from corrocast.domain.errors import InvalidInput
+from corrocast.domain.history import History
+from corrocast.integrity.remaining_life import assess
+from corrocast.records.life import Life, LifeQuestion
+from corrocast.storage.layout import Layout
+
+if TYPE_CHECKING:
+    from corrocast.assessment.evidence import CircuitEvidence
+    from corrocast.inference.champion import Model
+    from corrocast.inference.predictor import Predictor
+
+
+def life_of(
+    question: LifeQuestion,
+    site: Site | None,
+    layout: Layout,
+    today: date,
+    model_for: Callable[[str], "Model"] | None = None,
+    bundled: bool = False,
+) -> Life:
+    """`model_for` gives champions that are already loaded. One that stands in says so first."""
+    doubts: list[str] = []
+
+    def predictor_for(problem: str) -> "Predictor":
+        from corrocast.inference.champion import load_champion
+
+        model = (model_for or partial(load_champion, layout))(problem)
+        doubts.extend(model.warnings)
+        return model.predictor
+
+    @cache
+    def evidence_for(circuit: str) -> "CircuitEvidence | None":
+        from corrocast.assessment.stored_evidence import measured_evidence
+
+        return measured_evidence(site, layout, circuit, today) if site else None
+
+    def history_for(circuit: str, as_read: bool = False) -> History | None:
+        if bundled:
+            raise InvalidInput("circuit: a bundle stores no probe history; give a rate instead")
+        from corrocast.storage.feature_files import load_history
+
+        # A site that has not run since its upgrade has only the screened history.
+        evidence = evidence_for(circuit)
+        return evidence.rates(as_read) if evidence else load_history(layout, circuit)
+
+    as_read_for = partial(history_for, as_read=True)
+    life = assess(question, site, predictor_for, history_for, today, as_read_for)
+    return life.model_copy(update={"warnings": [*doubts, *life.warnings]})

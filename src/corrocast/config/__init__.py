@@ -1,0 +1,1 @@
+"""What `site.toml` declares, read and checked."""

@@ -1,0 +1,61 @@
+"""One thing to predict, with all that `site.toml` says of it. A model card keeps a copy."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from corrocast.config.circuit import Circuit
+from corrocast.config.study import Material, Study
+from corrocast.config.variable import Variable
+from corrocast.domain.bands import Rating
+
+ProblemKind = Literal["sensor", "forecast", "rate"]
+HORIZON_DAYS = 7
+
+
+class ProblemSpec(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    subject: str  # the circuit's or study's name
+    kind: ProblemKind
+    declared: Circuit | Study
+    timezone: str = "UTC"
+    materials: dict[str, Material] = {}
+    simulated: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.subject}/{self.kind}"
+
+    @property
+    def circuit(self) -> Circuit:
+        assert isinstance(self.declared, Circuit)
+        return self.declared
+
+    @property
+    def study(self) -> Study:
+        assert isinstance(self.declared, Study)
+        return self.declared
+
+    @property
+    def inputs(self) -> dict[str, Variable]:
+        if self.kind == "rate":
+            return self.study.factors
+        return self.circuit.sensors if self.kind == "sensor" else self.circuit.variables
+
+    @property
+    def input_units(self) -> dict[str, str | None]:
+        return {key: variable.unit for key, variable in self.inputs.items()}
+
+    @property
+    def baseline(self) -> str:
+        """The model that a champion must beat to have skill."""
+        return "persistence" if self.kind == "forecast" else "median"
+
+    @property
+    def unit(self) -> str:
+        return self.study.unit if self.kind == "rate" else self.circuit.probe.unit
+
+    @property
+    def rating(self) -> Rating:
+        return self.declared.rating

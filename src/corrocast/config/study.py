@@ -1,0 +1,124 @@
+"""Lab or field specimens, and the materials that they are made of."""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
+
+from corrocast.config.strict import Strict
+from corrocast.config.variable import Probe, Variable, check_keys
+from corrocast.domain.bands import OILFIELD_MM_Y, Rating
+from corrocast.domain.units import conversion, quantity
+
+
+class Material(Strict):
+    chromium: float = Field(ge=0, le=100)  # mass percent
+    density: PositiveFloat = 7.86  # g/cm³
+
+
+CASING_STEELS = {
+    "P110": {"chromium": 0.02, "density": 7.86},
+    "P110-3Cr": {"chromium": 2.78, "density": 7.86},
+    "P110-9Cr": {"chromium": 8.65, "density": 7.67},
+    "P110-13Cr": {"chromium": 12.8, "density": 7.70},
+}
+
+
+class Measured(Strict):
+    column: str
+    unit: str
+
+
+class Period(Strict):
+    """The columns of the dates on which a coupon went in and came out."""
+
+    start: str
+    end: str
+
+
+# What the weight-loss equation takes each measurement in.
+COUPON_UNITS = {
+    **dict.fromkeys(("before", "after", "loss", "blank"), "g"),
+    **dict.fromkeys(("length", "width", "thickness", "hole"), "cm"),
+    "area": "cm2",
+    "duration": "hour",
+    "density": "g/cm3",
+}
+
+
+class WeightLoss(Strict):
+    """What gives a coupon's rate. Each is a column, or one quantity such as "22 cm2" for all."""
+
+    before: Measured | str | None = None
+    after: Measured | str | None = None
+    loss: Measured | str | None = None
+    blank: Measured | str | None = None  # what cleaning takes from an unexposed coupon
+    area: Measured | str | None = None
+    length: Measured | str | None = None
+    width: Measured | str | None = None
+    thickness: Measured | str | None = None
+    hole: Measured | str | None = None  # the diameter of a mounting hole
+    duration: Measured | str | None = None
+    period: Period | None = None
+    density: Measured | str | None = None  # the material's when absent
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        given = self.given
+        if given.keys() & {"before", "after", "loss"} not in ({"before", "after"}, {"loss"}):
+            raise ValueError("give either before and after, or loss")
+        if bool(self.duration) == bool(self.period):
+            raise ValueError("give either duration, or period with the dates in and out")
+        sides = {"length", "width", "thickness"}
+        if given.keys() & {"area", "hole", *sides} not in ({"area"}, sides, {"hole", *sides}):
+            raise ValueError("give either area, or length, width and thickness")
+        for name, measured in given.items():
+            if isinstance(measured, Measured):
+                conversion(measured.unit, COUPON_UNITS[name])
+            elif quantity(measured, COUPON_UNITS[name]) <= 0 and name not in ("blank", "hole"):
+                raise ValueError(f"{name} must be above zero")
+        return self
+
+    @property
+    def given(self) -> dict[str, Measured | str]:
+        return {name: given for name, given in self if isinstance(given, Measured | str)}
+
+
+class Study(Strict):
+    sources: tuple[str, ...] = Field(min_length=1)
+    rate: Probe  # with `weight_loss` it gives only the unit and the limits
+    weight_loss: WeightLoss | None = None
+    factors: Annotated[dict[str, Variable], AfterValidator(check_keys)]
+    group: str | None = None
+    id: str | None = None
+    preset: Literal["paper"] | None = None
+    bands: Literal["oilfield"] | dict[str, PositiveFloat] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _weighed_coupons_need_no_rate(cls, table: Any) -> Any:
+        weighed = isinstance(table, dict) and table.get("weight_loss")
+        return {"rate": {"unit": "mm/y"}} | table if weighed else table
+
+    @model_validator(mode="after")
+    def _one_way_to_a_rate(self) -> Self:
+        if self.weight_loss and self.rate.column:
+            raise ValueError("give either a rate column or weight_loss, not both")
+        if self.weight_loss and not self.weight_loss.density and not self.material_key:
+            raise ValueError('weight_loss needs a material factor, or density = "7.86 g/cm3"')
+        return self
+
+    @property
+    def material_key(self) -> str | None:
+        return next((key for key, f in self.factors.items() if f.kind == "material"), None)
+
+    @property
+    def unit(self) -> str:
+        """Of the study's rates, measured and predicted."""
+        return self.rate.unit
+
+    @cached_property
+    def rating(self) -> Rating:
+        if self.bands == "oilfield":
+            return Rating.of(OILFIELD_MM_Y, "mm/y", self.unit)
+        return Rating.of(self.bands or {}, self.unit, self.unit)

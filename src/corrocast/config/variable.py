@@ -1,0 +1,100 @@
+"""A sensor, a factor or a probe, as `site.toml` declares it."""
+
+from datetime import date, datetime
+from functools import cached_property
+from math import inf
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from corrocast.config.strict import Strict, suggest
+from corrocast.domain.kinds import KINDS, Kind
+from corrocast.domain.units import conversion, convert
+
+RATE = "rate"  # the key of a probe's or a coupon's rate, wherever variables are listed
+
+
+class UnitChange(Strict):
+    """From this time on, the files hold the variable in another unit."""
+
+    start: datetime | date = Field(alias="from")
+    unit: str
+
+
+class Variable(Strict):
+    kind: str = "number"
+    column: str | None = None
+    unit: str | None = None
+    saturates_at: float | None = None
+    min: float | None = None
+    max: float | None = None
+    rests_at: tuple[float, ...] = ()  # values at which it is flat without being stuck
+    unit_changes: tuple[UnitChange, ...] = ()
+
+    @field_validator("kind")
+    @classmethod
+    def _known_kind(cls, kind: str) -> str:
+        if kind not in KINDS:
+            raise ValueError(f"unknown kind {kind!r}; {suggest(kind, KINDS)}")
+        return kind
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.unit and self.nature.unit:
+            conversion(self.unit, self.nature.unit)
+        for change in self.unit_changes:
+            if not self.column_unit:
+                raise ValueError("unit_changes needs a unit to convert into")
+            conversion(change.unit, self.column_unit)
+        if self.min is not None and self.max is not None and self.min >= self.max:
+            raise ValueError("min must be below max")
+        return self
+
+    @property
+    def nature(self) -> Kind:
+        return KINDS[self.kind]
+
+    @property
+    def column_unit(self) -> str | None:
+        """Of the numbers in the files."""
+        return self.unit
+
+    @property
+    def is_cumulative(self) -> bool:
+        return self.column_unit != self.unit
+
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        """The possible values, in the declared unit."""
+        low, high = self.nature.low, self.nature.high
+        if self.nature.unit and self.unit:
+            low, high = (convert(x, self.nature.unit, self.unit) for x in (low, high))
+        elif self.nature.unit:  # without a unit only the sign is known
+            low, high = (0.0 if low == 0 else -inf), inf
+        return (low if self.min is None else self.min, high if self.max is None else self.max)
+
+
+class Probe(Variable):
+    kind: str = "rate"
+    unit: str
+    cumulative: str | None = None  # the column holds metal lost so far, in this unit of length
+
+    @field_validator("cumulative")
+    @classmethod
+    def _a_length(cls, unit: str | None) -> str | None:
+        conversion(unit or "mm", "mm")
+        return unit
+
+    @property
+    def column_unit(self) -> str:
+        return self.cumulative or self.unit
+
+
+def check_keys(variables: dict[str, Variable]) -> dict[str, Variable]:
+    """Keys become columns of exports and fields of requests, beside the product's own."""
+    taken = {RATE, "time", "date", "issued", "mean", "low", "high", "unit", "band", "warnings"}
+    for key in variables.keys() & taken:
+        raise ValueError(f"the key {key!r} is reserved; rename it and set column = {key!r}")
+    if not variables:
+        raise ValueError("declare at least one")
+    return variables

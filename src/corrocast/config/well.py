@@ -1,0 +1,300 @@
+"""A well or pipe whose wall is followed."""
+
+from collections import defaultdict
+from datetime import date
+from functools import cached_property
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from corrocast.config.conditions import (
+    Condition,
+    Environment,
+    Number,
+    Period,
+    factor_values,
+    in_sequence,
+)
+from corrocast.config.measures import (
+    Day,
+    Depth,
+    Diameter,
+    Interval,
+    Name,
+    Pressure,
+    Rate,
+    Strength,
+    Thickness,
+    Tolerance,
+    unit_of,
+)
+from corrocast.config.places import ONE_PLACE_METRES, is_one_place, places_of
+from corrocast.config.strict import Strict, suggest
+from corrocast.config.study import Material, Study
+from corrocast.domain.units import convert, quantity
+
+# Yield strengths in ksi. Most grades are named for theirs, but not all in this style: L245 is MPa.
+_API_5CT = "H40 J55 K55 M65 L80 N80 C90 C95 R95 T95 C110 P110 Q125"
+_API_5L = "X42 X46 X52 X56 X60 X65 X70 X80"
+CASING = {grade: float(grade[1:]) for grade in _API_5CT.split()}
+LINE_PIPE = {"B": 35.5, "A106B": 35.0} | {grade: float(grade[1:]) for grade in _API_5L.split()}
+GRADES = CASING | LINE_PIPE
+CASING_FACTOR = 1.1
+LINE_PIPE_SHARE = 0.72  # Line pipe is designed to this share of yield, after ASME B31.4 and B31.8.
+LARGEST_SHARE = 0.8  # A factor between this and 1 is no usual share of yield, so it is a slip.
+STRONG_KSI = 79.5  # A steel of no grade is taken for line pipe unless it is as strong as L80.
+MAX_ROWS, MAX_DEPTHS, MAX_CANDIDATES = 2000, 200, 20
+
+
+def _factor_or_share(factor: float) -> float:
+    if LARGEST_SHARE < factor < 1:
+        raise ValueError(
+            f"write a factor of 1 or more, or a share of yield up to {LARGEST_SHARE}, such as 0.72"
+        )
+    return factor
+
+
+def _known_grade(name: str) -> str:
+    if (grade := name.upper().replace("-", "").replace(" ", "")) not in GRADES:
+        raise ValueError(
+            f"unknown grade {name!r}; {suggest(grade, GRADES)} "
+            "(an alloy goes in material; for any other steel give yield_strength)"
+        )
+    return grade
+
+
+class Survey(Strict):
+    date: Day
+    depth: Depth | None = None
+    wall: Thickness | None = None  # the measured minimum
+    bore: Diameter | None = None
+
+    @model_validator(mode="after")
+    def _one_measurement(self) -> Self:
+        if (self.wall is None) == (self.bore is None):
+            raise ValueError("give either wall or bore")
+        return self
+
+    @property
+    def metres(self) -> float:
+        return quantity(self.depth, "m") if self.depth else 0
+
+
+class WellKeys(Strict):
+    """Every key of a well, each checked alone."""
+
+    study: Name | None = None
+    circuit: Name | None = None
+    rate: Rate | None = None
+    material: Name | None = None
+    od: Diameter | None = None
+    wall: Thickness | None = None  # nominal
+    bore: Diameter | None = None  # as installed
+    mill_tolerance: Annotated[Number, Field(ge=0, le=0.5)] = 0.125
+    grade: Annotated[Name, AfterValidator(_known_grade)] | None = None
+    yield_strength: Strength | None = None
+    pressure: Pressure | None = None
+    design_factor: (
+        Annotated[Number, Field(ge=0.05, le=20), AfterValidator(_factor_or_share)] | None
+    ) = None
+    required_wall: Thickness | None = None
+    installed: Day | None = None
+    service_changed: Day | None = None  # The long-term rate restarts on this day.
+    gauge_tolerance: Tolerance = "0.1 mm"  # This is usual for an ultrasonic gauge.
+    even_wear: Annotated[bool, Field(strict=True)] = False  # A bore's change is then never a pit.
+    inspection_cap: Interval = "5 y"
+    throughout: Environment | None = None
+    conditions: tuple[Condition, ...] = Field(default=(), max_length=MAX_ROWS)
+    surveys: tuple[Survey, ...] = Field(default=(), max_length=MAX_ROWS)
+    candidates: Annotated[tuple[Name, ...], Field(max_length=MAX_CANDIDATES)] | None = None
+    assumptions: tuple[Annotated[str, Field(max_length=1000)], ...] = Field((), max_length=50)
+
+
+class FaultyWell(Strict):
+    """A well whose entry holds a mistake, which must not stop the rest of its site."""
+
+    fault: str
+    study: None = None
+    circuit: None = None
+
+
+class Well(WellKeys):
+    wall: Thickness
+
+    @model_validator(mode="after")
+    def _has_a_size(self) -> Self:
+        if self.grade and self.yield_strength:
+            raise ValueError("give grade or yield_strength, not both")
+        if not self.pressure and not self.required_wall:
+            raise ValueError("give pressure (with od and grade), or required_wall")
+        if self.pressure and not (self.od and self.strength):
+            raise ValueError(f"pressure needs {'grade or yield_strength' if self.od else 'od'}")
+        walls = {f"surveys.{place}.wall": row.wall for place, row in enumerate(self.surveys)}
+        bores = {f"surveys.{place}.bore": row.bore for place, row in enumerate(self.surveys)}
+        if any(bores.values()) and not (self.bore or self.od):
+            raise ValueError("a survey of the bore needs bore or od")
+        for key, wall in ({"wall": self.wall} | walls).items():
+            if wall and self.od and 2 * self.length(wall) >= self.length(self.od):
+                raise ValueError(f"{key}: {wall!r} must be less than half of od, {self.od!r}")
+            if wall and self.length(wall) > 2 * self.length(self.wall):
+                raise ValueError(f"{key}: {wall!r} is over twice the nominal wall, {self.wall!r}")
+        for key, bore in ({"bore": self.bore} | bores).items():
+            if bore and self.od and self.length(bore) >= self.length(self.od):
+                raise ValueError(f"{key}: {bore!r} must be less than od, {self.od!r}")
+        return self
+
+    @model_validator(mode="after")
+    def _has_a_rate(self) -> Self:
+        sources = [key for key in ("study", "circuit", "rate") if getattr(self, key)]
+        if len(sources) > 1:
+            raise ValueError(f"give one of study, circuit and rate, not {' and '.join(sources)}")
+        if not sources and not self.surveys:
+            raise ValueError("give rate, study, circuit or surveys")
+        if self.installed and self.service_changed and self.service_changed <= self.installed:
+            raise ValueError(f"service_changed: {self.service_changed} is not after installed")
+        if not self.installed and (self.study or self.circuit or not self.surveys):
+            raise ValueError("installed: missing; give the date, such as 2013-01-01")
+        for key in ("conditions", "throughout", "candidates"):
+            if getattr(self, key) and not self.study:
+                raise ValueError(f"{key} needs a study, whose champion predicts the rate")
+        if self.study and not self.conditions:
+            raise ValueError("a study needs conditions, a row for each depth and period")
+        return self
+
+    @model_validator(mode="after")
+    def _depths_agree(self) -> Self:
+        given = {row.depth for row in self.conditions} | {row.depth for row in self.surveys}
+        if None in given and len(given) > 1:
+            raise ValueError("give a depth in every row of conditions and surveys, or in none")
+        for place, row in enumerate(self.surveys):
+            if self.installed and row.date < self.installed:
+                raise ValueError(f"surveys.{place}: {row.date} is before the installation")
+            if self.study and not self._is_described(row):
+                raise ValueError(
+                    f"surveys.{place}: conditions has no row at {row.depth!r}, "
+                    f"or within {ONE_PLACE_METRES} m of it"
+                )
+        if len(self.depths) > MAX_DEPTHS:
+            raise ValueError(f"{len(self.depths)} depths; at most {MAX_DEPTHS}")
+        return self
+
+    def check_dates(self, today: date) -> None:
+        """ValueError for a survey yet to come: leaving it out could hide the thinnest wall."""
+        for place, row in enumerate(self.surveys):
+            if row.date > today:
+                raise ValueError(f"surveys.{place}: {row.date} is in the future; correct its date")
+
+    @property
+    def has_source(self) -> bool:
+        """Whether anything but its surveys gives it a rate."""
+        return bool(self.study or self.circuit or self.rate)
+
+    @property
+    def strength(self) -> str | None:
+        return f"{GRADES[self.grade]:g} ksi" if self.grade else self.yield_strength
+
+    @property
+    def is_line_pipe(self) -> bool:
+        if self.yield_strength:
+            return quantity(self.yield_strength, "ksi") < STRONG_KSI
+        return self.grade in LINE_PIPE
+
+    @property
+    def burst_factor(self) -> float:
+        """Burst over design pressure, whether the design factor is that or a share of yield."""
+        factor = self.design_factor or (LINE_PIPE_SHARE if self.is_line_pipe else CASING_FACTOR)
+        return max(factor, 1 / factor)
+
+    @cached_property
+    def wall_unit(self) -> str:
+        return unit_of(self.wall)
+
+    @cached_property
+    def depth_unit(self) -> str:
+        given = [row.depth for row in self.conditions] + [row.depth for row in self.surveys]
+        return unit_of(next(filter(None, given), "m"))
+
+    @cached_property
+    def depths(self) -> list[float | None]:
+        """From the top down. A well without depths has the one depth None."""
+        return self._described or list(self.surveys_by_depth) or [None]
+
+    @cached_property
+    def _described(self) -> list[float | None]:
+        given = {self.depth(text) for text in {row.depth for row in self.conditions}}
+        return sorted(given, key=lambda depth: depth or 0)
+
+    def _nearest_described(self, survey: Survey) -> float | None:
+        own = self.depth(survey.depth) or 0
+        return min(self._described, key=lambda depth: abs((depth or 0) - own))
+
+    def _is_described(self, survey: Survey) -> bool:
+        nearest = convert(self._nearest_described(survey) or 0.0, self.depth_unit, "m")
+        return is_one_place(nearest, survey.metres)
+
+    @cached_property
+    def surveys_by_depth(self) -> dict[float | None, list[Survey]]:
+        """Each place's surveys in order of date, from the top down.
+
+        A place bears the nearest depth of the conditions, or else that of its thinnest reading.
+        """
+        in_order = sorted(self.surveys, key=lambda survey: survey.date)
+        found = defaultdict(list)
+        if self._described:
+            for survey in in_order:
+                found[self._nearest_described(survey)].append(survey)
+            return dict(found)
+        tops = {at: run[0] for run in places_of(row.metres for row in in_order) for at in run}
+        for survey in in_order:
+            found[tops[survey.metres]].append(survey)
+        places = (found[top] for top in dict.fromkeys(tops.values()))
+        return {self.depth(min(rows, key=self._thickness).depth): rows for rows in places}
+
+    def _thickness(self, survey: Survey) -> tuple[bool, float]:
+        """Orders readings from the thinnest, and walls before bores."""
+        if survey.wall:
+            return False, self.length(survey.wall)
+        return True, -self.length(str(survey.bore))
+
+    def length(self, text: str) -> float:
+        return quantity(text, self.wall_unit)
+
+    def depth(self, text: str | None) -> float | None:
+        return round(quantity(text, self.depth_unit), 6) if text else None
+
+    def at(self, depth: float | None) -> str:
+        """Words to follow a noun, or none."""
+        return "" if depth is None else f" at {depth:.10g} {self.depth_unit}"
+
+    def periods(self, study: Study) -> dict[float | None, list[Period]]:
+        """By depth. ValueError if the conditions do not cover the service or fit the study."""
+        assert self.installed
+        shared = self.throughout.given if self.throughout else {}
+        rows, values = defaultdict(list), []
+        for place, row in enumerate(self.conditions):
+            rows[self.depth(row.depth)].append((place, row))
+            try:
+                values.append(factor_values(shared | row.given, study.factors))
+            except ValueError as error:
+                raise ValueError(f"conditions.{place}: {error}") from None
+        return {
+            depth: [
+                Period(p, day, values[p]) for p, day in in_sequence(rows[depth], self.installed)
+            ]
+            for depth in self.depths
+        }
+
+    def check_against(self, study: Study, materials: dict[str, Material]) -> None:
+        """ValueError unless the study can predict this well."""
+        periods = [period for listed in self.periods(study).values() for period in listed]
+        alloy = [key for key, f in study.factors.items() if f.kind in ("material", "chromium")]
+        if not alloy and self.candidates:
+            raise ValueError("candidates needs a study with a factor of kind material or chromium")
+        named = [("candidates", name) for name in self.candidates or ()]
+        if any(key not in period.values for key in alloy for period in periods):
+            if not self.material:
+                raise ValueError(f"material: missing; choose from {', '.join(materials)}")
+            named.append(("material", self.material))
+        for key, name in named:
+            if name not in materials:
+                raise ValueError(f"{key}: unknown material {name!r}; {suggest(name, materials)}")

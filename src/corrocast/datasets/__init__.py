@@ -1,0 +1,1 @@
+"""Labelled cases, their folds, and the views that turn them into columns."""

@@ -1,0 +1,22 @@
+"""Every view by name, for reading a stored model."""
+
+from typing import Any
+
+from corrocast.datasets.forecast_views import LastRate, LastWeek, Levels
+from corrocast.datasets.lab_views import ByMaterial, Declared, DeWaard, Physical
+from corrocast.datasets.sensor_views import (
+    Daily,
+    Hourly,
+    HourlyLagged,
+    HourlyRecent,
+    HourlyRoots,
+    Lagged,
+)
+from corrocast.datasets.view import View
+
+_ALL: list[type[View[Any]]] = [
+    *(Declared, ByMaterial, Physical, DeWaard),
+    *(Daily, Lagged, Hourly, HourlyLagged, HourlyRecent, HourlyRoots),
+    *(LastRate, LastWeek, Levels),
+]
+VIEWS = {view.__name__: view for view in _ALL}

@@ -1,0 +1,1 @@
+"""From a stored champion to an answer, with its interval and warnings."""

@@ -1,0 +1,114 @@
+"""From readings or rows to the rows of an answer, for `predict` and the service alike."""
+
+from datetime import date, datetime
+from itertools import compress
+from zoneinfo import ZoneInfo
+
+from corrocast.domain.errors import InvalidInput
+from corrocast.domain.history import History
+from corrocast.domain.predictions import Predictions
+from corrocast.domain.specimens import Factors
+from corrocast.inference.champion import Model
+from corrocast.inference.screened import Screened, set_aside
+from corrocast.records.answer import Answer, Prediction
+from corrocast.screening.features import evenings
+
+
+def unanswered(causes: list[str]) -> Prediction:
+    return Prediction(rate=None, mean=None, low=None, high=None, band=None, warnings=causes)
+
+
+def _rows(model: Model, predicted: Predictions) -> list[Prediction]:
+    band = model.card.spec.rating.band
+    figures = (predicted.rate, predicted.mean, predicted.low, predicted.high)
+    rows: list[Prediction] = [
+        {
+            "rate": rate,
+            "mean": mean,
+            "low": low,
+            "high": high,
+            "band": None if extrapolated else band(rate),
+            "warnings": [*warnings, *model.warnings],
+        }
+        if rate == rate
+        else unanswered(warnings)
+        for rate, mean, low, high, extrapolated, warnings in zip(
+            *(values.tolist() for values in figures),
+            predicted.extrapolated.tolist(),
+            predicted.warnings,
+            strict=True,
+        )
+    ]
+    for place, day in enumerate(predicted.dates):
+        rows[place] = {"date": day, **rows[place]}
+    for place, day in enumerate(predicted.issued):
+        rows[place] = {"issued": day, **rows[place]}
+    return rows
+
+
+def rate_rows(model: Model, factors: Factors) -> list[Prediction]:
+    return _rows(model, model.predictor.rate(factors))
+
+
+def stored_rows(model: Model, window: History) -> list[Prediction]:
+    """For the last day of features that a night has built."""
+    if model.card.spec.kind == "sensor":
+        return _rows(model, model.predictor.estimate(window, [window.last_day]))
+    return _rows(model, model.predictor.forecast(window))
+
+
+def estimate_rows(model: Model, screened: Screened) -> list[Prediction]:
+    """A row for each day with readings. One whose readings were all set aside has no rate."""
+    predicted = model.predictor.estimate(screened.history, screened.usable_days())
+    rows = {row["date"]: row for row in _rows(model, predicted)}
+    for day in compress(screened.history.days, screened.kept_counts < screened.counts):
+        row = rows.setdefault(day, {"date": day, **unanswered(["no usable reading"])})
+        row["warnings"] += screened.set_aside(day, day)
+    return [rows[day] for day in screened.days]
+
+
+def _forecast(model: Model, window: History, warnings: list[str]) -> list[Prediction]:
+    rows = stored_rows(model, window)
+    for row in rows:
+        row["warnings"] += warnings
+    return rows
+
+
+def forecast_rows(model: Model, screened: Screened, days: list[date]) -> list[Prediction]:
+    """The week after each day that has enough history, from readings up to that day's end."""
+    if days == [screened.history.last_day]:  # nothing is later, so it is screened already
+        window = screened.history.window(days[0])
+        return _forecast(model, window, screened.set_aside(window.first_day, days[0]))
+    rows: list[Prediction] = []
+    too_short = None
+    circuit, zone = screened.circuit, screened.zone
+    for window, seen, flags in evenings(circuit, zone, screened.readings, days, screened.now):
+        try:
+            rows += _forecast(model, window, set_aside(seen, flags))
+        except InvalidInput as error:
+            too_short = error
+    if too_short and not rows:
+        raise too_short
+    return rows
+
+
+def today(model: Model) -> date:
+    return datetime.now(ZoneInfo(model.card.spec.timezone)).date()
+
+
+def answer(
+    model: Model, rows: list[Prediction], data_until: date, screened: Screened | None = None
+) -> Answer:
+    card = model.card
+    return Answer(
+        problem=card.spec.name,
+        model=card.model,
+        version=card.version,
+        unit=card.spec.unit,
+        data_until=data_until,
+        data_age_days=(today(model) - data_until).days,
+        skill=card.skill,
+        simulated=card.spec.simulated,
+        warnings=[*model.warnings, *(screened.warnings if screened else ())],
+        predictions=rows,
+    )

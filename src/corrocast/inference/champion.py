@@ -1,0 +1,67 @@
+"""The model that answers for a problem: its champion or, if that is damaged, the one before."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from corrocast.domain.errors import NoModel
+from corrocast.inference.predictor import Predictor
+from corrocast.records.card import ModelCard
+from corrocast.storage.layout import Layout
+from corrocast.storage.versions import (
+    DamagedModel,
+    champions,
+    damage,
+    predecessors,
+    untrained,
+    versions,
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    predictor: Predictor
+    warnings: tuple[str, ...] = ()  # that it stands in for a damaged champion
+
+    @property
+    def card(self) -> ModelCard:
+        return self.predictor.card
+
+
+def _open(folder: Path) -> Predictor:
+    if changed := damage(folder):
+        raise DamagedModel(changed)
+    try:
+        return Predictor.load(folder)
+    except Exception as error:  # ONNX Runtime's errors have no base of their own
+        raise DamagedModel("this version of Corrocast cannot load it") from error
+
+
+def unusable(folder: Path) -> str | None:
+    """Why a version cannot answer, if so. Unlike `damage`, it loads the model."""
+    try:
+        _open(folder)
+    except DamagedModel as error:
+        return str(error)
+    return None
+
+
+def load_champion(layout: Layout, problem: str, serving: Model | None = None) -> Model:
+    """`serving` is a model already in memory, which carries on if the champion is damaged."""
+    if (champion := champions(layout).get(problem)) is None:
+        raise untrained(problem)
+    try:
+        return Model(_open(champion.folder))
+    except DamagedModel as error:
+        fault = f"version {champion.version} of {problem} is damaged ({error})"
+
+    def standing_in(predictor: Predictor) -> Model:
+        return Model(predictor, (f"{fault}; version {predictor.card.version} answers instead",))
+
+    if serving:
+        return standing_in(serving.predictor)
+    for earlier in predecessors(versions(layout, problem), champion.version):
+        try:
+            return standing_in(_open(earlier.folder))
+        except DamagedModel:
+            continue
+    raise NoModel(f"{fault}, and no earlier champion is sound; `corrocast run` trains a new one")

@@ -1,0 +1,153 @@
+"""Intervals and expected values, from a model's out-of-fold errors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from corrocast.config.variable import RATE
+from corrocast.datasets.cases import WEEK, Cases, Windows
+from corrocast.datasets.lags import fading_means
+from corrocast.datasets.view import log_rate
+from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.records.card import Record
+
+COVERAGE = 0.9
+NARROWEST = 0.01  # in ln(rate), on either side
+UNREST_HALF_LIFE_DAYS = 12.0
+MOST_UNREST = 3  # times the usual
+# With this many groups, a level's or a tail's own figure counts as much as the pooled one.
+GROUPS_FOR_LEVEL, GROUPS_FOR_TAIL = 10, 50
+# Few groups miss the tails, and flatter the model that won on them: widths grow by this / groups.
+ALLOWANCE = 3
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Predictions of ln(rate) by case and day ahead, and how the probe behaved before each."""
+
+    predicted: Floats
+    unrest: Floats  # (cases, 1): the spread of its ln(rate); NaN where that is not known
+    skew: Floats  # (cases, 1): by how much its mean rate exceeded the geometric mean
+
+    @classmethod
+    def of(cls, predicted: Floats, cases: Cases, floor: float) -> Self:
+        if not isinstance(cases, Windows) or cases.keys[-1] != RATE:
+            return cls(predicted, np.full((len(cases), 1), np.nan), np.zeros((len(cases), 1)))
+        logs = log_rate(cases.daily[:, :, -1:], floor)
+        powers = np.concatenate([logs, logs**2, np.exp(logs)], axis=2)
+        level, square, mean = fading_means(powers, (UNREST_HALF_LIFE_DAYS,))[:, 0, 0].T
+        known = np.isfinite(logs).sum(axis=(1, 2)) >= WEEK
+        unrest = np.where(known, np.sqrt(np.abs(square - level**2)), np.nan)
+        return cls(predicted, unrest[:, None], np.where(known, np.log(mean) - level, 0)[:, None])
+
+    def take(self, cases: Mask) -> Self:
+        return type(self)(self.predicted[cases], self.unrest[cases], self.skew[cases])
+
+    def stretch(self, usual: float) -> Floats:
+        """Half of an interval's width follows the probe's unrest, up to a point."""
+        ratio = np.fmin((self.unrest + NARROWEST) / (usual + NARROWEST), MOST_UNREST)
+        return np.where(np.isnan(self.unrest), 1, (1 + ratio) / 2)
+
+
+class Calibration(Record):
+    """In ln(rate). Errors vary with the level predicted, so figures are given at a few levels."""
+
+    levels: list[float]
+    below: list[float]
+    above: list[float]
+    lift: list[float]  # from the typical value to the expected one
+    horizons: list[float]  # the width at each day ahead, relative to those figures
+    unrest: float  # the usual one
+
+    @cached_property
+    def _arrays(self) -> tuple[Floats, ...]:
+        parts = (self.levels, self.below, self.above, self.lift, self.horizons)
+        return tuple(np.array(part) for part in parts)
+
+    def around(self, situation: Situation) -> tuple[Floats, Floats, Floats]:
+        """The distances to the interval's low end, to its high end and to the expected value."""
+        levels, below, above, lift, horizons = self._arrays
+        predicted, width = situation.predicted, horizons * situation.stretch(self.unrest)
+        return (
+            np.interp(predicted, levels, below) * width,
+            np.interp(predicted, levels, above) * width,
+            np.maximum(np.interp(predicted, levels, lift) + situation.skew, 0),
+        )
+
+
+def _quantile(values: Floats, weights: Floats, share: float) -> float:
+    return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
+
+
+def _growth(errors: Floats) -> Floats:
+    """Mean error by day ahead, smoothed, never falling, and 1 on average."""
+    seen = np.isfinite(errors)
+    days = np.log1p(np.arange(errors.shape[1]))
+    if seen.any(axis=0).sum() < 3 or not np.nansum(np.abs(errors)):
+        return np.ones(len(days))
+    slope, first = np.polyfit(days[np.nonzero(seen)[1]], np.abs(errors[seen]), 1)
+    sizes = np.maximum(first, slope / 4) + slope * days if slope > 0 else np.ones(len(days))
+    return np.asarray(sizes / sizes.mean())
+
+
+def _sides(errors: Floats, weights: Floats, groups: float) -> Floats:
+    """With few groups the two tails cannot be told apart, and the interval is nearly even."""
+    tail = (1 - COVERAGE) / 2
+    own = np.array([-_quantile(errors, weights, tail), _quantile(errors, weights, 1 - tail)])
+    trust = groups / (groups + GROUPS_FOR_TAIL)
+    return np.asarray(trust * own + (1 - trust) * _quantile(np.abs(errors), weights, COVERAGE))
+
+
+def _lasting_bias(errors: Floats, stretch: Ints) -> float:
+    """The median error, as far as the folds agree on it. The rest was the luck of those days."""
+    medians = np.array([np.median(errors[stretch == each]) for each in np.unique(stretch)])
+    bias = float(np.median(errors))
+    doubt = 4 * medians.var(ddof=1) / len(medians) if len(medians) > 1 else np.inf
+    return bias * max(1 - doubt / (bias**2 + 1e-12), 0)
+
+
+def calibrate(situation: Situation, truth: Floats, group: Ints, fold: Ints) -> Calibration:
+    """From ln(rate) by case and day ahead. Each group weighs the same, however many its rows."""
+    known = situation.unrest[np.isfinite(situation.unrest)]
+    unrest = float(known.mean()) if len(known) else 0.0
+    predicted, stretch = situation.predicted, situation.stretch(unrest)
+    horizons = _growth((truth - predicted) / stretch)
+    case, day = np.nonzero(np.isfinite(truth))
+    predicted, truth = predicted[case, day], truth[case, day]
+    errors = truth - predicted
+    scaled = errors / (horizons[day] * stretch[case, 0])
+    expected = np.exp(predicted + situation.skew[case, 0])
+    _, group, sizes = np.unique(group[case], return_inverse=True, return_counts=True)
+    weights, groups = 1 / sizes[group], len(sizes)
+    bias = _lasting_bias(errors, fold[case])
+
+    def figures(near: Floats, count: float) -> Floats:
+        short = np.log(near @ np.exp(truth) / (near @ expected))
+        lift = short - _quantile(errors, near, 0.5) + bias
+        return np.append(_sides(scaled, weights * near, count) * (1 + ALLOWANCE / groups), lift)
+
+    pooled = figures(np.ones(len(errors)), groups)
+    levels = np.unique(np.quantile(predicted, [0.1, 0.5, 0.9], method="inverted_cdf"))
+    rows = []
+    for peak in np.eye(len(levels)):
+        near = np.interp(predicted, levels, peak)
+        count = float(weights @ near)
+        trust = count / (count + GROUPS_FOR_LEVEL)
+        rows.append(trust * figures(near, count) + (1 - trust) * pooled)
+    below, above, lift = np.maximum(rows, [NARROWEST, NARROWEST, -np.inf]).T.tolist()
+    return Calibration(
+        levels=levels.tolist(),
+        below=below,
+        above=above,
+        lift=lift,
+        horizons=horizons.tolist(),
+        unrest=unrest,
+    )
+
+
+def ends(predicted: Floats, below: Floats, above: Floats, floor: float) -> tuple[Floats, Floats]:
+    """The interval as rates. One that reaches the floor takes in a reading of 0."""
+    low = np.exp(predicted - below)
+    return np.where(low > floor, low, 0), np.exp(predicted + above)

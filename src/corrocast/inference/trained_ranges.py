@@ -1,0 +1,59 @@
+"""What counts as outside a trained range, and how much wider that makes an interval."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from corrocast.config.variable import Variable
+from corrocast.datasets.lab_views import POWER_LAWS
+from corrocast.domain.arrays import Floats, Mask
+
+# A season sets a circuit a new record every few days. One by less than this share of the range's
+# width is at its edge, and keeps its band. A study's rows are chosen, and get no such allowance.
+EDGE = 0.1
+# A wide range must not hide an upset, so the allowance is also limited:
+EDGE_PH = 0.1  # in pH, whose scale is logarithmic
+EDGE_BELOW = 0.2  # as a share of the lowest value, so that a lost dose or flow is always outside
+NO_TRUE_ZERO = {"temperature", "orp"}  # of which a share means nothing
+ROUNDING = 1e-9  # of a unit conversion
+# Added to both sides of the interval, in ln(rate):
+PER_SPAN = 0.3  # for leaving the trained range by about its own width
+PER_LOG = 0.5  # per e-fold beyond the range of a factor that acts as a power law
+PER_PH = 0.7  # per unit below the range: a doubling, which a strong acid exceeds
+
+
+@dataclass(frozen=True)
+class InputRange:
+    variable: Variable
+    low: float
+    high: float
+    edge: float = 0
+
+    def __str__(self) -> str:
+        return f"{self.low:.4g} to {self.high:.4g} {self.variable.unit or ''}".rstrip()
+
+    def distance(self, values: Floats) -> Floats:
+        """To the range; 0 inside it and for a missing value."""
+        apart = np.abs(values - np.clip(values, self.low, self.high))
+        return np.where(apart > ROUNDING * max(abs(self.low), abs(self.high)), apart, 0)
+
+    def outside(self, values: Floats) -> Mask:
+        """Beyond the range's edge."""
+        above = below = self.edge * (self.high - self.low)
+        if self.variable.kind == "ph":
+            above = below = min(above, EDGE_PH)
+        elif self.low > 0 and self.variable.kind not in NO_TRUE_ZERO:
+            below = min(below, EDGE_BELOW * self.low)
+        return np.asarray(self.distance(values) > np.where(values < self.low, below, above))
+
+    def widths_away(self, values: Floats) -> Floats:
+        return self.distance(values) / (self.high - self.low or abs(self.high) or 1)
+
+    def margin(self, values: Floats) -> Floats:
+        margin = PER_SPAN * np.log1p(self.widths_away(values))
+        if self.variable.kind == "ph":
+            return np.asarray(np.maximum(margin, PER_PH * (self.low - values)))
+        if self.variable.kind in POWER_LAWS and self.low > 0:
+            ratio = np.maximum(values / np.clip(values, self.low, self.high), 0.01)
+            return np.asarray(np.maximum(margin, PER_LOG * np.abs(np.log(ratio))))
+        return np.asarray(margin)

@@ -1,0 +1,55 @@
+"""Why a well cannot be called sound, however long its life comes out."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from corrocast.config.well import Well
+from corrocast.integrity.exposure import Rates
+from corrocast.integrity.life_words import years_text
+from corrocast.integrity.projection import Projection
+from corrocast.physics.wall import YEAR
+from corrocast.records.life import SHORT_LIFE_YEARS, Doubt
+
+
+def before_gains(projection: Projection, rates: Rates) -> Projection:
+    """The same place, without the latest surveys if those show a thicker wall."""
+    if not (since := projection.baseline.gains_since):
+        return projection
+    return Projection.of(projection.well, projection.depth, rates, since - timedelta(1))
+
+
+def doubts_about(
+    well: Well, projections: list[Projection], trusted: list[Projection], today: date
+) -> Iterator[Doubt]:
+    """`trusted` holds each projection as it was before any gains."""
+    yield from _guessed(well, projections)
+    for projection, earlier in zip(projections, trusted, strict=True):
+        years = max(earlier.ends[1] - today.toordinal(), 0) / YEAR
+        if (since := projection.baseline.gains_since) and years < SHORT_LIFE_YEARS:
+            yield Doubt(
+                reason=f"The survey{well.at(projection.depth)} on {since} shows a thicker wall "
+                f"than before. Without it the conservative life is {years_text(years)}.",
+                action="Survey the thinnest spot again.",
+                alarming=True,
+                since=since,
+            )
+    if well.installed and well.installed > today:
+        yield Doubt(
+            reason=f"The installation on {well.installed} is still to come, and the years "
+            "count from it.",
+            action="If the well is in service, correct `installed` in site.toml.",
+        )
+
+
+def _guessed(well: Well, projections: list[Projection]) -> Iterator[Doubt]:
+    """The worst depth speaks for all that rest on a guess."""
+    guessed = [(guess, row) for row in projections for guess in row.unsurveyed]
+    if not guessed:
+        return
+    guess, row = max(guessed, key=lambda pair: (pair[0].aggressive, pair[0].void))
+    said = "No life is predicted" if row.void else "The life rests on a prediction alone"
+    yield Doubt(
+        reason=f"{said}{well.at(row.depth)}: {guess.cause}.",
+        action="Survey the wall, or test coupons of its steel in its conditions.",
+        alarming=guess.aggressive,
+    )

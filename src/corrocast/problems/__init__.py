@@ -1,1 +1,0 @@
-"""What is predicted: inputs, target and folds."""

@@ -1,0 +1,1 @@
+"""The results that one stage stores and the later ones read."""

@@ -1,0 +1,134 @@
+"""The question that `corrocast life` and /v1/life take, and their answer."""
+
+from datetime import date
+from typing import Literal
+
+from corrocast.config.measures import Name
+from corrocast.config.well import WellKeys
+from corrocast.records.card import Record
+
+SHORT_LIFE_YEARS = 1  # A repair or a workover takes about this long to plan.
+
+
+class LifeQuestion(WellKeys):
+    """A well of the site by name, or a well's own keys. Given both, the keys replace the site's."""
+
+    well: Name | None = None
+
+
+class Units(Record):
+    """Those that the well was described in."""
+
+    wall: str  # and loss
+    depth: str
+    pressure: str
+    rate: str
+
+
+class Span(Record):
+    """An expected value between the bounds of its 90% interval."""
+
+    expected: float
+    low: float
+    high: float
+
+
+class Remaining(Record):
+    """When the required wall is reached. Dates lie in the past for a life of 0.
+
+    Years are None when the life is unknown: no loss is predicted or measured, or the conditions
+    are too far from those tested. A date is None then too, and past the year 9999.
+    """
+
+    remaining_years: float | None
+    conservative_years: float | None
+    expected_date: date | None
+    conservative_date: date | None
+
+
+class WallPoint(Span):
+    date: date
+
+
+class Surveyed(Record):
+    """Losses count from the installation, or from the first survey if that date is not given."""
+
+    date: date
+    depth: float | None
+    method: Literal["wall", "bore"]
+    wall: float  # from a bore: the nominal wall less mill tolerance and half the change in bore
+    loss: float  # negative for a gain
+    predicted_loss: Span | None
+
+
+class DepthLife(Remaining):
+    depth: float | None  # None for a pipe without depths
+    basis: (
+        Literal["predicted", "probe", "given", "long-term", "short-term", "earlier surveys"] | None
+    )
+    rate: Span | None  # that governs today; `basis` says which it is
+    predicted_rate: Span | None  # today's, whatever the surveys say
+    long_term_rate: float | None
+    short_term_rate: float | None
+    loss: Span | None  # until today; None, like the wall, where no life is predicted
+    wall: Span | None  # today; `low` is the conservative one
+    burst_pressure: Span | None
+    burst_margin: Span | None  # burst over design pressure, to stay above the design factor
+    surveys: list[Surveyed]
+    curve: list[WallPoint]  # by date, past and future; it steps onto the last survey
+
+
+class Candidate(Remaining):
+    """A new string of this material, installed today, at its governing depth."""
+
+    material: str
+    depth: float | None
+    tested: bool  # An untested material gets no rate and no life.
+    rate: Span | None
+    warnings: list[str]
+
+
+class Doubt(Record):
+    """A reason why the well cannot be called sound, however long its life comes out."""
+
+    reason: str
+    action: str
+    alarming: bool = False  # It points to fast corrosion, and not only to a lack of evidence.
+    since: date | None = None
+
+
+class Life(Remaining):
+    """The years and dates are the least of any depth, and None if one is beyond prediction."""
+
+    well: str | None
+    as_of: date
+    warnings: list[str]  # why to doubt the figures; show these first
+    assumptions: list[str]
+    findings: list[str]  # what needs an engineer's attention
+    doubts: list[Doubt]  # Their reasons are among the warnings too.
+    simulated: bool
+    source: str  # of the rate, in words
+    problem: str | None  # with the champion that predicted it
+    model: str | None
+    version: str | None
+    units: Units
+    material: str | None
+    installed: date | None
+    nominal_wall: float
+    initial_wall: float  # less mill tolerance
+    required_wall: float
+    design_factor: float | None  # burst over design pressure, however it was written
+    governing_depth: float | None  # the first that is expected to reach the required wall
+    conservative_depth: float | None  # the first to reach it conservatively
+    next_inspection: date  # today, if overdue
+    overdue_since: date | None
+    depths: list[DepthLife]  # from the top down
+    candidates: list[Candidate]  # longest conservative life first, and untested ones last
+
+    @property
+    def governing(self) -> DepthLife:
+        return next(row for row in self.depths if row.depth == self.governing_depth)
+
+    @property
+    def worst(self) -> DepthLife:
+        return next(row for row in self.depths if row.depth == self.conservative_depth)

@@ -1,0 +1,71 @@
+"""A circuit's or study's part of the drift page."""
+
+from dataclasses import dataclass
+
+from corrocast.records.drift import Drift
+from corrocast.reports import words
+from corrocast.reports.archive import night_folders
+from corrocast.reports.contents import NightReport
+from corrocast.reports.tables import Table
+from corrocast.storage.layout import Layout, slug, write_file
+
+_WORST_FIRST = ("drifted", "no data", "not calibrated", "steady")
+
+
+def evidently_page(layout: Layout, subject: str, night: NightReport) -> str | None:
+    """A night with nothing new takes a copy of the last page, whose folder may be pruned first."""
+    name, tonight = f"evidently-{slug(subject)}.html", layout.report(night.as_of)
+    for folder in night_folders(layout) if subject in night.drift else [tonight]:
+        if folder.name <= tonight.name and (folder / name).exists():
+            if folder != tonight:
+                write_file(tonight / name, (folder / name).read_bytes())
+            return name
+    return None
+
+
+@dataclass(frozen=True)
+class DriftPanel:
+    name: str
+    drift: Drift | None
+    simulated: bool
+    evidently: str | None
+
+    @property
+    def verdicts(self) -> list[tuple[str, str]]:
+        """A tone and a sentence for each verdict that some column has."""
+        if self.drift is None or not self.drift.columns:
+            return [("plain", "Drift was not assessed tonight")]
+        wording = {
+            "drifted": ("warn", "Drifted: {}"),
+            "no data": ("plain", "No new values to compare: {}"),
+            "not calibrated": ("plain", "Not calibrated, for lack of history: {}"),
+            "steady": ("good", "Steady: {}"),
+        }
+        said = []
+        for verdict, (tone, text) in wording.items():
+            names = [
+                column.column if column.of == "inputs" else f"{column.column} ({column.of})"
+                for column in self.drift.columns
+                if column.verdict == verdict
+            ]
+            if names:
+                said.append((tone, text.format(words.listed(names, most=12))))
+        return said
+
+    @property
+    def table(self) -> Table:
+        columns = self.drift.columns if self.drift else []
+        columns = sorted(columns, key=lambda column: _WORST_FIRST.index(column.verdict))
+        rows = []
+        for c in columns:
+            ratio = c.distance / c.threshold if c.distance is not None and c.threshold else None
+            rows.append(
+                [c.column, c.of, c.verdict, c.distance, c.threshold, ratio, c.detail or None]
+            )
+        return Table(
+            self.name,
+            ["Column", "Of", "Verdict", "Distance", "Threshold", "Distance / threshold", "Detail"],
+            rows,
+            self.simulated,
+            marked=frozenset(n for n, column in enumerate(columns) if column.verdict == "drifted"),
+        )

@@ -1,0 +1,130 @@
+"""Writes a night's pages."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+
+from corrocast.config.site import Site
+from corrocast.integrity.range_analysis import range_analysis
+from corrocast.reports import headlines, words
+from corrocast.reports.archive import Summary, enter, prune
+from corrocast.reports.attention import RECENT_DAYS, matters, remarks
+from corrocast.reports.circuits import CircuitPanel
+from corrocast.reports.contents import Contest, NightReport, load_contests
+from corrocast.reports.drift_panel import DriftPanel, evidently_page
+from corrocast.reports.leaderboards import Leaderboard
+from corrocast.reports.pages import Pages
+from corrocast.reports.range_panel import RangePanel
+from corrocast.reports.studies import StudyPanel
+from corrocast.reports.validation import ValidationPanel, files_table
+from corrocast.reports.wells import WellPanel
+from corrocast.storage.feature_files import load_history, load_specimens
+from corrocast.storage.layout import Layout, write_file
+from corrocast.storage.screenings import load_profiles
+
+__all__ = ["NightReport", "prune", "write_night"]
+
+Context = dict[str, object]
+
+
+def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = True) -> Path:
+    """The night's morning page. Each page is written after those that it leads to."""
+    folder, contests = layout.report(night.as_of), load_contests(site, layout, night)
+    subjects = {contest.spec.subject: contest.spec.simulated for contest in contests.values()}
+    simulated = {name: source.simulated for name, source in site.sources.items()} | subjects
+    evidently = {name: evidently_page(layout, name, night) for name in subjects}
+    changes = headlines.changes(night, contests) if newest else headlines.CHANGES_UNKNOWN
+    summary = Summary(
+        site=site.name,
+        simulated=any(subjects.values()),
+        as_of=night.as_of,
+        status=night.status,
+        alerts=len(night.alerts),
+        changes=changes.headline,
+    )
+    shared: Context = {
+        "night": night,
+        "summary": summary,
+        "newest": newest,
+        "written": datetime.now(site.zone),
+        "subjects": list(subjects),
+        "simulated": words.listed((name for name in subjects if subjects[name]), most=6),
+        "is_simulated": lambda subject: simulated.get(subject.split("/")[0], False),
+        "credits": {name: source.credit for name, source in site.sources.items() if source.credit},
+    }
+    drift = [DriftPanel(n, night.drift.get(n), subjects[n], evidently[n]) for n in subjects]
+    morning = _morning(site, night, contests, changes) | {"evidently": evidently}
+
+    pages = Pages(layout, folder, shared)
+    pages.write(
+        folder / "validation.html", "validation", _validation(site, layout, night, subjects)
+    )
+    pages.write(folder / "models.html", "models", _models(site, layout, contests, subjects))
+    pages.write(folder / "drift.html", "drift", {"panels": drift})
+    pages.write(folder / "index.html", "morning", morning)
+    enter(layout, summary)
+    if newest:
+        pages.write(layout.reports / "index.html", "morning", morning)
+    return folder / "index.html"
+
+
+def _morning(
+    site: Site, night: NightReport, contests: dict[str, Contest], changes: headlines.Answer
+) -> Context:
+    circuits = [CircuitPanel(site, name, night) for name in site.circuits]
+    verdicts = headlines.verdicts_of(site, night)
+    return {
+        "verdicts": verdicts,
+        "looks": headlines.VERDICTS,
+        "answers": [
+            headlines.success(night, contests),
+            headlines.corrosion(verdicts),
+            headlines.trust(site, night),
+            changes,
+        ],
+        "contests": contests,
+        "circuits": circuits,
+        "studies": [StudyPanel(each) for each in contests.values() if each.spec.kind == "rate"],
+        "wells": {
+            name: WellPanel(name, night.lives[name]) if name in night.lives else None
+            for name in site.wells
+        },
+    }
+
+
+def _validation(
+    site: Site, layout: Layout, night: NightReport, simulated: dict[str, bool]
+) -> Context:
+    panels = []
+    for name in filter(night.screenings.__contains__, simulated):
+        screening, is_circuit = night.screenings[name], name in site.circuits
+        profiles = load_profiles(layout, name) if is_circuit else {}
+        history = load_history(layout, name) if is_circuit else None
+        panel = ValidationPanel(name, screening, simulated[name], profiles, history)
+        results = {"subject": name, "simulated": panel.simulated, "results": screening.expectations}
+        write_file(layout.report(night.as_of) / panel.results_file, json.dumps(results))
+        panels.append(panel)
+    return {
+        "panels": panels,
+        "recent_days": RECENT_DAYS,
+        "recent": matters(night.screenings, night.as_of, recent=True),
+        "earlier": matters(night.screenings, night.as_of, recent=False),
+        "remarks": remarks(night.deliveries),
+        "files": {
+            name: files_table(name, night.deliveries, source.simulated)
+            for name, source in site.sources.items()
+        },
+    }
+
+
+def _models(
+    site: Site, layout: Layout, contests: dict[str, Contest], simulated: dict[str, bool]
+) -> Context:
+    return {
+        "boards": [Leaderboard(contest) for contest in contests.values()],
+        "ranges": {
+            name: RangePanel(name, range_analysis(study, specimens), simulated[name])
+            for name, study in site.studies.items()
+            if (specimens := load_specimens(layout, name))
+        },
+    }

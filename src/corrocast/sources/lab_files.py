@@ -1,0 +1,145 @@
+"""A lab's file as rows of specimens, without its units row, titles and totals."""
+
+import json
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+
+from corrocast.config.source import folded
+from corrocast.domain.readings import DAY_MS
+from corrocast.sources.numbers import Notes, Numbers, read_numbers, spelling
+from corrocast.sources.recipes import Recipe
+from corrocast.sources.stamps import NO_TIME, read_stamps
+from corrocast.sources.table import SUMMARY, Table, listing, looks_cut, read_table, reading
+
+_UNIT = re.compile(
+    r"(?i)[\[(].*[\])]|-+|units?:?|[^/]{1,6}/[^/]{1,6}|.*[%°].*|deg ?[cf]|[cfk]|[kmg]?pa|m?bar[ag]?"
+    r"|psi[ag]?|atm|pp[mb]|mpy|ph|m?v|[mk]?g|[mc]?m[2²]?|in[2²]?|h|hrs?|hours?|d|days?|y|years?|rpm"
+)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """By declared column. Units and kinds are applied later, so editing them needs no file."""
+
+    line: list[int]
+    text: dict[str, list[str]]
+    value: dict[str, list[float]]  # of the columns of numbers and dates
+    note: dict[str, list[str]]
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Sheet":
+        return cls(**json.loads(text))
+
+
+def is_unit(cell: str) -> bool:
+    return bool(_UNIT.fullmatch(cell)) and folded(cell) not in ("n/a", "#n/a", "n/d")
+
+
+def read_sheet(
+    path: Path, name: str, recipe: Recipe, asked: bool = False
+) -> tuple[Sheet, list[str]]:
+    """The rows and remarks. Rows that are `asked` about all stay, however little they hold."""
+    with reading(path, name):
+        declared = list(dict.fromkeys(recipe.numbers + recipe.texts))
+        names = [name for column in declared for name in recipe.source.names_of(column)]
+        table = read_table(path, recipe.source, [], names, whole=True)
+        for column in declared:
+            for other in recipe.source.names_of(column)[1:]:
+                if other in table.places:
+                    table.places.setdefault(column, table.places[other])
+                    del table.places[other]
+        cells = {
+            place: [(cell or "").strip() for cell in text.to_pylist()]
+            for place, text in table.body.text.items()
+        }
+        numeric = [column for column in recipe.numbers if column in table.places]
+        rows = _specimen_rows(table, cells, numeric, asked)
+        table.check_widths(rows)
+        notes = Notes()
+        numbers = read_numbers(table, numeric, recipe.source, notes, rows)
+        numbers |= _days(table, recipe, rows)
+    if absent := [column for column in declared if column not in table.places]:
+        table.remarks.append(f"Not in this file: {listing(absent)}.")
+    kept = np.flatnonzero(rows).tolist()
+    sheet = Sheet(
+        line=table.body.line[rows].tolist(),
+        text={
+            column: [cells[place][row] for row in kept] for column, place in table.places.items()
+        },
+        value={column: found.value.tolist() for column, found in numbers.items()},
+        note={column: [notes.texts[c] for c in found.note] for column, found in numbers.items()},
+    )
+    return sheet, table.remarks
+
+
+def _days(table: Table, recipe: Recipe, rows: np.ndarray) -> dict[str, Numbers]:
+    """Dates as days since 1970. They are read together, since one may settle the order of all."""
+    if not (columns := [column for column in recipe.dates if column in table.places]):
+        return {}
+    cells = [table.cell(column, row) for column in columns for row in np.flatnonzero(rows).tolist()]
+    lines = np.tile(table.body.line[rows], len(columns))
+    text = pa.array([cell or None for cell in cells], pa.string())
+    time = read_stamps(text, lines, recipe.source.time_format, ZoneInfo("UTC")).time
+    days = np.where(time == NO_TIME, np.nan, time / DAY_MS).reshape(len(columns), int(rows.sum()))
+    return {
+        column: Numbers(value, np.zeros(len(value), np.int32))
+        for column, value in zip(columns, days, strict=True)
+    }
+
+
+def _specimen_rows(
+    table: Table, cells: dict[int, list[str]], numeric: list[str], asked: bool
+) -> np.ndarray:
+    number_places = [table.places[column] for column in numeric]
+    text_places = [place for place in table.places.values() if place not in number_places]
+    keep, passed, begun, end = np.zeros(len(table), bool), [], False, 0
+    for row in range(len(table)):
+        filled = [column[row] for column in cells.values() if column[row]]
+        if not filled:
+            keep[row] = asked and begun and table.body.line[row] not in table.body.bare
+            continue
+        numbers = [cells[place][row] for place in number_places if cells[place][row]]
+        counted = any(spelling(cell).under for cell in numbers)
+        if not counted and table.repeats_header(row):
+            begun = False
+            continue
+        if not begun and not counted and numbers and 2 * sum(map(is_unit, numbers)) > len(numbers):
+            continue
+        total = SUMMARY.fullmatch(filled[0]) and not _is_level(filled[0], cells, text_places)
+        title = len(filled) == 1 < len(table.places) and not _bare_number(filled[0])
+        if title and asked:  # it may be a question with only its material
+            title = len(filled[0].split()) > 2 or not filled[0][0].isalnum()
+        foreign = not any(cells[place][row] for place in table.places.values())
+        if total or title or (foreign and not asked):
+            passed.append(row)
+        else:
+            keep[row] = begun = True
+            end = row + 1
+    keep[end:] = False
+    table.pass_over(np.array(passed, np.int64), "taken for a title, a note or a total")
+    place = table.body.open_place
+    if not asked and place is not None and place in number_places and keep[-1]:
+        *earlier, last = cells[place][-50:]
+        if looks_cut(last, earlier, 10):
+            keep[-1] = False
+            why = "the file ends there without a line break, and the last value looks cut off"
+            table.pass_over(np.array([len(table) - 1]), why)
+    return keep
+
+
+def _bare_number(cell: str) -> bool:
+    found = spelling(cell)
+    return bool(found.under) and not found.note
+
+
+def _is_level(word: str, cells: dict[int, list[str]], places: list[int]) -> bool:
+    """A category may be called "min" or "max", but then several rows are."""
+    return word.lower()[:3] in ("min", "max") and any(cells[p].count(word) > 1 for p in places)
