@@ -13,8 +13,8 @@ import numpy as np
 from benchmarks.figures import Figure, show
 from benchmarks.protocol import DAY, Models, Plant, Trial, read_plant, try_plant, try_study
 from corrocast.config.spec import ProblemKind, ProblemSpec
-from corrocast.config.variable import RATE
 from corrocast.demo.loop import ZONE, simulate_loop
+from corrocast.domain.history import RATE
 from corrocast.screening.features import build_history
 
 # Errors measured under the same folds: the best of the papers' models, AutoGluon, Chronos-2 and

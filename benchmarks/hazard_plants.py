@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from corrocast.config.circuit import Circuit
+from corrocast.config.circuit import ProbedCircuit
 from corrocast.demo.water import Clock
 from corrocast.domain.readings import DAY_MS, Readings
 
@@ -30,8 +30,8 @@ class Plant:
     effects: dict[str, float]  # These are the changes in ln(rate) per pH, °C and ln(inhibitor).
 
     @property
-    def circuit(self) -> Circuit:
-        return Circuit.model_validate(self.declaration)
+    def circuit(self) -> ProbedCircuit:
+        return ProbedCircuit.model_validate(self.declaration)
 
     def readings(self, night: int) -> dict[str, Readings]:
         time = _START + np.round(self.day * DAY_MS).astype(np.int64)

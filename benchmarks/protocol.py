@@ -11,9 +11,8 @@ import numpy as np
 
 from corrocast.config.site import load_site
 from corrocast.config.spec import HORIZON_DAYS, ProblemSpec
-from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Floats, Mask
-from corrocast.domain.history import History
+from corrocast.domain.history import RATE, History
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.readings import EVER, Readings
 from corrocast.domain.specimens import Specimens

@@ -6,7 +6,6 @@ from typing import Any
 
 from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.config.site import Site
-from corrocast.config.variable import RATE
 from corrocast.domain.history import History
 from corrocast.domain.specimens import Specimens
 from corrocast.features.online import materialize_window
@@ -24,11 +23,18 @@ class Features:
         self.site, self.layout, self.subject = site, layout, subject
         load = load_history if subject in site.circuits else load_specimens
         self.stored: History | Specimens | None = load(layout, subject)
-        self.doubted: list[date] = []  # The probe's rates of these days reach no model.
+        # These are, by probe, the days whose rates reach no model.
+        self.doubted: dict[str, list[date]] = {}
         if isinstance(self.stored, History):
-            evidence = measured_evidence(site, layout, subject, date.max)
-            self.doubted = evidence.doubted_days() if evidence else []
-            self.stored = self.stored.without(RATE, self.doubted)
+            for target in site.targets_of(subject):
+                evidence = measured_evidence(site, layout, target.name, date.max)
+                self.doubted[target.key] = evidence.doubted_days() if evidence else []
+            self.stored = self._believed(self.stored)
+
+    def _believed(self, history: History) -> History:
+        for key, days in self.doubted.items():
+            history = history.without(key, days)
+        return history
 
     @cached_property
     def _registered(self) -> tuple[Any, list[Any]]:
@@ -54,7 +60,5 @@ class Features:
 
         assert self.stored is not None
         if isinstance(self.stored, History):
-            return read_history(*self._registered, self.subject, self.stored).without(
-                RATE, self.doubted
-            )
+            return self._believed(read_history(*self._registered, self.subject, self.stored))
         return read_specimens(*self._registered, self.stored)

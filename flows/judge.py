@@ -7,8 +7,8 @@ from corrocast.assessment import verdicts
 from corrocast.assessment.evidence import CircuitEvidence
 from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.config.site import Site
-from corrocast.config.variable import RATE
 from corrocast.domain.alerts import FOULED, Alert
+from corrocast.domain.history import RATE
 from corrocast.domain.verdict import Verdict
 from corrocast.flows.train import REFUSED
 from corrocast.monitoring import decay, issued
@@ -18,16 +18,16 @@ from corrocast.storage.layout import Layout
 
 
 def _with_predictions(
-    evidence: CircuitEvidence, layout: Layout, circuit: str, outlook: Outlook, alerts: list[Alert]
+    evidence: CircuitEvidence, layout: Layout, target: str, outlook: Outlook, alerts: list[Alert]
 ) -> CircuitEvidence:
     """`alerts` are those that hold tonight. They may put the probe or the model in doubt."""
     holding = {(alert.subject, alert.cause): alert for alert in alerts}
-    fouled = holding.get((f"{circuit}/{RATE}", FOULED))
+    fouled = holding.get((f"{target}/{RATE}", FOULED))
     # A probe that has recovered tonight is believed from the days that showed it.
     until = date.max if fouled else evidence.as_of - timedelta(1)
     periods = [(first, min(last, until)) for first, last in evidence.fouled]
-    faltering = any((f"{circuit}/sensor", cause) in holding for cause in (decay.DECAY, REFUSED))
-    problem, unit = f"{circuit}/forecast", evidence.circuit.probe.unit
+    faltering = any((f"{target}/sensor", cause) in holding for cause in (decay.DECAY, REFUSED))
+    problem, unit = f"{target}/forecast", evidence.circuit.probe.unit
     return replace(
         evidence,
         estimated=outlook.estimates,
@@ -38,17 +38,26 @@ def _with_predictions(
     )
 
 
-def circuit_evidence(
+def circuit_verdict(
     site: Site,
     layout: Layout,
     circuit: str,
     as_of: date,
-    outlook: Outlook | None,
+    outlooks: dict[str, Outlook],
     alerts: list[Alert],
-) -> CircuitEvidence | str:
-    if not (evidence := measured_evidence(site, layout, circuit, as_of)):
-        return f"It has no readings up to {as_of}."
-    return _with_predictions(evidence, layout, circuit, outlook, alerts) if outlook else evidence
+) -> tuple[Verdict, list[Alert]]:
+    """Gives the worst verdict of the circuit's probes, and alerts for tags that blind them."""
+    alarm, found, raised = alarms_before(layout, as_of).get(circuit), [], []
+    for target in site.targets_of(circuit):
+        if not (evidence := measured_evidence(site, layout, target.name, as_of)):
+            return verdicts.judge(f"It has no readings up to {as_of}.", alarm), []
+        if outlook := outlooks.get(target.name):
+            evidence = _with_predictions(evidence, layout, target.name, outlook, alerts)
+        raised += verdicts.tag_alerts(target.name, evidence)
+        verdict = verdicts.judge(evidence, alarm)
+        named = "" if target.key == RATE else f"Probe {target.key!r}: "
+        found.append(replace(verdict, reason=named + verdict.reason))
+    return min(found, key=lambda verdict: verdict.rank), raised
 
 
 def alarms_before(layout: Layout, as_of: date) -> dict[str, Alert]:

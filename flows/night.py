@@ -6,7 +6,6 @@ from datetime import date, timedelta
 from typing import Any
 
 from corrocast.assessment import verdicts
-from corrocast.assessment.evidence import CircuitEvidence
 from corrocast.assessment.lives import life_of
 from corrocast.config.site import Site
 from corrocast.config.spec import ProblemSpec
@@ -16,7 +15,7 @@ from corrocast.domain.verdict import Verdict
 from corrocast.expectations import validation
 from corrocast.features.materialize import Features
 from corrocast.flows import train
-from corrocast.flows.judge import alarms_before, circuit_evidence, verdict_alerts
+from corrocast.flows.judge import alarms_before, circuit_verdict, verdict_alerts
 from corrocast.flows.steps import Steps
 from corrocast.inference.champion import load_champion
 from corrocast.inference.predictor import Predictor
@@ -143,8 +142,7 @@ class Night(Steps):
             self.holding += train.refusals(self.layout, spec, self.as_of)
         if issued := self._monitor("issue", subject, nightly_checks.issue):
             self.holding += issued.alerts
-            if issued.outlook:
-                self.outlooks[subject] = issued.outlook
+            self.outlooks |= issued.outlooks
 
     def recall(self, subject: str) -> None:
         """For an earlier night's report: what is stored, with nothing changed."""
@@ -154,13 +152,7 @@ class Night(Steps):
             self._look_ahead(subject)
 
     def _look_ahead(self, circuit: str) -> None:
-        def work() -> Outlook | None:
-            return nightly_checks.outlook(
-                self.layout, circuit, self.as_of, self._champions(circuit)
-            )
-
-        if outlook := self.run("recall", circuit, work):
-            self.outlooks[circuit] = outlook
+        self.outlooks |= self._monitor("recall", circuit, nightly_checks.outlooks) or {}
 
     def assess_well(self, well: str) -> None:
         def work() -> None:
@@ -185,15 +177,6 @@ class Night(Steps):
         for well in self.site.wells:
             self.assess_well(well)
 
-    def _circuit_evidence(self, circuit: str) -> CircuitEvidence | str:
-        if circuit not in self.screenings:
-            return "Its readings could not be validated tonight."
-        # Monitoring that did not run tonight has lifted none of its doubts.
-        failed = circuit in self.failed_subjects
-        alerts = self.holding + (open_alerts(self.layout, self.as_of) if failed else [])
-        outlook = self.outlooks.get(circuit)
-        return circuit_evidence(self.site, self.layout, circuit, self.as_of, outlook, alerts)
-
     def _well_evidence(self, well: str) -> Life | str:
         cause = self.unassessable.get(well, "the step failed").strip().rstrip(".")
         return self.lives.get(well) or f"Its life could not be worked out: {cause}."
@@ -203,9 +186,17 @@ class Night(Steps):
         alarms = alarms_before(self.layout, self.as_of)
 
         def work(name: str) -> Verdict:
-            if isinstance(evidence := self._circuit_evidence(name), CircuitEvidence):
-                self.holding += verdicts.tag_alerts(name, evidence)
-            return verdicts.judge(evidence, alarms.get(name))
+            if name not in self.screenings:
+                return verdicts.judge(
+                    "Its readings could not be validated tonight.", alarms.get(name)
+                )
+            # Monitoring that did not run tonight has lifted none of its doubts.
+            failed = name in self.failed_subjects
+            alerts = self.holding + (open_alerts(self.layout, self.as_of) if failed else [])
+            given = (self.site, self.layout, name, self.as_of, self.outlooks, alerts)
+            verdict, raised = circuit_verdict(*given)
+            self.holding += raised
+            return verdict
 
         def judge_circuit(name: str) -> Verdict:
             found = self.run("judge", name, work, name)
@@ -228,7 +219,11 @@ class Night(Steps):
     def alert(self) -> None:
         reported = None if self.ingest_only else self.as_of
         holding = [with_advice(alert, self.site, reported) for alert in self.holding]
-        given = (self.layout, self.as_of, holding, self.failed_subjects)
+        targets = self.site.probe_targets.values()
+        unassessed = self.failed_subjects | {
+            t.name for t in targets if t.asset in self.failed_subjects
+        }
+        given = (self.layout, self.as_of, holding, unassessed)
         self.opened, self.closed = self.run("alert", "", reconcile, *given) or ([], [])
 
     @property

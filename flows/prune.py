@@ -6,7 +6,7 @@ from datetime import date
 from corrocast.config.site import Site
 from corrocast.flows.record import prune_runs
 from corrocast.reports import night_pages as reports
-from corrocast.services import model_store
+from corrocast.services import registry
 from corrocast.storage.layout import Layout
 from corrocast.storage.served import prune_served
 
@@ -15,7 +15,7 @@ _DAY_SECONDS = 86_400
 
 def prune(site: Site, layout: Layout, as_of: date) -> None:
     policy = site.policy
-    model_store.prune(layout, policy.keep_versions)
+    registry.prune(layout, policy.keep_versions)
     reports.prune(layout, policy.keep_report_days, as_of)
     prune_served(layout, policy.keep_log_days)
     for path in layout.logs.glob("*.log"):

@@ -5,7 +5,7 @@ import shutil
 from corrocast.config.site import Site
 from corrocast.flows.checkup import check_state
 from corrocast.plurals import count
-from corrocast.services.model_store import enter_stored_versions
+from corrocast.services.registry import enter_stored_versions
 from corrocast.sources.batches import UNKNOWN_FILE, all_batches, marked
 from corrocast.sources.inbox import ingest
 from corrocast.sources.salvage import LOST_TEXT, Repairs, salvage_readings

@@ -9,7 +9,7 @@ from corrocast.domain.errors import NotEnoughData
 from corrocast.features.materialize import Features
 from corrocast.inference.champion import unusable
 from corrocast.records.standing import Standing
-from corrocast.services.model_store import promote
+from corrocast.services.registry import promote
 from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.standings import Training, last_training, save_training, with_champion
 from corrocast.storage.versions import champions, load_card, versions

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 
 from corrocast.config.circuit import Circuit
-from corrocast.config.variable import RATE
+from corrocast.config.targets import target_name
 from corrocast.domain.alerts import Alert
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import History
@@ -24,11 +24,13 @@ Reported = dict[tuple[str, str], Alert]  # open alerts, by subject and cause
 
 def _identity(subject: str, column: str, of: Stream) -> tuple[str, str]:
     """An alert's subject and cause. The virtual sensor's estimates go by their problem's name."""
-    return f"{subject}/{'sensor' if of == 'predictions' else column}", of
+    if of == "predictions":
+        return f"{target_name(subject, column)}/sensor", of
+    return f"{subject}/{column}", of
 
 
 def _circuit(
-    evidence: Evidence, history: History, estimates: Predictions | None, reported: Reported
+    evidence: Evidence, history: History, estimates: dict[str, Predictions], reported: Reported
 ) -> list[Comparison]:
     """Running and maintenance states say when readings count, and are no drift."""
     assert isinstance(evidence.declared, Circuit)
@@ -41,8 +43,8 @@ def _circuit(
         return compare_series(series, len(keys) + 1, evidence.trained_until, since)
 
     comparisons = [compare(key, "inputs", history.column(key)) for key in keys]
-    if estimates:
-        comparisons.append(compare(RATE, "predictions", by_day(estimates, history)))
+    for key, estimated in estimates.items():
+        comparisons.append(compare(key, "predictions", by_day(estimated, history)))
     seen = history.between(history.first_day, min(history.last_day, evidence.trained_until))
     trained = {key: seen.column(key) for key in keys}
     return [*comparisons, *compare_requests(trained, evidence.requests)]
@@ -71,7 +73,7 @@ def _alerts(subject: str, comparisons: list[Comparison], reported: Reported) -> 
 
 
 def assess_drift(
-    evidence: Evidence, estimates: Predictions | None, reported: Reported
+    evidence: Evidence, estimates: dict[str, Predictions], reported: Reported
 ) -> tuple[Drift, list[Alert], str]:
     subject, data = evidence.subject, evidence.data
     if isinstance(data, History):

@@ -5,9 +5,8 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.history import History
+from corrocast.domain.history import RATE, History
 from corrocast.domain.predictions import Predictions
 from corrocast.records.card import Holdout, ModelCard
 from corrocast.storage.layout import Layout

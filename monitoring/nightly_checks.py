@@ -8,10 +8,9 @@ import numpy as np
 
 from corrocast.config.site import Site
 from corrocast.config.spec import ProblemKind
-from corrocast.config.variable import RATE
 from corrocast.domain.alerts import Alert
 from corrocast.domain.errors import InvalidInput
-from corrocast.domain.history import WINDOW_DAYS, History
+from corrocast.domain.history import RATE, WINDOW_DAYS, History
 from corrocast.domain.predictions import Predictions
 from corrocast.inference.predictor import Predictor
 from corrocast.monitoring import decay, issued, parting
@@ -42,7 +41,7 @@ class Watch:
 
 @dataclass(frozen=True)
 class Issue:
-    outlook: Outlook | None
+    outlooks: dict[str, Outlook]  # There is one for each probe target with a history.
     alerts: list[Alert]
 
 
@@ -82,7 +81,7 @@ def _champion(
 def _estimates(sensor: Predictor | None, history: History, after: date) -> Predictions | None:
     if not sensor:
         return None
-    read = history.select(sensor.card.spec.input_units)
+    read = sensor.inputs_of(history)
     days = [day for day in read.days_with_values if day > after]
     return sensor.estimate(history, days) if days else None
 
@@ -113,15 +112,19 @@ def _catch_up(layout: Layout, champion: Predictor, history: History) -> None:
     issued.record(layout, champion.card, [answer for answer in answers if answer])
 
 
-def _assess(layout: Layout, evidence: Evidence, as_of: date, champions: Champions) -> Assessment:
+def _assess(
+    site: Site, layout: Layout, evidence: Evidence, as_of: date, champions: Champions
+) -> Assessment:
     from corrocast.monitoring.drift import assess_drift
 
-    subject, history = evidence.subject, evidence.data
-    reported, decayed, estimates = _reported(layout, as_of), [], None
-    if isinstance(history, History):
-        sensor = _champion(champions, subject, "sensor", history.units[RATE])
-        forecaster = _champion(champions, subject, "forecast", history.units[RATE])
-        estimates = _estimates(sensor, history, date.min)
+    reported, decayed, estimates = _reported(layout, as_of), [], {}
+    for target in site.targets_of(evidence.subject) if isinstance(evidence.data, History) else ():
+        assert isinstance(evidence.data, History)
+        history = target.own(evidence.data)
+        sensor = _champion(champions, target.name, "sensor", history.units[RATE])
+        forecaster = _champion(champions, target.name, "forecast", history.units[RATE])
+        if estimated := _estimates(sensor, history, date.min):
+            estimates[target.key] = estimated
         for champion in filter(None, (sensor, forecaster)):
             _catch_up(layout, champion, history)
             scores = issued.scored(layout, champion.card, history)
@@ -154,22 +157,29 @@ def watch(site: Site, layout: Layout, subject: str, as_of: date, champions: Cham
     evidence = gather(site, layout, subject, data, as_of, trained_until)
     assessment = load_assessment(layout, subject)
     if not assessment or assessment.fingerprint != evidence.fingerprint:
-        assessment = _assess(layout, evidence, as_of, champions)
+        assessment = _assess(site, layout, evidence, as_of, champions)
         save_assessment(layout, subject, assessment)
     publish(layout, subject, as_of, assessment)
     return Watch(assessment.drift, assessment.alerts, set(assessment.search_again))
 
 
-def outlook(layout: Layout, circuit: str, as_of: date, champions: Champions) -> Outlook | None:
-    """What the champions say of the circuit on that night. Nothing is recorded."""
-    if not (history := _history(layout, circuit, as_of)):
-        return None
-    unit, today = history.units[RATE], history.last_day
-    sensor = _champion(champions, circuit, "sensor", unit)
-    forecaster = _champion(champions, circuit, "forecast", unit)
-    estimates = _estimates(sensor, history, today - timedelta(365))
-    skilled = bool(sensor and sensor.card.skill)
-    return Outlook(history, estimates, _forecast(forecaster, history, today), skilled)
+def outlooks(
+    site: Site, layout: Layout, circuit: str, as_of: date, champions: Champions
+) -> dict[str, Outlook]:
+    """Gives what the champions say of each probe target on that night. Nothing is recorded."""
+    if not (whole := _history(layout, circuit, as_of)):
+        return {}
+    found = {}
+    for target in site.targets_of(circuit):
+        history = target.own(whole)
+        unit, today = history.units.get(RATE), history.last_day
+        sensor = _champion(champions, target.name, "sensor", unit)
+        forecast = _forecast(_champion(champions, target.name, "forecast", unit), history, today)
+        estimates = _estimates(sensor, history, today - timedelta(365))
+        found[target.name] = Outlook(
+            history, estimates, forecast, bool(sensor and sensor.card.skill)
+        )
+    return found
 
 
 def _record(layout: Layout, champion: Predictor, tonight: Outlook) -> None:
@@ -185,22 +195,22 @@ def _record(layout: Layout, champion: Predictor, tonight: Outlook) -> None:
 
 
 def _record_and_compare(
-    layout: Layout, circuit: str, as_of: date, champions: Champions, tonight: Outlook
+    layout: Layout, target: str, as_of: date, champions: Champions, tonight: Outlook
 ) -> Alert | None:
     """Gives the alert of a probe that has parted from its virtual sensor."""
     reported, history = _reported(layout, as_of), tonight.history
-    if forecaster := _champion(champions, circuit, "forecast", history.units[RATE]):
+    if forecaster := _champion(champions, target, "forecast", history.units[RATE]):
         _record(layout, forecaster, tonight)
-    known = (reported.get((f"{circuit}/{RATE}", cause)) for cause in parting.CAUSES)
+    known = (reported.get((f"{target}/{RATE}", cause)) for cause in parting.CAUSES)
     parted = next(filter(None, known), None)
-    if not (sensor := _champion(champions, circuit, "sensor", history.units[RATE])):
+    if not (sensor := _champion(champions, target, "sensor", history.units[RATE])):
         return parted
     _record(layout, sensor, tonight)
-    assessment = load_assessment(layout, circuit)
+    assessment = load_assessment(layout, sensor.card.spec.subject)
     columns = assessment.drift.columns if assessment else []
     normal = not any(seen.of == "inputs" and seen.verdict == "drifted" for seen in columns)
     scores = issued.scored(layout, sensor.card, history)
-    return parting.parting_alert(circuit, scores, history.last_day, normal, parted)
+    return parting.parting_alert(target, scores, history.last_day, normal, parted)
 
 
 def issue(site: Site, layout: Layout, subject: str, as_of: date, champions: Champions) -> Issue:
@@ -210,7 +220,7 @@ def issue(site: Site, layout: Layout, subject: str, as_of: date, champions: Cham
         decay.lost_metal_alert(champion.card, as_of, reported.get((name, decay.LOST_METAL)))
         for name, champion in champions.items()
     ]
-    tonight = outlook(layout, subject, as_of, champions) if subject in site.circuits else None
-    if tonight:
-        alerts.append(_record_and_compare(layout, subject, as_of, champions, tonight))
+    tonight = outlooks(site, layout, subject, as_of, champions) if subject in site.circuits else {}
+    for target, outlook in tonight.items():
+        alerts.append(_record_and_compare(layout, target, as_of, champions, outlook))
     return Issue(tonight, [alert for alert in alerts if alert])

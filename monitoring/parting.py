@@ -4,8 +4,8 @@ from datetime import date
 
 import numpy as np
 
-from corrocast.config.variable import RATE
 from corrocast.domain.alerts import FOULED, Alert
+from corrocast.domain.history import RATE
 from corrocast.monitoring.issued import Scored
 
 # A probe that reads low is in doubt. One that reads high errs on the safe side, and still counts.

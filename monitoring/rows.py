@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Mask
+from corrocast.domain.history import RATE
 from corrocast.domain.specimens import Factors, Specimens
 from corrocast.monitoring.distance import Comparison, Sample, compared, distance
 from corrocast.records.drift import ColumnDrift, Stream

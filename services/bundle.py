@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import corrocast
 from corrocast.domain.errors import NoModel
 from corrocast.inference.champion import load_champion
-from corrocast.services.model_store import bentoml_at, copy_champion
+from corrocast.services.registry import bentoml_at, copy_champion
 from corrocast.storage.digests import checksum, digest
 from corrocast.storage.layout import Layout, replacing, write_file
 from corrocast.storage.versions import champions

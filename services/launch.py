@@ -12,7 +12,7 @@ from multiprocessing.connection import wait
 from corrocast.domain.errors import ConfigurationError, CorrocastError
 from corrocast.runtime.children import end_with_parent, stop_on_signals
 from corrocast.services.access import KEY_VARIABLE, api_key, is_loopback
-from corrocast.services.model_store import bentoml_at
+from corrocast.services.registry import bentoml_at
 from corrocast.storage.layout import Layout
 
 log = logging.getLogger("corrocast")

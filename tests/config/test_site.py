@@ -56,7 +56,7 @@ def test_a_mistake_is_named(tmp_path, old, new, message):
 
 
 def test_bands_and_the_limit_follow_the_probes_unit(tmp_path):
-    tower = load(tmp_path, "mpy", "mm/y").circuits["tower"]
+    tower = load(tmp_path, "mpy", "mm/y").circuits["tower"].with_probe("rate")
     assert tower.alarm_limit == pytest.approx(0.127)
     rates = (0.0254, 0.0255, 0.127, 0.254, 0.255)
     bands = ["excellent", "very good", "good", "poor", "severe"]

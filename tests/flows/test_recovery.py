@@ -11,7 +11,7 @@ from corrocast.domain.errors import DamagedState
 from corrocast.flows.checkup import check_state
 from corrocast.flows.repair import repair
 from corrocast.inference.champion import load_champion
-from corrocast.services import model_store
+from corrocast.services import registry
 from corrocast.sources.inbox import ingest
 from corrocast.sources.stored import load_lab_rows, load_readings
 from corrocast.sources.withdrawal import withdraw
@@ -80,7 +80,7 @@ def works(old):
     """It is of today's format, with a pin and a withdrawn file that lies in the inbox."""
     old.night(wrong=[("2024-03-11 12:00", 0.1)])
     withdraw(old.layout, "inbox/plant/wrong.csv")
-    model_store.pin(old.layout, RATE, "1")
+    registry.pin(old.layout, RATE, "1")
     old.night()
     assert values(old.readings()) == RATES
     return old
@@ -114,7 +114,7 @@ def test_an_older_ledger_is_refused_by_readers_and_writers_and_the_latest_comes_
         (works.root / "inbox" / name).unlink()
     expected = works.contents()
     works.layout.ledger.write_bytes(older)
-    for attempt in (works.night, works.contents, lambda: model_store.unpin(works.layout, RATE)):
+    for attempt in (works.night, works.contents, lambda: registry.unpin(works.layout, RATE)):
         with pytest.raises(DamagedState, match="older copy"):
             attempt()
     assert works.repair().lost == []

@@ -16,7 +16,7 @@ from corrocast.monitoring import nightly_checks
 from corrocast.records.life import LifeQuestion
 from corrocast.records.standing import Standing
 from corrocast.reports.night_pages import NightReport, write_night
-from corrocast.services.model_store import promote
+from corrocast.services.registry import promote
 from corrocast.sources.inbox import ingest
 from corrocast.storage.feature_files import load_history, load_specimens
 from corrocast.storage.layout import Layout, write_file

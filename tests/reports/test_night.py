@@ -10,7 +10,7 @@ from corrocast.records.drift import Drift
 from corrocast.records.life import LifeQuestion
 from corrocast.records.standing import Standing
 from corrocast.reports.night_pages import NightReport, prune, write_night
-from corrocast.services.model_store import promote
+from corrocast.services.registry import promote
 from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.standings import with_champion
 from corrocast.storage.versions import champions

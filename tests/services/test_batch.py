@@ -10,7 +10,7 @@ import pytest
 from corrocast.api.batch import predict_files
 from corrocast.config.site import load_site
 from corrocast.domain.errors import InvalidInput, NoModel, UnknownProblem
-from corrocast.services.model_store import promote
+from corrocast.services.registry import promote
 from corrocast.storage.layout import Layout
 from tests.support.commands import answer, corrocast
 from tests.support.service import (

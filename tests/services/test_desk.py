@@ -7,7 +7,7 @@ import pytest
 
 from corrocast.config.site import load_site
 from corrocast.inference.champion import load_champion
-from corrocast.services import model_store
+from corrocast.services import registry
 from corrocast.storage import served
 from corrocast.storage.layout import Layout
 from tests.support.service import (
@@ -108,7 +108,7 @@ def test_a_period_trusted_after_training_is_no_longer_set_aside(own):
 def trained_with(layout, old, new, problem):
     (layout.root / "site.toml").write_text(SITE_TOML.replace(old, new))
     trained = quick_train(load_site(layout.root).problem(problem), make_history())
-    model_store.promote(layout, trained.card, trained.files, trained.reason)
+    registry.promote(layout, trained.card, trained.files, trained.reason)
     return InProcess(layout)
 
 
@@ -202,7 +202,7 @@ def test_a_question_by_circuit_follows_the_online_store_the_clock_and_the_champi
 
     train(own.layout, SENSOR, seed=1)
     assert asked().json()["version"] == "2"
-    model_store.rollback(own.layout, SENSOR)
+    registry.rollback(own.layout, SENSOR)
     assert asked().json()["version"] == "1"
     assert own.get("/v1/problems").json()["problems"][SENSOR]["held"] == "rollback"
 

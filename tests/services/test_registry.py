@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from corrocast.domain.errors import ConfigurationError, CorrocastError, NoModel
 from corrocast.inference.champion import load_champion
-from corrocast.services import model_store
+from corrocast.services import registry
 from corrocast.storage.layout import Layout, slug
 from corrocast.storage.versions import (
     DamagedModel,
@@ -26,7 +26,7 @@ def night(layout, count=1):
     trained = outcome(layout, RATE)
     for _ in range(count):
         card = trained.card.model_copy(update={"fingerprint": f"data {len(promotions(layout))}"})
-        serves = model_store.promote(layout, card, trained.files, "New data.")
+        serves = registry.promote(layout, card, trained.files, "New data.")
     return serves
 
 
@@ -72,10 +72,10 @@ def test_a_folder_left_by_a_kill_is_replaced(layout):
 
 def test_a_rollback_holds_through_later_nights_until_unpinned(layout):
     night(layout, 2)
-    model_store.rollback(layout, RATE)
+    registry.rollback(layout, RATE)
     assert not night(layout, 2)
     assert serving(layout) == ("1", "rollback")
-    model_store.unpin(layout, RATE)
+    registry.unpin(layout, RATE)
     assert serving(layout) == ("4", None)
     assert night(layout)
     assert [(line.action, line.version) for line in reversed(promotions(layout, RATE))] == [
@@ -86,29 +86,29 @@ def test_a_rollback_holds_through_later_nights_until_unpinned(layout):
 
 def test_a_rejected_version_returns_only_by_a_pin(layout):
     train(layout, seed=0), train(layout, seed=1)
-    model_store.rollback(layout, RATE)
-    assert model_store.unpin(layout, RATE).version == "1"
+    registry.rollback(layout, RATE)
+    assert registry.unpin(layout, RATE).version == "1"
     assert not train(layout, seed=1)
     night(layout)
-    assert model_store.rollback(layout, RATE).version == "1"
-    model_store.pin(layout, RATE, "2")
+    assert registry.rollback(layout, RATE).version == "1"
+    registry.pin(layout, RATE, "2")
     assert serving(layout) == ("2", "pin")
 
 
 def test_choices_that_cannot_be_made_change_nothing(layout):
     with pytest.raises(NoModel, match="no champion yet"):
-        model_store.rollback(layout, RATE)
+        registry.rollback(layout, RATE)
     night(layout)
     with pytest.raises(CorrocastError, match="no champion before version 1"):
-        model_store.rollback(layout, RATE)
+        registry.rollback(layout, RATE)
     night(layout)
     with pytest.raises(ConfigurationError, match="choose from 2, 1"):
-        model_store.pin(layout, RATE, "../2")
+        registry.pin(layout, RATE, "../2")
     spoil(layout, 1)
     with pytest.raises(DamagedModel, match=r"recipe\.json has changed"):
-        model_store.rollback(layout, RATE)
+        registry.rollback(layout, RATE)
     with pytest.raises(DamagedModel):
-        model_store.pin(layout, RATE, "1")
+        registry.pin(layout, RATE, "1")
     assert serving(layout) == ("2", None)
     assert not versions(layout, RATE)[0].rejected
 
@@ -128,24 +128,24 @@ def test_the_previous_champion_stands_in_for_a_damaged_one(layout, file):
 def test_a_version_that_is_intact_but_cannot_be_loaded_counts_as_damaged(layout):
     trained = outcome(layout, RATE)
     card = trained.card.model_copy(update={"checksums": {}})
-    model_store.promote(layout, card, {"recipe.json": b"{}"}, "Of another format.")
+    registry.promote(layout, card, {"recipe.json": b"{}"}, "Of another format.")
     assert damage(champions(layout)[RATE].folder) is None
     train(layout)
     assert load_champion(layout, RATE).card.version == "2"
     with pytest.raises(DamagedModel, match="cannot load it"):
-        model_store.rollback(layout, RATE)
+        registry.rollback(layout, RATE)
 
 
 def test_pruning_spares_a_pin_and_what_a_rollback_returns_to(layout):
     night(layout, 4)
-    model_store.pin(layout, RATE, "3")
+    registry.pin(layout, RATE, "3")
     night(layout, 3)
-    model_store.prune(layout, keep=2)
+    registry.prune(layout, keep=2)
     assert stored(layout) == ["7", "6", "3", "2"]
     folders = {path.name for path in version_folder(layout, RATE, 1).parent.iterdir()}
     assert folders == {"7", "6", "3", "2", "latest"}
     assert len(promotions(layout)) == 8
-    assert model_store.rollback(layout, RATE).version == "2"
+    assert registry.rollback(layout, RATE).version == "2"
 
 
 def test_a_moved_site_keeps_its_champion(layout, tmp_path):
@@ -167,11 +167,11 @@ def test_whatever_people_do_a_sound_champion_serves(tmp_path_factory, steps):
             night(layout)
             assert (serving(layout) == before) == bool(before[1])
         elif step == "pin":
-            model_store.pin(layout, RATE, stored(layout)[-1])
+            registry.pin(layout, RATE, stored(layout)[-1])
         else:
             try:
                 getattr(registry, step)(layout, RATE)
             except CorrocastError:
                 assert serving(layout) == before
-        model_store.prune(layout, keep=2)
+        registry.prune(layout, keep=2)
         assert damage(champions(layout)[RATE].folder) is None

@@ -10,7 +10,7 @@ from threading import Event, Thread
 from corrocast.domain.history import History
 from corrocast.inference.champion import load_champion
 from corrocast.monitoring import nightly_checks
-from corrocast.services.model_store import promote
+from corrocast.services.registry import promote
 from corrocast.storage.alert_log import open_alerts, reconcile
 from corrocast.storage.feature_files import save_history, save_specimens
 from corrocast.storage.layout import Layout

@@ -15,7 +15,7 @@ from corrocast.services.catalogue import Catalogue
 from corrocast.services.desk import Desk
 from corrocast.services.gateway import Gateway
 from corrocast.services.journal import Journal
-from corrocast.services.model_store import promote
+from corrocast.services.registry import promote
 from corrocast.storage.feature_files import save_history
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import version_folder

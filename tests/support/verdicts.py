@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from corrocast.assessment.verdicts import judge, tag_alerts
 from corrocast.features.materialize import Features
 from corrocast.flows.judge import (
-    alarms_before,
-    circuit_evidence,
+    circuit_verdict,
     verdict_alerts,
 )
 from corrocast.inference.champion import load_champion
 from corrocast.monitoring import nightly_checks
-from corrocast.services.model_store import promote
+from corrocast.services.registry import promote
 from corrocast.storage.alert_log import open_alerts, reconcile
 from tests.support.screening import SITE, Plant, day, hourly
 from tests.support.training import quick_train, wander
@@ -87,9 +85,8 @@ class Loop(Plant):
         if self.champions:
             holding += nightly_checks.watch(*given, self.champions).alerts
         issued = nightly_checks.issue(*given, self.champions)
-        evidence = circuit_evidence(*given, issued.outlook, holding := holding + issued.alerts)
-        found = judge(evidence, alarms_before(self.layout, day(night)).get("loop"))
-        holding += tag_alerts("loop", evidence)
+        found, raised = circuit_verdict(*given, issued.outlooks, holding := holding + issued.alerts)
+        holding += raised
         holding += verdict_alerts(self.layout, day(night), {"loop": found})
         self.opened, self.closed = reconcile(self.layout, day(night), holding, set())
         self.open = {(alert.kind, alert.subject): alert for alert in open_alerts(self.layout)}

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from corrocast.config.site import Site
-from corrocast.config.variable import RATE
+from corrocast.domain.history import RATE
 from corrocast.domain.specimens import LabRows
 from corrocast.inference import answers
 from corrocast.inference.champion import Model, load_champion
@@ -53,6 +53,7 @@ def predict_files(
         rows, columns = _rates(model, site, read_factors(site, spec.subject, files))
         return answers.answer(model, rows, model.card.cutoff), columns
     readings = read_readings(site, spec.subject, files)
+    readings = {key: readings[spec.probe if key == RATE else key] for key in spec.circuit.variables}
     screened = Screened(spec.kind, spec.circuit, site.zone, readings)
     data_until = screened.usable_days()[-1]
     if spec.kind == "sensor":

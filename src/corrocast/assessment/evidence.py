@@ -10,10 +10,9 @@ import numpy as np
 
 from corrocast.assessment.probe_record import ProbeRecord
 from corrocast.assessment.upsets import Upsets, find_upsets
-from corrocast.config.circuit import Circuit, Ruling
-from corrocast.config.variable import RATE
+from corrocast.config.circuit import ProbedCircuit, Ruling
 from corrocast.domain.arrays import Floats, Mask
-from corrocast.domain.history import History
+from corrocast.domain.history import RATE, History
 from corrocast.domain.predictions import Predictions
 from corrocast.screening.clock import local
 from corrocast.screening.trace import ruled_periods
@@ -22,12 +21,12 @@ Days = tuple[date, date]  # Both ends are included.
 
 
 def probe_record(
-    circuit: Circuit, screened: History | None, as_read: History | None, as_of: date
+    circuit: ProbedCircuit, screened: History | None, as_read: History | None, as_of: date
 ) -> ProbeRecord | None:
     """Gives None for a circuit that has no stored readings, as it is declared, up to that night."""
     if not (screened and as_read) or as_of < screened.first_day:
         return None
-    if screened.units != {key: variable.unit for key, variable in circuit.variables.items()}:
+    if not {(key, v.unit) for key, v in circuit.variables.items()} <= screened.units.items():
         return None
     days = screened.first_day, min(screened.last_day, as_of)
     return ProbeRecord(circuit, screened.between(*days), as_read.between(*days))
@@ -72,7 +71,7 @@ class CircuitEvidence:
     fouled: list[Days] = field(default_factory=list)  # The probe read far under its estimate.
 
     @property
-    def circuit(self) -> Circuit:
+    def circuit(self) -> ProbedCircuit:
         return self.probe.circuit
 
     @cached_property

@@ -7,10 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from corrocast.assessment.explanations import by_cleaning, by_unproven_stop, flow_states
-from corrocast.config.circuit import Circuit
-from corrocast.config.variable import RATE
+from corrocast.config.circuit import ProbedCircuit
 from corrocast.domain.arrays import Floats, Mask
-from corrocast.domain.history import PROBE_FLAG, History
+from corrocast.domain.history import RATE, History, flag_key
 from corrocast.domain.readings import LAST_KEPT, Flag
 
 LAST_HOURS = 6  # The probe's state on a day is that of most of these.
@@ -48,7 +47,7 @@ def _run_lengths(holds: Mask) -> Floats:
 class ProbeRecord:
     """The two histories cover the same days. Arrays have a place for each day, or each hour."""
 
-    circuit: Circuit
+    circuit: ProbedCircuit
     screened: History
     as_read: History
 
@@ -60,7 +59,7 @@ class ProbeRecord:
 
     @cached_property
     def flags(self) -> Floats:
-        return self.hourly(PROBE_FLAG)
+        return self.hourly(flag_key(RATE))
 
     @cached_property
     def measured(self) -> Floats:

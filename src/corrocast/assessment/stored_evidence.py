@@ -4,19 +4,21 @@ from datetime import date, timedelta
 
 from corrocast.assessment.evidence import CircuitEvidence, probe_record
 from corrocast.config.site import Site
-from corrocast.config.variable import RATE
 from corrocast.domain.alerts import FOULED
+from corrocast.domain.history import RATE
 from corrocast.storage.alert_log import alert_periods
 from corrocast.storage.feature_files import load_history
 from corrocast.storage.layout import Layout
 
 
 def measured_evidence(
-    site: Site, layout: Layout, circuit: str, as_of: date
+    site: Site, layout: Layout, target: str, as_of: date
 ) -> CircuitEvidence | None:
-    """Gives what the instruments say, with no model, or None if they have said nothing."""
-    histories = load_history(layout, circuit), load_history(layout, circuit, as_read=True)
-    if not (record := probe_record(site.circuits[circuit], *histories, as_of)):
+    """Gives what a probe and its circuit's sensors say, or None if they have said nothing."""
+    probe = site.probe_target(target)
+    stored = (load_history(layout, probe.asset, as_read) for as_read in (False, True))
+    screened, as_read = (history and probe.own(history) for history in stored)
+    if not (record := probe_record(probe.circuit, screened, as_read, as_of)):
         return None
-    fouled = alert_periods(layout, f"{circuit}/{RATE}", FOULED, as_of - timedelta(1))
+    fouled = alert_periods(layout, f"{target}/{RATE}", FOULED, as_of - timedelta(1))
     return CircuitEvidence(record, site.zone, as_of, site.policy.stale_after_days, fouled=fouled)

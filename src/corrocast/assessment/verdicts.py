@@ -7,8 +7,8 @@ from corrocast.assessment.circuit_verdict import has_come_down, judge_circuit
 from corrocast.assessment.evidence import CircuitEvidence, ruled_days
 from corrocast.assessment.reasons import Wording
 from corrocast.assessment.well_verdict import judge_well
-from corrocast.config.variable import RATE
 from corrocast.domain.alerts import UNWATCHED, Alert, AlertKind
+from corrocast.domain.history import RATE
 from corrocast.domain.verdict import Level, Verdict
 from corrocast.records.life import Life
 

@@ -41,9 +41,9 @@ def rollback(
     problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False
 ) -> None:
     """Reject the champion and serve the one before it, until unpinned."""
-    from corrocast.services import model_store
+    from corrocast.services import registry
 
-    _show(problem, model_store.rollback(_layout(site, problem), problem), as_json)
+    _show(problem, registry.rollback(_layout(site, problem), problem), as_json)
 
 
 def pin(
@@ -53,13 +53,13 @@ def pin(
     as_json: JsonOption = False,
 ) -> None:
     """Serve a stored version, until unpinned."""
-    from corrocast.services import model_store
+    from corrocast.services import registry
 
-    _show(problem, model_store.pin(_layout(site, problem), problem, version), as_json)
+    _show(problem, registry.pin(_layout(site, problem), problem, version), as_json)
 
 
 def unpin(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
     """Release a pin or a rollback: the newest version that was not rejected serves."""
-    from corrocast.services import model_store
+    from corrocast.services import registry
 
-    _show(problem, model_store.unpin(_layout(site, problem), problem), as_json)
+    _show(problem, registry.unpin(_layout(site, problem), problem), as_json)

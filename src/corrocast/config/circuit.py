@@ -1,4 +1,4 @@
-"""A water circuit: its sensors and its corrosion probe."""
+"""A water circuit: its sensors and its corrosion probes."""
 
 from datetime import date, datetime
 from functools import cached_property
@@ -7,8 +7,11 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from corrocast.config.strict import Strict, suggest
-from corrocast.config.variable import RATE, Probe, Variable, check_keys
+from corrocast.config.variable import Probe, Variable, check_keys
 from corrocast.domain.bands import COOLING_WATER_MPY, Rating
+from corrocast.domain.history import RATE
+
+Metal = Literal["carbon_steel", "copper_alloy"]
 
 
 class Ruling(Strict):
@@ -20,12 +23,20 @@ class Ruling(Strict):
     reason: str = Field(min_length=1)
 
 
+class NamedProbe(Probe):
+    """One of a circuit's several probes. Each may be of its own metal, and have its own limit."""
+
+    metal: Metal | None = None
+    limit: PositiveFloat | None = None
+
+
 class Circuit(Strict):
     sources: tuple[str, ...] = Field(min_length=1)
-    probe: Probe
+    probe: Probe | None = None
+    probes: dict[str, NamedProbe] = {}
     sensors: Annotated[dict[str, Variable], AfterValidator(check_keys)]
     loop: Literal["open", "closed"] | None = None
-    metal: Literal["carbon_steel", "copper_alloy"] | None = None
+    metal: Metal | None = None
     bands: dict[str, PositiveFloat] | None = None  # upper bounds in the probe's unit
     limit: PositiveFloat | None = None
     preset: Literal["paper_primary", "paper_secondary"] | None = None
@@ -35,6 +46,14 @@ class Circuit(Strict):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if bool(self.probe) == bool(self.probes):
+            raise ValueError("give either probe, or several in a table probes")
+        if self.probes:
+            check_keys({**self.probes})
+            if self.limit or self.bands:
+                raise ValueError("with a table probes, give each probe its own limit")
+            for key in self.probes.keys() & self.sensors.keys():
+                raise ValueError(f"{key!r} names both a sensor and a probe")
         for key, sensor in self.sensors.items():
             if sensor.nature.text:
                 raise ValueError(f"the sensor {key!r} must be a number, not a {sensor.kind}")
@@ -45,9 +64,39 @@ class Circuit(Strict):
         return self
 
     @property
+    def probes_by_key(self) -> dict[str, Probe]:
+        """A circuit's only `probe` has the key `rate`."""
+        return {RATE: self.probe} if self.probe else {**self.probes}
+
+    @property
     def variables(self) -> dict[str, Variable]:
-        """The sensors, then the probe."""
-        return {**self.sensors, RATE: self.probe}
+        return {**self.sensors, **self.probes_by_key}
+
+    def with_probe(self, key: str) -> "ProbedCircuit":
+        """Gives the circuit as it would be declared with that probe alone."""
+        table = dict(self)
+        if named := self.probes.get(key):
+            own = {name: getattr(named, name) for name in Probe.model_fields}
+            own["column"] = named.column or key
+            table |= {
+                "probe": Probe.model_construct(**own),
+                "probes": {},
+                "metal": named.metal or self.metal,
+                "limit": named.limit,
+            }
+            for rulings in ("exclude", "trust"):
+                table[rulings] = tuple(
+                    ruling.model_copy(update={"sensor": RATE}) if ruling.sensor == key else ruling
+                    for ruling in table[rulings]
+                    if ruling.sensor == key or ruling.sensor not in self.probes
+                )
+        return ProbedCircuit.model_construct(**table)
+
+
+class ProbedCircuit(Circuit):
+    """A circuit seen through one probe, whose key is then `rate`. A model learns from this."""
+
+    probe: Probe
 
     @cached_property
     def rating(self) -> Rating:

@@ -2,20 +2,23 @@
 
 import tomllib
 from datetime import date, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
-from corrocast.config.circuit import Circuit
+from corrocast.config.circuit import Circuit, ProbedCircuit
 from corrocast.config.policy import Policy
 from corrocast.config.source import Source, Zone
 from corrocast.config.spec import ProblemKind, ProblemSpec
 from corrocast.config.strict import Strict, suggest
 from corrocast.config.study import CASING_STEELS, Material, Study
+from corrocast.config.targets import ProbeTarget, target_name
 from corrocast.config.well import FaultyWell, Well
 from corrocast.domain.errors import ConfigurationError, InvalidInput, UnknownProblem
+from corrocast.domain.history import RATE
 
 
 class Site(Strict):
@@ -56,6 +59,9 @@ class Site(Strict):
         for name in self.circuits.keys() & self.studies.keys():
             raise ValueError(f"{name!r} names both a circuit and a study")
         subjects: dict[str, Circuit | Study] = {**self.circuits, **self.studies}
+        for name, circuit in self.circuits.items():
+            for target in {target_name(name, key) for key in circuit.probes} & subjects.keys():
+                raise ValueError(f"{target!r} names both a probe and a circuit or study")
         for name, subject in subjects.items():
             if not name or "/" in name:
                 raise ValueError(f"the name {name!r} must not be empty or hold a slash")
@@ -70,7 +76,7 @@ class Site(Strict):
     def checked_well(self, keys: Any) -> Well:
         """ValueError unless the keys describe a well, and this site can give it its rate."""
         well = read_well(keys)
-        for key, known in (("study", self.studies), ("circuit", self.circuits)):
+        for key, known in (("study", self.studies), ("circuit", self.probe_targets)):
             if (wanted := getattr(well, key)) and wanted not in known:
                 raise ValueError(f"unknown {key} {wanted!r}; {suggest(wanted, known)}")
         if well.study:
@@ -97,23 +103,50 @@ class Site(Strict):
     def today(self) -> date:
         return datetime.now(self.zone).date()
 
-    @property
+    @cached_property
+    def probe_targets(self) -> dict[str, ProbeTarget]:
+        targets = (
+            ProbeTarget(name, key, circuit.with_probe(key))
+            for name, circuit in self.circuits.items()
+            for key in circuit.probes_by_key
+        )
+        return {target.name: target for target in targets}
+
+    def targets_of(self, circuit: str) -> list[ProbeTarget]:
+        keys = self.circuit(circuit).probes_by_key
+        return [self.probe_targets[target_name(circuit, key)] for key in keys]
+
+    def probe_target(self, name: str) -> ProbeTarget:
+        if name not in self.probe_targets:
+            raise UnknownProblem(f"unknown circuit {name!r}; {suggest(name, self.probe_targets)}")
+        return self.probe_targets[name]
+
+    def _spec(
+        self, subject: str, kind: ProblemKind, declared: ProbedCircuit | Study, key: str = RATE
+    ) -> ProblemSpec:
+        return ProblemSpec(
+            subject=subject,
+            kind=kind,
+            declared=declared,
+            probe=key,
+            timezone=self.zone.key,
+            materials=self.materials if kind == "rate" else {},
+            simulated=any(self.sources[source].simulated for source in declared.sources),
+        )
+
+    @cached_property
     def problems(self) -> dict[str, ProblemSpec]:
-        wanted: list[tuple[str, ProblemKind, Circuit | Study]] = []
-        for name, circuit in self.circuits.items():
-            wanted += [(name, "sensor", circuit), (name, "forecast", circuit)]
-        wanted += [(name, "rate", study) for name, study in self.studies.items()]
-        return {
-            f"{name}/{kind}": ProblemSpec(
-                subject=name,
-                kind=kind,
-                declared=declared,
-                timezone=self.zone.key,
-                materials=self.materials if kind == "rate" else {},
-                simulated=any(self.sources[source].simulated for source in declared.sources),
-            )
-            for name, kind, declared in wanted
-        }
+        kinds: tuple[ProblemKind, ...] = ("sensor", "forecast")
+        specs = [
+            self._spec(target.asset, kind, target.circuit, target.key)
+            for target in self.probe_targets.values()
+            for kind in kinds
+        ]
+        specs += [self._spec(name, "rate", study) for name, study in self.studies.items()]
+        return {spec.name: spec for spec in specs}
+
+    def problems_of(self, subject: str) -> list[ProblemSpec]:
+        return [spec for spec in self.problems.values() if spec.subject == subject]
 
     def problem(self, name: str) -> ProblemSpec:
         if name not in (problems := self.problems):

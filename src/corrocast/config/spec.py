@@ -4,10 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from corrocast.config.circuit import Circuit
+from corrocast.config.circuit import ProbedCircuit
 from corrocast.config.study import Material, Study
+from corrocast.config.targets import target_name
 from corrocast.config.variable import Variable
 from corrocast.domain.bands import Rating
+from corrocast.domain.history import RATE
 
 ProblemKind = Literal["sensor", "forecast", "rate"]
 HORIZON_DAYS = 7
@@ -18,18 +20,23 @@ class ProblemSpec(BaseModel):
 
     subject: str  # the circuit's or study's name
     kind: ProblemKind
-    declared: Circuit | Study
+    declared: ProbedCircuit | Study
+    probe: str = RATE  # This is the key of the target's rate in its circuit's tables.
     timezone: str = "UTC"
     materials: dict[str, Material] = {}
     simulated: bool = False
 
     @property
     def name(self) -> str:
-        return f"{self.subject}/{self.kind}"
+        return f"{self.target}/{self.kind}"
 
     @property
-    def circuit(self) -> Circuit:
-        assert isinstance(self.declared, Circuit)
+    def target(self) -> str:
+        return target_name(self.subject, self.probe)
+
+    @property
+    def circuit(self) -> ProbedCircuit:
+        assert isinstance(self.declared, ProbedCircuit)
         return self.declared
 
     @property

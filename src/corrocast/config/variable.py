@@ -8,10 +8,9 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from corrocast.config.strict import Strict, suggest
+from corrocast.domain.history import RATE
 from corrocast.domain.kinds import KINDS, Kind
 from corrocast.domain.units import conversion, convert
-
-RATE = "rate"  # the key of a probe's or a coupon's rate, wherever variables are listed
 
 
 class UnitChange(Strict):

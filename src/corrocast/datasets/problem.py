@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from corrocast.config.spec import HORIZON_DAYS, ProblemSpec
-from corrocast.config.variable import RATE
 from corrocast.datasets.cases import WEEK, Labelled, Rows, Windows, gather
 from corrocast.datasets.folds import deal_groups, fold_starts
 from corrocast.domain.arrays import Floats, Ints, Mask, Texts
 from corrocast.domain.errors import NotEnoughData
-from corrocast.domain.history import History
+from corrocast.domain.history import RATE, History
 from corrocast.domain.specimens import Specimens
 
 LEAST_ROWS = 10
@@ -132,7 +131,7 @@ class _Circuit:
 def _circuit(spec: ProblemSpec, history: History) -> Problem:
     forecast = spec.kind == "forecast"
     units = {key: variable.unit for key, variable in spec.circuit.variables.items()}
-    history = history.select(units)
+    history = history.with_rate(spec.probe).select(units)
     sensors = history.select({key: unit for key, unit in units.items() if key != RATE})
     labels = np.flatnonzero(np.isfinite(history.column(RATE)) & (forecast | sensors.has_values))
     what = "days with a probe reading" if forecast else "days with both probe and sensor readings"

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from corrocast.config.circuit import Circuit
+from corrocast.config.circuit import ProbedCircuit
 from corrocast.demo.faults import PROBE_LIFE_DAYS, Faults
 from corrocast.demo.water import Clock, simulate_water
 from corrocast.domain.arrays import Floats, Mask, Texts
@@ -43,8 +43,8 @@ class Loop:
     truth: Floats  # the rate without noise or faults
 
     @property
-    def circuit(self) -> Circuit:
-        return Circuit.model_validate(self.declaration)
+    def circuit(self) -> ProbedCircuit:
+        return ProbedCircuit.model_validate(self.declaration)
 
     @property
     def planted(self) -> dict[str, Mask]:

@@ -1,6 +1,6 @@
 """A circuit's features: time-weighted means by local day and by clock hour."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import compress
 
@@ -9,12 +9,17 @@ import numpy as np
 from corrocast.domain.arrays import Floats, Mask
 
 WINDOW_DAYS = 28  # no feature looks further back, and the online store holds this much
-PROBE_FLAG = "rate/flag"  # A history as read has this column too: the probe's `Flag` in each hour.
+RATE = "rate"  # This is the key of a target's rate, and of a circuit's only probe.
+
+
+def flag_key(probe: str) -> str:
+    """A history as read has this column too, which holds the probe's `Flag` in each hour."""
+    return f"{probe}/flag"
 
 
 @dataclass(frozen=True)
 class History:
-    """Consecutive days, NaN where there is no value. The probe's key is `rate`."""
+    """Consecutive days, NaN where there is no value."""
 
     first_day: date
     units: dict[str, str | None]  # the columns, in order
@@ -60,6 +65,13 @@ class History:
 
     def window(self, last: date) -> "History":
         return self.between(last - timedelta(WINDOW_DAYS - 1), last)
+
+    def with_rate(self, probe: str) -> "History":
+        """Gives the history with that probe's columns under the key `rate`."""
+        if probe == RATE or probe not in self.units:
+            return self
+        keys = {probe: RATE, flag_key(probe): flag_key(RATE)}
+        return replace(self, units={keys.get(key, key): unit for key, unit in self.units.items()})
 
     def without(self, key: str, days: list[date]) -> "History":
         """Gives the history with no value of that column on those days."""

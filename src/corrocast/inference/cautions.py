@@ -6,12 +6,12 @@ import numpy as np
 
 from corrocast.config.source import folded
 from corrocast.config.strict import suggest
-from corrocast.config.variable import RATE
 from corrocast.datasets.cases import Windows
 from corrocast.datasets.lab_views import Declared
 from corrocast.datasets.lags import fading_means, held
 from corrocast.datasets.level_effects import rows_by_level
 from corrocast.domain.arrays import Floats, Ints, Mask, Texts
+from corrocast.domain.history import RATE
 from corrocast.domain.specimens import Factors
 from corrocast.inference.artefact import Artefact
 from corrocast.inference.doubts import Doubts

@@ -124,9 +124,13 @@ class Predictor:
         extrapolated[kept] = some.extrapolated
         return Predictions(rate, mean, low, high, warnings, extrapolated=extrapolated)
 
+    def inputs_of(self, history: History) -> History:
+        """Gives the columns that this model reads, from a history of its whole circuit."""
+        return history.with_rate(self.card.spec.probe).select(self._units)
+
     def estimate(self, history: History, days: list[date] | None = None) -> Predictions:
         """The virtual sensor's rate for those days; by default, each day with sensor values."""
-        history = history.select(self._units)
+        history = self.inputs_of(history)
         if days is None:
             days = history.days_with_values
         places = np.array([(day - history.first_day).days for day in days], np.int64)
@@ -135,7 +139,7 @@ class Predictor:
 
     def forecast(self, window: History) -> Predictions:
         """The seven days after the window's last."""
-        cases = Windows.of(window.select(self._units), np.array([len(window) - 1]))
+        cases = Windows.of(self.inputs_of(window), np.array([len(window) - 1]))
         if not cases.forecastable[0]:
             raise InvalidInput(
                 f"readings: a forecast needs at least {WEEK} days of history, "

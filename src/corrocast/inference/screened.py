@@ -10,9 +10,9 @@ import numpy as np
 
 from corrocast.config.circuit import Circuit
 from corrocast.config.spec import ProblemKind
-from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Ints
 from corrocast.domain.errors import InvalidInput
+from corrocast.domain.history import RATE
 from corrocast.domain.readings import EVER, LAST_KEPT, Flag, Flags, Readings
 from corrocast.plurals import count
 from corrocast.screening.clock import end_of, hour_edges, instant

@@ -5,11 +5,10 @@ from datetime import date
 import numpy as np
 
 from corrocast.config.site import Site
-from corrocast.config.variable import RATE
 from corrocast.config.well import Well
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.errors import NoModel
-from corrocast.domain.history import History
+from corrocast.domain.history import RATE, History
 from corrocast.integrity.exposure import Exposure, Rates, yearly
 from corrocast.records.life import Doubt
 
@@ -40,7 +39,7 @@ def probe_rates(
 ) -> Rates:
     """Readings that screening suspects can raise the conservative rate, and never lower it."""
     assert well.circuit and well.installed
-    circuit = site.circuits[well.circuit]
+    circuit = site.probe_target(well.circuit).circuit
     unit = circuit.probe.unit
     measured, days = _values(history, unit, today)
     read, read_days = _values(as_read, unit, today)

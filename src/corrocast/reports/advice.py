@@ -34,5 +34,6 @@ def with_advice(alert: Alert, site: Site, night: date | None) -> Alert:
         return alert
     page = "index.html" if alert.verdict else _PAGES.get(alert.kind, "index.html")
     sections = (*site.circuits, *site.studies, *(site.wells if page == "index.html" else ()))
-    anchor = f"#{slug(alert.asset)}" if alert.asset in sections else ""
+    asset = target.asset if (target := site.probe_targets.get(alert.asset)) else alert.asset
+    anchor = f"#{slug(asset)}" if asset in sections else ""
     return replace(alert, link=f"{night}/{page}{anchor}")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from corrocast.config.variable import RATE
+from corrocast.domain.history import RATE
 from corrocast.plurals import count
 from corrocast.records.screening import Delivery, Finding, Screening
 from corrocast.reports import words

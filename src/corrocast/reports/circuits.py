@@ -9,7 +9,7 @@ import numpy as np
 
 from corrocast.config.site import Site
 from corrocast.config.spec import HORIZON_DAYS
-from corrocast.config.variable import RATE
+from corrocast.domain.history import RATE
 from corrocast.domain.predictions import Predictions
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
@@ -50,7 +50,7 @@ class CircuitPanel:
         self.name, self.circuit, self.simulated = name, spec.circuit, spec.simulated
         self.as_of, self.stale_days = night.as_of, site.policy.stale_after_days
         self.unit, self.limit = spec.unit, self.circuit.alarm_limit
-        self.verdict = night.verdicts.get(name)
+        self.asset, self.verdict = spec.subject, night.verdicts.get(spec.subject)
         self.cleaned = {
             local(instant(at, site.zone), site.zone).date() for at in self.circuit.cleanings
         }

@@ -71,7 +71,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
 def _morning(
     site: Site, night: NightReport, contests: dict[str, Contest], changes: headlines.Answer
 ) -> Context:
-    circuits = [CircuitPanel(site, name, night) for name in site.circuits]
+    circuits = [CircuitPanel(site, name, night) for name in site.probe_targets]
     verdicts = headlines.verdicts_of(site, night)
     return {
         "verdicts": verdicts,

@@ -6,9 +6,8 @@ bad status, an impossible value or stamp, or the neighbours of a lone spike do t
 
 import numpy as np
 
-from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Floats
-from corrocast.domain.history import PROBE_FLAG, History
+from corrocast.domain.history import History, flag_key
 from corrocast.domain.readings import Flag, Flags
 from corrocast.domain.units import convert
 from corrocast.screening.averages import average_of
@@ -24,7 +23,7 @@ def _values(trace: Trace) -> Floats:
     counted = trace.numbers.without(outside(value, *possible(trace.variable)), trace.lone).place
     read = np.full(len(value), np.nan)
     read[counted] = value[counted]
-    for step in trace.episodes if trace.key == RATE and not trace.cumulative else ():
+    for step in trace.episodes if trace.is_probe and not trace.cumulative else ():
         if step.cause == "unit":
             # Until a person settles the unit, the probe may be reading the higher of the two.
             held = during(trace.time, [(step.start, step.end)])
@@ -54,10 +53,10 @@ def history_as_read(traces: dict[str, Trace], flags: dict[str, Flags], like: His
     """It covers the days of the screened history `like`."""
     values = {key: _values(trace) for key, trace in traces.items()}
     read = average_of(traces, values, like.first_day, len(like))
-    by_hour = _flag_by_hour(traces[RATE], flags[RATE], like)
+    probes = [key for key, trace in traces.items() if trace.is_probe]
     return History(
         like.first_day,
-        read.units | {PROBE_FLAG: None},
-        np.column_stack((read.daily, np.full(len(like), np.nan))),
-        np.dstack((read.hourly, by_hour)),
+        read.units | dict.fromkeys(map(flag_key, probes)),
+        np.column_stack((read.daily, np.full((len(like), len(probes)), np.nan))),
+        np.dstack((read.hourly, *(_flag_by_hour(traces[key], flags[key], like) for key in probes))),
     )

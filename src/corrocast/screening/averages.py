@@ -4,7 +4,6 @@ from datetime import date
 
 import numpy as np
 
-from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.history import History
 from corrocast.domain.readings import EVER, LAST_KEPT, Flags
@@ -67,7 +66,7 @@ def average_of(
     traces: dict[str, Trace], values: dict[str, Floats], first: date, days: int
 ) -> History:
     """`values` has one for each reading, which is NaN where the reading does not count."""
-    edges = hour_edges(traces[RATE].zone, first, days)
+    edges = hour_edges(next(iter(traces.values())).zone, first, days)
     midnights = edges[::24]
     total, held = np.zeros((2, len(traces), days * 24))
     sampled = np.zeros((len(traces), days), bool)  # the day has a sparse reading of its own
@@ -78,12 +77,12 @@ def average_of(
         kept = np.isfinite(value)
         if len(sparse):
             sampled[place] = _days_with(start[sparse[kept[sparse]]], midnights)
-        if key == RATE and len(sparse):
+        if trace.is_probe and len(sparse):
             start = _own_days(start, end, sparse, midnights)
         if np.count_nonzero(kept) < len(kept):
             value, end = np.where(kept, value, 0), np.where(kept, end, start)
         total[place], held[place] = _integrate(start, end, value, edges)
-        if key == RATE:  # a label is never filled in
+        if trace.is_probe:  # a label is never filled in
             held[place].reshape(days, 24)[~_days_with(trace.time[kept], midnights)] = 0
 
     total, held = total.reshape(len(traces), days, 24), held.reshape(len(traces), days, 24)

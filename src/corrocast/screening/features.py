@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from corrocast.config.circuit import Circuit
-from corrocast.config.variable import RATE
 from corrocast.domain.history import WINDOW_DAYS, History
 from corrocast.domain.readings import EVER, Flag, Flags, Readings
 from corrocast.screening.averages import average
@@ -99,7 +98,7 @@ def history_of(
             earliest, latest = min(earliest, time[0]), max(latest, time[-1])
     if latest < earliest:
         return average(traces, flags, first or NEVER, 0)
-    zone = traces[RATE].zone
+    zone = next(iter(traces.values())).zone
     first = first or local(earliest, zone).date()
     return average(traces, flags, first, max((local(latest, zone).date() - first).days + 1, 0))
 

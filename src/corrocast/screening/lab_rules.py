@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from corrocast.config.site import Site
 from corrocast.config.strict import suggest
-from corrocast.config.variable import RATE
 from corrocast.domain.alerts import Alert
 from corrocast.domain.arrays import Ints, Texts
+from corrocast.domain.history import RATE
 from corrocast.domain.specimens import LabRows, Specimens
 from corrocast.records.screening import Delivery, Finding, Tally
 from corrocast.screening.checks import LARGEST, Check, outside, possible, possible_values

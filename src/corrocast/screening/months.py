@@ -6,7 +6,6 @@ from math import isfinite
 
 import numpy as np
 
-from corrocast.config.variable import RATE
 from corrocast.domain.arrays import Ints
 from corrocast.domain.readings import EVER, HOUR_MS, LAST_KEPT, Flag, Flags
 from corrocast.records.memo import Months, Pulse, SensorMonth, Spell
@@ -84,7 +83,7 @@ def _sensor_month(trace: Trace, flags: Flags, days: Ints) -> SensorMonth:
 
 def month_edges(traces: dict[str, Trace], since: int) -> Iterator[tuple[str, Ints]]:
     """Each local month that has a reading from then on, with its midnights."""
-    zone = traces[RATE].zone
+    zone = next(iter(traces.values())).zone
     while ahead := [
         int(trace.time[first])
         for trace in traces.values()

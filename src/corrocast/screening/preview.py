@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrocast.config.site import Site
-from corrocast.config.variable import RATE, Variable
+from corrocast.config.variable import Variable
 from corrocast.domain.alerts import Alert
+from corrocast.domain.history import RATE
 from corrocast.domain.readings import LAST_KEPT, Readings
 from corrocast.domain.specimens import LabRows
 from corrocast.records.card import Record
@@ -81,7 +82,7 @@ def preview_circuit(
         columns=columns,
         findings=findings(circuit, zone, months, episodes),
         alerts=Feeds(site, name, as_of, deliveries, months, episodes).alerts(),
-        usable=columns[RATE].days or 0,
+        usable=max(columns[key].days or 0 for key in circuit.probes_by_key),
     )
 
 

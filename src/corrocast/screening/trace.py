@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from corrocast.config.circuit import Circuit, Ruling
-from corrocast.config.variable import RATE, Probe, Variable
+from corrocast.config.variable import Probe, Variable
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.readings import DAY_MS, EVER, NO_READINGS, Flag, Flags, Readings
 from corrocast.domain.units import convert
@@ -82,7 +82,8 @@ class Trace:
         self.time = self.readings.time
         self.is_state = self.variable.nature.state
         self.cumulative = self.variable.cumulative if isinstance(self.variable, Probe) else None
-        self._is_rate = self.key == RATE and not self.cumulative
+        self.is_probe = isinstance(self.variable, Probe)
+        self._is_rate = self.is_probe and not self.cumulative
         self._read = in_declared_unit(self.variable, self.zone, self.readings)
 
     @once
@@ -321,5 +322,6 @@ def trace_circuit(
     for trace in traces.values():
         if not trace.is_state:
             trace.stops = stops
-    traces[RATE].cleanings = cleanings
+        if trace.is_probe:
+            trace.cleanings = cleanings
     return traces

@@ -10,8 +10,9 @@ import numpy as np
 from corrocast.config.site import Site
 from corrocast.config.source import folded
 from corrocast.config.study import COUPON_UNITS, Measured, Study, WeightLoss
-from corrocast.config.variable import RATE, Variable
+from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Texts
+from corrocast.domain.history import RATE
 from corrocast.domain.specimens import Factors, LabRows
 from corrocast.domain.units import convert, quantity
 from corrocast.physics.weight_loss import coupon_area, weight_loss_rate

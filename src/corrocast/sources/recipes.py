@@ -8,7 +8,7 @@ from corrocast.config.circuit import Circuit
 from corrocast.config.site import Site
 from corrocast.config.source import Source
 from corrocast.config.study import Measured, Study
-from corrocast.config.variable import RATE
+from corrocast.domain.history import RATE
 
 
 class Recipe(BaseModel, frozen=True, defer_build=True):

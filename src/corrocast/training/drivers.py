@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from corrocast.config.variable import RATE
 from corrocast.datasets.cases import Cases, Windows, spread_out
 from corrocast.datasets.lags import held
 from corrocast.datasets.problem import Problem
 from corrocast.datasets.view import least_values
 from corrocast.domain.arrays import Floats
+from corrocast.domain.history import RATE
 from corrocast.records.card import Curve, TrainedRange
 from corrocast.training.leaderboard import Leaderboard
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from corrocast import __version__
-from corrocast.config.variable import RATE
 from corrocast.datasets.cases import Windows
 from corrocast.datasets.forecast_views import silent_days
 from corrocast.datasets.problem import pose
 from corrocast.domain.errors import CorrocastError
+from corrocast.domain.history import RATE
 from corrocast.inference.artefact import Artefact, Recipe
 from corrocast.inference.level_checks import check_levels
 from corrocast.models.catalogue import find_models

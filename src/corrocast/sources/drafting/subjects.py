@@ -8,7 +8,8 @@ import numpy as np
 
 from corrocast.config.source import folded
 from corrocast.config.study import CASING_STEELS, COUPON_UNITS
-from corrocast.config.variable import RATE, Variable, check_keys
+from corrocast.config.variable import Variable, check_keys
+from corrocast.domain.history import RATE
 from corrocast.domain.kinds import KINDS
 from corrocast.sources.drafting.headings import kinds_for, measures, plays
 from corrocast.sources.drafting.sketch import Column, Sketch

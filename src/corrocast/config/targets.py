@@ -1,0 +1,28 @@
+"""What is predicted: the rate that one of a circuit's probes reads, or the rate of a study."""
+
+from dataclasses import dataclass
+
+from corrocast.config.circuit import ProbedCircuit
+from corrocast.domain.history import RATE, History
+
+
+def target_name(asset: str, key: str) -> str:
+    """A study, or a circuit that has only `probe`, gives its own name to its one target."""
+    return asset if key == RATE else f"{asset}.{key}"
+
+
+@dataclass(frozen=True)
+class ProbeTarget:
+    """One probe of a circuit. The circuit's tables hold its readings under `key`."""
+
+    asset: str
+    key: str
+    circuit: ProbedCircuit
+
+    @property
+    def name(self) -> str:
+        return target_name(self.asset, self.key)
+
+    def own(self, history: History) -> History:
+        """Gives the circuit's history with this probe's column as `rate`."""
+        return history.with_rate(self.key)
