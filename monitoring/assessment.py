@@ -28,7 +28,7 @@ SCRIPT = f"../assets/evidently-{_EVIDENTLY.version}.js"
 
 
 @dataclass(frozen=True)
-class Evidence:
+class DriftInputs:
     subject: str
     declared: Circuit | Study
     simulated: bool
@@ -54,6 +54,13 @@ class Assessment(Record):
     alerts: list[Alert]
     search_again: list[str]
     page: str
+    night: date | None = None  # The workspace holds its snapshot under this night.
+
+
+def assessed_at(layout: Layout, subject: str) -> float:
+    """Gives the time at which the stored assessment was written, or 0 if there is none."""
+    path = layout.monitoring(subject) / "assessment.json"
+    return path.stat().st_mtime if path.exists() else 0
 
 
 def load_assessment(layout: Layout, subject: str) -> Assessment | None:
@@ -105,7 +112,7 @@ def gather(
     data: History | Specimens,
     as_of: date,
     trained_until: date,
-) -> Evidence:
+) -> DriftInputs:
     specs = [spec for spec in site.problems.values() if spec.subject == subject]
     old = as_of - timedelta(RECENT_DAYS)
     nights = _arrivals(layout, subject, data, as_of) if isinstance(data, Specimens) else []
@@ -114,4 +121,4 @@ def gather(
     for spec in specs:
         requests += served_requests(layout, spec.name, old + timedelta(1))
     declared, simulated = specs[0].declared, specs[0].simulated
-    return Evidence(subject, declared, simulated, data, arrived, requests, trained_until)
+    return DriftInputs(subject, declared, simulated, data, arrived, requests, trained_until)

@@ -3,6 +3,7 @@
 from datetime import date
 
 import numpy as np
+from evidently.core.report import Snapshot
 
 from corrocast.config.circuit import Circuit
 from corrocast.config.targets import target_name
@@ -11,12 +12,12 @@ from corrocast.domain.arrays import Floats
 from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.specimens import Specimens
-from corrocast.monitoring.assessment import SCRIPT, Evidence
+from corrocast.monitoring.assessment import SCRIPT, DriftInputs
 from corrocast.monitoring.distance import Comparison
 from corrocast.monitoring.issued import by_day
-from corrocast.monitoring.page import render
 from corrocast.monitoring.rows import compare_requests, compare_rows
-from corrocast.monitoring.series import Series, compare_series
+from corrocast.monitoring.series import DailySeries, compare_series
+from corrocast.monitoring.snapshot import render, take_snapshot
 from corrocast.records.drift import Drift, Stream
 
 Reported = dict[tuple[str, str], Alert]  # open alerts, by subject and cause
@@ -30,7 +31,7 @@ def _identity(subject: str, column: str, of: Stream) -> tuple[str, str]:
 
 
 def _circuit(
-    evidence: Evidence, history: History, estimates: dict[str, Predictions], reported: Reported
+    evidence: DriftInputs, history: History, estimates: dict[str, Predictions], reported: Reported
 ) -> list[Comparison]:
     """Running and maintenance states say when readings count, and are no drift."""
     assert isinstance(evidence.declared, Circuit)
@@ -38,7 +39,7 @@ def _circuit(
 
     def compare(key: str, of: Stream, daily: Floats) -> Comparison:
         known = reported.get(_identity(evidence.subject, key, of))
-        series = Series(key, of, history.units[key], history.first_day, daily)
+        series = DailySeries(key, of, history.units[key], history.first_day, daily)
         since = known.since if known else None
         return compare_series(series, len(keys) + 1, evidence.trained_until, since)
 
@@ -50,7 +51,7 @@ def _circuit(
     return [*comparisons, *compare_requests(trained, evidence.requests)]
 
 
-def _study(evidence: Evidence, specimens: Specimens) -> list[Comparison]:
+def _study(evidence: DriftInputs, specimens: Specimens) -> list[Comparison]:
     new = np.array([night is not None for night in evidence.arrived])
     since = min(filter(None, evidence.arrived), default=date.min)
     trained = {key: values[~new] for key, values in specimens.factors.items()}
@@ -73,15 +74,18 @@ def _alerts(subject: str, comparisons: list[Comparison], reported: Reported) -> 
 
 
 def assess_drift(
-    evidence: Evidence, estimates: dict[str, Predictions], reported: Reported
-) -> tuple[Drift, list[Alert], str]:
+    evidence: DriftInputs, estimates: dict[str, Predictions], reported: Reported, night: date
+) -> tuple[Drift, list[Alert], Snapshot, str]:
+    """Gives the verdicts, their alerts, and Evidently's snapshot with its page."""
     subject, data = evidence.subject, evidence.data
     if isinstance(data, History):
         comparisons = _circuit(evidence, data, estimates, reported)
     else:
         comparisons = _study(evidence, data)
+    snapshot = take_snapshot(comparisons, night, evidence.simulated)
     return (
         Drift(subject=subject, columns=[found.finding for found in comparisons]),
         _alerts(subject, comparisons, reported),
-        render(subject, comparisons, SCRIPT, evidence.simulated),
+        snapshot,
+        render(subject, comparisons, snapshot, SCRIPT),
     )

@@ -13,10 +13,11 @@ from corrocast.domain.errors import InvalidInput
 from corrocast.domain.history import RATE, WINDOW_DAYS, History
 from corrocast.domain.predictions import Predictions
 from corrocast.inference.predictor import Predictor
-from corrocast.monitoring import decay, issued, parting
+from corrocast.monitoring import decay, issued, parting, workspace
 from corrocast.monitoring.assessment import (
     Assessment,
-    Evidence,
+    DriftInputs,
+    assessed_at,
     gather,
     load_assessment,
     publish,
@@ -113,7 +114,7 @@ def _catch_up(layout: Layout, champion: Predictor, history: History) -> None:
 
 
 def _assess(
-    site: Site, layout: Layout, evidence: Evidence, as_of: date, champions: Champions
+    site: Site, layout: Layout, evidence: DriftInputs, as_of: date, champions: Champions
 ) -> Assessment:
     from corrocast.monitoring.drift import assess_drift
 
@@ -131,7 +132,8 @@ def _assess(
             known = reported.get((champion.card.spec.name, decay.DECAY))
             if alert := decay.decay_alert(champion.card, scores, history.last_day, known):
                 decayed.append(alert)
-    drift, alerts, page = assess_drift(evidence, estimates, reported)
+    drift, alerts, snapshot, page = assess_drift(evidence, estimates, reported, as_of)
+    workspace.add_snapshot(layout, evidence.subject, as_of, snapshot)
     return Assessment(
         fingerprint=evidence.fingerprint,
         drift=drift,
@@ -142,6 +144,7 @@ def _assess(
             if (alert.subject, alert.cause) not in reported or (as_of - alert.since).days % 7 == 0
         ],
         page=page,
+        night=as_of,
     )
 
 
@@ -156,9 +159,12 @@ def watch(site: Site, layout: Layout, subject: str, as_of: date, champions: Cham
         data = _recent_years(data, trained_until)
     evidence = gather(site, layout, subject, data, as_of, trained_until)
     assessment = load_assessment(layout, subject)
-    if not assessment or assessment.fingerprint != evidence.fingerprint:
+    workspace.discard_damaged(layout, subject, assessed_at(layout, subject))
+    kept = assessment and assessment.night and workspace.holds(layout, subject, assessment.night)
+    if not (assessment and kept) or assessment.fingerprint != evidence.fingerprint:
         assessment = _assess(site, layout, evidence, as_of, champions)
         save_assessment(layout, subject, assessment)
+    workspace.prune(layout, subject, as_of, site.policy.keep_report_days)
     publish(layout, subject, as_of, assessment)
     return Watch(assessment.drift, assessment.alerts, set(assessment.search_again))
 

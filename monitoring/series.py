@@ -8,13 +8,13 @@ import numpy as np
 from corrocast.domain.arrays import Floats
 from corrocast.monitoring.distance import Comparison, compared, distance
 from corrocast.monitoring.shifts import BACK_TO_NORMAL, VALUES_NEEDED, Course, follow
-from corrocast.records.drift import ColumnDrift, Stream, Verdict
+from corrocast.records.drift import ColumnDrift, DriftVerdict, Stream
 
 DEAD_AFTER_DAYS = 7
 
 
 @dataclass(frozen=True)
-class Series:
+class DailySeries:
     column: str
     of: Stream
     unit: str | None
@@ -23,13 +23,13 @@ class Series:
 
 
 def _unassessed(
-    series: Series, verdict: Verdict, why: str, since: date | None = None
+    series: DailySeries, verdict: DriftVerdict, why: str, since: date | None = None
 ) -> Comparison:
     finding = ColumnDrift(column=series.column, of=series.of, verdict=verdict, detail=why)
     return Comparison(finding, since=since)
 
 
-def _verdict(series: Series, course: Course) -> Comparison:
+def _verdict(series: DailySeries, course: Course) -> Comparison:
     column, of, unit, night = series.column, series.of, series.unit, course.last
     if shift := course.shift:
         since = date.fromordinal(course.days[shift.onset])
@@ -59,7 +59,7 @@ def _verdict(series: Series, course: Course) -> Comparison:
     return compared(column, of, seen.usual.sample, sample, seen.threshold, detail, since)
 
 
-def _silence(series: Series) -> str | None:
+def _silence(series: DailySeries) -> str | None:
     first_day, daily = series.first_day, series.daily
     present = np.flatnonzero(np.isfinite(daily))
     if not len(present):
@@ -71,7 +71,10 @@ def _silence(series: Series) -> str | None:
 
 
 def compare_series(
-    series: Series, columns: int, trained_until: date = date.max, open_since: date | None = None
+    series: DailySeries,
+    columns: int,
+    trained_until: date = date.max,
+    open_since: date | None = None,
 ) -> Comparison:
     """`columns` is how many series the circuit has, and `open_since` that of an open alert."""
     course = follow(series.first_day, series.daily, columns, trained_until, open_since)

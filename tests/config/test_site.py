@@ -61,7 +61,7 @@ def test_bands_and_the_limit_follow_the_probes_unit(tmp_path):
     rates = (0.0254, 0.0255, 0.127, 0.254, 0.255)
     bands = ["excellent", "very good", "good", "poor", "severe"]
     assert [tower.rating.band(rate) for rate in rates] == bands
-    assert load(tmp_path, 'loop = "open"', "").circuits["tower"].rating.band(1) is None
+    assert load(tmp_path, 'loop = "open"', "").probe_target("tower").circuit.rating.band(1) is None
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corrocast.monitoring.expectation import settled
-from corrocast.monitoring.series import Series, compare_series
+from corrocast.monitoring.series import DailySeries, compare_series
 from corrocast.monitoring.shifts import follow
 from corrocast.monitoring.windows import step_weights
 from tests.support.training import wander
@@ -28,7 +28,7 @@ def stepped(size, start=730, end=None):
 
 
 def verdict(daily, **options):
-    return compare_series(Series("ph", "inputs", None, FIRST, daily), 9, **options)
+    return compare_series(DailySeries("ph", "inputs", None, FIRST, daily), 9, **options)
 
 
 def shifts(daily, first=FIRST):

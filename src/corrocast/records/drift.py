@@ -5,13 +5,13 @@ from typing import Literal
 from corrocast.records.card import Record
 
 Stream = Literal["inputs", "predictions", "requests"]
-Verdict = Literal["steady", "drifted", "not calibrated", "no data"]
+DriftVerdict = Literal["steady", "drifted", "not calibrated", "no data"]
 
 
 class ColumnDrift(Record):
     column: str
     of: Stream
-    verdict: Verdict
+    verdict: DriftVerdict
     distance: float | None = None
     threshold: float | None = None
     detail: str = ""

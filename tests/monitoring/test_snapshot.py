@@ -4,7 +4,7 @@ import numpy as np
 
 from corrocast.monitoring.assessment import SCRIPT, Assessment, publish
 from corrocast.monitoring.distance import Comparison, compared
-from corrocast.monitoring.page import render
+from corrocast.monitoring.snapshot import render, take_snapshot
 from corrocast.records.drift import ColumnDrift, Drift
 from corrocast.storage.layout import Layout
 from tests.support.browser import chromium, opened
@@ -22,7 +22,7 @@ def test_evidently_shows_the_same_verdicts_offline_and_names_stay_text(tmp_path)
         compared("material", "requests", steels, steels[1:4], 0.5, MARKUP, NIGHT),
         Comparison(ColumnDrift(column="orp", of="inputs", verdict="no data")),
     ]
-    page = render(MARKUP, comparisons, SCRIPT, simulated=True)
+    page = render(MARKUP, comparisons, take_snapshot(comparisons, NIGHT, True), SCRIPT)
     drift = Drift(subject="loop", columns=[])
     stored = Assessment(fingerprint="", drift=drift, alerts=[], search_again=[], page=page)
     publish(Layout(tmp_path), "loop", NIGHT, stored)

@@ -1,17 +1,20 @@
-"""Evidently's own page for a circuit or study, drawn from the samples that decided."""
+"""Evidently's snapshot of a circuit or study, and its page, from the samples that decided."""
 
 import json
 import re
 import warnings
+from datetime import date, datetime, time
 from html import escape
 
 import pandas as pd
 from evidently import DataDefinition, Dataset, Report
+from evidently.core.report import Snapshot
 from evidently.legacy.model.dashboard import DashboardInfo
 from evidently.legacy.utils.dashboard import dashboard_info_to_json
 from evidently.metrics import ValueDrift
 from jinja2 import Environment, PackageLoader
 
+from corrocast.monitoring.calibrated import FINDINGS, CalibratedDrift, CalibratedDriftCount
 from corrocast.monitoring.distance import Comparison, Sample, method
 
 
@@ -35,28 +38,42 @@ def _dataset(samples: dict[str, Sample]) -> Dataset:
     )
 
 
-def _dashboard(labelled: dict[str, Comparison]) -> object:
-    metrics, references, currents = [], {}, {}
+def _labelled(comparisons: list[Comparison]) -> dict[str, Comparison]:
+    return {_label(place, found): found for place, found in enumerate(comparisons, 1)}
+
+
+def take_snapshot(comparisons: list[Comparison], night: date, simulated: bool) -> Snapshot:
+    labelled, references, currents = _labelled(comparisons), {}, {}
+    metrics = [CalibratedDriftCount()]
     for label, found in labelled.items():
         if found.reference is not None and found.current is not None:
             references[label], currents[label] = found.reference, found.current
             test = method(found.reference)[0].name
+            metrics.append(CalibratedDrift(column=label))
             metrics.append(ValueDrift(column=label, method=test, threshold=found.finding.threshold))
-    if not metrics:
-        return None
+    rows = [{"label": label, **found.finding.model_dump()} for label, found in labelled.items()]
+    table = pd.DataFrame(rows, columns=["label", "verdict", "distance", "threshold"])
+    findings = Dataset.from_pandas(table, DataDefinition(numerical_columns=[]))
+    samples = (_dataset(currents), _dataset(references)) if currents else (findings, None)
     with warnings.catch_warnings(action="ignore"):
-        snapshot = Report(metrics).run(_dataset(currents), _dataset(references))
-    widgets = [widget for result in snapshot.metric_results.values() for widget in result.widget]
-    return json.loads(dashboard_info_to_json(DashboardInfo(name="Drift", widgets=widgets)))
+        return Report(metrics, tags=["simulated"] * simulated).run(
+            *samples,
+            additional_data={FINDINGS: findings},
+            timestamp=datetime.combine(night, time()),
+            name=f"Night of {night}",
+        )
 
 
-def render(subject: str, comparisons: list[Comparison], script: str, simulated: bool) -> str:
-    labelled = {_label(place, found): found for place, found in enumerate(comparisons, 1)}
+def render(subject: str, comparisons: list[Comparison], snapshot: Snapshot, script: str) -> str:
+    """The page's own table gives our verdicts, so only Evidently's charts are drawn below it."""
+    results = snapshot.metric_results.values()
+    charts = (result for result in results if result.display_name.startswith("Value drift"))
+    dashboard = DashboardInfo(name="Drift", widgets=[w for result in charts for w in result.widget])
     pages = Environment(loader=PackageLoader("corrocast.monitoring", "."), autoescape=True)
     return pages.get_template("page.html").render(
         subject=subject,
-        findings={label: found.finding for label, found in labelled.items()},
-        dashboard=_dashboard(labelled),
+        findings={label: found.finding for label, found in _labelled(comparisons).items()},
+        dashboard=json.loads(dashboard_info_to_json(dashboard)) if dashboard.widgets else None,
         script=script,
-        simulated=simulated,
+        simulated="simulated" in snapshot.report.tags,
     )
