@@ -103,7 +103,7 @@ def build_bundle(layout: Layout, archive: Path | None = None) -> Bundle:
 
 def _describe(bento: Path) -> None:
     """Replaces BentoML's description of the routes, which knows none of ours."""
-    from corrocast.services.catalogue import Catalogue
+    from corrocast.api.catalogue import Catalogue
     from corrocast.services.openapi import openapi
 
     catalogue = Catalogue(Layout(bento / "src" / "site"), bundled=True)

@@ -10,17 +10,17 @@ from time import perf_counter
 import orjson
 from starlette.types import Receive, Scope, Send
 
+from corrocast.api.listing import ROUTES
 from corrocast.domain.errors import CorrocastError
 from corrocast.services.access import Access, api_key
 from corrocast.services.bodies import BATCH_BYTES, Bodies
 from corrocast.services.desk import Desk
 from corrocast.services.files import PREFIX, report_file
-from corrocast.services.listing import ROUTES, list_problems
 from corrocast.services.metrics import Metrics
 from corrocast.services.openapi import openapi
 from corrocast.services.page import docs_page
 from corrocast.services.replies import Reply, refusal, refusal_for
-from corrocast.services.schemas import MAX_BODY_BYTES, MAX_LIFE_BYTES
+from corrocast.services.schemas import LIMITS, MAX_BODY_BYTES, MAX_LIFE_BYTES
 
 log = logging.getLogger("corrocast")
 
@@ -44,7 +44,9 @@ class Gateway:
         self._gets: dict[str, Callable[[], Reply]] = {
             "/": lambda: docs_page(openapi(desk.catalogue)),
             "/docs.json": lambda: Reply(orjson.dumps(openapi(desk.catalogue))),
-            "/v1/problems": lambda: Reply(orjson.dumps(list_problems(desk.catalogue))),
+            "/v1/problems": lambda: Reply(
+                orjson.dumps({"problems": desk.answerer.problems(), "limits": LIMITS})
+            ),
             "/v1/status": desk.status,
             "/metrics": self._metrics.page,
         }

@@ -6,15 +6,22 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from corrocast import __version__
+from corrocast.api.catalogue import Catalogue
+from corrocast.api.listing import ROUTES, describe_input, example
 from corrocast.config.well import Well
 from corrocast.records.answer import Answer
 from corrocast.records.card import ModelCard
 from corrocast.records.life import Life, LifeQuestion
 from corrocast.services.access import KEY_VARIABLE, api_key
-from corrocast.services.catalogue import Catalogue
-from corrocast.services.listing import LIMITS, ROUTES, describe_input, example
 from corrocast.services.replies import ERRORS
-from corrocast.services.schemas import MAX_ROWS, CircuitQuestion, Error, Problems, StudyQuestion
+from corrocast.services.schemas import (
+    LIMITS,
+    MAX_ROWS,
+    CircuitQuestion,
+    Error,
+    Problems,
+    StudyQuestion,
+)
 
 Json = dict[str, Any]
 

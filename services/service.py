@@ -7,10 +7,9 @@ from typing import Any
 import bentoml
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from corrocast.services.catalogue import Catalogue
+from corrocast.api.answering import Answerer
 from corrocast.services.desk import Desk
 from corrocast.services.gateway import Gateway
-from corrocast.services.journal import Journal
 from corrocast.storage.layout import Layout
 
 REFRESH_SECONDS = 1
@@ -23,10 +22,9 @@ class Worker:
     bundled: bool
 
     def __init__(self) -> None:
-        self._catalogue = Catalogue(self.layout, self.bundled)
-        self._journal = Journal(self.layout)
-        self.gateway = Gateway(Desk(self._catalogue, self._journal))
-        self._catalogue.refresh()
+        answerer = Answerer(self.layout, self.bundled)
+        self._catalogue, self._journal = answerer.catalogue, answerer.served_log
+        self.gateway = Gateway(Desk(answerer))
         gc.freeze()  # or each full collection walks every imported module, and stalls requests
         self._stopping = threading.Event()
         self._keeper = threading.Thread(target=self._keep, name="keeper", daemon=True)

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from corrocast.api.rows import readings_from
 from corrocast.config.variable import Variable
-from corrocast.services.questions import readings_from
 from corrocast.services.schemas import MAX_BODY_BYTES, MAX_ROWS, MAX_VALUES
 from tests.support.service import ROW, ask, rate, readings
 
@@ -112,7 +112,7 @@ def test_limits_are_refused_as_too_large(client):
 
 def test_an_unknown_name_gets_the_nearest_one(client):
     message = refused(ask(client, "estimate", circuit="lop"), 404, "unknown_problem")
-    assert "loop/sensor" in message
+    assert message == "unknown circuit 'lop'; did you mean 'loop'?"
     refused(ask(client, "rate", study="loop", rows=[ROW]), 404, "unknown_problem")
     refused(ask(client, "life", well="nowhere"), 404, "unknown_problem")
 

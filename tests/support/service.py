@@ -9,12 +9,11 @@ from zoneinfo import ZoneInfo
 import httpx
 from starlette.testclient import TestClient
 
+from corrocast.api.answering import Answerer
 from corrocast.config.site import load_site
 from corrocast.features.materialize import Features
-from corrocast.services.catalogue import Catalogue
 from corrocast.services.desk import Desk
 from corrocast.services.gateway import Gateway
-from corrocast.services.journal import Journal
 from corrocast.services.registry import promote
 from corrocast.storage.feature_files import save_history
 from corrocast.storage.layout import Layout
@@ -128,9 +127,9 @@ class InProcess(TestClient):
     """The gateway without a socket. Nothing refreshes it but the test."""
 
     def __init__(self, layout, base_url="http://127.0.0.1"):
-        self.layout, self.catalogue, self.journal = layout, Catalogue(layout), Journal(layout)
-        self.catalogue.refresh()
-        super().__init__(Gateway(Desk(self.catalogue, self.journal)), base_url)
+        answerer = Answerer(layout)
+        self.layout, self.catalogue, self.journal = layout, answerer.catalogue, answerer.served_log
+        super().__init__(Gateway(Desk(answerer)), base_url)
 
 
 def ask(client, route, **body):

@@ -7,7 +7,7 @@ from corrocast.config.site import Site
 from corrocast.domain.history import RATE
 from corrocast.domain.specimens import LabRows
 from corrocast.inference import answers
-from corrocast.inference.champion import Model, load_champion
+from corrocast.inference.champion import LoadedModel, load_champion
 from corrocast.inference.screened import Screened
 from corrocast.records.answer import Answer, Prediction
 from corrocast.sources.direct import read_factors, read_readings
@@ -16,7 +16,7 @@ from corrocast.storage.layout import Layout
 Columns = dict[str, list[Any]]
 
 
-def _rates(model: Model, site: Site, rows: LabRows) -> tuple[list[Prediction], Columns]:
+def _rates(model: LoadedModel, site: Site, rows: LabRows) -> tuple[list[Prediction], Columns]:
     trained, declared = model.card.spec.inputs, site.studies[model.card.spec.subject].factors
     # As with a sensor, a factor whose unit or kind was edited since training counts as missing.
     usable = {

@@ -14,7 +14,7 @@ from corrocast.storage.layout import Layout
 
 if TYPE_CHECKING:
     from corrocast.assessment.evidence import CircuitEvidence
-    from corrocast.inference.champion import Model
+    from corrocast.inference.champion import LoadedModel
     from corrocast.inference.predictor import Predictor
 
 
@@ -23,7 +23,7 @@ def life_of(
     site: Site | None,
     layout: Layout,
     today: date,
-    model_for: Callable[[str], "Model"] | None = None,
+    model_for: Callable[[str], "LoadedModel"] | None = None,
     bundled: bool = False,
 ) -> Life:
     """`model_for` gives champions that are already loaded. One that stands in says so first."""

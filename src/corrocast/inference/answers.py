@@ -8,7 +8,7 @@ from corrocast.domain.errors import InvalidInput
 from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.specimens import Factors
-from corrocast.inference.champion import Model
+from corrocast.inference.champion import LoadedModel
 from corrocast.inference.screened import Screened, set_aside
 from corrocast.records.answer import Answer, Prediction
 from corrocast.screening.features import evenings
@@ -18,7 +18,7 @@ def unanswered(causes: list[str]) -> Prediction:
     return Prediction(rate=None, mean=None, low=None, high=None, band=None, warnings=causes)
 
 
-def _rows(model: Model, predicted: Predictions) -> list[Prediction]:
+def _rows(model: LoadedModel, predicted: Predictions) -> list[Prediction]:
     band = model.card.spec.rating.band
     figures = (predicted.rate, predicted.mean, predicted.low, predicted.high)
     rows: list[Prediction] = [
@@ -46,18 +46,18 @@ def _rows(model: Model, predicted: Predictions) -> list[Prediction]:
     return rows
 
 
-def rate_rows(model: Model, factors: Factors) -> list[Prediction]:
+def rate_rows(model: LoadedModel, factors: Factors) -> list[Prediction]:
     return _rows(model, model.predictor.rate(factors))
 
 
-def stored_rows(model: Model, window: History) -> list[Prediction]:
+def stored_rows(model: LoadedModel, window: History) -> list[Prediction]:
     """For the last day of features that a night has built."""
     if model.card.spec.kind == "sensor":
         return _rows(model, model.predictor.estimate(window, [window.last_day]))
     return _rows(model, model.predictor.forecast(window))
 
 
-def estimate_rows(model: Model, screened: Screened) -> list[Prediction]:
+def estimate_rows(model: LoadedModel, screened: Screened) -> list[Prediction]:
     """A row for each day with readings. One whose readings were all set aside has no rate."""
     predicted = model.predictor.estimate(screened.history, screened.usable_days())
     rows = {row["date"]: row for row in _rows(model, predicted)}
@@ -67,14 +67,14 @@ def estimate_rows(model: Model, screened: Screened) -> list[Prediction]:
     return [rows[day] for day in screened.days]
 
 
-def _forecast(model: Model, window: History, warnings: list[str]) -> list[Prediction]:
+def _forecast(model: LoadedModel, window: History, warnings: list[str]) -> list[Prediction]:
     rows = stored_rows(model, window)
     for row in rows:
         row["warnings"] += warnings
     return rows
 
 
-def forecast_rows(model: Model, screened: Screened, days: list[date]) -> list[Prediction]:
+def forecast_rows(model: LoadedModel, screened: Screened, days: list[date]) -> list[Prediction]:
     """The week after each day that has enough history, from readings up to that day's end."""
     if days == [screened.history.last_day]:  # nothing is later, so it is screened already
         window = screened.history.window(days[0])
@@ -92,12 +92,12 @@ def forecast_rows(model: Model, screened: Screened, days: list[date]) -> list[Pr
     return rows
 
 
-def today(model: Model) -> date:
+def today(model: LoadedModel) -> date:
     return datetime.now(ZoneInfo(model.card.spec.timezone)).date()
 
 
 def answer(
-    model: Model, rows: list[Prediction], data_until: date, screened: Screened | None = None
+    model: LoadedModel, rows: list[Prediction], data_until: date, screened: Screened | None = None
 ) -> Answer:
     card = model.card
     return Answer(

@@ -18,7 +18,7 @@ from corrocast.storage.versions import (
 
 
 @dataclass(frozen=True)
-class Model:
+class LoadedModel:
     predictor: Predictor
     warnings: tuple[str, ...] = ()  # that it stands in for a damaged champion
 
@@ -45,17 +45,19 @@ def unusable(folder: Path) -> str | None:
     return None
 
 
-def load_champion(layout: Layout, problem: str, serving: Model | None = None) -> Model:
+def load_champion(layout: Layout, problem: str, serving: LoadedModel | None = None) -> LoadedModel:
     """`serving` is a model already in memory, which carries on if the champion is damaged."""
     if (champion := champions(layout).get(problem)) is None:
         raise untrained(problem)
     try:
-        return Model(_open(champion.folder))
+        return LoadedModel(_open(champion.folder))
     except DamagedModel as error:
         fault = f"version {champion.version} of {problem} is damaged ({error})"
 
-    def standing_in(predictor: Predictor) -> Model:
-        return Model(predictor, (f"{fault}; version {predictor.card.version} answers instead",))
+    def standing_in(predictor: Predictor) -> LoadedModel:
+        return LoadedModel(
+            predictor, (f"{fault}; version {predictor.card.version} answers instead",)
+        )
 
     if serving:
         return standing_in(serving.predictor)

@@ -1,5 +1,7 @@
-"""What a worker answers from. It is read off the requests' path and replaced in one step, so no
-answer mixes two versions."""
+"""The champions and stored days that questions are answered from.
+
+They are read ahead of the questions and replaced in one step, so no answer mixes two versions.
+"""
 
 import logging
 from dataclasses import dataclass, field, replace
@@ -11,13 +13,15 @@ import numpy as np
 
 from corrocast.config.circuit import Circuit
 from corrocast.config.site import Site, load_site
+from corrocast.config.spec import ProblemKind
 from corrocast.config.strict import suggest
+from corrocast.config.targets import target_name
 from corrocast.config.variable import Variable
-from corrocast.domain.errors import ConfigurationError, NoModel, UnknownProblem
-from corrocast.domain.history import History
+from corrocast.domain.errors import ConfigurationError, InvalidInput, NoModel, UnknownProblem
+from corrocast.domain.history import RATE, History
 from corrocast.features.online import OnlineStore
-from corrocast.inference.champion import Model, load_champion
-from corrocast.services.replies import Reply
+from corrocast.inference.champion import LoadedModel, load_champion
+from corrocast.records.answer import Answer
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import CARD, Champion, champions, untrained
 
@@ -26,15 +30,15 @@ log = logging.getLogger("corrocast")
 
 @dataclass(frozen=True)
 class Served:
-    model: Model
-    source: tuple[Champion, int | None]  # the ledger's choice, and when its card was written
-    window: History | None  # a circuit's newest days, from the online store
-    # The answer by circuit. It holds the age of the data, so it lasts for one day.
-    cached: dict[date, Reply] = field(default_factory=dict)
+    model: LoadedModel
+    source: tuple[Champion, int | None]  # This is the ledger's choice and its card's timestamp.
+    window: History | None  # These are a circuit's newest days, with the target's probe as `rate`.
+    # An answer from the stored days holds their age, so it lasts for one day.
+    cached: dict[date, Answer] = field(default_factory=dict)
 
     @cached_property
     def data_until(self) -> date | None:
-        """The newest stored day on which any of the model's inputs has a value."""
+        """Gives the newest stored day on which any of the model's inputs has a value."""
         card = self.model.card
         if card.spec.kind == "rate":
             return card.cutoff
@@ -47,7 +51,7 @@ class Served:
 class Snapshot:
     site: Site
     served: dict[str, Served] = field(default_factory=dict)
-    faults: dict[str, str] = field(default_factory=dict)  # why a problem's champion cannot answer
+    faults: dict[str, str] = field(default_factory=dict)  # Each says why a problem cannot answer.
 
     def find(self, problem: str) -> Served:
         if found := self.served.get(problem):
@@ -59,10 +63,31 @@ class Snapshot:
         hint = suggest(problem, [*declared, *self.served])
         raise UnknownProblem(f"unknown problem {problem[:80]!r}; {hint}")
 
-    def circuit(self, model: Model) -> Circuit:
-        """The card's as a request meets it, with the periods that people have recorded since."""
+    def problem_for(self, kind: ProblemKind, asset: str, probe: str | None = None) -> str:
+        """Names the problem that a question is about. Each hint is a value that its field takes."""
+        if (problem := f"{target_name(asset, probe or RATE)}/{kind}") in self.served:
+            return problem
+        trained = {name: served.model.card.spec for name, served in self.served.items()}
+        # A champion outlives its declaration, so that editing site.toml breaks no client.
+        specs = [spec for spec in (self.site.problems | trained).values() if spec.kind == kind]
+        if any(spec.name == problem for spec in specs):
+            return problem
+        if not (own := {spec.probe: spec.name for spec in specs if spec.subject == asset}):
+            hint = suggest(asset, (spec.subject for spec in specs))
+            what = "study" if kind == "rate" else "circuit"
+            raise UnknownProblem(f"unknown {what} {asset[:80]!r}; {hint}")
+        if probe:
+            hint = "leave `probe` out" if RATE in own else suggest(probe, own)
+            raise UnknownProblem(f"{asset} has no probe named {probe[:80]!r}; {hint}")
+        if len(own) > 1:
+            raise InvalidInput(f"probe: missing; choose from {', '.join(own)}")
+        return own.popitem()[1]
+
+    def circuit(self, model: LoadedModel) -> Circuit:
+        """Gives the card's circuit with the periods that people have recorded since training."""
         trained = model.card.spec.circuit
-        live = self.site.circuits.get(model.card.spec.subject, trained)
+        target = self.site.probe_targets.get(model.card.spec.target)
+        live = target.circuit if target else trained
         return trained.model_copy(
             update={
                 "probe": _as_listed(trained.probe),
@@ -107,14 +132,14 @@ class Catalogue:
     """`refresh` is for one thread; any thread may read `snapshot`."""
 
     def __init__(self, layout: Layout, bundled: bool = False) -> None:
-        self.layout, self.bundled = layout, bundled  # a bundle holds models, but no readings
+        self.layout, self.bundled = layout, bundled  # A bundle holds models but no readings.
         self._site_written = _written(layout.root / "site.toml")
         self.snapshot = Snapshot(load_site(layout.root))
         self._online = OnlineStore(layout, self.snapshot.site.policy)
         self._complaints: dict[str, str] = {}
 
     def complain(self, topic: str, message: str | None) -> None:
-        """Said once, not at every refresh. None says that the trouble is over."""
+        """Logs a trouble only when it is new. None says that the trouble is over."""
         if message and message != self._complaints.get(topic):
             log.warning("%s", message)
         self._complaints[topic] = message or ""
@@ -133,14 +158,15 @@ class Catalogue:
             self._online = OnlineStore(self.layout, edited.policy)
         return edited
 
-    def _window(self, circuit: str, known: History | None) -> History | None:
+    def _window(self, circuit: str, probe: str, known: History | None) -> History | None:
         try:
             window = self._online.window(circuit)
-        except Exception as error:  # whatever the store's driver raises; its text may hold a URL
+        except Exception as error:  # Each driver has its own errors, whose text may hold a URL.
             cause = error if isinstance(error, ConfigurationError) else type(error).__name__
             self.complain(circuit, f"The online store cannot be read for {circuit} ({cause}).")
             return known
         self.complain(circuit, None)
+        window = window.with_rate(probe) if window else None
         return known if window is None or _same(window, known) else window
 
     def _model(self, problem: str, champion: Champion, before: Served | None) -> Served:
@@ -166,7 +192,7 @@ class Catalogue:
                 continue
             spec = entry.model.card.spec
             if spec.kind != "rate" and not self.bundled:
-                window = self._window(spec.subject, entry.window)
+                window = self._window(spec.subject, spec.probe, entry.window)
                 if window is not entry.window or site is not old.site:
                     entry = replace(entry, window=window, cached={})
             served[problem] = entry

@@ -1,7 +1,7 @@
-"""Served predictions, held in memory until a background thread writes them to the site's log."""
+"""Served predictions wait in memory until the service writes them to the site's log."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,17 +10,20 @@ from corrocast.records.card import ModelCard
 from corrocast.storage.layout import Layout
 from corrocast.storage.served import log_served
 
-PER_REQUEST = 100  # a large batch is sampled evenly
-PER_FLUSH = 500  # under heavier traffic the newest are kept
+PER_REQUEST = 100  # A larger batch is sampled evenly, so that it cannot crowd out the others.
+PER_FLUSH = 500  # This bounds memory. Under heavier traffic the newest are kept.
 
 
-class Journal:
+class ServedLog:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._waiting: deque[tuple[str, dict[str, Any]]] = deque(maxlen=PER_FLUSH)
 
     def note(
-        self, card: ModelCard, inputs: Sequence[dict[str, Any]], predictions: Sequence[Prediction]
+        self,
+        card: ModelCard,
+        inputs: Sequence[Mapping[str, Any]],
+        predictions: Sequence[Prediction],
     ) -> None:
         now, step = datetime.now(UTC), -(-len(inputs) // PER_REQUEST)
         for given, prediction in zip(inputs[::step], predictions[::step], strict=False):

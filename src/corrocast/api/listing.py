@@ -1,31 +1,62 @@
-"""/v1/problems: all that a client needs to build a request."""
+"""The list of a site's problems holds all that a client needs to build a question."""
 
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from math import isfinite, sin
-from typing import Any
+from typing import Annotated, Any, Literal, NotRequired
 
+from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12.
+
+from corrocast.api.catalogue import Snapshot
 from corrocast.config.spec import ProblemSpec
 from corrocast.config.variable import Variable
 from corrocast.domain.errors import NoModel
+from corrocast.domain.history import RATE
+from corrocast.records.answer import Warnings, says
 from corrocast.records.card import ModelCard, TrainedRange
-from corrocast.services import schemas
-from corrocast.services.catalogue import Catalogue, Snapshot
-from corrocast.services.schemas import Input, Problem, Problems
 
 ROUTES = {"sensor": "/v1/estimate", "forecast": "/v1/forecast", "rate": "/v1/rate"}
-LIMITS = {
-    "body_bytes": schemas.MAX_BODY_BYTES,
-    "life_body_bytes": schemas.MAX_LIFE_BYTES,
-    "rows": schemas.MAX_ROWS,
-    "values": schemas.MAX_VALUES,
-    "span_days": schemas.MAX_SPAN_DAYS,
-}
 
 
-def describe_input(spec: ProblemSpec, variable: Variable, trained: TrainedRange | None) -> Input:
-    if variable.is_cumulative:  # sent as the probe reads it; the ranges are of its slope
-        return Input(kind="metal lost so far", unit=variable.column_unit)
-    described = Input(kind=variable.kind, unit=variable.unit)
+class Bounds(TypedDict):
+    low: float | None
+    high: float | None
+
+
+class ListedInput(TypedDict):
+    kind: str
+    unit: str | None
+    possible: NotRequired[Annotated[Bounds, says("A number outside is refused.")]]
+    trained: NotRequired[
+        Annotated[Bounds, says("Outside, the interval widens and the band is null.")]
+    ]
+    levels: NotRequired[Annotated[list[str], says("The texts that are accepted.")]]
+    trained_levels: NotRequired[list[str]]
+
+
+class ListedProblem(TypedDict):
+    route: str
+    unit: str
+    champion: Annotated[str | None, says("Null while nothing can answer; warnings says why.")]
+    version: str | None
+    held: Annotated[Literal["pin", "rollback"] | None, says("A person's choice of version.")]
+    error: Annotated[float | None, says("Mean |ln(predicted / measured)|, out of fold.")]
+    baseline_error: float | None
+    skill: bool
+    simulated: bool
+    timezone: Annotated[str, says("Of days, and of stamps without an offset.")]
+    data_until: Annotated[date | None, says("The newest stored day.")]
+    inputs: dict[str, ListedInput]
+    bands: Annotated[dict[str, float], says("Each band's top; above the last is severe.")]
+    example: Annotated[dict[str, Any] | None, says("A body that the route answers.")]
+    warnings: Warnings
+
+
+def describe_input(
+    spec: ProblemSpec, variable: Variable, trained: TrainedRange | None
+) -> ListedInput:
+    if variable.is_cumulative:  # It is sent as the probe reads it, but the ranges are of its slope.
+        return ListedInput(kind="metal lost so far", unit=variable.column_unit)
+    described = ListedInput(kind=variable.kind, unit=variable.unit)
     if variable.nature.text:
         seen = trained.levels if trained else []
         declared = spec.materials if variable.kind == "material" else {}
@@ -40,7 +71,7 @@ def describe_input(spec: ProblemSpec, variable: Variable, trained: TrainedRange 
 
 
 def _typical(card: ModelCard, swing: float = 0) -> dict[str, Any]:
-    """A row from the middle of the trained ranges."""
+    """Gives a row from the middle of the trained ranges."""
     row: dict[str, Any] = {}
     for key, variable in card.spec.inputs.items():
         trained = card.ranges.get(key, TrainedRange())
@@ -55,7 +86,7 @@ def _typical(card: ModelCard, swing: float = 0) -> dict[str, Any]:
 
 
 def example(card: ModelCard) -> dict[str, Any]:
-    """A body that the champion answers, whatever the age of the stored readings."""
+    """Gives a question that the champion answers, whatever the age of the stored readings."""
     spec = card.spec
     if spec.kind == "rate":
         return {"study": spec.subject, "rows": [_typical(card)]}
@@ -65,17 +96,18 @@ def example(card: ModelCard) -> dict[str, Any]:
         {"time": (first + timedelta(hours=8 * step)).isoformat(), **_typical(card, sin(step) / 20)}
         for step in range(count)
     ]
-    return {"circuit": spec.subject, "readings": readings}
+    probe = {} if spec.probe == RATE else {"probe": spec.probe}
+    return {"circuit": spec.subject, **probe, "readings": readings}
 
 
-def _problem(snapshot: Snapshot, name: str) -> Problem:
+def _problem(snapshot: Snapshot, name: str) -> ListedProblem:
     try:
         served = snapshot.find(name)
         card, spec, warnings = served.model.card, served.model.card.spec, [*served.model.warnings]
     except NoModel as error:
         served, card, spec, warnings = None, None, snapshot.site.problem(name), [str(error)]
     ranges = card.ranges if card else {}
-    return Problem(
+    return ListedProblem(
         route=ROUTES[spec.kind],
         unit=spec.unit,
         champion=card.model if card else None,
@@ -94,7 +126,6 @@ def _problem(snapshot: Snapshot, name: str) -> Problem:
     )
 
 
-def list_problems(catalogue: Catalogue) -> Problems:
-    snapshot = catalogue.snapshot
+def list_problems(snapshot: Snapshot) -> dict[str, ListedProblem]:
     names = dict.fromkeys([*snapshot.site.problems, *snapshot.served])
-    return Problems(problems={name: _problem(snapshot, name) for name in names}, limits=LIMITS)
+    return {name: _problem(snapshot, name) for name in names}

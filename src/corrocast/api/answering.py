@@ -1,0 +1,155 @@
+"""Answers questions from a site's champions, for Python and for the service alike."""
+
+from datetime import date
+from zoneinfo import ZoneInfo
+
+from corrocast.api.catalogue import Catalogue, Served, Snapshot
+from corrocast.api.listing import ListedProblem, list_problems
+from corrocast.api.rows import Rows, factors_from, readings_from
+from corrocast.api.served_log import ServedLog
+from corrocast.assessment.lives import life_of
+from corrocast.config.spec import ProblemKind
+from corrocast.domain.arrays import Ints
+from corrocast.domain.errors import InvalidInput, StaleData
+from corrocast.domain.history import History
+from corrocast.domain.readings import Flag
+from corrocast.inference import answers
+from corrocast.inference.champion import LoadedModel
+from corrocast.inference.screened import Screened
+from corrocast.records.answer import Answer
+from corrocast.records.life import Life, LifeQuestion
+from corrocast.storage.layout import Layout
+
+
+def _refuse_impossible(screened: Screened, places: dict[str, Ints]) -> None:
+    """A file's impossible values are set aside, but whoever asks is there to be told."""
+    for key, flags in screened.flags.items():
+        variable = screened.circuit.variables[key]
+        impossible = (flags == Flag.IMPOSSIBLE.value) | (flags == Flag.NEGATIVE.value)
+        # A cumulative probe's flags are of its slope, which no one row is to blame for.
+        if impossible.any() and not variable.is_cumulative:
+            first = impossible.argmax()
+            value = f"{screened.readings[key].value[first]:g} {variable.unit or ''}".strip()
+            raise InvalidInput(
+                f"readings[{places[key][first]}].{key}: {value} is impossible; "
+                "send null for a failed reading"
+            )
+
+
+def _daily_inputs(history: History, day: date) -> dict[str, float]:
+    values = history.daily[(day - history.first_day).days]
+    return dict(zip(history.units, values.tolist(), strict=True))
+
+
+def _copy(answer: Answer) -> Answer:
+    """The caller may change its answer, which must not change the next caller's."""
+    copied = answer.copy()
+    copied["warnings"] = [*answer["warnings"]]
+    copied["predictions"] = [
+        {**row, "warnings": [*row["warnings"]]} for row in answer["predictions"]
+    ]
+    return copied
+
+
+class Answerer:
+    """Answers from the champions and stored days as they were at the last `refresh`.
+
+    Any thread may ask, but only one may refresh. A question that cannot be answered raises a
+    CorrocastError. Nothing is written to the site unless `served_log` is flushed.
+    """
+
+    def __init__(self, layout: Layout, bundled: bool = False) -> None:
+        self.catalogue, self.served_log = Catalogue(layout, bundled), ServedLog(layout)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Follows site.toml, the champions and the online store. Only what changed is loaded."""
+        self.catalogue.refresh()
+
+    def problems(self) -> dict[str, ListedProblem]:
+        return list_problems(self.catalogue.snapshot)
+
+    def estimate(
+        self, circuit: str, probe: str | None = None, readings: Rows | None = None
+    ) -> Answer:
+        """Gives the virtual sensor's rate on the newest stored day, or on each day of readings."""
+        return self._of_circuit("sensor", circuit, probe, readings)
+
+    def forecast(
+        self, circuit: str, probe: str | None = None, readings: Rows | None = None
+    ) -> Answer:
+        """Gives the seven days after the newest stored day, or after the last day of readings."""
+        return self._of_circuit("forecast", circuit, probe, readings)
+
+    def rate(self, study: str, rows: Rows) -> Answer:
+        """Gives a study's rate for each row of factors."""
+        snapshot = self.catalogue.snapshot
+        model = snapshot.find(snapshot.problem_for("rate", study)).model
+        factors = factors_from(rows, model.card.spec.inputs)
+        predictions = answers.rate_rows(model, factors)
+        for place, prediction in enumerate(predictions):
+            if prediction["rate"] is None:
+                raise InvalidInput(f"rows[{place}].{prediction['warnings'][0]}")
+        self.served_log.note(model.card, rows, predictions)
+        return answers.answer(model, predictions, model.card.cutoff)
+
+    def life(self, question: LifeQuestion) -> Life:
+        """Gives the wall loss and remaining life of a well."""
+        catalogue, snapshot = self.catalogue, self.catalogue.snapshot
+        return life_of(
+            question,
+            snapshot.site,
+            catalogue.layout,
+            snapshot.site.today(),
+            lambda problem: snapshot.find(problem).model,
+            catalogue.bundled,
+        )
+
+    def _of_circuit(
+        self, kind: ProblemKind, circuit: str, probe: str | None, readings: Rows | None
+    ) -> Answer:
+        snapshot = self.catalogue.snapshot
+        served = snapshot.find(snapshot.problem_for(kind, circuit, probe))
+        if readings is None:
+            return _copy(self._from_store(snapshot, served))
+        return self._from_readings(snapshot, served.model, readings)
+
+    def _from_readings(self, snapshot: Snapshot, model: LoadedModel, rows: Rows) -> Answer:
+        spec, circuit = model.card.spec, snapshot.circuit(model)
+        zone = ZoneInfo(spec.timezone)
+        readings, places = readings_from(rows, circuit.variables, zone)
+        screened = Screened(spec.kind, circuit, zone, readings)
+        _refuse_impossible(screened, places)
+        if spec.kind == "sensor":
+            predictions = answers.estimate_rows(model, screened)
+            answered = [row for row in predictions if row["rate"] is not None]
+            days = [row["date"] for row in answered]
+        else:
+            # It starts from the last day with a value, which a morning's readings do not make.
+            days = (screened.history.days_with_values or screened.usable_days())[-1:]
+            predictions = answered = answers.forecast_rows(model, screened, days)
+        self.served_log.note(
+            model.card, [_daily_inputs(screened.history, d) for d in days], answered
+        )
+        return answers.answer(model, predictions, days[-1], screened)
+
+    def _from_store(self, snapshot: Snapshot, served: Served) -> Answer:
+        model, window, newest = served.model, served.window, served.data_until
+        spec = model.card.spec
+        today = answers.today(model)
+        if cached := served.cached.get(today):
+            return cached
+        if self.catalogue.bundled:
+            raise InvalidInput("readings: missing; a bundle stores none, so send them")
+        if window is None or newest is None:
+            raise StaleData(f"the online store has no recent values of {spec.subject}'s sensors")
+        if (age := (today - newest).days) > (limit := snapshot.site.policy.stale_after_days):
+            raise StaleData(
+                f"the newest day of {spec.subject} is {newest}, {age} days ago, and the limit is "
+                f"{limit}. Check its feed and the nightly run, or send readings"
+            )
+        predictions = answers.stored_rows(model, window.window(newest))
+        self.served_log.note(model.card, [_daily_inputs(window, newest)], predictions)
+        served.cached.clear()
+        served.cached[today] = answer = answers.answer(model, predictions, newest)
+        return answer
