@@ -1,10 +1,17 @@
 """Corrosion rates from plant and lab data, retrained and checked every night."""
 
 import os
+from typing import TYPE_CHECKING
 
+from corrocast.domain.errors import CorrocastError
+
+if TYPE_CHECKING:
+    from corrocast.api.site import OpenSite
+
+__all__ = ["CorrocastError", "__version__", "open_site"]
 __version__ = "0.1.0"
 
-# The libraries read these once, on import, so they are set before any can be loaded.
+# The libraries read their telemetry switches once, on import, so they are set before any is loaded.
 os.environ.update(
     DO_NOT_TRACK="1",
     BENTOML_DO_NOT_TRACK="true",
@@ -13,6 +20,11 @@ os.environ.update(
     GX_ANALYTICS_ENABLED="false",
     EVIDENTLY_DISABLE_TELEMETRY="1",
     ORT_DISABLE_TELEMETRY="1",
-    KERAS_BACKEND="tensorflow",
 )
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+
+def open_site(folder: "str | os.PathLike[str]" = ".") -> "OpenSite":
+    """Opens the site whose `site.toml` is in that folder. A night may be running meanwhile."""
+    from corrocast.api.site import OpenSite
+
+    return OpenSite(folder)

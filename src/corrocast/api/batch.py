@@ -1,11 +1,14 @@
-"""Predictions for the user's own files, which are read as the site's sources are."""
+"""Predictions for a user's own files or frame. Files are read as the site's sources are."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from corrocast.config.site import Site
+from corrocast.config.spec import ProblemSpec
+from corrocast.domain.errors import ConfigurationError
 from corrocast.domain.history import RATE
-from corrocast.domain.specimens import LabRows
+from corrocast.domain.readings import Readings
+from corrocast.domain.specimens import Factors
 from corrocast.inference import answers
 from corrocast.inference.champion import LoadedModel, load_champion
 from corrocast.inference.screened import Screened
@@ -13,53 +16,68 @@ from corrocast.records.answer import Answer, Prediction
 from corrocast.sources.direct import read_factors, read_readings
 from corrocast.storage.layout import Layout
 
-Columns = dict[str, list[Any]]
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def _rates(model: LoadedModel, site: Site, rows: LabRows) -> tuple[list[Prediction], Columns]:
-    trained, declared = model.card.spec.inputs, site.studies[model.card.spec.subject].factors
+def _rates(model: LoadedModel, spec: ProblemSpec, factors: Factors, notes: Factors) -> Answer:
+    """Each row begins with its factors. `notes` has the text of cells that are no plain number."""
+    trained, declared = model.card.spec.inputs, spec.inputs
     # As with a sensor, a factor whose unit or kind was edited since training counts as missing.
     usable = {
         key: values
-        for key, values in rows.factors.items()
+        for key, values in factors.items()
         if key in trained
         and declared[key].unit == trained[key].unit
         and declared[key].nature.text == trained[key].nature.text
     }
-    predictions = answers.rate_rows(model, {RATE: rows.rate, **usable})  # RATE gives the count
-    columns: Columns = {}
-    for key, values in rows.factors.items():
-        columns[key] = [None if value != value else value for value in values.tolist()]
-        for place, note in enumerate(rows.notes[key]):
-            if not note or key not in usable:
+    any_column = next(iter(factors.values()))  # It gives the count of rows if none is usable.
+    predictions = answers.rate_rows(model, {RATE: any_column, **usable})
+    rows: list[dict[str, Any]] = [{} for _ in predictions]
+    for key, values in factors.items():
+        for place, value in enumerate(values.tolist()):
+            rows[place][key] = None if value != value else value
+            if key not in usable or not (note := notes[key][place] if notes else ""):
                 continue
-            value, prediction = columns[key][place], predictions[place]
-            if value is None:
+            prediction = predictions[place]
+            if rows[place][key] is None:
                 earlier = prediction["warnings"] if prediction["rate"] is None else []
                 causes = [*earlier, f"{key}: {note!r} is not a number"]
-                predictions[place], columns[key][place] = answers.unanswered(causes), note
+                predictions[place], rows[place][key] = answers.unanswered(causes), note
             else:
                 prediction["warnings"].append(f"{key}: {note!r} is read as {value}")
-    return predictions, columns
+    led = [cast(Prediction, {**row, **made}) for row, made in zip(rows, predictions, strict=True)]
+    return answers.answer(model, led, model.card.cutoff)
 
 
-def predict_files(
-    site: Site, layout: Layout, problem: str, files: list[Path]
-) -> tuple[Answer, Columns]:
-    """The answer, and the columns that stand before its figures in a table."""
-    spec = site.problem(problem)
-    model = load_champion(layout, problem)
-    if spec.kind == "rate":
-        rows, columns = _rates(model, site, read_factors(site, spec.subject, files))
-        return answers.answer(model, rows, model.card.cutoff), columns
-    readings = read_readings(site, spec.subject, files)
-    readings = {key: readings[spec.probe if key == RATE else key] for key in spec.circuit.variables}
-    screened = Screened(spec.kind, spec.circuit, site.zone, readings)
+def _days(
+    model: LoadedModel, spec: ProblemSpec, site: Site, readings: dict[str, Readings]
+) -> Answer:
+    own = {key: readings[spec.probe if key == RATE else key] for key in spec.circuit.variables}
+    screened = Screened(spec.kind, spec.circuit, site.zone, own)
     data_until = screened.usable_days()[-1]
     if spec.kind == "sensor":
-        rows, columns = answers.estimate_rows(model, screened), {}
+        rows = answers.estimate_rows(model, screened)
     else:
         rows = answers.forecast_rows(model, screened, screened.days)
-        columns = {"issued": [row["issued"] for row in rows]}
-    columns["date"] = [row["date"] for row in rows]
-    return answers.answer(model, rows, data_until, screened), columns
+    return answers.answer(model, rows, data_until, screened)
+
+
+def predict_files(site: Site, layout: Layout, problem: str, files: list[Path]) -> Answer:
+    for path in files:
+        if not path.is_file():
+            raise ConfigurationError(f"{path} is not a file.")
+    spec, model = site.problem(problem), load_champion(layout, problem)
+    if spec.kind == "rate":
+        rows = read_factors(site, spec.subject, files)
+        return _rates(model, spec, rows.factors, rows.notes)
+    return _days(model, spec, site, read_readings(site, spec.subject, files))
+
+
+def predict_frame(site: Site, layout: Layout, problem: str, frame: "pd.DataFrame") -> Answer:
+    from corrocast.api.frames import factors_of, readings_of
+
+    spec, model = site.problem(problem), load_champion(layout, problem)
+    if spec.kind == "rate":
+        return _rates(model, spec, factors_of(frame, spec.inputs), {})
+    return _days(model, spec, site, readings_of(frame, site, spec.subject))

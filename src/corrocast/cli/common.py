@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import corrocast
 from corrocast.domain.errors import ConfigurationError
 from corrocast.storage.layout import Layout
 
@@ -24,12 +25,8 @@ HERE = Path()
 
 
 def open_site(folder: Path) -> tuple["Site", Layout]:
-    from corrocast.config.site import load_site
-    from corrocast.storage.ledger import ledger
-
-    site, layout = load_site(folder), Layout(folder.resolve())
-    with ledger(layout):  # refuses a newer format before anything is touched
-        return site, layout
+    opened = corrocast.open_site(folder)
+    return opened.declared, opened.layout
 
 
 def require_files(paths: Iterable[Path]) -> None:

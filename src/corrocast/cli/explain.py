@@ -23,35 +23,14 @@ METRICS = ("Error", "MAPE %", "MAE", "RMSE", "MSE", "R²")
 
 def explain(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
     """The leaderboard, why the champion won, and what drives the rate."""
+    from corrocast.api.explanation import Explanation
     from corrocast.cli.terminal import show
-    from corrocast.inference.champion import load_champion
-    from corrocast.integrity.range_analysis import range_analysis
-    from corrocast.storage.feature_files import load_specimens
 
-    declared, layout = open_site(site)
-    spec = declared.problem(problem)
-    champion = load_champion(layout, problem)
-    card, warnings = champion.card, list(champion.warnings)
-    if card.spec.simulated:
-        warnings.append("The data is simulated.")
-    if not card.skill:
-        warnings.append("The champion has no skill: it does not beat the baseline beyond noise.")
-    specimens = load_specimens(layout, spec.subject) if spec.kind == "rate" else None
-    analysis = range_analysis(spec.study, specimens) if specimens else None
-    if not as_json:
-        show(_page(card, warnings, analysis))
-        return
-    print_json(
-        {
-            "problem": problem,
-            "champion": card.model,
-            "unit": card.spec.unit,
-            "simulated": card.spec.simulated,
-            "warnings": warnings,
-            **card.model_dump(mode="json", exclude={"spec", "model"}),
-            "range_analysis": analysis.model_dump(mode="json") if analysis else None,
-        }
-    )
+    found = Explanation.of(*open_site(site), problem)
+    if as_json:
+        print_json(found.as_json())
+    else:
+        show(_page(found.card, found.warnings, found.range_analysis))
 
 
 def _page(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
+from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -45,19 +45,12 @@ def life(
 
     With WELL, an option takes the place of the well's own key.
     """
-    from pydantic import ValidationError
-
-    from corrocast.assessment.lives import life_of
+    from corrocast.api.site import OpenSite, ask_life
     from corrocast.cli.terminal import show
-    from corrocast.config.site import describe
     from corrocast.domain.errors import InvalidInput
-    from corrocast.records.life import LifeQuestion
-    from corrocast.storage.layout import Layout
 
     if measured and (well or not wall):
         raise InvalidInput("--measured goes with --wall; a well takes measurements as surveys")
-    if as_of and not 1850 <= as_of.year <= 2200:
-        raise InvalidInput("--as-of must lie between the years 1850 and 2200")
     keys = {
         "well": well,
         "od": od,
@@ -72,15 +65,7 @@ def life(
         "inspection_cap": inspection_cap,
         "candidates": candidate or None,
     }
-    try:
-        question = LifeQuestion.model_validate({k: v for k, v in keys.items() if v is not None})
-    except ValidationError as error:
-        raise InvalidInput(describe(error)) from None
-    declared, layout = open_site(site) if well else (None, Layout(site))
-    today = (
-        as_of or datetime.now(declared.zone if declared and declared.timezone else None)
-    ).date()
-    answer = life_of(question, declared, layout, today)
+    answer = ask_life(keys, OpenSite(site) if well else None, as_of.date() if as_of else None)
     if as_json:
         print_json(answer.model_dump(mode="json"))
     else:

@@ -13,7 +13,6 @@ from corrocast.cli.common import (
     open_site,
     print_json,
     print_table,
-    require_files,
 )
 
 FilesArgument = Annotated[
@@ -32,16 +31,12 @@ def predict(
     """Print the champion's predictions for the readings or rows of files, storing nothing."""
     from corrocast.api.batch import predict_files
 
-    require_files(files)
-    answer, columns = predict_files(*open_site(site), problem, files)
-    rows = [
-        {**{key: cells[place] for key, cells in columns.items()}, **row, "unit": answer["unit"]}
-        for place, row in enumerate(answer["predictions"])
-    ]
+    answer = predict_files(*open_site(site), problem, files)
+    rows = [{**row, "unit": answer["unit"]} for row in answer["predictions"]]
     if as_json:
         print_json({**answer, "predictions": rows})
     else:
         for warning in answer["warnings"]:
             typer.echo(f"warning: {warning}", err=True)
-        header = [*columns, *FIGURES]
+        header = [*(key for key in rows[0] if key not in FIGURES), *FIGURES]
         print_table(header, ([row[key] for key in header] for row in rows), as_json=False)

@@ -13,6 +13,8 @@ ENVIRONMENT = {
     "TF_NUM_INTEROP_THREADS": "1",
     # Left unset, this is announced on the terminal of some machines whatever the log level.
     "TF_ENABLE_ONEDNN_OPTS": "0",
+    "TF_CPP_MIN_LOG_LEVEL": "3",
 }
+os.environ["KERAS_BACKEND"] = "tensorflow"
 for _name, _value in ENVIRONMENT.items():
     os.environ.setdefault(_name, _value)

@@ -36,7 +36,7 @@ def file(tmp_path):
 
 
 def predicted(layout, problem, path):
-    return predict_files(load_site(layout.root), layout, problem, [path])[0]["predictions"]
+    return predict_files(load_site(layout.root), layout, problem, [path])["predictions"]
 
 
 def printed(layout, problem, path):

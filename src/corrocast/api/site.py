@@ -1,0 +1,173 @@
+"""A site, opened from Python. Each method imports what it needs, so that commands start quickly."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from corrocast.config.site import describe, load_site
+from corrocast.domain.errors import CorrocastError, InvalidInput
+from corrocast.records.life import Life, LifeQuestion
+from corrocast.storage.layout import Layout
+from corrocast.storage.ledger import ledger
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from feast import FeatureStore
+
+    from corrocast.api.answering import Answerer
+    from corrocast.domain.history import History
+    from corrocast.records.answer import Answer
+
+File = str | PathLike[str]
+_LIFE_YEARS = range(1850, 2201)
+
+
+def ask_life(keys: dict[str, Any], opened: "OpenSite | None", as_of: date | None = None) -> Life:
+    """A pipe that the keys describe in full needs no site."""
+    from corrocast.assessment.lives import life_of
+
+    if as_of and as_of.year not in _LIFE_YEARS:
+        raise InvalidInput("--as-of must lie between the years 1850 and 2200")
+    try:
+        question = LifeQuestion.model_validate({k: v for k, v in keys.items() if v is not None})
+    except ValidationError as error:
+        raise InvalidInput(describe(error)) from None
+    site, layout = (opened.declared, opened.layout) if opened else (None, Layout(Path()))
+    today = datetime.now(site.zone if site and site.timezone else None).date()
+    return life_of(question, site, layout, as_of or today)
+
+
+def _table(answer: "Answer") -> "pd.DataFrame":
+    """What holds for the whole answer, such as its model and version, goes into `attrs`."""
+    import pandas as pd
+
+    rows = [{**row, "unit": answer["unit"]} for row in answer["predictions"]]
+    table = pd.DataFrame(rows).astype(dict.fromkeys(("rate", "mean", "low", "high"), float))
+    for column in {"issued", "date"} & set(table):
+        table[column] = pd.to_datetime(table[column])
+    table.attrs = {key: value for key, value in answer.items() if key != "predictions"}
+    last = ["unit", "band", "warnings"]
+    return table[[*table.columns.drop(last), *last]]
+
+
+class OpenSite:
+    """Tables come as DataFrames, and other answers as the dictionaries that `--json` prints.
+
+    A question that cannot be answered raises `CorrocastError`, with the command's own message.
+    """
+
+    def __init__(self, folder: File) -> None:
+        self.declared, self.layout = load_site(Path(folder)), Layout(Path(folder).resolve())
+        with ledger(self.layout):  # This refuses a newer format before anything is touched.
+            pass
+
+    def __repr__(self) -> str:
+        return f"corrocast.open_site({str(self.layout.root)!r})"
+
+    def _history(self, circuit: str) -> "History":
+        from corrocast.storage.feature_files import load_history
+
+        self.declared.circuit(circuit)
+        if (history := load_history(self.layout, circuit)) is None:
+            raise CorrocastError(
+                f"{circuit} has nothing stored yet. Run `corrocast run --until ingest` first."
+            )
+        return history
+
+    def daily(self, circuit: str) -> "pd.DataFrame":
+        """Gives the time-weighted mean of each sensor and probe, by date."""
+        import pandas as pd
+
+        history = self._history(circuit)
+        return pd.DataFrame(
+            history.daily, pd.DatetimeIndex(history.days, name="date"), history.keys
+        )
+
+    def flags(self, circuit: str) -> "pd.DataFrame":
+        """Gives each flagged reading, with the file and line that it came from."""
+        import numpy as np
+        import pandas as pd
+
+        from corrocast.domain.readings import Flag
+        from corrocast.screening.clock import local
+        from corrocast.storage.screenings import load_flags
+
+        self._history(circuit)
+        zone, meanings = self.declared.zone, [(flag.name.lower(), flag.kept) for flag in Flag]
+        rows = (
+            (
+                local(at, zone),
+                key,
+                value if np.isfinite(value) else np.nan,
+                *meanings[flag],
+                *origin,
+            )
+            for at, key, value, flag, *origin in load_flags(self.layout, circuit)
+        )
+        return pd.DataFrame(
+            rows, columns=["time", "sensor", "value", "flag", "kept", "file", "line"]
+        )
+
+    def predict(self, problem: str, data: "pd.DataFrame | File | Sequence[File]") -> "pd.DataFrame":
+        """Gives the champion's predictions for a frame, or for files like those of the site."""
+        import pandas as pd
+
+        from corrocast.api import batch
+
+        if not isinstance(data, pd.DataFrame):
+            files = [data] if isinstance(data, str | PathLike) else data
+            return _table(
+                batch.predict_files(self.declared, self.layout, problem, [*map(Path, files)])
+            )
+        table = _table(batch.predict_frame(self.declared, self.layout, problem, data))
+        return (
+            table.set_axis(data.index) if self.declared.problem(problem).kind == "rate" else table
+        )
+
+    @cached_property
+    def _loaded(self) -> "Answerer":
+        from corrocast.api.answering import Answerer
+
+        return Answerer(self.layout)
+
+    def _answerer(self) -> "Answerer":
+        """A night may have promoted other champions since the last question."""
+        self._loaded.refresh()
+        return self._loaded
+
+    def estimate(self, circuit: str, probe: str | None = None) -> "pd.DataFrame":
+        """Gives the virtual sensor's rate for the circuit's newest stored day."""
+        return _table(self._answerer().estimate(circuit, probe))
+
+    def forecast(self, circuit: str, probe: str | None = None) -> "pd.DataFrame":
+        """Gives the seven days after the circuit's newest stored day."""
+        return _table(self._answerer().forecast(circuit, probe))
+
+    def life(
+        self, well: str | None = None, as_of: date | None = None, **keys: Any
+    ) -> dict[str, Any]:
+        """Gives a well's wall loss and remaining life. The keys replace those of `site.toml`."""
+        return ask_life({"well": well, **keys}, self, as_of).model_dump(mode="json")
+
+    def explain(self, problem: str) -> dict[str, Any]:
+        """Gives the leaderboard, why the champion won, and what drives the rate."""
+        from corrocast.api.explanation import Explanation
+
+        return Explanation.of(self.declared, self.layout, problem).as_json()
+
+    def status(self) -> dict[str, Any]:
+        """Gives the last run, each asset's verdict, the champions and the open alerts."""
+        from corrocast.storage.summary import site_status
+
+        return site_status(self.layout)
+
+    def feature_store(self) -> "FeatureStore":
+        """Gives the site's store, as Feast's own client."""
+        from corrocast.features.store import open_store
+
+        return open_store(self.layout, self.declared.policy)
