@@ -81,7 +81,17 @@ class CircuitEvidence:
 
     @cached_property
     def upsets(self) -> Upsets:
-        return find_upsets(self.probe, self.circuit.alarm_limit or np.inf)
+        limit = self.circuit.alarm_limit or np.inf
+        return find_upsets(self.probe, limit, self._failed, self._vouched_for)
+
+    @cached_property
+    def _failed(self) -> Mask:
+        failed = self.during(self.fouled) | self.probe.frozen | self.probe.lifeless
+        return failed & ~self._vouched_for
+
+    @cached_property
+    def _vouched_for(self) -> Mask:
+        return self.during(ruled_days(self.circuit.trust, self.zone))
 
     def during(self, periods: list[Days]) -> Mask:
         days = self.probe.screened.first_day.toordinal() + np.arange(len(self.probe.screened))
@@ -90,12 +100,12 @@ class CircuitEvidence:
 
     @cached_property
     def disbelieved(self) -> Mask:
-        """The days on which the other sensors contradict a probe that screening found sound."""
-        doubted = self.during(self.fouled)
+        """The days on which a probe that screening found sound is frozen or contradicted."""
+        doubted = self._failed
         if self.circuit.alarm_limit:
             unanswered = self.upsets.unanswered
             doubted = doubted | unanswered | np.append(unanswered[1:], False)
-        return doubted & ~self.during(ruled_days(self.circuit.trust, self.zone))
+        return doubted & ~self._vouched_for
 
     @cached_property
     def believed(self) -> Floats:

@@ -19,9 +19,12 @@ _FEWEST_HOURS = 4  # A mean of fewer hours says little of a day.
 # once a day holds each reading for 24.
 _PEGGED_HOURS, _PEGGED_OF = 26, 48
 _PEGGED_RISE, _PEGGED_SHARE = 1.4, 0.75  # These are of the usual rate, and of the limit.
+# A frozen probe's hours scatter by under this share of its rate, and so many times less than on
+# the quietest tenth of its last live days.
+_FROZEN_SHARE, _FROZEN_FALL, _LIVE_DAYS, _FEWEST_LIVE_DAYS = 0.005, 5, 60, 7
 _USUAL_SHARE = 0.4  # Without a limit, a reading is high if the usual rate is this share of it.
+_GAP_HOURS = 24
 _FAULTS = (
-    Flag.STATUS,
     Flag.NEGATIVE,
     Flag.IMPOSSIBLE,
     Flag.STUCK,
@@ -87,13 +90,25 @@ class ProbeRecord:
     @cached_property
     def _flow_states(self) -> tuple[Mask, Mask]:
         meters = [self.hourly(key) for key in self._of_kind("flow", "velocity")]
-        return flow_states(np.array(meters).reshape(len(meters), len(self.flags)).T)
+        still, flowing = flow_states(np.array(meters).reshape(len(meters), len(self.flags)).T)
+        # A daily reading stands for its whole day, even the hours before the stop that it fell in.
+        early = (self.flags == Flag.STOPPED.value) & ~self._tagged_off & still[23::24].repeat(24)
+        return still | early, flowing & ~early
+
+    @cached_property
+    def _tagged_off(self) -> Mask:
+        off = [self.hourly(key) < 1 for key in self._of_kind("running")]
+        return np.asarray(np.any([np.zeros(len(self.flags), bool), *off], axis=0))
 
     @cached_property
     def halted(self) -> Mask:
         """The hours in which a tag said that the circuit was stopped, and no meter denies it."""
-        off = [self.hourly(key) < 1 for key in self._of_kind("running")]
-        return np.asarray(np.any(off, axis=0) & ~self._flow_states[1])
+        return self._tagged_off & ~self._flow_states[1]
+
+    @cached_property
+    def standing(self) -> Mask:
+        """The hours in which the meters bear such a tag out."""
+        return self._tagged_off & self._flow_states[0]
 
     @cached_property
     def recovering(self) -> Mask:
@@ -134,6 +149,34 @@ class ProbeRecord:
         )
 
     @cached_property
+    def _usually_moves(self) -> bool:
+        """A coarse probe lies flat at every level, so lying flat at its highest shows nothing."""
+        top = np.nanmax(self.unexplained, initial=0)
+        lower = self.measured[(self.measured < top) & ~np.isclose(self.measured, top)]
+        return bool(2 * np.isclose(lower[1:], lower[:-1]).sum() <= len(lower))
+
+    @cached_property
+    def frozen(self) -> Mask:
+        """The days on which only the last digits moved, in a probe that used to move far more."""
+        hours = self.screened.hourly[:, :, self.screened.keys.index(RATE)]
+        # A cumulative probe's rate is a slope, which is as smooth as its window is long.
+        whole = np.flatnonzero(np.isfinite(hours).all(axis=1) & (not self.circuit.probe.cumulative))
+        scatter, frozen = hours[whole].std(axis=1), np.zeros(len(hours), bool)
+        for place in np.flatnonzero(scatter < _FROZEN_SHARE * hours[whole].mean(axis=1)):
+            live = scatter[:place][~frozen[whole[:place]]][-_LIVE_DAYS:]
+            if len(live) >= _FEWEST_LIVE_DAYS:
+                frozen[whole[place]] = scatter[place] * _FROZEN_FALL < np.quantile(live, 0.1)
+        # One such day may be calm water. A day with a gap, after a frozen one, shows no recovery.
+        frozen[whole] &= np.convolve(np.append(frozen[whole], False), (1, 0, 1))[1:-2] > 0
+        last_whole = whole.searchsorted(np.arange(len(hours)), "right")
+        return np.append(False, frozen[whole])[last_whole] & np.isfinite(self.measured)
+
+    @cached_property
+    def lifeless(self) -> Mask:
+        """The days of a probe that has never read anything but zero, as an unwired one does."""
+        return np.asarray((self.measured == 0) & (np.nancumsum(self.measured) == 0))
+
+    @cached_property
     def pegged(self) -> Mask:
         """The days that end with the probe at the top of its scale, declared or not."""
         rate = self.unexplained
@@ -142,7 +185,7 @@ class ProbeRecord:
         highest = np.isclose(read, np.maximum.accumulate(read))
         repeats = np.cumsum(highest & np.isclose(read, np.roll(read, 1)))
         lately = repeats - np.append(np.zeros(_PEGGED_OF), repeats)[: len(read)]
-        at_top[heard] = highest & (lately >= _PEGGED_HOURS)
+        at_top[heard] = highest & (lately >= _PEGGED_HOURS) & self._usually_moves
         # A probe that sticks at its usual level, far under the limit, has not run into its top.
         risen = rate > _PEGGED_RISE * self.usual
         near = (rate > _PEGGED_SHARE * self._limit) & (rate > read.min(initial=np.inf))
@@ -166,7 +209,9 @@ class ProbeRecord:
         """The days that end with a probe whose low reading would prove nothing."""
         denied = (self.flags == Flag.STOPPED.value) & self._flow_states[1]
         left_on = self._serviced > 24
-        faulty = np.isin(self.flags, _FAULTS)
+        # A short spell of bad status is a gap in the readings, and says nothing against the rest.
+        unheard = self.flags == Flag.STATUS.value
+        faulty = np.isin(self.flags, _FAULTS) | (_run_lengths(unheard) > _GAP_HOURS)
         return self._at_close(faulty | denied | left_on | self._unproven) | self.pegged
 
     @cached_property

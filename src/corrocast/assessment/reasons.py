@@ -16,7 +16,10 @@ CHECK_PROBE = (
     "Treat the reading as real until a coupon or an inspection of the probe says otherwise. Then "
     "list the period under trust or exclude in site.toml."
 )
-CHECK_WATER = "Test the water by hand now, and check the dosing, the sensor and the probe."
+CHECK_WATER = (
+    "Test the water by hand now, and check the dosing, the sensor and the probe. If the change is "
+    "intended and the probe is sound, list the period under trust in site.toml."
+)
 RESTORE = (
     "Restore the probe or its feed, or measure with a coupon. The validation report shows what was "
     "set aside."
@@ -92,6 +95,10 @@ class Wording:
         if self.evidence.disbelieved[place]:
             if self.evidence.during(self.evidence.fouled)[place]:
                 return "it reads far under its virtual sensor, as a fouled probe does"
+            if self.probe.lifeless[place]:
+                return "it has never read anything but zero"
+            if self.probe.frozen[place]:
+                return "it has all but stopped moving, as a stuck probe does"
             return "it has not answered an upset in the water"
         if flag == Flag.STOPPED and self.probe.halted[24 * place + 23] and not self._doubted(place):
             return " and ".join(tags) or "the circuit is stopped"

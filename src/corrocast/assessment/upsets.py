@@ -23,6 +23,8 @@ _UNMISTAKABLE = ("ph", "temperature", "inhibitor")
 _FAR_FACTOR = 4  # This is an upset even where the usual rate is far under the limit.
 _UNANSWERED_FACTOR = 2.5
 _LEAST_ANSWER = 1 / 3  # A live probe shows at least this power of the factor.
+_GROSS_DOUBLINGS, _FORTNIGHT = 3.0, 14  # No season moves the water so far in that time.
+_PLAIN_ANSWER = 1.5  # A failed probe does not rise to this multiple of its usual rate.
 _USUAL_SPREADS = 3
 _STEADY = 1.6  # A positive sensor that stays within this ratio may be a dose, which acts by ratios.
 _FEWEST_DAYS, _REFERENCE_DAYS = 5, 365
@@ -74,14 +76,38 @@ def _doublings_by_range(values: Floats, reference: Floats) -> Floats:
     return np.where(ratios >= 1, np.maximum(beyond, ratios), beyond)
 
 
-def find_upsets(probe: ProbeRecord, limit: float) -> Upsets:
+def _ordinary(sensor: Variable, daily: Floats, rate: Floats, vouched_for: Mask) -> Ints:
+    """Gives the days with a value, less those that are gross against the days before them.
+
+    Otherwise acid that a failed probe never answered would in time become the usual water. Water
+    that the probe answered, or for which a person vouches, is gross no more.
+    """
+    days = np.flatnonzero(np.isfinite(daily))
+    kept, gross = days[:_FORTNIGHT], _GROSS_DOUBLINGS
+    for start in range(_FORTNIGHT, len(days), _FORTNIGHT):
+        new, before = days[start : start + _FORTNIGHT], kept[-_REFERENCE_DAYS:]
+        doublings = _doublings_by_kind(sensor, daily[new], daily[before])
+        rates = rate[before][np.isfinite(rate[before])]
+        answered = rate[new] > _PLAIN_ANSWER * (np.median(rates) if len(rates) else 0)
+        gross = max(gross, 1 + doublings[answered | vouched_for[new]].max(initial=0))
+        kept = np.append(kept, new[doublings < gross])
+    return kept
+
+
+def find_upsets(probe: ProbeRecord, limit: float, failed: Mask, vouched_for: Mask) -> Upsets:
+    """The masks hold the days on which the probe had failed, and those that a person trusts."""
     sensors = {key: s for key, s in probe.circuit.sensors.items() if not s.nature.state}
-    days, within = len(probe.screened), probe.trusted <= limit
+    days, within = len(probe.screened), (probe.trusted <= limit) & ~failed
+    shown = np.where(within, probe.trusted, np.nan)
     values, doublings = np.zeros((2, len(sensors) + 1, days))
     usual = np.full(len(sensors), np.nan)
     for place, (key, sensor) in enumerate(sensors.items()):
-        values[place] = daily = _daily_median(np.where(probe.halted, np.nan, probe.hourly(key)))
+        # Most sensors read oddly in a stop, but a tag alone does not excuse acid or heat.
+        idle = probe.standing if sensor.kind in _UNMISTAKABLE else probe.halted
+        values[place] = daily = _daily_median(np.where(idle, np.nan, probe.hourly(key)))
         known = np.flatnonzero(np.isfinite(daily))
+        if sensor.kind in _UNMISTAKABLE:
+            known = _ordinary(sensor, daily, shown, vouched_for)
         seen = known[within[known]][-_REFERENCE_DAYS:]
         if len(seen) < _FEWEST_DAYS:  # With no probe to go by, the earlier days must do.
             seen = known[: (len(known) + 1) // 2][-_REFERENCE_DAYS:]
@@ -100,7 +126,8 @@ def find_upsets(probe: ProbeRecord, limit: float) -> Upsets:
     sure = factors[[*plain, -1]].max(axis=0)
     # A sensor that screening doubts cannot put a sound probe in doubt.
     kept = [np.isfinite(probe.screened.column(key)) for key in sensors]
-    heard = np.any([kept[p] & (factors[p] == sure) for p in plain], axis=0)
+    open_wire = [(values[p] == 0) & (s.kind == "ph") for p, s in enumerate(sensors.values())]
+    heard = np.any([kept[p] & ~open_wire[p] & (factors[p] == sure) for p in plain], axis=0)
     mute = (
         far & heard & (sure >= _UNANSWERED_FACTOR) & (probe.trusted < level * sure**_LEAST_ANSWER)
     )
