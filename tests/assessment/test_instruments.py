@@ -89,3 +89,10 @@ def test_a_coarse_probe_that_steps_up_within_its_limit_is_not_pegged(loop):
 def test_a_bad_status_is_a_gap_until_it_has_lasted_a_day(loop):
     loop.rate[at(40.6) :] = np.nan
     assert loop.levels(40, 41) == ["ok", "unknown"]
+
+
+def test_a_cumulative_probe_has_no_top_of_scale(loop):
+    loop.edit('probe = { unit = "mpy" }', 'probe = { unit = "mpy", cumulative = "um" }')
+    lost = np.cumsum(np.where(np.arange(len(loop.rate)) < at(40), 0.005, 0.008) * loop.noise(0.05))
+    loop.rate[:] = np.where(np.arange(len(lost)) % 24 == 9, lost.round(2), np.inf)
+    assert set(loop.levels(*range(42, 48))) == {"ok"}

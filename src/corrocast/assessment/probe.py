@@ -158,18 +158,19 @@ class ProbeRecord:
     @cached_property
     def frozen(self) -> Mask:
         """The days on which only the last digits moved, in a probe that used to move far more."""
-        hours = self.screened.hourly[:, :, self.screened.keys.index(RATE)]
-        # A cumulative probe's rate is a slope, which is as smooth as its window is long.
-        whole = np.flatnonzero(np.isfinite(hours).all(axis=1) & (not self.circuit.probe.cumulative))
+        hours = self.hourly(RATE).reshape(-1, 24)
+        # Screening judges a day that is quite flat. A cumulative probe's slope is smooth by nature.
+        moving = hours.max(axis=1) > hours.min(axis=1) * (1 + 1e-9)
+        whole = np.flatnonzero(moving & (not self.circuit.probe.cumulative))
         scatter, frozen = hours[whole].std(axis=1), np.zeros(len(hours), bool)
         for place in np.flatnonzero(scatter < _FROZEN_SHARE * hours[whole].mean(axis=1)):
             live = scatter[:place][~frozen[whole[:place]]][-_LIVE_DAYS:]
             if len(live) >= _FEWEST_LIVE_DAYS:
                 frozen[whole[place]] = scatter[place] * _FROZEN_FALL < np.quantile(live, 0.1)
-        # One such day may be calm water. A day with a gap, after a frozen one, shows no recovery.
+        # One such day may be calm water. A flat day, or one with a gap, shows no recovery.
         frozen[whole] &= np.convolve(np.append(frozen[whole], False), (1, 0, 1))[1:-2] > 0
         last_whole = whole.searchsorted(np.arange(len(hours)), "right")
-        return np.append(False, frozen[whole])[last_whole] & np.isfinite(self.measured)
+        return np.asarray(np.append(False, frozen[whole])[last_whole] & np.isfinite(self.measured))
 
     @cached_property
     def lifeless(self) -> Mask:
@@ -185,7 +186,9 @@ class ProbeRecord:
         highest = np.isclose(read, np.maximum.accumulate(read))
         repeats = np.cumsum(highest & np.isclose(read, np.roll(read, 1)))
         lately = repeats - np.append(np.zeros(_PEGGED_OF), repeats)[: len(read)]
-        at_top[heard] = highest & (lately >= _PEGGED_HOURS) & self._usually_moves
+        # A cumulative probe's rate is a slope, which has no top of scale.
+        if self._usually_moves and not self.circuit.probe.cumulative:
+            at_top[heard] = highest & (lately >= _PEGGED_HOURS)
         # A probe that sticks at its usual level, far under the limit, has not run into its top.
         risen = rate > _PEGGED_RISE * self.usual
         near = (rate > _PEGGED_SHARE * self._limit) & (rate > read.min(initial=np.inf))
