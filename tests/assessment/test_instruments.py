@@ -96,3 +96,11 @@ def test_a_cumulative_probe_has_no_top_of_scale(loop):
     lost = np.cumsum(np.where(np.arange(len(loop.rate)) < at(40), 0.005, 0.008) * loop.noise(0.05))
     loop.rate[:] = np.where(np.arange(len(lost)) % 24 == 9, lost.round(2), np.inf)
     assert set(loop.levels(*range(42, 48))) == {"ok"}
+
+
+def test_a_cumulative_probe_that_only_creeps_is_in_doubt(loop):
+    loop.edit('probe = { unit = "mpy" }', 'probe = { unit = "mpy", cumulative = "um" }')
+    loop.rate[at(40) :] /= 20
+    loop.rate[:] = np.cumsum(loop.rate) * 25.4 / at(365)
+    assert loop.levels(39, 44, 55) == ["ok", "unknown", "unknown"]
+    assert max(loop.trains_on()) <= 42

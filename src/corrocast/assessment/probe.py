@@ -158,10 +158,11 @@ class ProbeRecord:
     @cached_property
     def frozen(self) -> Mask:
         """The days on which only the last digits moved, in a probe that used to move far more."""
+        if self.circuit.probe.cumulative:  # Its slope is smooth by nature, so its loss is judged.
+            return self._at_close(self.flags == Flag.DEAD.value) & np.isfinite(self.measured)
         hours = self.hourly(RATE).reshape(-1, 24)
-        # Screening judges a day that is quite flat. A cumulative probe's slope is smooth by nature.
-        moving = hours.max(axis=1) > hours.min(axis=1) * (1 + 1e-9)
-        whole = np.flatnonzero(moving & (not self.circuit.probe.cumulative))
+        # Screening judges a day that is quite flat.
+        whole = np.flatnonzero(hours.max(axis=1) > hours.min(axis=1) * (1 + 1e-9))
         scatter, frozen = hours[whole].std(axis=1), np.zeros(len(hours), bool)
         for place in np.flatnonzero(scatter < _FROZEN_SHARE * hours[whole].mean(axis=1)):
             live = scatter[:place][~frozen[whole[:place]]][-_LIVE_DAYS:]

@@ -14,6 +14,7 @@ from corrocast.domain.variable import RATE
 from corrocast.screening.averages import average_of
 from corrocast.screening.checks import outside, possible
 from corrocast.screening.clock import hour_edges
+from corrocast.screening.collapse import creeping
 from corrocast.screening.flatline import stuck_periods
 from corrocast.screening.series import during, periods
 from corrocast.screening.trace import Trace
@@ -41,6 +42,9 @@ def _flag_by_hour(trace: Trace, flags: Flags, like: History) -> Floats:
     for fault, spans in ((Flag.DEAD, dead), (Flag.STUCK, stuck_periods(trace.episodes))):
         failed = during(trace.time, spans)
         flags[failed[flags[failed] == Flag.CLEANING]] = fault
+    if trace.cumulative:
+        crept = during(trace.time, periods(creeping(trace.numbers.without(trace.spike))))
+        flags[crept[flags[crept] == Flag.GOOD]] = Flag.DEAD
     if (origin := trace.readings.origin) is not None:
         at_least = np.array([note.startswith((">", "≥")) for note in origin.notes])
         flags[at_least[origin.note] & (flags == Flag.CENSORED)] = Flag.SATURATED

@@ -5,6 +5,7 @@ import numpy as np
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.memo import Episode
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS
+from corrocast.screening.cumulative import MetalLoss
 from corrocast.screening.series import Series, carried, during, periods, ranked, where
 
 _FALL = 8  # Better dosing lowers a rate a few times, and a dead probe reads far less than that.
@@ -13,6 +14,7 @@ _FADING = 3 * DAY_MS  # A probe may take this long to die, so those days do not 
 _FEWEST_DAYS = 4
 _STEADY = 1.7  # A probe whose days often differ by more, as one outdoors, falls so by nature.
 _LASTING = 6 * HOUR_MS
+_RESOLVED_STEPS = 4  # A cumulative probe that makes fewer steps a day may well make none.
 _REVIVED = 2  # The probe must climb this far over the mark, or noise would end the episode.
 
 
@@ -74,3 +76,15 @@ def dead_episodes(
             if min(found[-1].end, time[-1]) - began < _LASTING:
                 found.pop()
     return found
+
+
+def creeping(losses: Series) -> list[Episode]:
+    """A cumulative probe that dies may still creep, and a long window would give that a rate."""
+    if not len(time := losses.time):
+        return []
+    loss, before = MetalLoss.of(time, losses.value), time.searchsorted(time - DAY_MS, "right") - 1
+    known = where(before >= loss.born)
+    rise, span = (each[known] - each[before[known]] for each in (loss.level, loss.day))
+    found = dead_episodes(Series(time[known], np.maximum(rise / span, 0), known), (), [], -EVER)
+    resolution = np.abs(loss.step[loss.step != 0]).min(initial=np.inf)
+    return [dead for dead in found if dead.level * _FALL >= _RESOLVED_STEPS * resolution]
