@@ -1,5 +1,6 @@
 """Moves a circuit's or study's features through Feast, which is loaded only when there is work."""
 
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,20 @@ from corrocast.storage.derived import materialized_mark
 from corrocast.storage.digests import digest
 from corrocast.storage.feature_files import load_history, load_specimens
 from corrocast.storage.layout import Layout, write_file
+
+
+@dataclass(frozen=True)
+class FeatureRevision:
+    """A reference to what the feature store holds of a circuit or study."""
+
+    subject: str
+    key: str
+
+
+def materialize(site: Site, layout: Layout, subject: str, fingerprint: str) -> FeatureRevision:
+    """Brings the feature store up to date with the screening that has this fingerprint."""
+    Features(site, layout, subject).materialize(fingerprint)
+    return FeatureRevision(subject, fingerprint)
 
 
 class Features:

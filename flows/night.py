@@ -13,7 +13,7 @@ from corrocast.domain.alerts import Alert
 from corrocast.domain.errors import CorrocastError, NoModel, NotEnoughData
 from corrocast.domain.verdict import Verdict
 from corrocast.expectations import validation
-from corrocast.features.materialize import Features
+from corrocast.features.materialize import materialize
 from corrocast.flows import train
 from corrocast.flows.judge import alarms_before, circuit_verdict, verdict_alerts
 from corrocast.flows.steps import Steps
@@ -106,12 +106,12 @@ class Night(Steps):
 
         def work() -> list[Job]:
             log.info("Materializing %s", subject)
-            features, jobs = Features(self.site, self.layout, subject), []
-            features.materialize(self.screenings[subject].fingerprint)
+            site, layout, jobs = self.site, self.layout, []
+            revision = materialize(site, layout, subject, self.screenings[subject].fingerprint)
             for spec in self._problems(subject):
                 try:
                     job = train.plan(
-                        self.layout, spec, features, self.as_of, spec.name in search_again
+                        site, layout, spec.name, revision, self.as_of, spec.name in search_again
                     )
                 except NotEnoughData as lack:
                     self.remarks[spec.name] = str(lack)

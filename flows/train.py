@@ -2,11 +2,12 @@
 
 from datetime import date
 
+from corrocast.config.site import Site
 from corrocast.config.spec import ProblemSpec
 from corrocast.datasets.problem import LEAST_DAYS, LEAST_ROWS
 from corrocast.domain.alerts import Alert
 from corrocast.domain.errors import NotEnoughData
-from corrocast.features.materialize import Features
+from corrocast.features.materialize import FeatureRevision, Features
 from corrocast.inference.champion import unusable
 from corrocast.records.standing import Standing
 from corrocast.services.registry import promote
@@ -19,9 +20,18 @@ REFUSED = "refit refused"
 
 
 def plan(
-    layout: Layout, spec: ProblemSpec, features: Features, as_of: date, full_search: bool
+    site: Site,
+    layout: Layout,
+    problem: str,
+    revision: FeatureRevision,
+    as_of: date,
+    full_search: bool,
 ) -> Job | None:
-    """None when the latest training saw the same data and settings."""
+    """Gives None when the latest training saw the same data and settings.
+
+    It raises `NotEnoughData` when the problem's circuit or study has no rows.
+    """
+    spec, features = site.problem(problem), Features(site, layout, revision.subject)
     if features.stored is None or not len(features.stored):
         raise NotEnoughData(
             f"{spec.subject} has no usable data yet; a champion needs "

@@ -13,7 +13,7 @@ import pytest
 import corrocast.models
 from corrocast.config.site import load_site
 from corrocast.expectations.validation import validate
-from corrocast.features.materialize import Features
+from corrocast.features.materialize import materialize
 from corrocast.flows.train import plan, settle
 from corrocast.models.catalogue import find_models
 from corrocast.sources.inbox import ingest
@@ -66,10 +66,11 @@ def night(layout, *subjects, models=("linear",)):
     deliveries = ingest(site, layout)
     for subject in subjects:
         screenings[subject] = validate(site, layout, subject, AS_OF, deliveries)
-        features = Features(site, layout, subject)
-        features.materialize(screenings[subject].fingerprint)
+        revision = materialize(site, layout, subject, screenings[subject].fingerprint)
         for name, spec in site.problems.items():
-            if spec.subject == subject and (job := plan(layout, spec, features, AS_OF, False)):
+            if spec.subject == subject and (
+                job := plan(site, layout, name, revision, AS_OF, False)
+            ):
                 outcome = train(job, models)
                 assert settle(layout, outcome)
                 cards[name] = outcome.card

@@ -11,7 +11,7 @@ from starlette.testclient import TestClient
 
 from corrocast.api.answering import Answerer
 from corrocast.config.site import load_site
-from corrocast.features.materialize import Features
+from corrocast.features.materialize import materialize
 from corrocast.services.desk import Desk
 from corrocast.services.gateway import Gateway
 from corrocast.services.registry import promote
@@ -115,7 +115,7 @@ def store_online(layout, last_day, seed=7):
     """As a night does. Returns the history."""
     history = make_history(40, seed, last_day)
     save_history(layout, "loop", history)
-    Features(load_site(layout.root), layout, "loop").materialize(f"{last_day} {seed}")
+    materialize(load_site(layout.root), layout, "loop", f"{last_day} {seed}")
     return history
 
 

@@ -141,8 +141,7 @@ def conclude(
             )
             for (rule, file, detail), same in alike.items()
         ]
-    factors = {key: values[keep] for key, values in rows.factors.items()}
-    return Specimens(factors, rows.rate[keep], rows.group[keep]), tallies, findings
+    return rows.specimens(keep), tallies, findings
 
 
 def study_alerts(

@@ -1,7 +1,9 @@
 """A study's rows from the sheets that were delivered: corrections, repeats, levels and rates."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from math import nan
 from unicodedata import normalize
 
@@ -13,14 +15,17 @@ from corrocast.config.study import COUPON_UNITS, Measured, Study, WeightLoss
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Texts
 from corrocast.domain.history import RATE
-from corrocast.domain.specimens import Factors, LabRows
+from corrocast.domain.readings import DAY_MS
+from corrocast.domain.specimens import Factors, LabRows, Provenance
 from corrocast.domain.units import convert, quantity
 from corrocast.physics.weight_loss import coupon_area, weight_loss_rate
 from corrocast.sources.lab_files import Sheet
 from corrocast.sources.numbers import Notes, Numbers, as_declared
-from corrocast.sources.recipes import label_column, study_columns
+from corrocast.sources.recipes import label_column, period_columns, study_columns
+from corrocast.storage.digests import digest
 
 _NO_LEVEL = {"", "-", "n/a", "#n/a", "nan", "null", "#value!", "#ref!"}
+_KEY_DIGITS = 16  # Among a million rows, the odds that two share a key are under 1 in 10 million.
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,9 @@ class Specimen:
     file: str
     sheet: Sheet
     row: int
-    corrected: "Specimen | None" = None  # answers for the columns that this row's file lacks
+    corrected: "Specimen | None" = None  # It answers for the columns that this row's file lacks.
+    id: str = ""
+    arrival: int = 0  # This counts the deliveries before the one that first gave these cells.
 
     def text(self, column: str) -> str:
         if column not in self.sheet.text:
@@ -49,8 +56,8 @@ def every_row(file: str, sheet: Sheet) -> list[Specimen]:
     return [Specimen(file, sheet, row) for row in range(len(sheet.line))]
 
 
-def _latest(claims: list[tuple[int, Specimen]]) -> Specimen:
-    first, *later = (row for _, row in sorted(claims, key=lambda claim: claim[0]))
+def _latest(claims: Iterable[Specimen]) -> Specimen:
+    first, *later = sorted(claims, key=lambda claim: claim.arrival)
     for row in later:
         lacking = first.corrected or first.sheet.text.keys() - row.sheet.text.keys()
         first = replace(row, corrected=first) if lacking else row
@@ -58,33 +65,35 @@ def _latest(claims: list[tuple[int, Specimen]]) -> Specimen:
 
 
 def current_rows(study: Study, deliveries: list[tuple[str, Sheet]]) -> list[Specimen]:
-    """From every version of every file, in the order of their arrival."""
+    """Gives the rows that count, from every version of every file in the order of their arrival.
+
+    A row with no id is known by its cells, and by how many like it come before it in its file.
+    """
     numbers, texts = study_columns(study)
     identity = label_column(study, study.id) if study.id else None
-    named: dict[str, dict[str, tuple[int, Specimen]]] = {}  # by id, then by file
-    unnamed: dict[str, list[Specimen]] = {}  # by file, of its latest version
+    named: dict[str, dict[str, Specimen]] = {}  # These are held by id, and then by file.
+    unnamed: dict[str, list[Specimen]] = {}  # These are the rows of each file's latest version.
+    first_seen: dict[str, int] = {}
     for arrival, (file, sheet) in enumerate(deliveries):
-        unnamed[file], last = [], {}
+        unnamed[file], last, repeats = [], {}, Counter[str]()
         for row in every_row(file, sheet):
             if identity and (name := folded(row.text(identity))):
-                last[name] = row
+                last[name] = replace(row, id=row.text(identity))
             elif any(row.text(column) for column in numbers + texts):
-                unnamed[file].append(row)
+                cells = digest([*map(row.number, numbers), *(folded(row.text(c)) for c in texts)])
+                repeats[cells] += 1
+                key = f"{cells[:_KEY_DIGITS]}-{repeats[cells]}"
+                since = first_seen.setdefault(key, arrival)
+                unnamed[file].append(replace(row, id=key, arrival=since))
         for name, row in last.items():
             # Editing one row of a file must not bring back its others, corrected since elsewhere.
-            rank, earlier = named.setdefault(name, {}).get(file, (arrival, row))
-            named[name][file] = (rank if row.unchanged_from(earlier) else arrival, row)
-    rows = [_latest(list(claims.values())) for claims in named.values()]
-    taken: Counter[str] = Counter()
-    for of_file in unnamed.values():
-        here: Counter[str] = Counter()
-        for row in of_file:
-            key = repr([*map(row.number, numbers), *(folded(row.text(name)) for name in texts)])
-            here[key] += 1
-            if here[key] > taken[key]:
-                rows.append(row)
-        taken |= here
-    return rows
+            earlier = named.setdefault(name, {}).get(file)
+            since = earlier.arrival if earlier and row.unchanged_from(earlier) else arrival
+            named[name][file] = replace(row, arrival=since)
+    distinct: dict[str, Specimen] = {}
+    for row in chain.from_iterable(unnamed.values()):
+        distinct.setdefault(row.id, row)
+    return [*(_latest(claims.values()) for claims in named.values()), *distinct.values()]
 
 
 def _objects(items: list[str] | list[str | None]) -> Texts:
@@ -173,11 +182,21 @@ def lab_rows(site: Site, study: Study, rows: list[Specimen], rated: bool = True)
         file=_objects([row.file for row in rows]),
         line=np.array([row.sheet.line[row.row] for row in rows], np.int64),
         notes=notes,
+        provenance=_provenance(study, rows),
     )
 
 
+def _provenance(study: Study, rows: list[Specimen]) -> Provenance:
+    days = np.full((2, len(rows)), nan)
+    for place, column in enumerate(period_columns(study)):
+        days[place] = [row.number(column)[0] for row in rows]
+    start, end = np.round(days * DAY_MS).astype("datetime64[ms]")
+    arrivals = np.array([row.arrival for row in rows], np.int64)
+    return Provenance(_objects([row.id for row in rows]), start, end, arrivals)
+
+
 def _groups(study: Study, rows: list[Specimen], factors: Factors) -> Texts:
-    """The declared label; without one, the condition: every factor but the duration."""
+    """Gives the declared label, or else the condition, which is every factor but the duration."""
     keys = [key for key, factor in study.factors.items() if factor.kind != "duration"]
     columns = [factors[key].tolist() for key in keys or study.factors]
     conditions = [
