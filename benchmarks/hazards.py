@@ -33,7 +33,7 @@ from corrocast.screening.as_read import history_as_read
 from corrocast.screening.features import build_history, flags_of, history_of
 from corrocast.screening.trace import trace_circuit
 from corrocast.training.job import Job
-from corrocast.training.train import train
+from corrocast.training.model_selection import train
 
 ALARMS = ("over", "suspect")
 # Plants take these in turn. Trees stay flat outside their range, which is the hard case.

@@ -25,15 +25,15 @@ import numpy as np
 from benchmarks.figures import Figure, show
 from corrocast.config.site import load_site
 from corrocast.datasets.cases import Labelled
+from corrocast.datasets.preprocessor import View, log_rate
 from corrocast.datasets.problem import pose
-from corrocast.datasets.view import View, log_rate
 from corrocast.demo.site import write_demo
 from corrocast.domain.arrays import Floats
 from corrocast.domain.specimens import Specimens
 from corrocast.models import networks
-from corrocast.models.base import Inputs, Sample
-from corrocast.models.networks.recipe import Recipe
-from corrocast.models.networks.training import held_out, train
+from corrocast.models.estimator import Inputs, Sample
+from corrocast.models.networks.fitting import held_out, train
+from corrocast.models.networks.plan import Recipe
 from corrocast.models.sample import sample_of
 from corrocast.screening.features import build_history
 from corrocast.sources.direct import survey
@@ -119,7 +119,7 @@ def run_side(trials: dict[str, list[Trial]], side: str, most_epochs: int) -> dic
     if side == "stock":
         for name in networks.ENVIRONMENT:
             del os.environ[name]
-    import_module("corrocast.models.networks.loop")
+    import_module("corrocast.models.networks.compiled_loop")
     import_module("keras").utils.set_random_seed(0)
     fit, results = stock_fit if side == "stock" else our_fit, {}
     for name, folds in trials.items():

@@ -22,7 +22,7 @@ from corrocast.screening.clock import end_of
 from corrocast.screening.features import build_history, windows
 from corrocast.sources.direct import survey
 from corrocast.training.job import Job
-from corrocast.training.train import train
+from corrocast.training.model_selection import train
 
 DAY = timedelta(1)
 Models = Collection[str] | None  # None is every model, and () the baseline alone

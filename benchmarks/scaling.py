@@ -15,7 +15,7 @@ from benchmarks.figures import Figure, show
 from benchmarks.protocol import among, read_study
 from corrocast.domain.specimens import Specimens
 from corrocast.training.job import Job, Outcome
-from corrocast.training.train import train
+from corrocast.training.model_selection import train
 
 TIMES = 10
 

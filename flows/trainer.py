@@ -12,7 +12,7 @@ from corrocast.training.job import Job, Outcome
 
 
 def attempt(job: Job) -> Outcome | NotEnoughData:
-    from corrocast.training.train import train
+    from corrocast.training.model_selection import train
 
     try:
         return train(job)
@@ -21,10 +21,10 @@ def attempt(job: Job) -> Outcome | NotEnoughData:
 
 
 def _load_libraries() -> None:
-    from corrocast.models.catalogue import find_models
+    from corrocast.models.discovery import find_models
 
     find_models()
-    import_module("corrocast.models.networks.loop")
+    import_module("corrocast.models.networks.compiled_loop")
 
 
 class Trainer:

@@ -15,10 +15,10 @@ from corrocast.config.site import load_site
 from corrocast.expectations.validation import validate
 from corrocast.features.materialize import materialize
 from corrocast.flows.train import plan, settle
-from corrocast.models.catalogue import find_models
+from corrocast.models.discovery import find_models
 from corrocast.sources.inbox import ingest
 from corrocast.storage.layout import Layout
-from corrocast.training.train import train
+from corrocast.training.model_selection import train
 from tests.support.service import InProcess, ask, readings, write_csv
 
 SITE_TOML = """
@@ -47,9 +47,9 @@ STEELS = {"P110": 2.0, "P110-9Cr": 0.1, "Duplex": 0.004}
 MODEL_FILE = '''
 """Least squares without the slopes of numbers: a level for each material."""
 
-from corrocast.models.base import Model
+from corrocast.models.estimator import Model
 from corrocast.models.forms.affine import least_squares
-from corrocast.datasets.lab_views import Declared
+from corrocast.datasets.lab_preprocessors import Declared
 
 
 def fit(sample):

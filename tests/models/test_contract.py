@@ -9,15 +9,15 @@ from threadpoolctl import threadpool_limits
 
 import corrocast.models
 from corrocast.datasets.problem import pose
-from corrocast.datasets.sensor_views import Daily, Lagged
-from corrocast.inference.member import Member
+from corrocast.datasets.sensor_preprocessors import Daily, Lagged
+from corrocast.inference.pipeline import Member
 from corrocast.inference.predictor import Predictor
 from corrocast.models import xgboost
-from corrocast.models.catalogue import find_models
-from corrocast.models.forms.process import Evidence
+from corrocast.models.discovery import find_models
+from corrocast.models.forms.bayesian import Evidence
 from corrocast.models.sample import sample_of
 from corrocast.physics import co2
-from corrocast.training.contest import fit_member
+from corrocast.training.cross_validation import fit_member
 from tests.support.training import (
     FORECAST,
     RATE,
@@ -85,9 +85,9 @@ def test_a_graph_is_never_given_a_missing_value():
 
 
 NEW_MODEL = """
-from corrocast.models.base import Model
+from corrocast.models.estimator import Model
 from corrocast.models.forms.affine import Affine, least_squares
-from corrocast.datasets.lab_views import Physical
+from corrocast.datasets.lab_preprocessors import Physical
 
 class Twofaced(Affine):
     def predict(self, x):

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from corrocast.models.base import Sample
+from corrocast.models.estimator import Sample
 from corrocast.models.networks import cnn, cnn_lstm, dense, lstm
-from corrocast.models.networks.training import train
+from corrocast.models.networks.fitting import train
 
 FAMILIES = {"dense": dense, "cnn": cnn, "lstm": lstm, "cnn_lstm": cnn_lstm}
 

@@ -9,7 +9,7 @@ from corrocast.domain.history import History
 from corrocast.domain.specimens import Specimens
 from corrocast.inference.predictor import Predictor
 from corrocast.training.job import Job
-from corrocast.training.train import train
+from corrocast.training.model_selection import train
 
 QUICK = ("linear", "log_linear", "damped_level")
 LAST_DAY = date(2025, 3, 1)

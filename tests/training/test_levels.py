@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from corrocast.datasets.lab_views import Physical
+from corrocast.datasets.lab_preprocessors import Physical
 from corrocast.datasets.problem import pose
 from corrocast.domain.specimens import Specimens
 from corrocast.inference.predictor import Predictor
@@ -86,7 +86,7 @@ def test_a_level_that_the_champion_misses_follows_its_coupons_with_a_warning():
 def test_a_model_stored_without_offsets_doubts_the_levels_that_it_lumped(monkeypatch):
     specimens = many_levels(61, 8)
     specimens.rate[:80] *= 3  # so that the baseline loses
-    monkeypatch.setattr("corrocast.datasets.lab_views.net_effects", lambda *given: {})
+    monkeypatch.setattr("corrocast.datasets.lab_preprocessors.net_effects", lambda *given: {})
     outcome = quick_train(RATE, specimens, models=["linear"])
     recipe, view = (json.loads(outcome.files[name]) for name in ("recipe.json", "linear.json"))
     del recipe["levels"], recipe["sparse"], recipe["hourly"], view["state"]["offsets"]

@@ -8,11 +8,11 @@ import pytest
 
 from corrocast.config.variable import Variable
 from corrocast.inference.predictor import Predictor
-from corrocast.models.catalogue import find_models
+from corrocast.models.discovery import find_models
 from corrocast.records.card import Holdout
-from corrocast.training import contest
+from corrocast.training import cross_validation
 from corrocast.training.job import Job, fingerprint
-from corrocast.training.train import train
+from corrocast.training.model_selection import train
 from tests.support.training import (
     FORECAST,
     LAST_DAY,
@@ -110,8 +110,10 @@ def test_the_next_night_refits_each_model_once_and_ends_as_a_first_would(spec, m
     history = make_history(90)
     first = quick_train(spec, history.between(history.first_day, LAST_DAY - DAY))
     afresh = quick_train(spec, history, champion=first.card, memory=first.memory[:-40])
-    fits, fit = [], contest.fit_member
-    monkeypatch.setattr(contest, "fit_member", lambda *given: fits.append(1) or fit(*given))
+    fits, fit = [], cross_validation.fit_member
+    monkeypatch.setattr(
+        cross_validation, "fit_member", lambda *given: fits.append(1) or fit(*given)
+    )
     second = quick_train(spec, history, champion=first.card, memory=first.memory)
     assert len(fits) == len(second.leaderboard) + (spec is FORECAST)  # and its virtual sensor
     assert (second.files, scores(second)) == (afresh.files, scores(afresh))

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from corrocast.datasets.forecast_views import LastRate, LastWeek, Levels
-from corrocast.datasets.lab_views import ByMaterial, Declared, DeWaard, Physical
-from corrocast.datasets.sensor_views import (
+from corrocast.datasets.forecast_preprocessors import LastRate, LastWeek, Levels
+from corrocast.datasets.lab_preprocessors import ByMaterial, Declared, DeWaard, Physical
+from corrocast.datasets.preprocessor import View
+from corrocast.datasets.sensor_preprocessors import (
     Daily,
     Hourly,
     HourlyLagged,
@@ -12,7 +13,6 @@ from corrocast.datasets.sensor_views import (
     HourlyRoots,
     Lagged,
 )
-from corrocast.datasets.view import View
 
 _ALL: list[type[View[Any]]] = [
     *(Declared, ByMaterial, Physical, DeWaard),

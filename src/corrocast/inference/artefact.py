@@ -5,7 +5,7 @@ from typing import Self
 
 from corrocast.inference.intervals import Calibration
 from corrocast.inference.level_checks import LevelChecks
-from corrocast.inference.member import Member, Panel
+from corrocast.inference.pipeline import Member, Panel
 from corrocast.records.card import Record
 
 RECIPE = "recipe.json"

@@ -8,7 +8,7 @@ import numpy as np
 
 from corrocast.datasets.cases import WEEK, Cases, Windows
 from corrocast.datasets.lags import fading_means
-from corrocast.datasets.view import log_rate
+from corrocast.datasets.preprocessor import log_rate
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.history import RATE
 from corrocast.records.card import Record

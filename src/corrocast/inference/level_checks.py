@@ -9,7 +9,7 @@ import numpy as np
 from corrocast.config.spec import ProblemSpec
 from corrocast.datasets.cases import Labelled
 from corrocast.datasets.level_effects import rows_by_level
-from corrocast.datasets.view import log_rate
+from corrocast.datasets.preprocessor import log_rate
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.records.card import Record
 

@@ -9,15 +9,15 @@ import numpy as np
 
 from corrocast.config.spec import HORIZON_DAYS
 from corrocast.datasets.cases import WEEK, Cases, Rows, Windows
-from corrocast.datasets.forecast_views import DEAD_AFTER_DAYS, silent_days
+from corrocast.datasets.forecast_preprocessors import DEAD_AFTER_DAYS, silent_days
 from corrocast.domain.arrays import Floats
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.domain.history import WINDOW_DAYS, History
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.specimens import Factors
 from corrocast.inference.artefact import Artefact
-from corrocast.inference.cautions import Cautions
 from corrocast.inference.doubts import Doubts
+from corrocast.inference.input_checks import Cautions
 from corrocast.inference.intervals import Situation, ends
 from corrocast.records.card import ModelCard
 from corrocast.storage.digests import checksum

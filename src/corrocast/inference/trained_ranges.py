@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corrocast.config.variable import Variable
-from corrocast.datasets.lab_views import POWER_LAWS
+from corrocast.datasets.lab_preprocessors import POWER_LAWS
 from corrocast.domain.arrays import Floats, Mask
 
 # A season sets a circuit a new record every few days. One by less than this share of the range's

@@ -1,7 +1,7 @@
 """How far a well's conditions lie from those that its study tested."""
 
 from corrocast.config.variable import Variable
-from corrocast.datasets.lab_views import POWER_LAWS
+from corrocast.datasets.lab_preprocessors import POWER_LAWS
 from corrocast.records.card import TrainedRange
 
 # Mechanisms change beyond the tests, as when a passive film fails, and no widening by rule covers

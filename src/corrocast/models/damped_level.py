@@ -5,9 +5,9 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from corrocast.config.spec import HORIZON_DAYS
-from corrocast.datasets.forecast_views import LEVEL, WEEKDAY, Levels
+from corrocast.datasets.forecast_preprocessors import LEVEL, WEEKDAY, Levels
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Model, Sample
+from corrocast.models.estimator import Model, Sample
 from corrocast.models.forms.affine import Affine
 
 # The share of the first day's weights in each day's; the rest are the seventh day's.

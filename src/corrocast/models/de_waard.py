@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from corrocast.datasets.lab_views import DeWaard
-from corrocast.models.base import Fitted, Model, Sample
+from corrocast.datasets.lab_preprocessors import DeWaard
+from corrocast.models.estimator import Fitted, Model, Sample
 from corrocast.models.forms.affine import least_squares
 
 

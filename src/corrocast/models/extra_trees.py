@@ -2,9 +2,9 @@
 
 from sklearn.ensemble import ExtraTreesRegressor
 
-from corrocast.datasets.lab_views import Physical
-from corrocast.datasets.sensor_views import Lagged
-from corrocast.models.base import Fitted, Model, Sample
+from corrocast.datasets.lab_preprocessors import Physical
+from corrocast.datasets.sensor_preprocessors import Lagged
+from corrocast.models.estimator import Fitted, Model, Sample
 from corrocast.models.forms.forest import grow
 
 

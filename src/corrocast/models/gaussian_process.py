@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from corrocast.datasets.lab_views import Physical
-from corrocast.datasets.sensor_views import Lagged
-from corrocast.models.base import Model
-from corrocast.models.forms.process import regress
+from corrocast.datasets.lab_preprocessors import Physical
+from corrocast.datasets.sensor_preprocessors import Lagged
+from corrocast.models.estimator import Model
+from corrocast.models.forms.bayesian import regress
 
 MODEL = Model(partial(regress, curved=True), {"sensor": Lagged, "rate": Physical})

@@ -1,7 +1,7 @@
 """Boosted trees on each hour's readings and their fading past, averaged to the day."""
 
-from corrocast.datasets.sensor_views import HourlyRecent
-from corrocast.models.base import Fitted, Model, Sample
+from corrocast.datasets.sensor_preprocessors import HourlyRecent
+from corrocast.models.estimator import Fitted, Model, Sample
 from corrocast.models.forms.boosted import boost, matrix
 
 MOST_ROWS = 16_000

@@ -2,8 +2,8 @@
 
 from sklearn.ensemble import ExtraTreesRegressor
 
-from corrocast.datasets.sensor_views import Hourly
-from corrocast.models.base import Fitted, Model, Sample
+from corrocast.datasets.sensor_preprocessors import Hourly
+from corrocast.models.estimator import Fitted, Model, Sample
 from corrocast.models.forms.forest import grow
 
 MOST_ROWS = 8000

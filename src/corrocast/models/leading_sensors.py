@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from corrocast.datasets.forecast_views import LEAD, Levels
+from corrocast.datasets.forecast_preprocessors import LEAD, Levels
 from corrocast.domain.arrays import Floats
 from corrocast.models import damped_level
-from corrocast.models.base import Fitted, Inputs, Model, Sample
+from corrocast.models.estimator import Fitted, Inputs, Model, Sample
 from corrocast.models.forms.affine import Affine, least_squares
 
 PENALTIES = (1e9, 3000.0, 1000.0, 300.0, 100.0)  # the first leaves the levels as they are

@@ -1,8 +1,8 @@
 """Ordinary least squares on the inputs as declared."""
 
-from corrocast.datasets.lab_views import Declared
-from corrocast.datasets.sensor_views import Daily
-from corrocast.models.base import Fitted, Model, Sample
+from corrocast.datasets.lab_preprocessors import Declared
+from corrocast.datasets.sensor_preprocessors import Daily
+from corrocast.models.estimator import Fitted, Model, Sample
 from corrocast.models.forms.affine import least_squares
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from corrocast.datasets.lab_views import ByMaterial
-from corrocast.datasets.sensor_views import Daily
-from corrocast.models.base import Fitted, Model, Sample
+from corrocast.datasets.lab_preprocessors import ByMaterial
+from corrocast.datasets.sensor_preprocessors import Daily
+from corrocast.models.estimator import Fitted, Model, Sample
 from corrocast.models.forms.affine import Affine
 
 

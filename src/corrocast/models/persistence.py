@@ -3,8 +3,8 @@
 import numpy as np
 
 from corrocast.config.spec import HORIZON_DAYS
-from corrocast.datasets.forecast_views import LastRate
-from corrocast.models.base import Fitted, Model, Sample
+from corrocast.datasets.forecast_preprocessors import LastRate
+from corrocast.models.estimator import Fitted, Model, Sample
 from corrocast.models.forms.affine import Affine
 
 

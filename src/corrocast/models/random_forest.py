@@ -2,8 +2,8 @@
 
 from sklearn.ensemble import RandomForestRegressor
 
-from corrocast.datasets.lab_views import Declared
-from corrocast.models.base import Fitted, Model, Sample
+from corrocast.datasets.lab_preprocessors import Declared
+from corrocast.models.estimator import Fitted, Model, Sample
 from corrocast.models.forms.forest import grow
 
 

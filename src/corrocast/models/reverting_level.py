@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import nnls
 
 from corrocast.config.spec import HORIZON_DAYS
-from corrocast.datasets.forecast_views import Levels
+from corrocast.datasets.forecast_preprocessors import Levels
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Fitted, Model, Sample
+from corrocast.models.estimator import Fitted, Model, Sample
 from corrocast.models.forms.affine import Affine
 
 KEPT_EACH_DAY = (0.2, 0.4, 0.6, 0.75, 0.85, 0.92, 0.97)

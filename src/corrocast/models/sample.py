@@ -6,8 +6,8 @@ import numpy as np
 
 from corrocast.config.spec import ProblemSpec
 from corrocast.datasets.cases import Labelled, Windows
-from corrocast.datasets.view import View
-from corrocast.models.base import Sample
+from corrocast.datasets.preprocessor import View
+from corrocast.models.estimator import Sample
 
 
 def sample_of(spec: ProblemSpec, view: View[Any], train: Labelled) -> Sample:

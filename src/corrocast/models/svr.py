@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.svm import SVR
 
-from corrocast.datasets.lab_views import Declared
+from corrocast.datasets.lab_preprocessors import Declared
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Fitted, Inputs, Model, Sample
+from corrocast.models.estimator import Fitted, Inputs, Model, Sample
 from corrocast.models.forms.affine import Affine
 from corrocast.models.forms.radial import Radial
 

@@ -7,9 +7,9 @@ import numpy as np
 import optuna
 from optuna.distributions import FloatDistribution, IntDistribution
 
-from corrocast.datasets.lab_views import Declared
-from corrocast.datasets.sensor_views import Daily
-from corrocast.models.base import Fitted, Model, Sample
+from corrocast.datasets.lab_preprocessors import Declared
+from corrocast.datasets.sensor_preprocessors import Daily
+from corrocast.models.estimator import Fitted, Model, Sample
 from corrocast.models.forms.boosted import Boosted, boost, matrix
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)

@@ -6,12 +6,12 @@ import numpy as np
 
 from corrocast.datasets.cases import Cases, Windows, spread_out
 from corrocast.datasets.lags import held
+from corrocast.datasets.preprocessor import least_values
 from corrocast.datasets.problem import Problem
-from corrocast.datasets.view import least_values
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import RATE
 from corrocast.records.card import Curve, TrainedRange
-from corrocast.training.leaderboard import Leaderboard
+from corrocast.training.out_of_fold import Leaderboard
 
 SHUFFLED_ROWS, SHUFFLED_DAYS = 400, 40  # of each fold
 CURVE_POINTS, CURVE_CASES = 9, 24

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from corrocast.datasets.view import log_rate
+from corrocast.datasets.preprocessor import log_rate
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.records.card import Score
 

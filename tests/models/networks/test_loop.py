@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from corrocast.models.networks import cnn, dense
 from corrocast.models.networks.build import build
-from corrocast.models.networks.loop import CHUNK, loop_for
-from corrocast.models.networks.recipe import Network, Schedule, layer, weighted
-from corrocast.models.networks.training import held_out, train
+from corrocast.models.networks.compiled_loop import CHUNK, loop_for
+from corrocast.models.networks.fitting import held_out, train
+from corrocast.models.networks.plan import Network, Schedule, layer, weighted
 from tests.support.networks import briefly, table, windows
 
 EVERY_KIND = (

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from corrocast.models.networks.build import build
-from corrocast.models.networks.recipe import Schedule
+from corrocast.models.networks.plan import Schedule
 from tests.support.networks import FAMILIES, briefly, error, sample_for, table, windows
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Inputs
+from corrocast.models.estimator import Inputs
 from corrocast.models.graph import INPUT, Graph
 
 

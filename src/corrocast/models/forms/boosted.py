@@ -8,7 +8,7 @@ import numpy as np
 import xgboost
 
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Inputs, Sample
+from corrocast.models.estimator import Inputs, Sample
 from corrocast.models.forms.trees import Tree, export_trees
 
 

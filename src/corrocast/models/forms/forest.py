@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Inputs, Sample
+from corrocast.models.estimator import Inputs, Sample
 from corrocast.models.forms.trees import Tree, export_trees
 
 MOST_ROWS = 12_000

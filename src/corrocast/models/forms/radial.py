@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Inputs
+from corrocast.models.estimator import Inputs
 from corrocast.models.forms.affine import Affine
 from corrocast.models.graph import INPUT, Graph
 

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from corrocast.models.networks.recipe import Layer, Network
+from corrocast.models.networks.plan import Layer, Network
 
 
 class ProductConv1D(keras.layers.Conv1D):  # type: ignore[misc]

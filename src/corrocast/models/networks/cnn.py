@@ -1,9 +1,9 @@
 """The cooling-water paper's convolutional forecaster."""
 
-from corrocast.models.base import Fitted, Sample
-from corrocast.models.networks.recipe import Recipe, layer, weighted
-from corrocast.models.networks.training import train
-from corrocast.models.networks.windows import forecaster
+from corrocast.models.estimator import Fitted, Sample
+from corrocast.models.networks.fitting import train
+from corrocast.models.networks.forecasters import forecaster
+from corrocast.models.networks.plan import Recipe, layer, weighted
 
 # Tables 6 and 7 up to their dense layers. Each kernel spans the days that are kept.
 PUBLISHED = {

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from corrocast.models.base import Fitted, Sample
+from corrocast.models.estimator import Fitted, Sample
+from corrocast.models.networks.fitting import train
+from corrocast.models.networks.plan import Layer, Network, Recipe, Schedule, layer, weighted
 from corrocast.models.networks.readout import of_rate, spread
-from corrocast.models.networks.recipe import Layer, Network, Recipe, Schedule, layer, weighted
 from corrocast.models.networks.sizing import sized_for_rows
-from corrocast.models.networks.training import train
 
 L2, DROPOUT = 0.001, layer("Dropout", rate=0.3)
 

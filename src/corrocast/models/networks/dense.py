@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from corrocast.models.base import Fitted, Sample
+from corrocast.models.estimator import Fitted, Sample
+from corrocast.models.networks.fitting import train
+from corrocast.models.networks.plan import Network, Recipe, Schedule, layer, weighted
 from corrocast.models.networks.readout import of_rate
-from corrocast.models.networks.recipe import Network, Recipe, Schedule, layer, weighted
 from corrocast.models.networks.sizing import sized_for_rows
-from corrocast.models.networks.training import train
 
 # Layers and batch sizes of Tables 4 and 5. The latter prints 7 first units and 10 outputs of them.
 PUBLISHED = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Inputs
+from corrocast.models.estimator import Inputs
 
 FARTHEST = 1e4  # standard deviations; inputs stop here, so that float32 cannot overflow
 REACH = float(np.log(1e4))  # no answer lies further than this outside the measured log rates

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from corrocast.models.base import Sample
+from corrocast.models.estimator import Sample
+from corrocast.models.networks.plan import Layer, Network, Recipe, Schedule
 from corrocast.models.networks.readout import Readout, of_log_rate, spread
-from corrocast.models.networks.recipe import Layer, Network, Recipe, Schedule
 
 FEWEST_STEPS, MOST_STEPS = 300, 3000
 

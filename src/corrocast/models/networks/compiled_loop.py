@@ -13,9 +13,9 @@ import numpy as np
 import tensorflow as tf
 
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Inputs
+from corrocast.models.estimator import Inputs
 from corrocast.models.networks.build import build
-from corrocast.models.networks.recipe import Network
+from corrocast.models.networks.plan import Network
 
 CHUNK = 64  # steps in one call
 BETAS, EPSILON = (0.9, 0.999), 1e-7  # Adam's, as in Keras

@@ -8,7 +8,7 @@ import numpy as np
 from corrocast.config.spec import HORIZON_DAYS, ProblemSpec
 from corrocast.datasets.cases import WEEK, Labelled, Windows
 from corrocast.datasets.lags import fading_means, fading_medians, held, medians
-from corrocast.datasets.view import Lesson, View, log_rate, rate_floor
+from corrocast.datasets.preprocessor import Lesson, View, log_rate, rate_floor
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.history import WINDOW_DAYS
 

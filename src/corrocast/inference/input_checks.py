@@ -7,7 +7,7 @@ import numpy as np
 from corrocast.config.source import folded
 from corrocast.config.strict import suggest
 from corrocast.datasets.cases import Windows
-from corrocast.datasets.lab_views import Declared
+from corrocast.datasets.lab_preprocessors import Declared
 from corrocast.datasets.lags import fading_means, held
 from corrocast.datasets.level_effects import rows_by_level
 from corrocast.domain.arrays import Floats, Ints, Mask, Texts

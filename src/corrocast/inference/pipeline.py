@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from corrocast.datasets.cases import WEEK, Cases, Windows
 from corrocast.datasets.lags import fading_means, held
-from corrocast.datasets.view import View, log_rate
+from corrocast.datasets.preprocessor import View, log_rate
 from corrocast.datasets.views import VIEWS
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import WINDOW_DAYS

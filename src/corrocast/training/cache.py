@@ -9,7 +9,7 @@ from typing import Self
 
 from pydantic import JsonValue
 
-from corrocast.inference.member import Member
+from corrocast.inference.pipeline import Member
 
 NOTES = "notes"
 

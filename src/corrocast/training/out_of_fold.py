@@ -7,11 +7,11 @@ import numpy as np
 
 from corrocast.datasets.cases import Cases, Windows, spread_out
 from corrocast.datasets.level_effects import rows_by_level
+from corrocast.datasets.preprocessor import log_rate, rate_floor
 from corrocast.datasets.problem import Problem
-from corrocast.datasets.view import log_rate, rate_floor
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.inference.intervals import Calibration, Situation, calibrate, ends
-from corrocast.inference.member import Panel
+from corrocast.inference.pipeline import Panel
 from corrocast.records.card import Entry, Holdout, Score
 from corrocast.training.blend import BLEND, blend_weights
 from corrocast.training.scores import (

@@ -10,8 +10,8 @@ import numpy as np
 from corrocast.config.spec import ProblemSpec
 from corrocast.datasets.cases import Labelled, Rows
 from corrocast.datasets.level_effects import Effects, net_effects, rows_by_level, with_untested
+from corrocast.datasets.preprocessor import Lesson, View, log_rate
 from corrocast.datasets.scaler import lopsided
-from corrocast.datasets.view import Lesson, View, log_rate
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.units import conversion
 from corrocast.physics import co2

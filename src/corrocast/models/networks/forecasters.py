@@ -3,9 +3,9 @@
 import numpy as np
 
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Sample
+from corrocast.models.estimator import Sample
+from corrocast.models.networks.plan import Layer, Network, Recipe, Schedule, layer, weighted
 from corrocast.models.networks.readout import of_log_rate, spread
-from corrocast.models.networks.recipe import Layer, Network, Recipe, Schedule, layer, weighted
 from corrocast.models.networks.sizing import sized
 
 # Batch size and schedule, which the paper gives its CNN and its LSTM alike.

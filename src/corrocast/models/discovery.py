@@ -5,7 +5,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 import corrocast.models
-from corrocast.models.base import Model
+from corrocast.models.estimator import Model
 
 
 def find_models(names: Iterable[str] | None = None) -> dict[str, Model]:

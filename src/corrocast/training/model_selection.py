@@ -10,17 +10,18 @@ import numpy as np
 
 from corrocast import __version__
 from corrocast.datasets.cases import Windows
-from corrocast.datasets.forecast_views import silent_days
+from corrocast.datasets.forecast_preprocessors import silent_days
 from corrocast.datasets.problem import pose
 from corrocast.domain.errors import CorrocastError
 from corrocast.domain.history import RATE
 from corrocast.inference.artefact import Artefact, Recipe
 from corrocast.inference.level_checks import check_levels
-from corrocast.models.catalogue import find_models
+from corrocast.models.discovery import find_models
 from corrocast.records.card import Entry, ModelCard
 from corrocast.storage.digests import checksum
 from corrocast.training.blend import BLEND
-from corrocast.training.contest import Contest
+from corrocast.training.cache import Memory
+from corrocast.training.cross_validation import Contest
 from corrocast.training.drivers import (
     hourly_ranges,
     response_curves,
@@ -29,8 +30,7 @@ from corrocast.training.drivers import (
     trained_ranges,
 )
 from corrocast.training.job import Job, Outcome, fingerprint
-from corrocast.training.leaderboard import Leaderboard
-from corrocast.training.memory import Memory
+from corrocast.training.out_of_fold import Leaderboard
 from corrocast.training.promotion import Incumbent, decide
 
 

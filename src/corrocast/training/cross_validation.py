@@ -16,12 +16,12 @@ from corrocast.datasets.cases import Labelled, spread_out
 from corrocast.datasets.problem import Problem
 from corrocast.domain.arrays import Floats
 from corrocast.inference.artefact import VIRTUAL_SENSOR
-from corrocast.inference.member import Member, Panel
+from corrocast.inference.pipeline import Member, Panel
 from corrocast.models import gaussian_process
-from corrocast.models.base import Model
+from corrocast.models.estimator import Model
 from corrocast.models.sample import sample_of
+from corrocast.training.cache import Memory
 from corrocast.training.job import data_key
-from corrocast.training.memory import Memory
 
 EXPORT_TOLERANCE = 1e-3  # in ln(rate)
 MOST_THREADS = 4

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import JsonValue
 
 from corrocast.config.spec import ProblemKind
-from corrocast.datasets.view import View
+from corrocast.datasets.preprocessor import View
 from corrocast.domain.arrays import Floats, Ints, Mask
 
 Inputs = NDArray[np.float32]

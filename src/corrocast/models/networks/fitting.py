@@ -7,13 +7,13 @@ import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.errors import InvalidInput
-from corrocast.models.base import Inputs, Sample
-from corrocast.models.networks.export import to_onnx
+from corrocast.models.estimator import Inputs, Sample
+from corrocast.models.networks.onnx_layers import to_onnx
+from corrocast.models.networks.plan import HELD_OUT, Recipe, Schedule
 from corrocast.models.networks.readout import FARTHEST, Readout
-from corrocast.models.networks.recipe import HELD_OUT, Recipe, Schedule
 
 if TYPE_CHECKING:
-    from corrocast.models.networks.loop import Loop, Weights
+    from corrocast.models.networks.compiled_loop import Loop, Weights
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def held_out(group: Ints) -> Mask:
 
 
 def train(recipe: Recipe, sample: Sample) -> Trained:
-    from corrocast.models.networks.loop import loop_for
+    from corrocast.models.networks.compiled_loop import loop_for
 
     loop, schedule = loop_for(recipe.network), recipe.schedule
     measured = np.isfinite(recipe.targets).reshape(len(sample.x), -1).any(axis=1)

@@ -9,7 +9,7 @@ import numpy as np
 from corrocast.config.spec import ProblemSpec
 from corrocast.datasets.cases import Labelled, Windows
 from corrocast.datasets.lags import fading_means, held
-from corrocast.datasets.view import Lesson, View, log_rate
+from corrocast.datasets.preprocessor import Lesson, View, log_rate
 from corrocast.domain.arrays import Floats, Mask
 
 HALF_LIVES_DAYS = (1.0, 3.0, 9.0)

@@ -12,7 +12,7 @@ from scipy.linalg import cho_factor, cho_solve, cholesky, lapack, solve_triangul
 from scipy.optimize import minimize
 
 from corrocast.domain.arrays import Floats
-from corrocast.models.base import Fitted, Sample
+from corrocast.models.estimator import Fitted, Sample
 from corrocast.models.forms.affine import Affine
 from corrocast.models.forms.radial import Radial, matern, squared_distances
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from corrocast.models.base import Inputs
+from corrocast.models.estimator import Inputs
 from corrocast.models.graph import INPUT, Graph
+from corrocast.models.networks.plan import Network
 from corrocast.models.networks.readout import FARTHEST, Readout
-from corrocast.models.networks.recipe import Network
 
 SWAP = [0, 2, 1]  # Keras has (rows, steps, channels), and ONNX (rows, channels, steps)
 PADDING = {"same": "SAME_UPPER", "valid": "VALID"}
