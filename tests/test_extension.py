@@ -13,12 +13,12 @@ import pytest
 import corrocast.models
 from corrocast.config.site import load_site
 from corrocast.expectations.validation import validate
-from corrocast.features.materialize import Features
+from corrocast.features.materialize import materialize
 from corrocast.flows.train import plan, settle
-from corrocast.models.catalogue import find_models
+from corrocast.models.discovery import find_models
 from corrocast.sources.inbox import ingest
 from corrocast.storage.layout import Layout
-from corrocast.training.train import train
+from corrocast.training.model_selection import train
 from tests.support.service import InProcess, ask, readings, write_csv
 
 SITE_TOML = """
@@ -47,9 +47,9 @@ STEELS = {"P110": 2.0, "P110-9Cr": 0.1, "Duplex": 0.004}
 MODEL_FILE = '''
 """Least squares without the slopes of numbers: a level for each material."""
 
-from corrocast.models.base import Model
+from corrocast.models.estimator import Model
 from corrocast.models.forms.affine import least_squares
-from corrocast.datasets.lab_views import Declared
+from corrocast.datasets.lab_preprocessors import Declared
 
 
 def fit(sample):
@@ -66,10 +66,11 @@ def night(layout, *subjects, models=("linear",)):
     deliveries = ingest(site, layout)
     for subject in subjects:
         screenings[subject] = validate(site, layout, subject, AS_OF, deliveries)
-        features = Features(site, layout, subject)
-        features.materialize(screenings[subject].fingerprint)
+        revision = materialize(site, layout, subject, screenings[subject].fingerprint)
         for name, spec in site.problems.items():
-            if spec.subject == subject and (job := plan(layout, spec, features, AS_OF, False)):
+            if spec.subject == subject and (
+                job := plan(site, layout, name, revision, AS_OF, False)
+            ):
                 outcome = train(job, models)
                 assert settle(layout, outcome)
                 cards[name] = outcome.card
