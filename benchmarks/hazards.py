@@ -31,7 +31,7 @@ from corrocast.domain.verdict import Verdict
 from corrocast.inference.predictor import Predictor
 from corrocast.screening.as_read import history_as_read
 from corrocast.screening.features import build_history, flags_of, history_of
-from corrocast.screening.trace import trace_circuit
+from corrocast.screening.rules import circuit_rules
 from corrocast.training.job import Job
 from corrocast.training.model_selection import train
 
@@ -52,9 +52,9 @@ def champions_for(plant: Plant, seed: int) -> Champions:
 
 def verdict_on(plant: Plant, night: int, champions: Champions, alert: Alert | None) -> Verdict:
     circuit, as_of = plant.circuit, FIRST_DAY + timedelta(night)
-    traces = trace_circuit(circuit, ZONE, plant.readings(night))
-    history = history_of(traces, flags := flags_of(traces))
-    record = probe_record(circuit, history, history_as_read(traces, flags, history), as_of)
+    sensors = circuit_rules(circuit, ZONE, plant.readings(night))
+    history = history_of(sensors, flags := flags_of(sensors))
+    record = probe_record(circuit, history, history_as_read(sensors, flags, history), as_of)
     estimated = forecast = None
     if champions:
         days = history.select(champions["sensor"].card.spec.input_units).days_with_values[-40:]

@@ -10,7 +10,7 @@ from great_expectations.expectations import (
 )
 from great_expectations.expectations.expectation import BatchExpectation
 
-from corrocast.screening.checks import Check
+from corrocast.screening.limits import Check
 
 # GX rebuilds an expectation from its JSON before it runs it, so a function cannot travel in one.
 RUNNING: ContextVar[dict[str, Check]] = ContextVar("running")

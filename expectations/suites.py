@@ -17,7 +17,7 @@ from pydantic import JsonValue
 from corrocast.domain.arrays import Ints
 from corrocast.domain.errors import CorrocastError
 from corrocast.expectations.rules import RUNNING, expectation_for
-from corrocast.screening.checks import Check
+from corrocast.screening.limits import Check
 
 _EVERY_INDEX = {
     "result_format": "COMPLETE",

@@ -12,12 +12,12 @@ from corrocast.records.screening import Delivery, Screening
 from corrocast.screening import lab_rules, resume
 from corrocast.screening.as_read import history_as_read
 from corrocast.screening.clock import end_of, instant, local, month_of
+from corrocast.screening.episodes import LOOK_BACK
 from corrocast.screening.features import history_of, without_strays
 from corrocast.screening.feeds import Feeds
 from corrocast.screening.findings import findings, profile, tally
 from corrocast.screening.months import month_edges, month_name, summarise
-from corrocast.screening.series import LOOK_BACK
-from corrocast.screening.trace import Trace, trace_circuit
+from corrocast.screening.rules import SensorRules, circuit_rules
 from corrocast.sources.stored import load_lab_rows, load_readings, revisions, study_revision
 from corrocast.storage import screenings as stored
 from corrocast.storage.derived import take_inventory
@@ -121,37 +121,39 @@ def _screen_from(site: Site, layout: Layout, name: str, memo: Memo, change: int,
     earlier = load_history(layout, name) if change > -EVER else None
     since = resume.resume_at(change, earlier, zone)
     start = instant(month_of(since - LOOK_BACK, zone), zone) if since > -EVER else None
-    traces, waiting = _traces(site, layout, name, memo, start, since, end)
+    sensors, waiting = _traces(site, layout, name, memo, start, since, end)
     validator = _validator(name, {"readings_from": local(start, zone).isoformat()} if start else {})
     flags = {
-        key: trace.flags(validator.validate(key, trace.value, trace.checks()))
-        for key, trace in traces.items()
+        key: sensor.flags(validator.validate(key, sensor.value, sensor.checks()))
+        for key, sensor in sensors.items()
     }
-    episodes = {key: trace.episodes for key, trace in traces.items()}
+    episodes = {key: sensor.episodes for key, sensor in sensors.items()}
     if (retracted := resume.first_retraction(memo, episodes, since)) is not None:
         return _screen_from(site, layout, name, memo, retracted, end)
     if earlier is None or since == -EVER:
-        history, first_month = history_of(traces, flags), ""
-        as_read = history_as_read(traces, flags, history)
-    elif later := history_of(traces, flags, local(since, zone).date()):
+        history, first_month = history_of(sensors, flags), ""
+        as_read = history_as_read(sensors, flags, history)
+    elif later := history_of(sensors, flags, local(since, zone).date()):
         history, first_month = resume.spliced(earlier, later), month_name(later.first_day)
         read_earlier = load_history(layout, name, as_read=True)
         assert read_earlier is not None
-        as_read = resume.spliced(read_earlier, history_as_read(traces, flags, later))
+        as_read = resume.spliced(read_earlier, history_as_read(sensors, flags, later))
     else:  # the history now ends before the months that were screened
         return _screen_from(site, layout, name, memo, -EVER, end)
     history = without_strays(history)
     as_read = as_read.between(history.first_day, history.last_day)
     months = {month: sensors for month, sensors in memo.months.items() if month < first_month}
-    months |= summarise(traces, flags, since)
+    months |= summarise(sensors, flags, since)
 
     stored.save_memo(layout, name, memo.model_copy(update={"unfinished": since}))
     stored.drop_flags(layout, name, first_month)
-    _save_flags(layout, name, traces, flags, since)
+    _save_flags(layout, name, sensors, flags, since)
     save_history(layout, name, history)
     save_history(layout, name, as_read, as_read=True)
-    stored.save_profiles(layout, name, {key: profile(zone, months, history, key) for key in traces})
-    believed = (trace.time[flags[key] != Flag.FUTURE] for key, trace in traces.items())
+    stored.save_profiles(
+        layout, name, {key: profile(zone, months, history, key) for key in sensors}
+    )
+    believed = (sensor.time[flags[key] != Flag.FUTURE] for key, sensor in sensors.items())
     return Memo(
         settings=memo.settings,
         fingerprint=_fingerprint(history),
@@ -165,7 +167,7 @@ def _screen_from(site: Site, layout: Layout, name: str, memo: Memo, change: int,
 
 def _traces(
     site: Site, layout: Layout, name: str, memo: Memo, start: int | None, since: int, end: int
-) -> tuple[dict[str, Trace], int]:
+) -> tuple[dict[str, SensorRules], int]:
     """And the time of the first reading that is after the night's end."""
     readings, waiting = load_readings(site, layout, name, start), EVER
     for key in readings:
@@ -174,14 +176,14 @@ def _traces(
         if start is not None:
             readings[key] = resume.with_previous(readings[key], memo.months, key, start)
     circuit = site.circuits[name]
-    return trace_circuit(circuit, site.zone, readings, EVER, memo.episodes, since), waiting
+    return circuit_rules(circuit, site.zone, readings, EVER, memo.episodes, since), waiting
 
 
 def _save_flags(
-    layout: Layout, name: str, traces: dict[str, Trace], flags: dict[str, Flags], since: int
+    layout: Layout, name: str, sensors: dict[str, SensorRules], flags: dict[str, Flags], since: int
 ) -> None:
-    flagged = {key: (traces[key].readings.take(f != 0), f[f != 0]) for key, f in flags.items()}
-    for month, edges in month_edges(traces, since):
+    flagged = {key: (sensors[key].readings.take(f != 0), f[f != 0]) for key, f in flags.items()}
+    for month, edges in month_edges(sensors, since):
         parts = {}
         for key, (readings, its_flags) in flagged.items():
             inside = slice(*readings.time.searchsorted(edges[[0, -1]]))

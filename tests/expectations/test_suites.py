@@ -3,7 +3,7 @@ import pytest
 
 from corrocast.domain.errors import CorrocastError
 from corrocast.expectations.suites import Validator
-from corrocast.screening.checks import Check
+from corrocast.screening.limits import Check
 
 
 def broken():

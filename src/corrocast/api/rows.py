@@ -14,8 +14,8 @@ from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.errors import InvalidInput
 from corrocast.domain.readings import DAY_MS, Readings
 from corrocast.domain.specimens import Factors
-from corrocast.screening.checks import LARGEST
-from corrocast.screening.trace import FIRST_STAMP
+from corrocast.screening.limits import LARGEST
+from corrocast.screening.rules import FIRST_STAMP
 
 Rows = Sequence[Mapping[str, Any]]
 

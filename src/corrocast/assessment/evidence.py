@@ -15,7 +15,7 @@ from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.history import RATE, History
 from corrocast.domain.predictions import Predictions
 from corrocast.screening.clock import local
-from corrocast.screening.trace import ruled_periods
+from corrocast.screening.rules import ruled_periods
 
 Days = tuple[date, date]  # Both ends are included.
 

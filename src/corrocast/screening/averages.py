@@ -8,15 +8,15 @@ from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.history import History
 from corrocast.domain.readings import EVER, LAST_KEPT, Flags
 from corrocast.screening.clock import hour_edges
+from corrocast.screening.episodes import NOWHERE
 from corrocast.screening.rhythm import DAILY, HOLD, before_pauses
-from corrocast.screening.series import NOWHERE
-from corrocast.screening.trace import Trace
+from corrocast.screening.rules import SensorRules
 
 
-def _holds(trace: Trace) -> tuple[Ints, Ints]:
+def _holds(sensor: SensorRules) -> tuple[Ints, Ints]:
     """When each reading's hold ends, and which readings are taken daily or less often."""
-    time = trace.time
-    if trace.is_state:
+    time = sensor.time
+    if sensor.is_state:
         return np.append(time[1:], EVER), NOWHERE
     end = time + HOLD
     places, spacing = before_pauses(time)
@@ -56,46 +56,48 @@ def _days_with(time: Ints, midnights: Ints) -> Mask:
     return first[1:] > first[:-1]
 
 
-def average(traces: dict[str, Trace], flags: dict[str, Flags], first: date, days: int) -> History:
+def average(
+    sensors: dict[str, SensorRules], flags: dict[str, Flags], first: date, days: int
+) -> History:
     """Gives the means of the readings that screening kept."""
-    kept = {key: np.where(flags[key] <= LAST_KEPT, traces[key].value, np.nan) for key in traces}
-    return average_of(traces, kept, first, days)
+    kept = {key: np.where(flags[key] <= LAST_KEPT, sensors[key].value, np.nan) for key in sensors}
+    return average_of(sensors, kept, first, days)
 
 
 def average_of(
-    traces: dict[str, Trace], values: dict[str, Floats], first: date, days: int
+    sensors: dict[str, SensorRules], values: dict[str, Floats], first: date, days: int
 ) -> History:
     """`values` has one for each reading, which is NaN where the reading does not count."""
-    edges = hour_edges(next(iter(traces.values())).zone, first, days)
+    edges = hour_edges(next(iter(sensors.values())).zone, first, days)
     midnights = edges[::24]
-    total, held = np.zeros((2, len(traces), days * 24))
-    sampled = np.zeros((len(traces), days), bool)  # the day has a sparse reading of its own
-    for place, (key, trace) in enumerate(traces.items()):
-        if not len(start := trace.time):
+    total, held = np.zeros((2, len(sensors), days * 24))
+    sampled = np.zeros((len(sensors), days), bool)  # the day has a sparse reading of its own
+    for place, (key, sensor) in enumerate(sensors.items()):
+        if not len(start := sensor.time):
             continue
-        value, (end, sparse) = values[key], _holds(trace)
+        value, (end, sparse) = values[key], _holds(sensor)
         kept = np.isfinite(value)
         if len(sparse):
             sampled[place] = _days_with(start[sparse[kept[sparse]]], midnights)
-        if trace.is_probe and len(sparse):
+        if sensor.is_probe and len(sparse):
             start = _own_days(start, end, sparse, midnights)
         if np.count_nonzero(kept) < len(kept):
             value, end = np.where(kept, value, 0), np.where(kept, end, start)
         total[place], held[place] = _integrate(start, end, value, edges)
-        if trace.is_probe:  # a label is never filled in
-            held[place].reshape(days, 24)[~_days_with(trace.time[kept], midnights)] = 0
+        if sensor.is_probe:  # a label is never filled in
+            held[place].reshape(days, 24)[~_days_with(sensor.time[kept], midnights)] = 0
 
-    total, held = total.reshape(len(traces), days, 24), held.reshape(len(traces), days, 24)
-    if states := [place for place, trace in enumerate(traces.values()) if trace.is_state]:
+    total, held = total.reshape(len(sensors), days, 24), held.reshape(len(sensors), days, 24)
+    if states := [place for place, sensor in enumerate(sensors.values()) if sensor.is_state]:
         # A state holds without end, which must not pass for a day of data when the feed is silent.
-        heard = np.any([_days_with(trace.time, midnights) for trace in traces.values()], axis=0)
+        heard = np.any([_days_with(sensor.time, midnights) for sensor in sensors.values()], axis=0)
         held[states] *= heard[:, None]
     covered = held.sum(axis=2)
     covered[(2 * covered < midnights[1:] - midnights[:-1]) & ~sampled | (covered == 0)] = np.nan
     held[held == 0] = np.nan
     return History(
         first,
-        {key: trace.variable.unit for key, trace in traces.items()},
+        {key: sensor.variable.unit for key, sensor in sensors.items()},
         np.ascontiguousarray((total.sum(axis=2) / covered).T),
         np.ascontiguousarray((total / held).transpose(1, 2, 0)),
     )

@@ -3,7 +3,7 @@
 from math import log2
 
 from corrocast.domain.readings import DAY_MS, HOUR_MS
-from corrocast.screening.series import Period, Series, ranked
+from corrocast.screening.episodes import Period, Subset, ranked
 
 _BLOCK = 6 * HOUR_MS
 _LONGEST = 10 * DAY_MS
@@ -11,7 +11,7 @@ _UNMEASURED = 3 * DAY_MS  # when there are too few readings to follow the decay
 _DISTURBED, _RECOVERED = 0.2, 0.05  # excess over the level before, as a share of it
 
 
-def _recovery(series: Series, start: int, end: int) -> int:
+def _recovery(series: Subset, start: int, end: int) -> int:
     """The excess decays exponentially, so its half-life tells when it is lost in the noise."""
     time, value, _ = series
     before = value[series.at(start - 3 * DAY_MS) : series.at(start)]
@@ -39,5 +39,5 @@ def _recovery(series: Series, start: int, end: int) -> int:
     return _LONGEST
 
 
-def recovering(series: Series, cleanings: list[Period]) -> list[Period]:
+def recovering(series: Subset, cleanings: list[Period]) -> list[Period]:
     return [(start, end + _recovery(series, start, end)) for start, end in cleanings]

@@ -6,7 +6,7 @@ from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS
 from corrocast.records.memo import Episode
 from corrocast.screening.cumulative import MetalLoss
-from corrocast.screening.series import Series, carried, during, periods, ranked, where
+from corrocast.screening.episodes import Subset, carried, during, periods, ranked, where
 
 _FALL = 8  # Better dosing lowers a rate a few times, and a dead probe reads far less than that.
 _REMEMBERED = 60 * DAY_MS  # The end of an excursion of some weeks must not pass for a collapse.
@@ -18,7 +18,7 @@ _RESOLVED_STEPS = 4  # A cumulative probe that makes fewer steps a day may well 
 _REVIVED = 2  # The probe must climb this far over the mark, or noise would end the episode.
 
 
-def _daily_medians(series: Series) -> tuple[Ints, Floats]:
+def _daily_medians(series: Subset) -> tuple[Ints, Floats]:
     """Gives the start of each UTC day that has readings, and their median."""
     day = series.time // DAY_MS
     bounds = where(np.concatenate(([True], day[1:] != day[:-1], [True])))
@@ -26,7 +26,7 @@ def _daily_medians(series: Series) -> tuple[Ints, Floats]:
     return day[bounds[:-1]] * DAY_MS, by_day[(bounds[:-1] + bounds[1:] - 1) // 2]
 
 
-def _run_around(series: Series, day: int, inside: Mask) -> int:
+def _run_around(series: Subset, day: int, inside: Mask) -> int:
     """Gives the start of the run of readings that holds the day's last one to be `inside`."""
     first, stop = series.at(day - DAY_MS), series.at(day + DAY_MS)
     last = first + int(where(inside[first:stop])[-1])
@@ -35,7 +35,7 @@ def _run_around(series: Series, day: int, inside: Mask) -> int:
 
 
 def dead_episodes(
-    series: Series, rests: tuple[float, ...], known: list[Episode], since: int
+    series: Subset, rests: tuple[float, ...], known: list[Episode], since: int
 ) -> list[Episode]:
     """An episode's `level` is the mark under which the probe counts as dead."""
     found = carried(known, since, "dead")
@@ -78,13 +78,13 @@ def dead_episodes(
     return found
 
 
-def creeping(losses: Series) -> list[Episode]:
+def creeping(losses: Subset) -> list[Episode]:
     """A cumulative probe that dies may still creep, and a long window would give that a rate."""
     if not len(time := losses.time):
         return []
     loss, before = MetalLoss.of(time, losses.value), time.searchsorted(time - DAY_MS, "right") - 1
     known = where(before >= loss.born)
     rise, span = (each[known] - each[before[known]] for each in (loss.level, loss.day))
-    found = dead_episodes(Series(time[known], np.maximum(rise / span, 0), known), (), [], -EVER)
+    found = dead_episodes(Subset(time[known], np.maximum(rise / span, 0), known), (), [], -EVER)
     resolution = np.abs(loss.step[loss.step != 0]).min(initial=np.inf)
     return [dead for dead in found if dead.level * _FALL >= _RESOLVED_STEPS * resolution]

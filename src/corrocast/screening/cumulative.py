@@ -6,7 +6,7 @@ import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.readings import DAY_MS
-from corrocast.screening.series import USUAL_SPAN, Series
+from corrocast.screening.episodes import USUAL_SPAN, Subset
 
 _WINDOW_DAYS = (1, 2, 4, 7, 14, 28)
 _REACH = 35 * DAY_MS  # a probe read monthly still has a reading to measure from
@@ -78,7 +78,7 @@ def _wobble(time: Ints, loss: MetalLoss) -> Floats:
     return np.asarray(np.divide(total, seen, out=np.full(len(time), np.inf), where=enough))
 
 
-def loss_per_day(series: Series) -> Floats:
+def loss_per_day(series: Subset) -> Floats:
     """At each reading, over the shortest trailing window whose loss the probe can resolve.
 
     NaN until such a window, or the longest one, lies within the life of the present element.

@@ -5,7 +5,7 @@ import numpy as np
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.readings import DAY_MS, EVER
 from corrocast.records.memo import Episode
-from corrocast.screening.series import USUAL_SPAN, Series, carried, ranked, where
+from corrocast.screening.episodes import USUAL_SPAN, Subset, carried, ranked, where
 
 _FEWEST_A_DAY = 12
 _CALM_DAYS, _WILD_DAYS = 5, 3
@@ -14,7 +14,7 @@ _ROUGH = 0.08  # a step over the sum of its two readings: each differs from the 
 _TIMES_USUAL = 4
 
 
-def _by_day(series: Series) -> tuple[Ints, Floats, Floats]:
+def _by_day(series: Subset) -> tuple[Ints, Floats, Floats]:
     """Each UTC day's start, median step and median relative step."""
     time, value, _ = series
     day = time // DAY_MS
@@ -28,7 +28,7 @@ def _by_day(series: Series) -> tuple[Ints, Floats, Floats]:
     return day[first] * DAY_MS, np.sort(step)[:, 23], np.sort(relative)[:, 23]
 
 
-def _boundary(series: Series, day: int, usual_step: float, *, opening: bool) -> int:
+def _boundary(series: Subset, day: int, usual_step: float, *, opening: bool) -> int:
     """The first or last wild reading lies within a day of where whole days put it."""
     start, stop = series.at(day - DAY_MS), series.at(day + DAY_MS)
     wild = np.abs(np.diff(series.value[start:stop])) > 2 * _TIMES_USUAL * usual_step
@@ -37,7 +37,7 @@ def _boundary(series: Series, day: int, usual_step: float, *, opening: bool) -> 
     return int(series.time[start + (jumps[0] + 1 if opening else jumps[-1] + 2)])
 
 
-def erratic_episodes(series: Series, known: list[Episode], since: int) -> list[Episode]:
+def erratic_episodes(series: Subset, known: list[Episode], since: int) -> list[Episode]:
     found = carried(known, since, "erratic")
     time = series.time
     if not found and (not len(time) or time[-1] - time[0] < _CALM_SPAN + DAY_MS):

@@ -15,7 +15,7 @@ from corrocast.screening.clock import end_of, local
 from corrocast.screening.findings import unit_story
 from corrocast.screening.months import FAULTS, of_sensor
 from corrocast.screening.rhythm import DAILY
-from corrocast.screening.trace import ruled_periods
+from corrocast.screening.rules import ruled_periods
 
 _MISSED_READINGS = 3
 _UNKNOWN_SPACING = 32 * DAY_MS  # a reading alone in its month is monthly at best

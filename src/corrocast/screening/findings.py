@@ -11,11 +11,11 @@ from corrocast.domain.history import History
 from corrocast.domain.readings import Flag
 from corrocast.records.memo import Episode, Months, Spell
 from corrocast.records.screening import Finding, SensorProfile, Tally
-from corrocast.screening.checks import possible_values
 from corrocast.screening.clock import local
+from corrocast.screening.episodes import where
+from corrocast.screening.limits import possible_values
 from corrocast.screening.months import SPELL_BREAK, of_sensor
-from corrocast.screening.series import where
-from corrocast.screening.trace import FIRST_STAMP, ruled_periods
+from corrocast.screening.rules import FIRST_STAMP, ruled_periods
 
 _MOST_MARKS = 300  # per sensor and flag
 _BINS = 30

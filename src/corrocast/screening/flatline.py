@@ -8,10 +8,10 @@ import numpy as np
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS
 from corrocast.records.memo import Episode
-from corrocast.screening.series import (
+from corrocast.screening.episodes import (
     USUAL_SPAN,
     Period,
-    Series,
+    Subset,
     carried,
     periods,
     ranked,
@@ -32,7 +32,7 @@ def run_bounds(value: Floats) -> Ints:
     return where(np.concatenate(([True], value[1:] != value[:-1], [True])))
 
 
-def end_of_run(series: Series, start: int, level: float) -> int:
+def end_of_run(series: Subset, start: int, level: float) -> int:
     """When it moves and does not soon come back: a stuck sensor may twitch."""
     reach = 64
     while start < len(series.time):
@@ -75,7 +75,7 @@ def _chance_of_repeat(past: Floats) -> float:
     return max(float(np.mean(steps == 0)), np.diff(np.unique(past)).min() / (3 * usual))
 
 
-def _cause(series: Series, start: int, stop: int) -> str | None:
+def _cause(series: Subset, start: int, stop: int) -> str | None:
     began, level = series.time[start], series.value[start]
     stop = min(stop, series.at(began + _PROVEN_WITHIN))
     count, lasted = stop - start, series.time[stop - 1] - began
@@ -115,7 +115,7 @@ def _relapse(previous: Episode, began: int, level: float) -> bool:
 
 
 def flat_episodes(
-    series: Series, rests: set[float], known: list[Episode], since: int
+    series: Subset, rests: set[float], known: list[Episode], since: int
 ) -> list[Episode]:
     time, value, _ = series
     found = carried(known, since, "frozen", "railed", "resting")

@@ -11,7 +11,7 @@ from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.readings import DAY_MS, EVER
 from corrocast.records.memo import Episode
 from corrocast.screening.cumulative import MetalLoss, trailing_sum
-from corrocast.screening.series import USUAL_SPAN, Series, carried, during, periods, ranked, where
+from corrocast.screening.episodes import USUAL_SPAN, Subset, carried, during, periods, ranked, where
 
 _SHORTEST, _PROVEN_WITHIN, _PAST = 2 * DAY_MS, 35 * DAY_MS, 60 * DAY_MS
 _TIMES_LONGEST, _FEWEST_WAITS = 4, 4  # a halt outlasts the longest of so many earlier waits
@@ -42,7 +42,7 @@ def _without_twitches(time: Ints, value: Floats) -> Floats:
 class _Probe:
     """A probe's readings, judged at the last one of each day. A `day` is a place among those."""
 
-    def __init__(self, series: Series) -> None:
+    def __init__(self, series: Subset) -> None:
         self.time = time = series.time
         self.value = _without_twitches(time, series.value)
         self.loss = MetalLoss.of(time, self.value)
@@ -171,7 +171,7 @@ class _Probe:
         return bool(crept or (after - after[:1] > _BANDS_TO_LIVE * band).any())
 
 
-def halts(series: Series, known: list[Episode], since: int) -> list[Episode]:
+def halts(series: Subset, known: list[Episode], since: int) -> list[Episode]:
     found = carried(known, since, "frozen", "paused")
     if len(series.time) < 2:
         return found

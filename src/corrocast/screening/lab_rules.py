@@ -17,9 +17,9 @@ from corrocast.domain.arrays import Ints, Texts
 from corrocast.domain.history import RATE
 from corrocast.domain.specimens import LabRows, Specimens
 from corrocast.records.screening import Delivery, Finding, Tally
-from corrocast.screening.checks import LARGEST, Check, outside, possible, possible_values
+from corrocast.screening.episodes import NOWHERE, where
 from corrocast.screening.feeds import barren_alerts, unreadable_alerts
-from corrocast.screening.series import NOWHERE, where
+from corrocast.screening.limits import LARGEST, Check, outside, possible, possible_values
 
 # A high replicate may be real local attack, and to drop it would err on the unsafe side.
 _KEPT = {"censored", "outlier", "text"}

@@ -10,9 +10,9 @@ from corrocast.domain.arrays import Ints
 from corrocast.domain.readings import EVER, HOUR_MS, LAST_KEPT, Flag, Flags
 from corrocast.records.memo import Months, Pulse, SensorMonth, Spell
 from corrocast.screening.clock import midnights, month_of
+from corrocast.screening.episodes import where
 from corrocast.screening.rhythm import usual_spacing
-from corrocast.screening.series import where
-from corrocast.screening.trace import FIRST_STAMP, Trace
+from corrocast.screening.rules import FIRST_STAMP, SensorRules
 
 SPELL_BREAK = 36 * HOUR_MS  # so that a daily reading's faults run on as one spell
 FAULTS = (Flag.STATUS, Flag.NEGATIVE, Flag.IMPOSSIBLE, Flag.STUCK, Flag.SPIKE, Flag.DEAD)
@@ -24,8 +24,8 @@ def _number(value: float) -> float | None:
     return float(value) if isfinite(value) else None
 
 
-def _source(trace: Trace, place: int) -> tuple[str, int, str]:
-    if (origin := trace.readings.origin) is None:
+def _source(sensor: SensorRules, place: int) -> tuple[str, int, str]:
+    if (origin := sensor.readings.origin) is None:
         return "", 0, ""
     return (
         origin.files[origin.file[place]],
@@ -34,28 +34,28 @@ def _source(trace: Trace, place: int) -> tuple[str, int, str]:
     )
 
 
-def _spells(trace: Trace, flag: int, places: Ints) -> Iterator[Spell]:
-    time = trace.time[places]
-    value = trace.shown(flag)[places]
+def _spells(sensor: SensorRules, flag: int, places: Ints) -> Iterator[Spell]:
+    time = sensor.time[places]
+    value = sensor.shown(flag)[places]
     starts = where(np.diff(time, prepend=-EVER) > SPELL_BREAK)
     stops = [*starts[1:].tolist(), len(places)]
     lows, highs = np.fmin.reduceat(value, starts), np.fmax.reduceat(value, starts)
     for start, stop, low, high in zip(starts.tolist(), stops, lows, highs, strict=True):
         when = int(time[start]), int(time[stop - 1])
-        file, line, note = _source(trace, places[start])
+        file, line, note = _source(sensor, places[start])
         yield Spell(flag, *when, stop - start, _number(low), _number(high), file, line, note)
 
 
-def _pulse(trace: Trace, flags: Flags, start: int, stop: int) -> Pulse | None:
-    time = trace.time
+def _pulse(sensor: SensorRules, flags: Flags, start: int, stop: int) -> Pulse | None:
+    time = sensor.time
     if not len(real := where(flags[start:stop] != Flag.FUTURE)) or time[start] < FIRST_STAMP:
         return None
     last = start + int(real[-1])
     spacing = int(usual_spacing(time[: last + 1], np.array([last]))[0])
-    return Pulse(int(time[last]), int(flags[last]), _source(trace, last)[0], spacing)
+    return Pulse(int(time[last]), int(flags[last]), _source(sensor, last)[0], spacing)
 
 
-def _sensor_month(trace: Trace, flags: Flags, days: Ints) -> SensorMonth:
+def _sensor_month(sensor: SensorRules, flags: Flags, days: Ints) -> SensorMonth:
     """`days` are the indices at which the month's days start, and at which it ends."""
     start, stop = int(days[0]), int(days[-1])
     flagged = start + where(flags[start:stop] != 0)
@@ -64,30 +64,30 @@ def _sensor_month(trace: Trace, flags: Flags, days: Ints) -> SensorMonth:
     marks: list[tuple[int, float | None, int]] = []
     for flag in where(np.bincount(flags[flagged]) > 0).tolist():
         places = flagged[flags[flagged] == flag]
-        spells += _spells(trace, flag, places)
+        spells += _spells(sensor, flag, places)
         sample = places[:: -(-len(places) // _MARKS)]
-        values = map(_number, trace.shown(flag)[sample].tolist())
-        marks += [(at, v, flag) for at, v in zip(trace.time[sample].tolist(), values, strict=True)]
+        values = map(_number, sensor.shown(flag)[sample].tolist())
+        marks += [(at, v, flag) for at, v in zip(sensor.time[sample].tolist(), values, strict=True)]
     sound = where(_IS_SOUND[flags[start:stop]])
-    last = np.nan if flags[stop - 1] == Flag.FUTURE else trace.readings.value[stop - 1]
+    last = np.nan if flags[stop - 1] == Flag.FUTURE else sensor.readings.value[stop - 1]
     return SensorMonth(
         readings=np.diff(days).tolist(),
         kept=np.diff(days - set_aside.searchsorted(days)).tolist(),
         spells=spells,
         marks=marks,
-        last=(int(trace.time[stop - 1]), _number(last)),
-        pulse=_pulse(trace, flags, start, stop),
-        last_sound=int(trace.time[start + sound[-1]]) if len(sound) else None,
+        last=(int(sensor.time[stop - 1]), _number(last)),
+        pulse=_pulse(sensor, flags, start, stop),
+        last_sound=int(sensor.time[start + sound[-1]]) if len(sound) else None,
     )
 
 
-def month_edges(traces: dict[str, Trace], since: int) -> Iterator[tuple[str, Ints]]:
+def month_edges(sensors: dict[str, SensorRules], since: int) -> Iterator[tuple[str, Ints]]:
     """Each local month that has a reading from then on, with its midnights."""
-    zone = next(iter(traces.values())).zone
+    zone = next(iter(sensors.values())).zone
     while ahead := [
-        int(trace.time[first])
-        for trace in traces.values()
-        if (first := trace.time.searchsorted(since)) < len(trace.time)
+        int(sensor.time[first])
+        for sensor in sensors.values()
+        if (first := sensor.time.searchsorted(since)) < len(sensor.time)
     ]:
         month = month_of(min(ahead), zone)
         following = (month + timedelta(31)).replace(day=1)
@@ -102,13 +102,15 @@ def month_name(day: date) -> str:
     return day.isoformat()[:7]
 
 
-def summarise(traces: dict[str, Trace], flags: dict[str, Flags], since: int = -EVER) -> Months:
+def summarise(
+    sensors: dict[str, SensorRules], flags: dict[str, Flags], since: int = -EVER
+) -> Months:
     months: Months = {}
-    for month, edges in month_edges(traces, since):
-        days = {key: trace.time.searchsorted(edges) for key, trace in traces.items()}
+    for month, edges in month_edges(sensors, since):
+        days = {key: sensor.time.searchsorted(edges) for key, sensor in sensors.items()}
         months[month] = {
-            key: _sensor_month(trace, flags[key], days[key])
-            for key, trace in traces.items()
+            key: _sensor_month(sensor, flags[key], days[key])
+            for key, sensor in sensors.items()
             if days[key][0] < days[key][-1]
         }
     return months

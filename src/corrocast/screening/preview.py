@@ -20,7 +20,7 @@ from corrocast.screening.features import flags_of, history_of, without_strays
 from corrocast.screening.feeds import Feeds
 from corrocast.screening.findings import findings, tally
 from corrocast.screening.months import summarise
-from corrocast.screening.trace import trace_circuit
+from corrocast.screening.rules import circuit_rules
 
 
 class Column(Tally):
@@ -61,18 +61,18 @@ def preview_circuit(
     site: Site, name: str, readings: dict[str, Readings], as_of: date, deliveries: list[Delivery]
 ) -> Preview:
     circuit, zone = site.circuits[name], site.zone
-    traces = trace_circuit(circuit, zone, readings)
-    flags = flags_of(traces)
-    months, history = summarise(traces, flags), without_strays(history_of(traces, flags))
-    episodes = {key: trace.episodes for key, trace in traces.items()}
+    sensors = circuit_rules(circuit, zone, readings)
+    flags = flags_of(sensors)
+    months, history = summarise(sensors, flags), without_strays(history_of(sensors, flags))
+    episodes = {key: sensor.episodes for key, sensor in sensors.items()}
     columns = {}
-    for key, trace in traces.items():
-        time = trace.time
+    for key, sensor in sensors.items():
+        time = sensor.time
         columns[key] = _column(
             key,
-            trace.variable,
+            sensor.variable,
             tally(months, key),
-            trace.value[flags[key] <= LAST_KEPT],
+            sensor.value[flags[key] <= LAST_KEPT],
             first=local(time[0], zone) if len(time) else None,
             last=local(time[-1], zone) if len(time) else None,
             minutes_apart=np.median(np.diff(time)) / 60_000 if len(time) > 1 else None,

@@ -9,10 +9,10 @@ from corrocast.domain.history import History
 from corrocast.domain.readings import EVER, Readings
 from corrocast.records.memo import Episode, Memo, Months
 from corrocast.screening.clock import instant, month_of
+from corrocast.screening.episodes import LOOK_AHEAD
 from corrocast.screening.flatline import stuck_periods
 from corrocast.screening.months import of_sensor
-from corrocast.screening.series import LOOK_AHEAD
-from corrocast.screening.trace import in_the_future
+from corrocast.screening.rules import in_the_future
 
 
 def first_change(memo: Memo, revisions: dict[str, str], end: int) -> int | None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from corrocast.domain.arrays import Ints
 from corrocast.domain.readings import DAY_MS, HOUR_MS
-from corrocast.screening.series import NOWHERE, where
+from corrocast.screening.episodes import NOWHERE, where
 
 HOLD = 8 * HOUR_MS  # historians that compress write a point at least this often
 DAILY = 20 * HOUR_MS  # a round walked at no fixed hour still counts as daily

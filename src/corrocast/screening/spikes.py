@@ -4,7 +4,7 @@ import numpy as np
 
 from corrocast.domain.arrays import Ints
 from corrocast.domain.readings import DAY_MS, HOUR_MS
-from corrocast.screening.series import NOWHERE, Series, where
+from corrocast.screening.episodes import NOWHERE, Subset, where
 
 _LONE = 12 * HOUR_MS  # between neighbours further apart, a real upset can come and go
 _NEARBY = 4 * DAY_MS
@@ -18,7 +18,7 @@ _LONE_SPARSE, _NEARBY_SPARSE = 5 * DAY_MS, 24 * DAY_MS
 _TIMES_USUAL_GROSS, _GROSS_RATIO = 8, 1.8
 
 
-def spikes(series: Series, kind: str) -> Ints:
+def spikes(series: Subset, kind: str) -> Ints:
     time, value, place = series
     if len(value) < 12:
         return NOWHERE

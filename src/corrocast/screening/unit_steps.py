@@ -12,10 +12,10 @@ from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS, Readings
 from corrocast.domain.units import conversion, convert
 from corrocast.records.memo import Episode
 from corrocast.screening.clock import end_of, instant
-from corrocast.screening.series import (
+from corrocast.screening.episodes import (
     NOWHERE,
     USUAL_SPAN,
-    Series,
+    Subset,
     carried,
     during,
     periods,
@@ -79,7 +79,7 @@ def _same(unit: str, other: str) -> bool:
     return bool(np.allclose(conversion(unit, other), (1, 0)))
 
 
-def _jumps(series: Series, degrees: bool) -> Ints:
+def _jumps(series: Subset, degrees: bool) -> Ints:
     """The readings from which the level is plainly another, for several readings each way."""
     time, value, _ = series
     if len(value) < 2 * _FEWEST:
@@ -105,7 +105,7 @@ def _jumps(series: Series, degrees: bool) -> Ints:
     return found[where(np.logical_and.reduce(size[higher] > bar[lower]))]
 
 
-def _sides(series: Series, jump: int) -> tuple[Floats, Floats] | None:
+def _sides(series: Subset, jump: int) -> tuple[Floats, Floats] | None:
     """A day of readings on each side, once the new level has lasted."""
     time, value, _ = series
     start = min(series.at(time[jump - 1] - DAY_MS), jump - _FEWEST)
@@ -143,7 +143,7 @@ def _misfit(before: Floats, after: Floats, units: tuple[str, str], variable: Var
     return max(seam, unrest / 2 if seam < 0.35 else unrest)  # a close fit excuses a restless day
 
 
-def _unprecedented(series: Series, jump: int, after: Floats, held: list[Episode]) -> bool:
+def _unprecedented(series: Subset, jump: int, after: Floats, held: list[Episode]) -> bool:
     """A return to where the sensor has lately been is the plant's doing. Telling takes two days."""
     recent = slice(series.at(series.time[jump] - USUAL_SPAN), jump)
     if series.time[jump] - series.time[recent.start] < 2 * DAY_MS:
@@ -155,7 +155,7 @@ def _unprecedented(series: Series, jump: int, after: Floats, held: list[Episode]
 
 
 def unit_episodes(
-    series: Series, variable: Variable, zone: ZoneInfo, known: list[Episode], since: int
+    series: Subset, variable: Variable, zone: ZoneInfo, known: list[Episode], since: int
 ) -> list[Episode]:
     """From each lasting step by a known conversion, until it is undone or a person settles it."""
     if not (declared := variable.column_unit):

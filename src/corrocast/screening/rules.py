@@ -1,7 +1,7 @@
 """One sensor's readings in their circuit, and every rule that flags them.
 
-Each rule is one attribute of `Trace`, listed in `RULES`, that gives the indices of the readings it
-finds. The nightly flow asks for them inside Great Expectations; predictions ask directly.
+Each rule is one attribute of `SensorRules`, listed in `RULES`, that gives the indices of the
+readings it finds. The night asks for them inside Great Expectations, and predictions ask directly.
 """
 
 from collections.abc import Iterable, Mapping
@@ -19,17 +19,17 @@ from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.readings import DAY_MS, EVER, NO_READINGS, Flag, Flags, Readings
 from corrocast.domain.units import convert
 from corrocast.records.memo import Episode
-from corrocast.screening.checks import LARGEST, Check, outside, possible
+from corrocast.screening.caching import cached_attribute
 from corrocast.screening.cleaning import recovering
 from corrocast.screening.clock import end_of, instant
 from corrocast.screening.collapse import dead_episodes
 from corrocast.screening.cumulative import loss_per_day
+from corrocast.screening.episodes import NOWHERE, Period, Subset, during, periods, where
 from corrocast.screening.erratic import erratic_episodes
 from corrocast.screening.flatline import flat_episodes, stuck_periods
 from corrocast.screening.halts import halts
-from corrocast.screening.once import once
+from corrocast.screening.limits import LARGEST, Check, outside, possible
 from corrocast.screening.rhythm import after_gaps
-from corrocast.screening.series import NOWHERE, Period, Series, during, periods, where
 from corrocast.screening.spikes import spikes
 from corrocast.screening.unit_steps import in_declared_unit, unit_episodes
 
@@ -65,7 +65,7 @@ def in_the_future(readings: Readings, now: int) -> Ints:
 
 
 @dataclass
-class Trace:
+class SensorRules:
     key: str
     variable: Variable
     readings: Readings
@@ -86,14 +86,14 @@ class Trace:
         self._is_rate = self.is_probe and not self.cumulative
         self._read = in_declared_unit(self.variable, self.zone, self.readings)
 
-    @once
+    @cached_attribute
     def value(self) -> Floats:
         """In the declared unit; for a cumulative probe, the rate, or NaN while it has none."""
         if not self.cumulative:
             return self._read
         return self.slope(self._usable)
 
-    def slope(self, losses: Series) -> Floats:
+    def slope(self, losses: Subset) -> Floats:
         """Gives a cumulative probe's rate at each reading, from the sound ones of `losses`."""
         sound = losses.without(self.spike, self.stuck, self.unit_change)
         rate = np.full(len(self.time), np.nan)
@@ -136,29 +136,29 @@ class Trace:
             if applies.get(rule, True)
         ]
 
-    @once
+    @cached_attribute
     def future(self) -> Ints:
         return in_the_future(self.readings, self.now)
 
-    @once
+    @cached_attribute
     def excluded(self) -> Ints:
         return during(self.time, self.exclusions)
 
-    @once
+    @cached_attribute
     def status(self) -> Ints:
         return where(np.isnan(self._read))
 
-    @once
+    @cached_attribute
     def stopped(self) -> Ints:
         return during(self.time, self.stops)
 
-    @once
+    @cached_attribute
     def misdated(self) -> Ints:
         if not len(self.time) or self.time[0] >= FIRST_STAMP:
             return NOWHERE
         return where(self.time < FIRST_STAMP)
 
-    @once
+    @cached_attribute
     def impossible(self) -> Ints:
         return outside(self.value, *possible(self.variable))
 
@@ -168,12 +168,12 @@ class Trace:
             return NOWHERE
         return outside(self.value, 0, inf)
 
-    @once
+    @cached_attribute
     def saturated(self) -> Ints:
         top = self.variable.saturates_at
         return NOWHERE if top is None else where(self._read >= top)
 
-    @once
+    @cached_attribute
     def censored(self) -> Ints:
         """A number that came with a note, such as "<0.05", is a bound."""
         if (origin := self.readings.origin) is None:
@@ -184,14 +184,14 @@ class Trace:
     def gap(self) -> Ints:
         return NOWHERE if self.is_state else after_gaps(self.time)
 
-    @once
+    @cached_attribute
     def cleaning(self) -> Ints:
         if not self.cleanings:
             return NOWHERE
         series = self._live if self.cumulative else self._live.without(self.impossible)
         return self._doubted(during(self.time, recovering(series, self.cleanings)))
 
-    @once
+    @cached_attribute
     def unit_change(self) -> Ints:
         return during(self.time, periods(self._unit_steps))
 
@@ -203,15 +203,15 @@ class Trace:
     def dead(self) -> Ints:
         return self._doubted(self._usable.during(periods(self._collapses)))
 
-    @once
+    @cached_attribute
     def spike(self) -> Ints:
         return np.union1d(self.lone, self.wild) if len(self.wild) else self.lone
 
-    @once
+    @cached_attribute
     def lone(self) -> Ints:
         return NOWHERE if self.is_state else self._doubted(spikes(self._usable, self.variable.kind))
 
-    @once
+    @cached_attribute
     def wild(self) -> Ints:
         return self._doubted(self._usable.during(periods(self._wild_spells)))
 
@@ -225,33 +225,33 @@ class Trace:
     def episodes(self) -> list[Episode]:
         return self._unit_steps + self._flats + self._wild_spells + self._collapses
 
-    @once
-    def numbers(self) -> Series:
+    @cached_attribute
+    def numbers(self) -> Subset:
         """The readings that hold a number, have a true stamp and that nobody ruled out."""
-        every = Series(self.time, self._read, np.arange(len(self.time)))
+        every = Subset(self.time, self._read, np.arange(len(self.time)))
         absurd = where(~(np.abs(self._read) <= LARGEST))
         return every.without(absurd, self.future, self.misdated, self.excluded)
 
-    @once
-    def _live(self) -> Series:
+    @cached_attribute
+    def _live(self) -> Subset:
         """The numbers that claim to be of the running circuit."""
         return self.numbers.without(self.stopped)
 
-    @once
-    def _usable(self) -> Series:
+    @cached_attribute
+    def _usable(self) -> Subset:
         """Those that no simpler rule explains."""
         if self.cumulative:
             return self._live
         return self._live.without(self.impossible, self.saturated, self.censored, self.cleaning)
 
-    @once
+    @cached_attribute
     def _unit_steps(self) -> list[Episode]:
         if self.is_state:
             return []
         series = self._live.without(self.cleaning)
         return unit_episodes(series, self.variable, self.zone, self.known, self.since)
 
-    @once
+    @cached_attribute
     def _flats(self) -> list[Episode]:
         if self.is_state:
             return []
@@ -260,11 +260,11 @@ class Trace:
         rests = {*self.variable.rests_at, *([0.0] if self.variable.nature.rests_at_zero else [])}
         return flat_episodes(self._usable, rests, self.known, self.since)
 
-    @once
+    @cached_attribute
     def _wild_spells(self) -> list[Episode]:
         return erratic_episodes(self._usable, self.known, self.since) if self._is_rate else []
 
-    @once
+    @cached_attribute
     def _collapses(self) -> list[Episode]:
         if not self._is_rate:
             return []
@@ -286,17 +286,17 @@ def ruled_periods(rulings: Iterable[Ruling], zone: ZoneInfo, key: str) -> dict[P
     }
 
 
-def trace_circuit(
+def circuit_rules(
     circuit: Circuit,
     zone: ZoneInfo,
     readings: dict[str, Readings],
     now: int = EVER,
     known: dict[str, list[Episode]] | None = None,
     since: int = -EVER,
-) -> dict[str, Trace]:
+) -> dict[str, SensorRules]:
     """Every variable, in order. `known` holds the episodes of an earlier screening."""
-    traces = {
-        key: Trace(
+    sensors = {
+        key: SensorRules(
             key,
             variable,
             readings.get(key, NO_READINGS),
@@ -314,14 +314,14 @@ def trace_circuit(
         (instant(at, zone), instant(at, zone) if isinstance(at, datetime) else end_of(at, zone))
         for at in circuit.cleanings
     ]
-    for trace in traces.values():
-        if trace.variable.kind == "running":
-            stops += trace.periods_at(False)
-        elif trace.variable.kind == "maintenance":
-            cleanings += trace.periods_at(True)
-    for trace in traces.values():
-        if not trace.is_state:
-            trace.stops = stops
-        if trace.is_probe:
-            trace.cleanings = cleanings
-    return traces
+    for sensor in sensors.values():
+        if sensor.variable.kind == "running":
+            stops += sensor.periods_at(False)
+        elif sensor.variable.kind == "maintenance":
+            cleanings += sensor.periods_at(True)
+    for sensor in sensors.values():
+        if not sensor.is_state:
+            sensor.stops = stops
+        if sensor.is_probe:
+            sensor.cleanings = cleanings
+    return sensors

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 Value = TypeVar("Value")
 
 
-class once(Generic[Value]):
+class cached_attribute(Generic[Value]):
     """Python 3.11's `cached_property` holds one lock for all instances while it works.
 
     Attributes that use each other could then deadlock the service's threads.

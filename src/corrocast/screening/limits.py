@@ -6,7 +6,7 @@ from math import isfinite
 
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints
-from corrocast.screening.series import where
+from corrocast.screening.episodes import where
 
 LARGEST = 1e30  # historians write the largest number that they can hold in place of no value
 

@@ -20,21 +20,21 @@ NOWHERE: Ints = np.empty(0, np.int64)
 Period = tuple[int, int]  # the end is not included
 
 
-class Series(NamedTuple):
+class Subset(NamedTuple):
     """Some of a sensor's readings, each with its place among them all."""
 
     time: Ints
     value: Floats
     place: Ints
 
-    def without(self, *places: Ints) -> "Series":
+    def without(self, *places: Ints) -> "Subset":
         if not (found := [some for some in places if len(some)]):
             return self
         dropped = np.concatenate(found)
         keep = np.ones(max(self.place.max(initial=0), dropped.max()) + 1, bool)
         keep[dropped] = False
         keep = keep[self.place]
-        return Series(self.time[keep], self.value[keep], self.place[keep])
+        return Subset(self.time[keep], self.value[keep], self.place[keep])
 
     def during(self, periods: Iterable[Period]) -> Ints:
         return self.place[inside] if len(inside := during(self.time, periods)) else NOWHERE
