@@ -20,7 +20,7 @@ from corrocast.monitoring.notify import Notice, announce
 from corrocast.runtime.children import stop_on_signals
 from corrocast.runtime.helpers import Helper, free_port, helper
 from corrocast.runtime.loopback import LOOPBACK
-from corrocast.services.launch import check_address, url_of
+from corrocast.services.address import check_address, url_of
 from corrocast.storage.attempts import latest_night, load_attempt
 from corrocast.storage.derived import check_prefect
 from corrocast.storage.layout import Layout

@@ -1,27 +1,17 @@
-"""Who may ask: anyone with the key or, when none is set, programs on this machine."""
+"""Anyone with the key may ask or, when none is set, any program on this machine."""
 
 import base64
 import hashlib
 import hmac
 import os
-from functools import lru_cache
-from ipaddress import ip_address
 
-from corrocast.services.replies import Reply, refusal
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-KEY_VARIABLE = "CORROCAST_API_KEY"
+from corrocast.services.address import KEY_VARIABLE, api_key, is_loopback
+from corrocast.services.errors import NO_ROUTE, NotFound, Unauthorized
+from corrocast.services.exchange import current_exchange
 
-
-def api_key() -> str | None:
-    return os.environ.get(KEY_VARIABLE, "").strip() or None
-
-
-@lru_cache(maxsize=64)
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host.removeprefix("::ffff:")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
+PROBES = ("/livez", "/readyz")  # A supervisor asks for these without the key.
 
 
 def _host_name(header: bytes) -> str:
@@ -40,23 +30,33 @@ def _presented(authorization: bytes) -> bytes:
     return pair.partition(b":")[2]
 
 
-class Access:
-    def __init__(self, key: str | None) -> None:
+class AccessMiddleware:
+    """Checks the key, and then hides whatever BentoML serves beyond the service's own routes."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app, key = app, api_key()
         # Digests are compared, so that the time taken tells nothing even of the key's length.
         self._digest = hashlib.sha256(os.fsencode(key)).digest() if key else None
 
-    def refusal(self, headers: dict[bytes, bytes], local_address: str) -> Reply | None:
+    def _check(self, headers: dict[bytes, bytes], local_address: str) -> None:
         if self._digest is None:
             # A Bento can be bound to any address by whoever starts it, and a web page can point
             # its own name at loopback.
             name = _host_name(headers.get(b"host", b"localhost"))
-            if is_loopback(local_address) and is_loopback(name):
-                return None
-            message = f"without {KEY_VARIABLE} set, the service answers only at localhost"
-        else:
-            presented = hashlib.sha256(_presented(headers.get(b"authorization", b""))).digest()
-            if hmac.compare_digest(presented, self._digest):
-                return None
-            message = "send the API key as a bearer token, or as basic authentication's password"
-        challenge = ("www-authenticate", 'Basic realm="Corrocast", charset="UTF-8"')
-        return refusal("unauthorized", message, challenge)
+            if not (is_loopback(local_address) and is_loopback(name)):
+                raise Unauthorized(
+                    f"without {KEY_VARIABLE} set, the service answers only at localhost"
+                )
+            return
+        presented = hashlib.sha256(_presented(headers.get(b"authorization", b""))).digest()
+        if not hmac.compare_digest(presented, self._digest):
+            raise Unauthorized(
+                "send the API key as a bearer token, or as basic authentication's password"
+            )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and scope["path"] not in PROBES:
+            self._check(dict(scope["headers"]), scope["server"][0])
+            if not current_exchange().route:
+                raise NotFound(NO_ROUTE)
+        await self._app(scope, receive, send)

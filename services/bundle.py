@@ -1,6 +1,5 @@
 """A Bento that holds the service, a copy of this package and the site's champions."""
 
-import json
 import logging
 import shutil
 from dataclasses import dataclass
@@ -13,16 +12,16 @@ from corrocast.domain.errors import NoModel
 from corrocast.inference.champion import load_champion
 from corrocast.services.registry import bentoml_at, copy_champion
 from corrocast.storage.digests import checksum, digest
-from corrocast.storage.layout import Layout, replacing, write_file
+from corrocast.storage.layout import Layout, replacing, slug, write_file
 from corrocast.storage.versions import champions
 
 log = logging.getLogger("corrocast")
 
 NAME = "corrocast"
-# What a worker imports. Pinned as installed, since the champions were checked against these.
+# A worker imports these. They are pinned as installed, since the champions were checked with them.
 REQUIREMENTS = (
-    *("bentoml", "httptools", "jinja2", "numpy", "onnxruntime", "orjson", "pint"),
-    *("prometheus-client", "pydantic", "tzdata"),
+    *("bentoml", "fastapi", "httptools", "jinja2", "numpy", "onnxruntime", "orjson"),
+    *("pint", "prometheus-client", "pydantic", "tzdata"),
 )
 UNUSED = ("cli", "demo", "expectations", "flows", "monitoring", "reports")
 ENTRY = """\
@@ -42,7 +41,8 @@ It answers requests that bring their own readings or rows; its page at `/` has e
 `CORROCAST_API_KEY` set, it answers only at localhost.
 
     pip install -r env/python/requirements.txt
-    BENTOML_DO_NOT_TRACK=true bentoml serve . --host 127.0.0.1
+    export BENTOML_DO_NOT_TRACK=true BENTOML_HOME="$PWD/src/site/state/bentoml"
+    bentoml serve . --host 127.0.0.1
 """
 
 
@@ -50,7 +50,7 @@ It answers requests that bring their own readings or rows; its page at `/` has e
 class Bundle:
     tag: str
     path: Path
-    versions: dict[str, str]  # by problem
+    versions: dict[str, str]  # These are keyed by problem.
 
 
 def _gather(layout: Layout, context: Path) -> dict[str, str]:
@@ -64,7 +64,7 @@ def _gather(layout: Layout, context: Path) -> dict[str, str]:
         versions[problem] = model.card.version
     if not versions:
         raise NoModel("there is no champion to bundle yet; `corrocast run` trains them")
-    # Following the links of an editable install, so that it gives the same copy as a wheel.
+    # The links of an editable install are followed, so that it gives the same copy as a wheel.
     skipped = shutil.ignore_patterns("__pycache__", *UNUSED)
     shutil.copytree(Path(corrocast.__file__).parent, context / NAME, ignore=skipped)
     write_file(context / "entry.py", ENTRY)
@@ -78,7 +78,7 @@ def _tag(context: Path, requirements: list[str]) -> str:
 
 
 def build_bundle(layout: Layout, archive: Path | None = None) -> Bundle:
-    """Into the site's Bento store. The same champions, site and code give the same tag."""
+    """Builds into the site's Bento store. The same champions, site and code give the same tag."""
     requirements = [f"{name}=={version(name)}" for name in REQUIREMENTS]
     with TemporaryDirectory(prefix="corrocast-bundle-") as scratch:
         context = Path(scratch)
@@ -92,20 +92,10 @@ def build_bundle(layout: Layout, archive: Path | None = None) -> Bundle:
             version=tag,
             build_ctx=scratch,
             description=README.format(champions=listed),
+            models=[f"{slug(problem)}:{number}" for problem, number in versions.items()],
             python={"packages": requirements, "lock_packages": False},
         )
-    _describe(Path(bento.path))
     if archive:
         with replacing(archive) as partial, TemporaryDirectory() as scratch:
             shutil.move(bento.export(f"{scratch}/{NAME}.bento"), partial)
     return Bundle(str(bento.tag), Path(bento.path), versions)
-
-
-def _describe(bento: Path) -> None:
-    """Replaces BentoML's description of the routes, which knows none of ours."""
-    from corrocast.api.catalogue import Catalogue
-    from corrocast.services.openapi import openapi
-
-    catalogue = Catalogue(Layout(bento / "src" / "site"), bundled=True)
-    catalogue.refresh()
-    write_file(bento / "apis" / "openapi.yaml", json.dumps(openapi(catalogue), indent=1))

@@ -1,21 +1,24 @@
-"""A client's connection. Uvicorn bounds only the wait between an answer and the next request."""
+"""Bounds the wait for a request and the size of its headers, as neither Uvicorn nor BentoML does.
+
+Middleware cannot, since it sees a request only once the headers are complete.
+"""
 
 import asyncio
 from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from corrocast.services.schemas import READ_SECONDS
+from corrocast.services.limits import READ_SECONDS
 
-MAX_HEAD_BYTES = 2**20  # counted by whole packets, which may hold the end of an earlier request
-PATIENCE_SECONDS = READ_SECONDS + 5  # after the gateway, which tells a slow sender why
+MAX_HEAD_BYTES = 2**20  # It is generous, as a packet may also hold an earlier request's end.
+PATIENCE_SECONDS = READ_SECONDS + 5  # The middleware acts first, and tells a slow sender why.
 
 
 class Connection(HttpToolsProtocol):
-    """Is dropped when a request never comes, takes too long to arrive, or has endless headers."""
+    """It is dropped when a request never comes, takes too long to arrive, or has endless headers."""
 
     _cutoff: asyncio.TimerHandle | None = None
-    _head_bytes: int | None = None  # while the headers are arriving
+    _head_bytes: int | None = None  # It counts only while the headers are arriving.
 
     def _start_waiting(self) -> None:
         if self._cutoff is None:
@@ -39,7 +42,7 @@ class Connection(HttpToolsProtocol):
                 self.transport.abort()
 
     def on_message_begin(self) -> None:
-        self._start_waiting()  # for one that came in the same packet as the end of the last
+        self._start_waiting()  # It may have come in the same packet as the end of the last.
         self._head_bytes = 0
         super().on_message_begin()
 

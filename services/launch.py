@@ -5,66 +5,52 @@ import multiprocessing
 import os
 import shutil
 import socket
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import wait
 
-from corrocast.domain.errors import ConfigurationError, CorrocastError
+from corrocast import __version__
+from corrocast.domain.errors import CorrocastError
 from corrocast.runtime.children import end_with_parent, stop_on_signals
-from corrocast.services.access import KEY_VARIABLE, api_key, is_loopback
+from corrocast.services.address import listen, url_of
 from corrocast.services.registry import bentoml_at
 from corrocast.storage.layout import Layout
 
 log = logging.getLogger("corrocast")
 
-GRACE_SECONDS = 10  # for requests under way when the service is stopped
+GRACE_SECONDS = 10  # Requests under way get this long to finish when the service is stopped.
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    if not is_loopback(host) and not api_key():
-        raise ConfigurationError(
-            f"--host {host} would open the service to other machines; set {KEY_VARIABLE} first"
-        )
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        cause = error.strerror.partition(" (")[0] if error.strerror else error
-        raise CorrocastError(
-            f"cannot listen on {host}, port {port}: {cause}. Choose another --port or --host"
-        ) from None
-
-
-def url_of(host: str, port: int) -> str:
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def check_address(host: str, port: int) -> None:
-    """Raises what `serve` would for that address."""
-    _listen(host, port).close()
+def _is_a_refusal(record: logging.LogRecord) -> bool:
+    error = record.exc_info[1] if record.exc_info else None
+    return getattr(error, "error_code", 500) < 500
 
 
 def _show_messages() -> None:
-    """Ours, and the web server's errors."""
+    """Shows ours and the libraries' errors, but no traceback for a client's mistake."""
     screen = logging.StreamHandler()
     screen.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    for logger in (log, logging.getLogger("uvicorn.error")):
+    screen.addFilter(lambda record: not _is_a_refusal(record))
+    for name in ("corrocast", "uvicorn.error", "bentoml"):
+        logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [screen], False
-    log.setLevel(logging.INFO)
+        logger.setLevel(logging.INFO if logger is log else logging.ERROR)
     logging.getLogger().addHandler(logging.NullHandler())
     logging.captureWarnings(True)
 
 
 def _work(layout: Layout, listener: socket.socket) -> None:
-    bentoml_at(layout)
+    context = bentoml_at(layout).server_context  # BentoML labels its metrics with these.
+    context.service_name = context.bento_name = "corrocast"
+    context.bento_version = __version__
     import uvicorn
 
     from corrocast.services.connection import Connection
-    from corrocast.services.service import service_for
+    from corrocast.services.service import app_of, service_for
 
     server = uvicorn.Server(
         uvicorn.Config(
-            service_for(layout).to_asgi(),
+            app_of(service_for(layout)),
             http=Connection,
             log_config=None,
             log_level="error",
@@ -73,7 +59,7 @@ def _work(layout: Layout, listener: socket.socket) -> None:
             ws="none",
             proxy_headers=False,
             server_header=False,
-            timeout_keep_alive=75,  # longer than a proxy's, which would else reuse a closed one
+            timeout_keep_alive=75,  # A proxy's is shorter, so it never reuses a closed connection.
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
     )
@@ -89,17 +75,25 @@ def _work_for_parent(layout: Layout, listener: socket.socket) -> None:
         _work(layout, listener)
 
 
-def _supervise(layout: Layout, listener: socket.socket, count: int) -> None:
-    counters = layout.home("bentoml") / "metrics" / str(listener.getsockname()[1])
+@contextmanager
+def _shared_counters(layout: Layout, port: int) -> Iterator[None]:
+    """BentoML's /metrics adds up the files in which the workers count."""
+    counters = layout.home("bentoml") / "metrics" / str(port)
     shutil.rmtree(counters, ignore_errors=True)
     counters.mkdir(parents=True)
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(counters)
+    try:
+        yield
+    finally:
+        shutil.rmtree(counters, ignore_errors=True)
+
+
+def _supervise(layout: Layout, listener: socket.socket, count: int) -> None:
     spawn = multiprocessing.get_context("spawn")
     workers = [
         spawn.Process(target=_work_for_parent, args=(layout, listener)) for _ in range(count)
     ]
     with ExitStack() as stopping:
-        stopping.callback(shutil.rmtree, counters, ignore_errors=True)
         for worker in workers:
             worker.start()
             stopping.callback(worker.join)
@@ -119,12 +113,14 @@ def serve(
     """Blocks until SIGTERM or Ctrl-C. Call it from the main thread."""
     _show_messages()
     stop_on_signals()
-    with suppress(KeyboardInterrupt), _listen(host, port) as listener:
-        url = url_of(host, listener.getsockname()[1])
+    with suppress(KeyboardInterrupt), listen(host, port) as listener:
+        port = listener.getsockname()[1]
+        url = url_of(host, port)
         log.info("Serving at %s, with the reports at %s/reports/", url, url)
         if announce:
             announce(url)
-        if workers == 1:
-            _work(layout, listener)
-        else:
-            _supervise(layout, listener, workers)
+        with _shared_counters(layout, port):
+            if workers == 1:
+                _work(layout, listener)
+            else:
+                _supervise(layout, listener, workers)

@@ -1,79 +1,167 @@
-"""The BentoML service."""
+"""The BentoML service. Each endpoint passes its question to the site's Answerer."""
 
+# BentoML ships no types, so its decorators have none.
+# mypy: disable-error-code="untyped-decorator"
+
+import asyncio
 import gc
 import threading
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import bentoml
-from starlette.types import ASGIApp, Receive, Scope, Send
+import orjson
+from fastapi import FastAPI
+from starlette.applications import Starlette
+from starlette.responses import Response
 
 from corrocast.api.answering import Answerer
-from corrocast.services.desk import Desk
-from corrocast.services.gateway import Gateway
+from corrocast.api.listing import ROUTES
+from corrocast.api.rows import Rows
+from corrocast.config.spec import ProblemKind
+from corrocast.domain.errors import CorrocastError
+from corrocast.records.answer import Answer
+from corrocast.records.life import Life
+from corrocast.services.access import PROBES, AccessMiddleware
+from corrocast.services.exchange import Exchange, ExchangeMiddleware, current_exchange
+from corrocast.services.limits import BATCH_BYTES, READ_SECONDS, LimitsMiddleware
+from corrocast.services.pages import PAGES, pages_app
+from corrocast.services.schemas import CircuitRequest, LifeRequest, StudyRequest, life_question
 from corrocast.storage.layout import Layout
 
-REFRESH_SECONDS = 1
+REFRESH_SECONDS = 1  # A promotion seems immediate, and looking costs a few milliseconds.
+QUICK_BYTES = 2048  # So few lab rows take less time than a change of thread.
+# The largest question takes a few seconds. BentoML keeps each request's timer for this long, even
+# after the answer, so a longer one costs memory.
+ANSWER_SECONDS = 30
+# BentoML's other routes are its Swagger page, which loads Google's scripts, and that page's files.
+BENTOML_ROUTES = (*PROBES, "/healthz", "/metrics", "/schema.json")
 
 
-class Worker:
-    """One process's models, and the thread that keeps them fresh and writes the served log."""
+class Corrocast:
+    """Corrosion rates and remaining life from a site's champions."""
 
     layout: Layout
     bundled: bool
+    pages: FastAPI
 
     def __init__(self) -> None:
-        answerer = Answerer(self.layout, self.bundled)
-        self._catalogue, self._journal = answerer.catalogue, answerer.served_log
-        self.gateway = Gateway(Desk(answerer))
-        gc.freeze()  # or each full collection walks every imported module, and stalls requests
+        self.answerer = self.pages.state.answerer = Answerer(self.layout, self.bundled)
+        # A batch has a thread of its own, so it holds up neither probes nor other requests.
+        self._requests = ThreadPoolExecutor(1, "request")
+        self._batches = ThreadPoolExecutor(1, "batch")
+        gc.freeze()  # Each full collection would else walk every module, and stall requests.
         self._stopping = threading.Event()
-        self._keeper = threading.Thread(target=self._keep, name="keeper", daemon=True)
-        self._keeper.start()
+        self._refresher = threading.Thread(target=self._keep_fresh, name="refresher", daemon=True)
+        self._refresher.start()
 
-    def _keep(self) -> None:
-        chores = {"Reading the champions": self._catalogue.refresh}
-        if not self.bundled:  # no night reads a bundle's log, and its folder may be read-only
-            chores["Logging served predictions"] = self._journal.flush
-        stopping = False
+    @bentoml.api(route=ROUTES["sensor"], input_spec=CircuitRequest, output_spec=Answer)
+    async def estimate(self, circuit: str, probe: str | None, readings: Rows | None) -> Response:
+        """Gives a circuit's rate from its sensors, on the newest stored day or each day sent."""
+        ask = partial(self.answerer.estimate, circuit, probe, readings)
+        return await self._predict(ask, "sensor", circuit, probe, quick=readings is None)
+
+    @bentoml.api(route=ROUTES["forecast"], input_spec=CircuitRequest, output_spec=Answer)
+    async def forecast(self, circuit: str, probe: str | None, readings: Rows | None) -> Response:
+        """Gives a circuit's rate for a week after the newest stored day, or the last day sent."""
+        ask = partial(self.answerer.forecast, circuit, probe, readings)
+        return await self._predict(ask, "forecast", circuit, probe, quick=readings is None)
+
+    @bentoml.api(route=ROUTES["rate"], input_spec=StudyRequest, output_spec=Answer)
+    async def rate(self, study: str, rows: Rows) -> Response:
+        """Gives a study's corrosion rate for each row of factors."""
+        ask = partial(self.answerer.rate, study, rows)
+        quick = current_exchange().body_bytes <= QUICK_BYTES
+        return await self._predict(ask, "rate", study, None, quick)
+
+    @bentoml.api(route="/v1/life", input_spec=LifeRequest, output_spec=Life)
+    async def life(self, **keys: object) -> Response:
+        """Gives the wall loss and remaining life of a site's well, or of one described here."""
+
+        def work(exchange: Exchange) -> bytes:
+            life = self.answerer.life(life_question(keys))
+            exchange.problem, exchange.version = life.problem or "", life.version or ""
+            return life.model_dump_json().encode()
+
+        return await self._respond(work, quick=False)
+
+    async def _predict(
+        self,
+        ask: Callable[[], Answer],
+        kind: ProblemKind,
+        asset: str,
+        probe: str | None,
+        quick: bool,
+    ) -> Response:
+        def work(exchange: Exchange) -> bytes:
+            # The metrics count a refused question under its problem too.
+            snapshot = self.answerer.catalogue.snapshot
+            card = snapshot.find(snapshot.problem_for(kind, asset, probe)).model.card
+            exchange.problem, exchange.version = card.spec.name, card.version
+            answer = ask()
+            exchange.version = answer["version"]
+            return orjson.dumps(answer)
+
+        return await self._respond(work, quick)
+
+    async def _respond(self, work: Callable[[Exchange], bytes], quick: bool) -> Response:
+        exchange = current_exchange()
+        pool = self._batches if exchange.body_bytes > BATCH_BYTES else self._requests
+        try:
+            body = (
+                work(exchange) if quick else await asyncio.wrap_future(pool.submit(work, exchange))
+            )
+        except CorrocastError as error:
+            return exchange.refuse(error)
+        return Response(body, media_type="application/json")
+
+    def _keep_fresh(self) -> None:
+        chores = {"Reading the champions": self.answerer.refresh}
+        if not self.bundled:  # No night reads a bundle's log, and its folder may be read-only.
+            chores["Logging served predictions"] = self.answerer.served_log.flush
+        complain, stopping = self.answerer.catalogue.complain, False
         while not stopping:
             stopping = self._stopping.wait(REFRESH_SECONDS)
             for name, chore in chores.items():
                 try:
                     chore()
-                    self._catalogue.complain(name, None)
-                except Exception as error:  # a full disk or a locked ledger must not end serving
-                    self._catalogue.complain(name, f"{name} failed, and is retried: {error}")
+                    complain(name, None)
+                except Exception as error:  # A full disk or a locked ledger must not end serving.
+                    complain(name, f"{name} failed, and is retried: {error}")
 
-    @bentoml.on_shutdown  # type: ignore[untyped-decorator]
+    @bentoml.on_shutdown
     def stop(self) -> None:
         self._stopping.set()
-        self._keeper.join(5)
+        self._refresher.join(5)
 
 
-class _Service(bentoml.Service):  # type: ignore[misc]
-    def to_asgi(self, is_main: bool = True) -> ASGIApp:
-        """BentoML starts and stops the worker; requests go straight to its gateway.
-
-        BentoML's own routes include a page that loads Google's scripts, and its middleware keeps a
-        timer for each request long after the answer.
-        """
-        lifespan = super().to_asgi(is_main)
-
-        async def app(scope: Scope, receive: Receive, send: Send) -> None:
-            if scope["type"] == "http":
-                await bentoml.get_current_service().gateway(scope, receive, send)
-            elif scope["type"] == "lifespan":
-                await lifespan(scope, receive, send)
-
-        return app
-
-
-def service_for(layout: Layout, bundled: bool = False) -> Any:
-    worker = type("Corrocast", (Worker,), {"layout": layout, "bundled": bundled})
-    define = bentoml.service(
+def service_for(layout: Layout, bundled: bool = False) -> bentoml.Service:
+    pages = pages_app()
+    of_site = {"layout": layout, "bundled": bundled, "pages": pages, "__doc__": Corrocast.__doc__}
+    service = bentoml.service(
         name="corrocast",
-        metrics={"enabled": False},  # the gateway counts, by problem and version
+        # In a bundle, BentoML's timer also runs while the body arrives.
+        traffic={"timeout": ANSWER_SECONDS + (READ_SECONDS if bundled else 0)},
+        logging={"access": {"enabled": False}},
         envs=[{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],
-        service_class=_Service,
-    )
-    return define(worker)
+    )(type("Corrocast", (Corrocast,), of_site))
+    pages.state.apis = service.apis
+    service.mount_asgi_app(pages)
+    routes = {*(api.route for api in service.apis.values()), *PAGES, *BENTOML_ROUTES}
+    service.add_asgi_middleware(ExchangeMiddleware, routes=routes)
+    service.add_asgi_middleware(AccessMiddleware)
+    service.add_asgi_middleware(LimitsMiddleware)
+    return service
+
+
+def app_of(service: bentoml.Service) -> Starlette:
+    """Gives BentoML's app with the service's own middleware first.
+
+    BentoML's metrics keep series for every path that reaches them, so a caller without the key
+    could otherwise fill the memory.
+    """
+    app: Starlette = service.to_asgi()
+    ours = [middleware for middleware, _ in service.middlewares]
+    app.user_middleware.sort(key=lambda middleware: middleware.cls not in ours)
+    return app

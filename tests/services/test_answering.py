@@ -228,7 +228,7 @@ def test_served_predictions_are_logged_only_by_the_flush(own):
     rate(own, *[ROW] * 5000)
     ask(own, "estimate", circuit="loop", readings=readings(2))
     assert not own.layout.served.exists()
-    own.journal.flush()
+    own.served_log.flush()
     rows = served.served_requests(own.layout, RATE, days_ago(1))
     assert len(rows) == 102
     assert [row["rate"] for row in rows[:2]] == [row["rate"] for row in answer["predictions"]]

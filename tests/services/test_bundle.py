@@ -7,9 +7,10 @@ from pathlib import Path
 
 import httpx
 import pytest
+import yaml
 
 from corrocast.runtime.helpers import free_port
-from corrocast.storage.layout import Layout
+from corrocast.storage.layout import Layout, slug
 from tests.support.commands import answer, corrocast, started, wait_until_ready
 from tests.support.service import RATE, InProcess, ask, train
 
@@ -41,6 +42,10 @@ def test_a_bundle_holds_only_the_champions_and_is_named_for_its_content(layout):
     built = answer("bundle", "--site", layout.root)
     assert built["versions"] == {RATE: "2"}
     assert [card.parent.name for card in Path(built["path"]).rglob("card.json")] == ["2"]
+    manifest = yaml.safe_load((Path(built["path"]) / "bento.yaml").read_text())
+    assert [model["tag"] for model in manifest["models"]] == [f"{slug(RATE)}:2"]
+    apis = {api["name"] for api in manifest["schema"]["routes"]}
+    assert apis == {"estimate", "forecast", "rate", "life"}
     assert not [path for path in Path(built["path"]).rglob("*") if path.is_symlink()]
     assert answer("bundle", "--site", layout.root) == built
 

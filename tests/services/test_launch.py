@@ -16,8 +16,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from corrocast.domain.errors import ConfigurationError
-from corrocast.services import launch
-from corrocast.services.schemas import MAX_BODY_BYTES
+from corrocast.services import address
+from corrocast.services.limits import MAX_BODY_BYTES
 from corrocast.storage.layout import Layout
 from corrocast.storage.served import served_requests
 from tests.support.browser import chromium, opened
@@ -83,7 +83,8 @@ def test_metrics_have_counts_and_latency_by_problem_and_version(live):
                 ): sample.value
                 for family in families
                 for sample in family.samples
-                if sample.labels["route"] == "/v1/rate" and sample.name.endswith(("total", "count"))
+                if sample.labels.get("route") == "/v1/rate"
+                and sample.name.endswith(("total", "count"))
             }
         )
 
@@ -97,6 +98,20 @@ def test_metrics_have_counts_and_latency_by_problem_and_version(live):
         ("corrocast_request_duration_seconds_count", RATE, "1", None): 3,
         ("corrocast_request_duration_seconds_count", "", "", None): 1,
     }
+
+
+def test_bentoml_counts_the_routes_and_no_path_that_a_caller_makes_up(live):
+    rate(live[1]), live[1].get("/made-up")
+    families = text_string_to_metric_families(live[1].get("/metrics").text)
+    [counted] = (family for family in families if family.name == "bentoml_service_request")
+    endpoints = {sample.labels["endpoint"] for sample in counted.samples}
+    assert "/v1/rate" in endpoints and "/made-up" not in endpoints
+
+
+def test_a_clients_mistake_leaves_no_traceback_in_the_log(live):
+    folder, client = live
+    assert client.post("/v1/rate", content="{").status_code == 422
+    assert "Traceback" not in (folder / "stderr").read_text()
 
 
 def test_the_docs_page_sends_its_examples_and_asks_for_nothing_outside(live):
@@ -141,7 +156,7 @@ def test_another_address_without_a_key_is_refused_before_binding(monkeypatch, ho
     if key is not None:
         monkeypatch.setenv("CORROCAST_API_KEY", key)
     with pytest.raises(ConfigurationError, match="set CORROCAST_API_KEY"):
-        launch.check_address(host, 0)
+        address.check_address(host, 0)
 
 
 def test_promotion_rollback_and_pin_reach_steady_requests_and_none_fails(layout):

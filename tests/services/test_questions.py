@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from corrocast.api.rows import readings_from
 from corrocast.config.variable import Variable
-from corrocast.services.schemas import MAX_BODY_BYTES, MAX_ROWS, MAX_VALUES
+from corrocast.services.limits import MAX_BODY_BYTES, MAX_ROWS, MAX_VALUES
 from tests.support.service import ROW, ask, rate, readings
 
 MADRID = ZoneInfo("Europe/Madrid")

@@ -1,20 +1,21 @@
 """A site with quickly trained champions, and a real server on it."""
 
+import atexit
+import gc
 import json
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+import bentoml
 import httpx
 from starlette.testclient import TestClient
 
-from corrocast.api.answering import Answerer
 from corrocast.config.site import load_site
 from corrocast.features.materialize import materialize
-from corrocast.services.desk import Desk
-from corrocast.services.gateway import Gateway
 from corrocast.services.registry import promote
+from corrocast.services.service import app_of, service_for
 from corrocast.storage.feature_files import save_history
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import version_folder
@@ -67,6 +68,8 @@ conditions = [{ temperature = 80, pco2 = 20, brine = "field" }]
 RATE, SENSOR, FORECAST = "coupons/rate", "loop/sensor", "loop/forecast"
 ROW = {"material": "P110", "temperature": 90, "pco2": 20, "brine": "field"}
 _outcomes = {}
+_running = ExitStack()
+atexit.register(_running.close)
 
 
 def new_site(folder):
@@ -124,12 +127,18 @@ def days_ago(days):
 
 
 class InProcess(TestClient):
-    """The gateway without a socket. Nothing refreshes it but the test."""
+    """The BentoML service without a socket. Nothing refreshes it but the test."""
 
     def __init__(self, layout, base_url="http://127.0.0.1"):
-        answerer = Answerer(layout)
-        self.layout, self.catalogue, self.journal = layout, answerer.catalogue, answerer.served_log
-        super().__init__(Gateway(Desk(answerer)), base_url)
+        service = service_for(layout)
+        service.config["metrics"] = {"enabled": False}  # A process can register them only once.
+        super().__init__(app_of(service), base_url)
+        _running.enter_context(self)
+        worker = bentoml.get_current_service()
+        worker.stop()
+        gc.unfreeze()
+        self.layout, self.answerer = layout, worker.answerer
+        self.catalogue, self.served_log = self.answerer.catalogue, self.answerer.served_log
 
 
 def ask(client, route, **body):

@@ -8,12 +8,12 @@ import httpx
 import pytest
 import uvicorn
 
-from corrocast.services import bodies, connection
+from corrocast.services import connection, limits
 from tests.support.commands import eventually
 from tests.support.service import ROW, rate
 
 HEAD = b"POST /v1/rate HTTP/1.1\r\nhost: localhost\r\ncontent-length: %d\r\n\r\n"
-LARGE = json.dumps({"study": "coupons", "rows": [ROW]}).encode().ljust(2 * bodies.BATCH_BYTES)
+LARGE = json.dumps({"study": "coupons", "rows": [ROW]}).encode().ljust(2 * limits.BATCH_BYTES)
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def until_closed(sender):
 
 
 def test_a_body_that_stalls_gets_408(address, monkeypatch):
-    monkeypatch.setattr(bodies, "READ_SECONDS", 0.1)
+    monkeypatch.setattr(limits, "READ_SECONDS", 0.1)
     with sending(address, HEAD % 100 + b"{") as sender:
         reply = until_closed(sender)
     assert reply.startswith(b"HTTP/1.1 408") and b'"too_slow"' in reply
@@ -76,10 +76,10 @@ def test_large_bodies_are_turned_away_only_while_others_fill_the_room(address, m
     def large():
         return asker.post("/v1/rate", content=LARGE)
 
-    monkeypatch.setattr(bodies, "MAX_HELD_BYTES", len(LARGE) + bodies.BATCH_BYTES // 2)
+    monkeypatch.setattr(limits, "MAX_HELD_BYTES", len(LARGE) + limits.BATCH_BYTES // 2)
     with httpx.Client(base_url="http://{}:{}".format(*address), trust_env=False) as asker:
         assert large().status_code == large().status_code == 200
-        with sending(address, HEAD % len(LARGE) + LARGE[: bodies.BATCH_BYTES]):
+        with sending(address, HEAD % len(LARGE) + LARGE[: limits.BATCH_BYTES]):
             eventually(lambda: large().status_code == 503)
             refused = large()
             assert (refused.json()["error"], refused.headers["retry-after"]) == ("busy", "5")

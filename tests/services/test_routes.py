@@ -2,14 +2,22 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import anyio.from_thread
 import pytest
 
 from corrocast.inference import answers
 from tests.support.service import RATE, ROW, InProcess, rate
 
 KEY = "s3cret:with a colon"
-GUARDED = ["/", "/docs.json", "/metrics", "/reports/", "/v1/problems", "/v1/rate", "/elsewhere"]
+GUARDED = [
+    "/",
+    "/docs.json",
+    "/metrics",
+    "/schema.json",
+    "/reports/",
+    "/v1/problems",
+    "/v1/rate",
+    "/elsewhere",
+]
 
 
 @pytest.fixture
@@ -33,14 +41,20 @@ def test_with_a_key_set_every_route_but_the_probes_needs_it(keyed, path):
 def test_without_a_key_only_loopback_is_answered(championed, client):
     # The address is only a value in the request's scope: no socket is opened.
     reached_elsewhere = InProcess(championed, "http://192.0.2.1")
-    assert reached_elsewhere.get("/metrics", headers={"host": "localhost"}).status_code == 401
-    assert client.get("/metrics", headers={"host": "example.test"}).status_code == 401
+    assert reached_elsewhere.get("/v1/problems", headers={"host": "localhost"}).status_code == 401
+    assert client.get("/v1/problems", headers={"host": "example.test"}).status_code == 401
     for host in ("localhost:3000", "127.0.0.1", "[::1]:3000"):
-        assert client.get("/metrics", headers={"host": host}).status_code == 200
+        assert client.get("/v1/problems", headers={"host": host}).status_code == 200
 
 
 def test_other_routes_and_methods_get_the_same_kind_of_error(client):
-    for path in ("/schema.json", "/static_content/index.css", "/assets/index.js", "/reportsx"):
+    for path in (
+        "/docs",
+        "/v1/rate/",
+        "/static_content/index.css",
+        "/assets/index.js",
+        "/reportsx",
+    ):
         assert client.get(path).json()["error"] == "not_found"
     reply = client.get("/v1/rate")
     assert (reply.status_code, reply.headers["allow"]) == (405, "POST")
@@ -86,8 +100,7 @@ def test_a_batch_under_way_holds_up_neither_probes_nor_small_requests(championed
 
     monkeypatch.setattr(answers, "rate_rows", held)
     client = InProcess(championed)
-    with anyio.from_thread.start_blocking_portal() as portal, ThreadPoolExecutor() as pool:
-        client.portal = portal  # one event loop for every request, as in a worker
+    with ThreadPoolExecutor() as pool:
         batch = pool.submit(rate, client, *[ROW] * 10_000)
         assert begun.wait(60)
         assert client.get("/livez").status_code == 200
@@ -101,6 +114,18 @@ def test_the_docs_page_names_no_other_host_and_shows_names_as_text(client):
     assert "Works &lt;b&gt;&amp; co&lt;/b&gt;" in page.text
     assert not re.search(r"https?:|[\"'(]//", page.text)
     assert page.headers["content-security-policy"].startswith("default-src 'none'")
+
+
+def test_the_description_is_the_same_however_often_it_is_asked_for(client):
+    first, *later = (client.get("/docs.json").json() for _ in range(20))
+    assert first["openapi"].startswith("3.1") and later == [first] * 19
+    assert client.head("/docs.json").status_code == 200
+
+
+def test_an_unexpected_failure_has_the_shape_of_any_error(client, monkeypatch):
+    monkeypatch.setattr(answers, "rate_rows", lambda *_: 1 / 0)
+    reply = rate(client)
+    assert (reply.status_code, reply.json()["error"]) == (500, "internal_error")
 
 
 def test_each_problem_lists_its_inputs_and_an_example_that_works(client):

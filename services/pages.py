@@ -1,0 +1,110 @@
+"""The routes that take GET, as a FastAPI app which the BentoML service mounts.
+
+Its `/` and `/docs.json` come before BentoML's, whose page would load scripts from outside.
+"""
+
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import orjson
+from fastapi import Depends, FastAPI, Request
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from fastapi.staticfiles import StaticFiles
+from fastapi.templating import Jinja2Templates
+from starlette.exceptions import HTTPException
+
+from corrocast.api.answering import Answerer
+from corrocast.domain.errors import CorrocastError
+from corrocast.services.errors import NotFound
+from corrocast.services.exchange import REPORTS, current_exchange
+from corrocast.services.limits import LIMITS
+from corrocast.services.openapi import error_responses, openapi
+from corrocast.services.schemas import ProblemList
+
+_templates = Jinja2Templates(Path(__file__).parent)
+
+
+def _answerer(request: Request) -> Answerer:
+    answerer: Answerer = request.app.state.answerer
+    return answerer
+
+
+SiteAnswerer = Annotated[Answerer, Depends(_answerer)]
+
+
+def problems(answerer: SiteAnswerer) -> ProblemList:
+    """Lists each problem's inputs, champion and error."""
+    return ProblemList(problems=answerer.problems(), limits=LIMITS)
+
+
+def status(answerer: SiteAnswerer) -> Response:
+    """Gives the last night, the verdicts and the alerts."""
+    if answerer.catalogue.bundled:
+        raise NotFound("a bundle runs no night, so it has no status")
+    from corrocast.storage.summary import site_status  # A bundle lacks what this imports.
+
+    summary = site_status(answerer.catalogue.layout)
+    return Response(orjson.dumps(summary), media_type="application/json")
+
+
+async def reports(request: Request, answerer: SiteAnswerer) -> Response:
+    """Gives the newest morning page. The other reports lie below it."""
+    path = request.path_params.get("path", "")
+    missing = NotFound("no such report; each `corrocast run` writes one")
+    if any(part.startswith(".") for part in path.split("/")):  # A night is still writing these.
+        raise missing
+    files = StaticFiles(directory=answerer.catalogue.layout.reports, html=True, check_dir=False)
+    try:
+        response = await files.get_response(path, request.scope)
+    except (HTTPException, OSError):
+        raise missing from None
+    if "location" in response.headers:  # Behind a proxy, only the path is known to be right.
+        response.headers["location"] = quote(f"{request.scope['path']}/")
+    response.headers["cache-control"] = "private, no-cache"  # Each night replaces the pages.
+    return response
+
+
+def description(request: Request, answerer: SiteAnswerer) -> dict[str, Any]:
+    """Gives this description, as OpenAPI."""
+    return openapi(request.app, answerer)
+
+
+def index(request: Request, answerer: SiteAnswerer) -> Response:
+    """Gives a page to try the routes on, which loads nothing but itself."""
+    nonce = secrets.token_urlsafe()
+    policy = (
+        f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; "
+        "connect-src 'self'; img-src data:; frame-ancestors 'none'"
+    )
+    context = {**openapi(request.app, answerer), "problems": answerer.problems(), "nonce": nonce}
+    return _templates.TemplateResponse(
+        request, "page.html", context, headers={"content-security-policy": policy}
+    )
+
+
+PAGES: dict[str, Callable[..., object]] = {
+    "/": index,
+    "/v1/problems": problems,
+    "/v1/status": status,
+    REPORTS: reports,
+    "/docs.json": description,
+}
+
+
+async def _refuse(request: Request, error: CorrocastError) -> Response:
+    return current_exchange().refuse(error)
+
+
+def pages_app() -> FastAPI:
+    """The service sets `state.answerer` and `state.apis`."""
+    app = FastAPI(openapi_url=None, exception_handlers={CorrocastError: _refuse})
+    for path, page in PAGES.items():
+        media = HTMLResponse if page in (index, reports) else JSONResponse
+        app.get(path, responses=error_responses(401, 404), response_class=media)(page)
+        app.head(path, include_in_schema=False)(page)
+    for path in ("/reports", "/reports/{path:path}"):
+        app.api_route(path, methods=["GET", "HEAD"], include_in_schema=False)(reports)
+    return app
