@@ -2,8 +2,12 @@
 
 Every server has one worker on loopback, and is loaded in turn over 16 connections. The champions
 are those that a run picks on the demo, whose circuits are simulated.
+
+`--ratios` measures only questions by circuit and single lab rows, which takes about a minute.
+`--site FOLDER` saves the training, given a demo site that has run in the last three days.
 """
 
+import argparse
 import json
 import random
 import shutil
@@ -27,8 +31,10 @@ from corrocast.demo.loop import simulate_loop
 from corrocast.demo.site import write_demo
 from corrocast.runtime.children import spawn
 from corrocast.runtime.helpers import free_port
+from corrocast.services.service import ANSWER_SECONDS
 
 SEED, BATCH_ROWS = 1000, 10_000
+PEERS = f"--working-dir={Path(__file__).parent}"
 Request = tuple[str, dict[str, Any]]  # route and body
 
 SCRIPT = """
@@ -117,7 +123,7 @@ def _batch_seconds(url: str, rows: list[dict[str, Any]]) -> float:
 def _memory(
     scratch: Path, url: str, worker: psutil.Process, mix: list[Request], count: int
 ) -> list[Figure]:
-    _load(scratch, url, mix, 2)
+    _load(scratch, url, mix, ANSWER_SECONDS + 2)  # BentoML keeps a timer for each request so long.
     sizes, sent = [worker.memory_info().rss / 1e6], 0
     while sent < count:
         sent += _load(scratch, url, mix, 3).requests
@@ -129,18 +135,24 @@ def _memory(
     ]
 
 
+def _ratio(name: str, ours: float, theirs: float, unit: str, **target: float) -> Figure:
+    return Figure(name, ours / theirs, **target, detail=f"{ours:,.1f} and {theirs:,.1f} {unit}")
+
+
+def _keras_speed(scratch: Path, seconds: int) -> float:
+    with _serving(scratch, "bentoml", "service_peers:KerasPredict", PEERS) as (url, _):
+        rows: list[Request] = [("/ask", {"row": [step / 100] * 5}) for step in range(100)]
+        _load(scratch, url, rows, 1)
+        return _load(scratch, url, rows, 2 * seconds).per_second
+
+
 def measure_site(
-    site: Path, seconds: int = 3, rounds: int = 3, count: int = 100_000
+    site: Path, seconds: int = 3, rounds: int = 3, count: int = 100_000, only_ratios: bool = False
 ) -> list[Figure]:
-    """On a demo site that has run."""
+    """Measures on a demo site that has run."""
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory()))
-        peers = f"--working-dir={Path(__file__).parent}"
-        with _serving(scratch, "bentoml", "service_peers:KerasPredict", peers) as (url, _):
-            rows: list[Request] = [("/ask", {"row": [step / 100] * 5}) for step in range(100)]
-            _load(scratch, url, rows, 1)
-            keras = _load(scratch, url, rows, 2 * seconds)
-        empty, _ = stack.enter_context(_serving(scratch, "bentoml", "service_peers:Empty", peers))
+        empty, _ = stack.enter_context(_serving(scratch, "bentoml", "service_peers:Empty", PEERS))
         url, worker = stack.enter_context(_serving(scratch, "corrocast", f"--site={site}"))
 
         problems = httpx.get(f"{url}/v1/problems").json()["problems"]
@@ -150,7 +162,7 @@ def measure_site(
             "empty": [("/ask", {})],
             "circuit": [(route, {"circuit": name}) for route in routes for name in circuits],
             "row": [("/v1/rate", {"study": "casing", "rows": [row]}) for row in coupons[:2000]],
-            **{route: _weeks(route) for route in routes},
+            **{route: _weeks(route) for route in routes if not only_ratios},
         }
         loads: dict[str, list[Load]] = {kind: [] for kind in kinds}
         for _ in range(rounds):
@@ -160,46 +172,58 @@ def measure_site(
                 )
         speed = {kind: median(load.per_second for load in loads[kind]) for kind in kinds}
         p99 = {kind: median(load.p99_ms for load in loads[kind]) for kind in kinds}
+        champion = {name: problem["champion"] for name, problem in problems.items()}
+
+        def share(name: str, kind: str, least: float) -> Figure:
+            name = f"{name} over an empty BentoML endpoint"
+            return _ratio(name, speed[kind], speed["empty"], "requests/s", at_least=least)
+
+        ratios = [
+            share("Questions by circuit", "circuit", 0.7),
+            share(f"Single lab rows ({champion['casing/rate']})", "row", 0.45),
+        ]
+        if only_ratios:
+            return ratios
         batch = BATCH_ROWS / median(_batch_seconds(url, coupons) for _ in range(5))
         mix = (
             kinds["circuit"] * 300 + kinds["row"][:760] + [r for k in routes for r in kinds[k][:20]]
         )
         random.Random(SEED).shuffle(mix)
         memory = _memory(scratch, url, worker, mix, count)
+        keras = _keras_speed(scratch, seconds)
 
-    def ratio(name: str, ours: float, theirs: float, unit: str, **target: float) -> Figure:
-        return Figure(name, ours / theirs, **target, detail=f"{ours:,.1f} and {theirs:,.1f} {unit}")
-
-    def share(name: str, kind: str, least: float) -> Figure:
-        name = f"{name} over an empty BentoML endpoint"
-        return ratio(name, speed[kind], speed["empty"], "requests/s", at_least=least)
-
-    champion = {name: problem["champion"] for name, problem in problems.items()}
     return [
-        share("Questions by circuit", "circuit", 0.7),
-        ratio("Their p99 over the empty endpoint's", p99["circuit"], p99["empty"], "ms", at_most=2),
-        share(f"Single lab rows ({champion['casing/rate']})", "row", 0.45),
-        ratio(
+        *ratios,
+        _ratio(
+            "Their p99 over the empty endpoint's", p99["circuit"], p99["empty"], "ms", at_most=2
+        ),
+        _ratio(
             "Single lab rows over BentoML with Keras `predict`",
-            *(speed["row"], keras.per_second, "requests/s"),
+            *(speed["row"], keras, "requests/s"),
             at_least=50,
         ),
         share(f"Estimates from an hourly week ({champion['primary/sensor']})", routes[0], 0.15),
         share(f"Forecasts from an hourly week ({champion['primary/forecast']})", routes[1], 0.15),
-        ratio("A batch of 10,000 over single rows", batch, speed["row"], "rows/s", at_least=30),
+        _ratio("A batch of 10,000 over single rows", batch, speed["row"], "rows/s", at_least=30),
         *memory,
     ]
 
 
-def measure() -> list[Figure]:
+def measure(site: Path | None = None, only_ratios: bool = False) -> list[Figure]:
     if not shutil.which("wrk"):
         raise SystemExit("The service benchmark needs the load generator wrk.")
+    if site:
+        return measure_site(site, only_ratios=only_ratios)
     with TemporaryDirectory() as folder:
         write_demo(Path(folder), days=150, seed=SEED)
         run = [sys.executable, "-m", "corrocast", "run", "--site", folder]
         subprocess.run(run, check=True, capture_output=True)
-        return measure_site(Path(folder))
+        return measure_site(Path(folder), only_ratios=only_ratios)
 
 
 if __name__ == "__main__":
-    show(measure())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--site", type=Path)
+    parser.add_argument("--ratios", action="store_true")
+    options = parser.parse_args()
+    show(measure(options.site, options.ratios))

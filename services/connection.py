@@ -10,7 +10,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from corrocast.services.limits import READ_SECONDS
 
-MAX_HEAD_BYTES = 2**20  # It is generous, as a packet may also hold an earlier request's end.
+MAX_HEAD_BYTES = 2**20  # It is generous, as a packet may also end an earlier request.
 PATIENCE_SECONDS = READ_SECONDS + 5  # The middleware acts first, and tells a slow sender why.
 
 

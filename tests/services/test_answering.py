@@ -3,9 +3,11 @@
 import shutil
 from datetime import date
 
+import numpy as np
 import pytest
 
 from corrocast.config.site import load_site
+from corrocast.domain.history import History
 from corrocast.inference.champion import load_champion
 from corrocast.services import registry
 from corrocast.storage import served
@@ -205,6 +207,46 @@ def test_a_question_by_circuit_follows_the_online_store_the_clock_and_the_champi
     registry.rollback(own.layout, SENSOR)
     assert asked().json()["version"] == "1"
     assert own.get("/v1/problems").json()["problems"][SENSOR]["held"] == "rollback"
+
+
+def test_each_named_probe_answers_from_its_own_stored_column(layout):
+    probes = 'probes = { steel = { unit = "mpy" }, copper = { unit = "mpy" } }'
+    for probe in ("steel", "copper"):
+        client = trained_with(layout, 'probe = { unit = "mpy" }', probes, f"loop.{probe}/forecast")
+    one = make_history(40, 7, days_ago(1))
+    steel = one.keys.index("rate")
+    units = {"steel" if key == "rate" else key: unit for key, unit in one.units.items()}
+    daily, hourly = (np.concatenate([a, a[..., [steel]] / 2], -1) for a in (one.daily, one.hourly))
+    both = History(one.first_day, units | {"copper": "mpy"}, daily, hourly)
+    store_online(layout, days_ago(1), history=both)
+    client.answerer.refresh()
+
+    first = {}
+    for probe in ("steel", "copper"):
+        answer = ask(client, "forecast", circuit="loop", probe=probe).json()
+        expected = load_champion(layout, answer["problem"]).predictor.forecast(
+            both.with_rate(probe)
+        )
+        assert answer["problem"] == f"loop.{probe}/forecast"
+        assert [row["rate"] for row in answer["predictions"]] == list(expected.rate)
+        first[probe] = expected.rate[0]
+        example = client.answerer.problems()[answer["problem"]]["example"]
+        assert ask(client, "forecast", **example).json()["problem"] == answer["problem"]
+    assert first["copper"] < first["steel"]
+    for keys, status, hint in (
+        ({"circuit": "loop"}, 422, "probe: missing; choose from steel, copper"),
+        ({"circuit": "loop", "probe": "steal"}, 404, "did you mean 'steel'?"),
+        ({"circuit": "lop", "probe": "steel"}, 404, "did you mean 'loop'?"),
+    ):
+        reply = ask(client, "forecast", **keys)
+        assert reply.status_code == status and reply.json()["message"].endswith(hint)
+
+
+def test_a_caller_that_changes_its_answer_does_not_change_the_next(own):
+    store_online(own.layout, days_ago(1))
+    own.answerer.refresh()
+    own.answerer.forecast("loop")["predictions"][0]["warnings"].append("mine")
+    assert "mine" not in own.answerer.forecast("loop")["predictions"][0]["warnings"]
 
 
 def test_a_dead_probe_still_answers(client):

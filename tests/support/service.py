@@ -114,9 +114,9 @@ def write_csv(path, rows):
     return path
 
 
-def store_online(layout, last_day, seed=7):
+def store_online(layout, last_day, seed=7, history=None):
     """As a night does. Returns the history."""
-    history = make_history(40, seed, last_day)
+    history = history or make_history(40, seed, last_day)
     save_history(layout, "loop", history)
     materialize(load_site(layout.root), layout, "loop", f"{last_day} {seed}")
     return history
