@@ -1,4 +1,4 @@
-"""A Bento that holds the service, a copy of this package and the site's champions."""
+"""Builds a Bento that holds the service, a copy of this package and the site's champions."""
 
 import logging
 import shutil

@@ -4,7 +4,6 @@ Middleware cannot, since it sees a request only once the headers are complete.
 """
 
 import asyncio
-from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -15,7 +14,7 @@ PATIENCE_SECONDS = READ_SECONDS + 5  # The middleware acts first, and tells a sl
 
 
 class Connection(HttpToolsProtocol):
-    """It is dropped when a request never comes, takes too long to arrive, or has endless headers."""
+    """It is dropped when a request never comes, arrives too slowly or has endless headers."""
 
     _cutoff: asyncio.TimerHandle | None = None
     _head_bytes: int | None = None  # It counts only while the headers are arriving.
@@ -29,7 +28,7 @@ class Connection(HttpToolsProtocol):
             self._cutoff.cancel()
         self._cutoff = None
 
-    def connection_made(self, transport: Any) -> None:
+    def connection_made(self, transport: asyncio.Transport) -> None:
         super().connection_made(transport)
         self._start_waiting()
 

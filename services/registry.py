@@ -1,4 +1,4 @@
-"""Model versions in BentoML's store, and the choice of the one that serves.
+"""Keeps model versions in BentoML's store, and chooses the one that serves.
 
 A version exists once the ledger names it. Its folder is complete before that, so a kill between
 the two leaves only a folder, which the next promotion replaces.
@@ -10,7 +10,7 @@ import shutil
 import sqlite3
 from datetime import date
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 from corrocast.domain.errors import ConfigurationError, CorrocastError
 from corrocast.inference.champion import unusable
@@ -37,16 +37,17 @@ from corrocast.storage.versions import (
 )
 
 
-def bentoml_at(layout: Layout) -> Any:
-    """BentoML, at home in the site: it would otherwise make folders in the user's."""
+def bentoml_at(layout: Layout) -> ModuleType:
+    """Imports BentoML with its home in the site, or it would make folders in the user's."""
     os.environ["BENTOML_HOME"] = str(layout.home("bentoml"))
     import bentoml
 
-    return bentoml
+    module: ModuleType = bentoml
+    return module
 
 
 def _store(layout: Layout, card: ModelCard, files: dict[str, bytes]) -> None:
-    """Saved in a store of its own and then moved, so that the real one never holds half."""
+    """Saves into a separate store and then moves it, so that the real one never holds half."""
     bentoml, name = bentoml_at(layout), slug(card.spec.name)
     from bentoml._internal.models import ModelStore
 
@@ -66,7 +67,7 @@ def _store(layout: Layout, card: ModelCard, files: dict[str, bytes]) -> None:
             write_file(Path(model.path) / file, content)
     folder.parent.mkdir(parents=True, exist_ok=True)
     (staging / name / card.version).rename(folder)
-    folder.chmod(folder.parent.stat().st_mode)  # BentoML made it as a private scratch folder
+    folder.chmod(folder.parent.stat().st_mode)  # BentoML made it as a private scratch folder.
     write_file(folder.with_name("latest"), card.version)
     shutil.rmtree(staging)
     copy_version(folder, layout.spare(folder))
@@ -97,9 +98,9 @@ def _crown(db: sqlite3.Connection, problem: str, version: str, held: Hold | None
 
 
 def promote(layout: Layout, card: ModelCard, files: dict[str, bytes], reason: str) -> bool:
-    """Store the next version. True if it serves, as it does unless a person's choice holds."""
+    """Stores the next version and says if it serves, as it does unless a person's choice holds."""
     problem = card.spec.name
-    bentoml_at(layout)  # a slow import, kept out of the transaction
+    bentoml_at(layout)  # This slow import is kept out of the transaction.
     with ledger(layout, write=True) as db:
         champion = champions_in(db, layout).get(problem)
         newest = next(iter(versions_in(db, layout, problem)), None)
@@ -168,7 +169,7 @@ def pin(layout: Layout, problem: str, version: str) -> Champion:
 
 
 def _unheld(champion: Champion, stored: list[Version]) -> Version:
-    """What serves without a hold: the newest sound version that nobody rolled back from."""
+    """Without a hold, the newest sound version that nobody rolled back from serves."""
     sound = (v for v in stored if not v.rejected and not unusable(v.folder))
     return next(sound, next(v for v in stored if v.version == champion.version))
 
@@ -232,7 +233,7 @@ def prune(layout: Layout, keep: int) -> None:
                 [(problem, v.version) for v in stored if v.version not in safe],
             )
         pruned = db.execute("SELECT problem, version FROM versions WHERE pruned").fetchall()
-    # Only once the ledger has let go of them; those that a kill left go the next time.
+    # Folders go only after the ledger lets go of them. Those that a kill left go the next time.
     gone = {version_folder(layout, *row) for row in pruned}
     for folder in gone.intersection(model_store(layout).glob("*/*")):
         shutil.rmtree(layout.spare(folder), ignore_errors=True)

@@ -1,4 +1,4 @@
-"""From readings or rows to the rows of an answer, for `predict` and the service alike."""
+"""Turns readings or rows into an answer, for `predict` and the service alike."""
 
 from datetime import date, datetime
 from itertools import compress
@@ -51,14 +51,14 @@ def rate_rows(model: LoadedModel, factors: Factors) -> list[Prediction]:
 
 
 def stored_rows(model: LoadedModel, window: History) -> list[Prediction]:
-    """For the last day of features that a night has built."""
+    """Predicts from the last day of a window that is screened already."""
     if model.card.spec.kind == "sensor":
         return _rows(model, model.predictor.estimate(window, [window.last_day]))
     return _rows(model, model.predictor.forecast(window))
 
 
 def estimate_rows(model: LoadedModel, screened: Screened) -> list[Prediction]:
-    """A row for each day with readings. One whose readings were all set aside has no rate."""
+    """Gives a row for each day with readings. It has no rate if they were all set aside."""
     predicted = model.predictor.estimate(screened.history, screened.usable_days())
     rows = {row["date"]: row for row in _rows(model, predicted)}
     for day in compress(screened.history.days, screened.kept_counts < screened.counts):
@@ -75,8 +75,8 @@ def _forecast(model: LoadedModel, window: History, warnings: list[str]) -> list[
 
 
 def forecast_rows(model: LoadedModel, screened: Screened, days: list[date]) -> list[Prediction]:
-    """The week after each day that has enough history, from readings up to that day's end."""
-    if days == [screened.history.last_day]:  # nothing is later, so it is screened already
+    """Gives the week after each day with enough history, from readings up to that day's end."""
+    if days == [screened.history.last_day]:  # Nothing is later, so it is screened already.
         window = screened.history.window(days[0])
         return _forecast(model, window, screened.set_aside(window.first_day, days[0]))
     rows: list[Prediction] = []

@@ -1,4 +1,4 @@
-"""The model that answers for a problem: its champion or, if that is damaged, the one before."""
+"""A problem's champion answers for it or, if that is damaged, the one before."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ from corrocast.storage.versions import (
 @dataclass(frozen=True)
 class LoadedModel:
     predictor: Predictor
-    warnings: tuple[str, ...] = ()  # that it stands in for a damaged champion
+    warnings: tuple[str, ...] = ()  # They say that it stands in for a damaged champion.
 
     @property
     def card(self) -> ModelCard:
@@ -32,12 +32,12 @@ def _open(folder: Path) -> Predictor:
         raise DamagedModel(changed)
     try:
         return Predictor.load(folder)
-    except Exception as error:  # ONNX Runtime's errors have no base of their own
+    except Exception as error:  # ONNX Runtime's errors have no base of their own.
         raise DamagedModel("this version of Corrocast cannot load it") from error
 
 
 def unusable(folder: Path) -> str | None:
-    """Why a version cannot answer, if so. Unlike `damage`, it loads the model."""
+    """Says why a version cannot answer, if so. Unlike `damage`, it loads the model."""
     try:
         _open(folder)
     except DamagedModel as error:

@@ -1,4 +1,4 @@
-"""A question's own readings, after the screening and averaging that stored ones get."""
+"""A question's own readings get the same screening and averaging as stored ones."""
 
 from collections.abc import Iterable
 from datetime import date
@@ -22,7 +22,7 @@ from corrocast.screening.features import build_history, screen
 def set_aside(
     readings: dict[str, Readings], flags: dict[str, Flags], start: int = -EVER, end: int = EVER
 ) -> list[str]:
-    """A warning for each sensor that lost readings."""
+    """Gives a warning for each sensor that lost readings."""
     warnings = []
     for key, series in readings.items():
         found = flags[key][slice(*series.time.searchsorted((start, end)))]
@@ -44,7 +44,7 @@ class Screened:
     def __init__(
         self, kind: ProblemKind, circuit: Circuit, zone: ZoneInfo, readings: dict[str, Readings]
     ) -> None:
-        if kind == "sensor":  # its answer is the same with a probe and without
+        if kind == "sensor":  # Its answer is the same with a probe and without.
             readings = {key: series for key, series in readings.items() if key != RATE}
         self.circuit, self.zone, self.readings = circuit, zone, readings
         self.now = int(time() * 1000)
@@ -54,10 +54,10 @@ class Screened:
         kept = (series.time[self.flags[key] <= LAST_KEPT] for key, series in readings.items())
         self.counts = _per_day((series.time for series in readings.values()), midnights)
         self.kept_counts = _per_day(kept, midnights)
-        self.days = list(compress(self.history.days, self.counts))  # those with a reading
+        self.days = list(compress(self.history.days, self.counts))  # These have a reading.
 
     def usable_days(self) -> list[date]:
-        """Those with a reading that screening kept. InvalidInput if there is none."""
+        """Gives the days with a reading that screening kept, or raises InvalidInput if none has."""
         if not (days := list(compress(self.history.days, self.kept_counts))):
             causes = set_aside(self.readings, self.flags)
             raise InvalidInput(f"readings: {'; '.join(causes) or 'no sensor has a value'}")

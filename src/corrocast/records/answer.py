@@ -1,4 +1,4 @@
-"""The shape of an answer, the same from the command, the service and Python."""
+"""An answer has the same shape from the command, the service and Python."""
 
 import datetime
 from typing import Annotated, Any, NotRequired
