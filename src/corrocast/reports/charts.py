@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -10,10 +10,11 @@ from typing import Any
 from corrocast.domain.readings import DAY_MS
 
 Json = dict[str, Any]
+Values = Sequence[float | None]
 
 INK, GREY, BLUE, ORANGE, RED = "#1b2733", "#66737f", "#1667a8", "#c25a00", "#b3261e"
 BLUE_WASH, ORANGE_WASH = "rgba(22,103,168,.16)", "rgba(194,90,0,.2)"
-# Told apart with any colour vision, and by their shapes in grey print.
+# These can be told apart with any colour vision, and by their shapes in grey print.
 _COLOURS = (BLUE, ORANGE, "#00876c", "#a8498b", INK, "#b08a00", "#4aa3d8")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star", "cross")
 DATES = {
@@ -26,12 +27,12 @@ DATES = {
 
 @dataclass(frozen=True)
 class Chart:
-    description: str  # for those who cannot see it
+    description: str  # This is read out to those who cannot see the chart.
     data: list[Json]
     layout: Json
-    views: dict[str, Json] = field(default_factory=dict)  # changes of layout, a button each
-    view: str | None = None  # the one that it opens with
-    height: int = 320  # pixels
+    views: dict[str, Json] = field(default_factory=dict)  # Each change of layout gets a button.
+    view: str | None = None  # The chart opens with this view.
+    height: int = 320  # This is in pixels.
 
 
 def label(text: str) -> str:
@@ -39,13 +40,14 @@ def label(text: str) -> str:
     return html.escape(text, quote=False)
 
 
-def axis(title: str, **settings: Any) -> Json:
+def axis(title: str, **settings: object) -> Json:
     return {"title": {"text": label(title)}, **settings}
 
 
 def logarithmic(low: float, high: float) -> Json:
-    """An axis with whole numbers for ticks: Plotly's own write 0.2 as a small "2"."""
+    """Gives an axis with its ticks written out, since Plotly writes 0.2 as a small "2"."""
     ends = [math.log10(low), math.log10(high)]
+    # A wider range gets fewer ticks in each decade, so that their labels do not touch.
     steps = (1, 1.5, 2, 3, 5, 7) if high / low < 10 else (1, 2, 5) if high / low < 2000 else (1,)
     powers = range(math.floor(ends[0]), math.ceil(ends[1]) + 1)
     ticks = [step * 10.0**power for power in powers for step in steps]
@@ -54,12 +56,12 @@ def logarithmic(low: float, high: float) -> Json:
 
 
 def rounded(values: Iterable[float | None]) -> list[float | None]:
-    """Five digits: more than a screen shows, and a third of the bytes."""
-    return [None if x is None or x - x != 0 else float(f"{x:.5g}") for x in values]
+    """Keeps five digits, which is more than a screen shows and a third of the bytes."""
+    return [float(f"{x:.5g}") if x is not None and math.isfinite(x) else None for x in values]
 
 
 def daily(first: date, values: Iterable[float | None]) -> Json:
-    """A value a day, without spelling out the days."""
+    """Gives a value for each day, without spelling out the days."""
     return {"x0": first.isoformat(), "dx": DAY_MS, "y": rounded(values)}
 
 
@@ -68,8 +70,8 @@ def marker(place: int, size: int = 8) -> Json:
     return {"color": colour, "symbol": symbol, "size": size}
 
 
-def ribbon(x: list[Any], low: list[Any], high: list[Any], wash: str, **settings: Any) -> Json:
-    """An interval as closed shapes, one per unbroken run: a plain fill would bridge the gaps."""
+def ribbon(x: Sequence[object], low: Values, high: Values, wash: str, **settings: object) -> Json:
+    """Draws an interval as a shape for each unbroken run, since a plain fill would bridge gaps."""
     runs: list[list[int]] = [[]]
     for place, bounds in enumerate(zip(low, high, strict=True)):
         if None not in bounds:
@@ -87,7 +89,7 @@ def ribbon(x: list[Any], low: list[Any], high: list[Any], wash: str, **settings:
 def response(
     along: str, x: list[float] | list[str], rates: list[float], unit: str, highest: float
 ) -> Chart:
-    """A rate along one input: a line for numbers, and for names bars that leave room to read."""
+    """Draws the rate along one input, as a line for numbers and as bars for names."""
     rate = axis(unit, range=[0, 1.1 * highest or 1], hoverformat=".3r", nticks=5, showgrid=True)
     if levels := [label(level) for level in x if isinstance(level, str)]:
         trace = {"type": "bar", "orientation": "h", "x": rounded(rates), "y": levels}

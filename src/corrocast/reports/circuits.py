@@ -17,13 +17,14 @@ from corrocast.reports.contents import Fact, NightReport
 from corrocast.reports.tables import Table
 from corrocast.screening.clock import instant, local
 
-_SAID_ABOVE = ("no skill:", "trained on simulated data")  # by the panel's heading
+_SAID_ABOVE = ("no skill:", "trained on simulated data")  # The section's heading says these.
 _SPANS = {"30 days": 30, "90 days": 90, "1 year": 365}
+_LABEL_HEIGHT = 0.055  # A band that fills less of the axis than this has no room for its name.
 
 
 @dataclass(frozen=True)
 class Rate:
-    basis: str  # measured, estimated or forecast
+    basis: str  # This is "measured", "estimated" or "forecast".
     day: date
     value: float
     low: float | None = None
@@ -93,10 +94,11 @@ class CircuitPanel:
             detail += f" · {words.number(rate.low)} to {words.number(rate.high)}"
         # An old rate's band would read as today's.
         age = f"{(self.as_of - rate.day).days:,} days old"
-        tag = self._band(rate) if self.is_fresh(rate) else age
-        if self.limit and rate.value > self.limit and self.is_fresh(rate):
+        fresh = self.is_fresh(rate)
+        tag = self._band(rate) if fresh else age
+        if fresh and self.limit and rate.value > self.limit:
             tag = "over the limit"
-        elif self.is_fresh(rate) and self.verdict and self.verdict.level not in ("ok", "no_limit"):
+        elif fresh and self.verdict and self.verdict.level not in ("ok", "no_limit"):
             tag = None  # A kind word beside an alarm would read as a second opinion.
         return Fact(name, words.number(rate.value), self.unit, detail, tag)
 
@@ -158,7 +160,7 @@ class CircuitPanel:
         return intervals + lines
 
     def _view(self, first: date) -> Json:
-        """The axes, bands and limit that fit the days from `first` on."""
+        """Gives the axes, bands and limit that fit the days from `first` on."""
         shown = [rate for rate in self.rates if rate.day >= first]
         highest = max((rate.value for rate in shown), default=0)
         widest = max((rate.high or 0 for rate in shown), default=0)
@@ -176,7 +178,7 @@ class CircuitPanel:
             fill = {"fillcolor": f"rgba({tint},{(0.03, 0.075)[place % 2]})", "layer": "below"}
             if ceiling > bottom:
                 shapes.append({**across, "y0": bottom, "y1": ceiling, "line": {"width": 0}, **fill})
-            if ceiling - bottom > 0.055 * top:
+            if ceiling - bottom > _LABEL_HEIGHT * top:
                 labels.append({**beside, "y": (bottom + ceiling) / 2, "text": charts.label(band)})
             bottom = bound
         if self.limit:

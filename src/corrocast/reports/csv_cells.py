@@ -11,5 +11,5 @@ def csv_cell(value: object) -> str:
     if isinstance(value, list):
         value = "; ".join(value)
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"  # or a spreadsheet would run it as a formula
+        return f"'{value}"  # Without the quote, a spreadsheet would run it as a formula.
     return str(value)

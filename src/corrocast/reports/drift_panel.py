@@ -9,7 +9,12 @@ from corrocast.reports.contents import NightReport
 from corrocast.reports.tables import Table
 from corrocast.storage.layout import Layout, slug, write_file
 
-_WORST_FIRST = ("drifted", "no data", "not calibrated", "steady")
+_WORDING = {  # These are each verdict's tone and sentence, worst first.
+    "drifted": ("warn", "Drifted: {}"),
+    "no data": ("plain", "No new values to compare: {}"),
+    "not calibrated": ("plain", "Not calibrated, for lack of history: {}"),
+    "steady": ("good", "Steady: {}"),
+}
 
 
 def evidently_page(layout: Layout, subject: str, night: NightReport) -> str | None:
@@ -32,17 +37,11 @@ class DriftPanel:
 
     @property
     def verdicts(self) -> list[tuple[str, str]]:
-        """A tone and a sentence for each verdict that some column has."""
+        """Gives a tone and a sentence for each verdict that some column has."""
         if self.drift is None or not self.drift.columns:
             return [("plain", "Drift was not assessed tonight")]
-        wording = {
-            "drifted": ("warn", "Drifted: {}"),
-            "no data": ("plain", "No new values to compare: {}"),
-            "not calibrated": ("plain", "Not calibrated, for lack of history: {}"),
-            "steady": ("good", "Steady: {}"),
-        }
         said = []
-        for verdict, (tone, text) in wording.items():
+        for verdict, (tone, text) in _WORDING.items():
             names = [
                 column.column if column.of == "inputs" else f"{column.column} ({column.of})"
                 for column in self.drift.columns
@@ -55,7 +54,7 @@ class DriftPanel:
     @property
     def table(self) -> Table:
         columns = self.drift.columns if self.drift else []
-        columns = sorted(columns, key=lambda column: _WORST_FIRST.index(column.verdict))
+        columns = sorted(columns, key=lambda column: list(_WORDING).index(column.verdict))
         rows = []
         for c in columns:
             ratio = c.distance / c.threshold if c.distance is not None and c.threshold else None

@@ -30,12 +30,8 @@ def write_failure(
         changes="Nothing was assessed",
         broke_off=failures,
     )
-    shared = {
-        "summary": summary,
-        "alerts": alerts,
-        "written": datetime.now(site.zone),
-        "credits": {},
-    }
+    written = datetime.now(site.zone)
+    shared = {"summary": summary, "alerts": alerts, "written": written, "credits": {}}
     pages = Pages(layout, folder, shared)
     pages.write(morning, "failure", {})
     if (known := listed(layout, as_of)) and not known.broke_off:

@@ -10,8 +10,8 @@ from corrocast.reports.attention import RECENT_DAYS, ROUTINE, matters
 from corrocast.reports.contents import Contest, NightReport
 from corrocast.reports.words import listed, percent
 
-_MOST_LINES = 5
-_SPOILT_SHARE = 0.05
+_MOST_LINES = 5  # More would not fit on the first screen.
+_SPOILT_SHARE = 0.05  # A lab table that loses more of its rows than this has more than stray slips.
 Tone = Literal["bad", "warn", "good", "plain"]
 
 
@@ -21,7 +21,7 @@ class Answer:
     tone: Tone
     headline: str
     lines: list[str]
-    link: tuple[str, str] | None = None  # its words and its page
+    link: tuple[str, str] | None = None  # These are the link's words and its page.
 
     @property
     def shown(self) -> list[str]:
@@ -93,7 +93,7 @@ def trust(site: Site, night: NightReport) -> Answer:
     unchecked = [name for name in (*site.circuits, *site.studies) if name not in night.screenings]
     alerts, unreadable = night.alerts_of("data"), night.unreadable
     total = faulty = 0
-    spoilt = []  # a circuit's faults pass and raise alerts, but a study keeps its own
+    spoilt = []  # A circuit's faults pass and raise alerts, but a study's stay in its table.
     for name, screening in night.screenings.items():
         for tally in screening.tallies.values():
             faults = tally.set_aside - sum(tally.flags.get(flag, 0) for flag in ROUTINE)

@@ -10,7 +10,8 @@ from corrocast.reports.contents import Contest
 from corrocast.reports.tables import Table
 
 _KINDS = {"sensor": "virtual sensor", "forecast": "7-day forecast", "rate": "rate of a specimen"}
-_MOST_BARS = 30  # of one chart; the table of the curves has every level
+_MOST_BARS = 30  # A chart shows no more levels than this. The table of the curves has them all.
+_FLAT = 1.01  # A curve whose rates stay within this ratio would be drawn as a level line.
 
 
 def _fastest(curve: Curve) -> Curve:
@@ -121,14 +122,17 @@ class Leaderboard:
             bars=1,
         )
 
+    @property
+    def _curves(self) -> dict[str, Curve]:
+        return self.contest.card.curves if self.contest.card else {}
+
     @cached_property
     def flat(self) -> list[str]:
-        curves = self.contest.card.curves if self.contest.card else {}
-        return [key for key, curve in curves.items() if max(curve.rate) <= 1.01 * min(curve.rate)]
+        return [key for key, c in self._curves.items() if max(c.rate) <= _FLAT * min(c.rate)]
 
     @property
     def curves(self) -> list[Chart]:
-        """Those of numbers share a scale, so that a weak response looks weak."""
+        """The curves of numeric inputs share a scale, so that a weak response looks weak."""
         if not (card := self.contest.card):
             return []
         lines = {key: c for key, c in card.curves.items() if not isinstance(c.x[0], str)}
@@ -138,23 +142,20 @@ class Leaderboard:
             curve, name = card.curves[key], words.with_unit(key, card.spec.inputs[key].unit)
             highest = top if key in lines else max(curve.rate)
             if key not in lines and len(curve.x) > _MOST_BARS:
-                name, curve = (
-                    f"{name} (the {_MOST_BARS} fastest of {len(curve.x)})",
-                    _fastest(curve),
-                )
+                name += f" (the {_MOST_BARS} fastest of {len(curve.x)})"
+                curve = _fastest(curve)
             if key not in self.flat:
                 figures.append(charts.response(name, curve.x, curve.rate, self.unit, highest))
         return figures
 
     @property
     def curve_points(self) -> Table:
-        curves = self.contest.card.curves if self.contest.card else {}
         return Table(
             f"{self.contest.spec.name} response curves",
             ["Input", "Value", f"Predicted rate ({self.unit})"],
             [
                 [key, x, rate]
-                for key, curve in curves.items()
+                for key, curve in self._curves.items()
                 for x, rate in zip(curve.x, curve.rate, strict=True)
             ],
             self.contest.spec.simulated,

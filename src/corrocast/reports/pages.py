@@ -1,4 +1,4 @@
-"""Templates into files, and the assets that all nights share."""
+"""Writes templates to files, with the assets that all nights share."""
 
 import re
 from collections import Counter
@@ -26,16 +26,14 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
-    spoken = (words.cell, count, words.day, words.percent)
-    templates.filters.update(
-        {say.__name__: say for say in (*spoken, words.listed, words.sentence, slug)}
-    )
+    filters = (words.cell, words.day, words.percent, words.listed, words.sentence, count, slug)
+    templates.filters.update({function.__name__: function for function in filters})
     templates.globals["version"] = __version__
     return templates
 
 
 def _store(layout: Layout, source: Path) -> str:
-    """Named by content, so that an upgrade leaves earlier nights looking as they did."""
+    """An asset is named by its content, so that an upgrade leaves earlier nights as they were."""
     content = source.read_bytes()
     name = f"assets/{source.stem}-{checksum(content)[:8]}{source.suffix}"
     if not (layout.reports / name).exists():
@@ -47,7 +45,7 @@ class Pages:
     """Writes pages whose downloads and sibling pages lie in one folder."""
 
     def __init__(self, layout: Layout, folder: Path, shared: dict[str, object]) -> None:
-        plotly = find_spec("plotly")  # importing it would only cost time
+        plotly = find_spec("plotly")  # Importing it would only cost time.
         assert plotly and plotly.origin
         static = Path(__file__).with_name("static")
         sources = {

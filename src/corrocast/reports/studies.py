@@ -1,8 +1,8 @@
 """A study on the morning page: predicted against measured, out of fold."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Contest, Fact
 from corrocast.reports.tables import Table
 
-_MOST_POINTS, _MOST_WITH_INTERVALS = 6000, 60
+_MOST_POINTS = 6000  # More would make the page slow to open.
+_MOST_WITH_INTERVALS = 60  # More error bars than this would hide the points.
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class StudyPanel:
         if not (held := self.contest.holdout) or not (card := self.contest.card):
             return None
         unit = card.spec.unit
-        columns: dict[str, list[Any]] = {"Material": held.labels} if any(held.labels) else {}
+        columns: dict[str, Sequence[object]] = {"Material": held.labels} if any(held.labels) else {}
         columns |= {f"Measured ({unit})": held.measured, f"Predicted ({unit})": held.predicted}
         columns |= {"90% low": held.low, "90% high": held.high}
         return Table(

@@ -1,15 +1,17 @@
 """A well on the morning page: its life, and its wall against depth and time."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from corrocast.integrity.life_words import years_text
-from corrocast.records.life import Candidate, DepthLife, Life, Remaining
+from corrocast.records.life import Candidate, DepthLife, Life, Remaining, Span
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Fact
 from corrocast.reports.tables import Table
 
+_PARTS = ("expected", "low", "high")
 _LIFE_COLUMNS = ["Years left", "Conservative years", "Expected date", "Conservative date"]
 _REQUIRED = {
     "name": "Required",
@@ -21,6 +23,10 @@ _SURVEYED = {
     "mode": "markers",
     "marker": {"color": charts.INK, "symbol": "diamond", "size": 8},
 }
+
+
+def _expected_low_high(spans: Sequence[Span | None]) -> Iterator[list[float | None]]:
+    return (charts.rounded(getattr(span, part) for span in spans) for part in _PARTS)
 
 
 def _life_cells(left: Remaining) -> list[object]:
@@ -49,10 +55,16 @@ class WellPanel:
     def _at(self, depth: float | None) -> str:
         return "" if depth is None else f" at {depth:,.10g} {self.life.units.depth}"
 
+    def _wall_axis(self, name: str) -> Json:
+        return charts.axis(
+            f"{name} ({self.life.units.wall})", rangemode="tozero", hoverformat=".4r"
+        )
+
     @property
     def facts(self) -> list[Fact]:
         life, unit, wall = self.life, self.life.units.wall, self.life.worst.wall
         overdue = f"overdue since {words.day(life.overdue_since)}" if life.overdue_since else ""
+        due = "now" if overdue else words.day(life.next_inspection)
         return [
             _years("Life left, expected", life.remaining_years, life.expected_date),
             _years("Life left, conservative", life.conservative_years, life.conservative_date),
@@ -62,22 +74,14 @@ class WellPanel:
                 unit if wall else "",
                 f"required: {words.number(life.required_wall)} {unit}",
             ),
-            Fact(
-                "Next inspection",
-                "now" if overdue else words.day(life.next_inspection),
-                "",
-                overdue,
-            ),
+            Fact("Next inspection", due, detail=overdue),
         ]
 
     @property
     def by_time(self) -> Chart:
         life, worst = self.life, self.life.worst
         days = [point.date for point in worst.curve]
-        wall, low, high = (
-            charts.rounded(getattr(point, part) for point in worst.curve)
-            for part in ("expected", "low", "high")
-        )
+        wall, low, high = _expected_low_high(worst.curve)
         data: list[Json] = [
             charts.ribbon(days, low, high, charts.BLUE_WASH, showlegend=False),
             {"name": "Wall", "x": days, "y": wall, "mode": "lines", "line": {"color": charts.BLUE}},
@@ -94,11 +98,7 @@ class WellPanel:
             data,
             {
                 "xaxis": charts.DATES,
-                "yaxis": charts.axis(
-                    f"Wall{self._at(worst.depth)} ({life.units.wall})",
-                    rangemode="tozero",
-                    hoverformat=".4r",
-                ),
+                "yaxis": self._wall_axis(f"Wall{self._at(worst.depth)}"),
                 "shapes": [today],
                 "annotations": [{**note, "text": "Today", "showarrow": False}],
                 "hovermode": "x unified",
@@ -112,10 +112,7 @@ class WellPanel:
         if len(known) < 2:
             return None
         depths = [row.depth for row in known]
-        wall, low, high = (
-            charts.rounded(getattr(row.wall, part) for row in known)
-            for part in ("expected", "low", "high")
-        )
+        wall, low, high = _expected_low_high([row.wall for row in known])
         interval = charts.ribbon(depths, low, high, charts.BLUE_WASH, showlegend=False)
         today = {"name": "Wall today", "mode": "lines+markers", "line": {"color": charts.BLUE}}
         data: list[Json] = [
@@ -131,9 +128,7 @@ class WellPanel:
             f"Wall of {self.name} against depth",
             data,
             {
-                "xaxis": charts.axis(
-                    f"Wall ({life.units.wall})", rangemode="tozero", hoverformat=".4r"
-                ),
+                "xaxis": self._wall_axis("Wall"),
                 "yaxis": charts.axis(f"Depth ({life.units.depth})", autorange="reversed"),
             },
         )
@@ -149,13 +144,13 @@ class WellPanel:
     def _survey_cells(self, row: DepthLife) -> list[list[object]]:
         return [
             [survey.depth, survey.date, survey.method, survey.wall, survey.loss]
-            + [getattr(survey.predicted_loss, part, None) for part in ("expected", "low", "high")]
+            + [getattr(survey.predicted_loss, part, None) for part in _PARTS]
             for survey in row.surveys
         ]
 
     @property
     def tables(self) -> dict[str, Table]:
-        """By heading."""
+        """Gives the tables by their headings."""
         life, units = self.life, self.life.units
         depth, rate, wall = f"Depth ({units.depth})", f"Rate ({units.rate})", f"Wall ({units.wall})"
         loss, rates = f"Loss ({units.wall})", [rate, "Basis", "Long-term rate", "Short-term rate"]

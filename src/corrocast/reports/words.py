@@ -6,7 +6,7 @@ from datetime import date, datetime
 
 
 def number(value: float) -> str:
-    """Three significant digits, but every digit before the point."""
+    """Gives three significant digits, but every digit before the point."""
     if not math.isfinite(value):
         return "–"
     if isinstance(value, int) or value == 0 or 99.95 <= abs(value) < 1e9:
@@ -15,7 +15,7 @@ def number(value: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Never 0% for some, nor 100% for nearly all."""
+    """A small share is never rounded to 0%, nor a large one to 100%."""
     if 0 < share < 0.001:
         return "under 0.1%"
     if 0.999 < share < 1:
@@ -24,7 +24,7 @@ def percent(share: float) -> str:
 
 
 def miss(error: float) -> str:
-    """A mean |ln(predicted / measured)| as the size of a typical miss."""
+    """Words a mean |ln(predicted / measured)| as the size of a typical miss."""
     share = math.expm1(error)
     return f"{share:.1%}" if share < 0.1 else f"{share:,.0%}"
 
@@ -49,7 +49,7 @@ def listed(names: Iterable[str], most: int = 3) -> str:
 
 
 def sentence(text: str) -> str:
-    """Closed with a full stop. Its first word may be a user's name, so its case stays."""
+    """Adds a full stop. The first word may be a user's name, so its case stays."""
     return text if not text or text.endswith((".", "?", "!")) else f"{text}."
 
 
