@@ -8,7 +8,7 @@ from corrocast.records.screening import Delivery, Finding, Screening, Tally
 from corrocast.records.standing import Promotion, Standing
 from corrocast.reports import headlines
 from corrocast.reports.attention import matters
-from corrocast.reports.circuits import CircuitPanel
+from corrocast.reports.circuits import CircuitSection
 from corrocast.reports.contents import Contest, NightReport
 from tests.support.nights import LOOP, NIGHT, STUDY, outlook, site_of
 
@@ -54,7 +54,7 @@ def test_no_kind_band_stands_beside_an_alarm_or_an_extrapolation():
             NIGHT, "ok", outlooks={"loop": seen}, verdicts={"loop": Verdict(level, "")}
         )
         site = site_of(circuits={"loop": LOOP | {"limit": 2.5}})
-        return [fact.tag for fact in CircuitPanel(site, "loop", night).facts[:2]]
+        return [fact.tag for fact in CircuitSection(site, "loop", night).facts[:2]]
 
     assert tags(outlook([2], [2]), "ok") == ["very good", "very good"]
     assert tags(outlook([2.8], [2]), "over") == ["over the limit", None]

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from corrocast.domain.history import History
 from corrocast.records.standing import Outlook
 from corrocast.reports import charts, words
-from corrocast.reports.circuits import CircuitPanel
+from corrocast.reports.circuits import CircuitSection
 from corrocast.reports.contents import NightReport
 from corrocast.reports.sensors import correlations
-from corrocast.reports.tables import Table
+from corrocast.reports.tables import ReportTable
 from tests.support.nights import LOOP, NIGHT, outlook, site_of
 
 
@@ -49,7 +49,9 @@ def test_an_interval_does_not_bridge_a_gap():
 
 def test_a_circuits_chart_puts_each_rate_on_its_day_and_in_view():
     seen = outlook([40] + [2] * 100 + [np.nan, 3], estimated=[2, np.nan, 4], forecast=[6, 7])
-    chart = CircuitPanel(site_of(), "loop", NightReport(NIGHT, "ok", outlooks={"loop": seen})).chart
+    chart = CircuitSection(
+        site_of(), "loop", NightReport(NIGHT, "ok", outlooks={"loop": seen})
+    ).chart
     lines = {trace["name"]: (trace["x0"], trace["y"][-3:]) for trace in chart.data if "x0" in trace}
     assert lines == {
         "Measured": (str(NIGHT - timedelta(102)), [2, None, 3]),
@@ -68,12 +70,14 @@ def test_cleanings_are_marked_from_site_toml_and_from_a_maintenance_state():
     hourly = np.repeat(daily[:, None], 24, axis=1)
     history = History(NIGHT - timedelta(2), {"work": None, "rate": "mpy"}, daily, hourly)
     night = NightReport(NIGHT, "ok", outlooks={"loop": Outlook(history, None, None)})
-    chart = CircuitPanel(site_of(circuits={"loop": LOOP | declared}), "loop", night).chart
+    chart = CircuitSection(site_of(circuits={"loop": LOOP | declared}), "loop", night).chart
     assert chart.data[-1]["x"] == [NIGHT - timedelta(2), NIGHT]
 
 
 def test_csv_keeps_text_as_text_and_labels_simulated_rows():
-    table = Table("t", ["=name", "µm"], [["=1+1", -0.123456], ['a,"b"\nc', None]], simulated=True)
+    table = ReportTable(
+        "t", ["=name", "µm"], [["=1+1", -0.123456], ['a,"b"\nc', None]], simulated=True
+    )
     assert list(csv.reader(io.StringIO(table.as_csv().decode("utf-8-sig")))) == [
         ["'=name", "µm", "Data"],
         ["'=1+1", "-0.123456", "simulated"],

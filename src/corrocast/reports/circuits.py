@@ -14,7 +14,7 @@ from corrocast.domain.predictions import Predictions
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Fact, NightReport
-from corrocast.reports.tables import Table
+from corrocast.reports.tables import ReportTable
 from corrocast.screening.clock import instant, local
 
 _SAID_ABOVE = ("no skill:", "trained on simulated data")  # The section's heading says these.
@@ -45,7 +45,7 @@ def _predicted(basis: str, made: Predictions | None) -> list[Rate]:
     ]
 
 
-class CircuitPanel:
+class CircuitSection:
     def __init__(self, site: Site, name: str, night: NightReport) -> None:
         spec, outlook = site.problem(f"{name}/sensor"), night.outlooks.get(name)
         self.name, self.circuit, self.simulated = name, spec.circuit, spec.simulated
@@ -117,8 +117,8 @@ class CircuitPanel:
         ]
 
     @property
-    def table(self) -> Table:
-        return Table(
+    def table(self) -> ReportTable:
+        return ReportTable(
             f"{self.name} rates",
             ["Date", "Basis", f"Rate ({self.unit})", "90% low", "90% high", "Band"],
             [

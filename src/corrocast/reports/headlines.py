@@ -16,7 +16,7 @@ Tone = Literal["bad", "warn", "good", "plain"]
 
 
 @dataclass(frozen=True)
-class Answer:
+class Headline:
     question: str
     tone: Tone
     headline: str
@@ -30,10 +30,10 @@ class Answer:
         return [*self.lines[: _MOST_LINES - 1], f"And {len(self.lines) - _MOST_LINES + 1} more"]
 
 
-CHANGES_UNKNOWN = Answer("What changed?", "plain", "Not known", ["This report was written later"])
+CHANGES_UNKNOWN = Headline("What changed?", "plain", "Not known", ["This report was written later"])
 
 
-def success(night: NightReport, contests: dict[str, Contest]) -> Answer:
+def success(night: NightReport, contests: dict[str, Contest]) -> Headline:
     crowned = {name: c.standing for name, c in contests.items() if c.standing.champion}
     lines = (
         [f"Champions for {len(crowned)} of {count(len(contests), 'problem')}"] if contests else []
@@ -52,7 +52,7 @@ def success(night: NightReport, contests: dict[str, Contest]) -> Answer:
         "failed": ("bad", "No, it failed"),
     }
     link = ("Leaderboards", "models.html")
-    return Answer("Did the night succeed?", *outcomes[night.status], lines, link)
+    return Headline("Did the night succeed?", *outcomes[night.status], lines, link)
 
 
 # These are each verdict's tone, its name on the page, and the headline when it is the worst.
@@ -73,23 +73,23 @@ def verdicts_of(site: Site, night: NightReport) -> dict[str, Verdict]:
     return dict(sorted(found.items(), key=lambda each: each[1].rank))
 
 
-def corrosion(verdicts: dict[str, Verdict]) -> Answer:
+def corrosion(verdicts: dict[str, Verdict]) -> Headline:
     question = "Is anything corroding too fast?"
     if not verdicts:
-        return Answer(question, "plain", "Nothing to watch", ["The site has no circuit or well"])
+        return Headline(question, "plain", "Nothing to watch", ["The site has no circuit or well"])
     worst = min(verdicts.values(), key=lambda verdict: verdict.rank).level
     tone, _, headline = VERDICTS[worst]
     names = [name for name, verdict in verdicts.items() if verdict.level == worst]
     which = names[0] if len(names) == 1 else f"{len(names)} of {len(verdicts)}"
     # The rest of each reason stands beside its asset, further down.
     lines = [f"{name}: {verdict.reason.split('. ')[0]}" for name, verdict in verdicts.items()]
-    return Answer(question, tone, headline.format(which), [line.rstrip(".") for line in lines])
+    return Headline(question, tone, headline.format(which), [line.rstrip(".") for line in lines])
 
 
-def trust(site: Site, night: NightReport) -> Answer:
+def trust(site: Site, night: NightReport) -> Headline:
     question = "Can I trust the data?"
     if not site.circuits and not site.studies:
-        return Answer(question, "plain", "Nothing to check", ["The site has no circuit or study"])
+        return Headline(question, "plain", "Nothing to check", ["The site has no circuit or study"])
     unchecked = [name for name in (*site.circuits, *site.studies) if name not in night.screenings]
     alerts, unreadable = night.alerts_of("data"), night.unreadable
     total = faulty = 0
@@ -121,10 +121,10 @@ def trust(site: Site, night: NightReport) -> Answer:
         lines.append(f"Excluded: {listed(excluded, most=2)}")
     headline = "There is none" if not total and not unchecked else "Not all of it"
     link = ("Validation report", "validation.html")
-    return Answer(question, tone, "Yes" if tone == "good" else headline, lines, link)
+    return Headline(question, tone, "Yes" if tone == "good" else headline, lines, link)
 
 
-def changes(night: NightReport, contests: dict[str, Contest]) -> Answer:
+def changes(night: NightReport, contests: dict[str, Contest]) -> Headline:
     new, refitted = [], []
     for name, contest in contests.items():
         if contest.standing.promoted:
@@ -148,6 +148,6 @@ def changes(night: NightReport, contests: dict[str, Contest]) -> Answer:
     ]
     told = [(what, detail) for things, what, detail in happened if things]
     if not told:
-        return Answer("What changed?", "plain", "Nothing", ["No new file, champion or alert"])
+        return Headline("What changed?", "plain", "Nothing", ["No new file, champion or alert"])
     lines = [told[0][1], *(f"{what}: {detail}" for what, detail in told[1:])]
-    return Answer("What changed?", "warn" if opened else "plain", told[0][0], lines)
+    return Headline("What changed?", "warn" if opened else "plain", told[0][0], lines)

@@ -7,7 +7,7 @@ from corrocast.records.card import Curve, Entry
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart
 from corrocast.reports.contents import Contest
-from corrocast.reports.tables import Table
+from corrocast.reports.tables import ReportTable
 
 _KINDS = {"sensor": "virtual sensor", "forecast": "7-day forecast", "rate": "rate of a specimen"}
 _MOST_BARS = 30  # A chart shows no more levels than this. The table of the curves has them all.
@@ -20,7 +20,7 @@ def _fastest(curve: Curve) -> Curve:
 
 
 @dataclass(frozen=True)
-class Leaderboard:
+class LeaderboardSection:
     contest: Contest
 
     @property
@@ -51,16 +51,16 @@ class Leaderboard:
         roles = {"champion": self.contest.standing.champion, "baseline": self.contest.spec.baseline}
         return ", ".join(role for role, holder in roles.items() if holder == model)
 
-    def _by_model(self, title: str, columns: list[str], rows: list[list[object]]) -> Table:
+    def _by_model(self, title: str, columns: list[str], rows: list[list[object]]) -> ReportTable:
         spec, champion = self.contest.spec, self.contest.standing.champion
         marked = frozenset(place for place, row in enumerate(rows) if row[0] == champion)
         columns = ["Model", "Role", *columns]
         rows = [[model, self._role(str(model)), *cells] for model, *cells in rows]
         bars = columns.index("Error") if "Error" in columns else None
-        return Table(f"{spec.name} {title}", columns, rows, spec.simulated, "", marked, bars)
+        return ReportTable(f"{spec.name} {title}", columns, rows, spec.simulated, "", marked, bars)
 
     @property
-    def ranking(self) -> Table:
+    def ranking(self) -> ReportTable:
         sizes = [f"MAE ({self.unit})", f"RMSE ({self.unit})", "MSE"]
         rows: list[list[object]] = [
             [e.model, s.error, s.mape, s.mae, s.rmse, s.mse, s.r2, e.loss_ratio, s.rows]
@@ -75,7 +75,7 @@ class Leaderboard:
         return "horizon" if self.contest.spec.kind == "forecast" else "material"
 
     @property
-    def errors_by_part(self) -> Table:
+    def errors_by_part(self) -> ReportTable:
         parts = list(dict.fromkeys(part for entry in self.entries for part in entry.by))
         rows: list[list[object]] = [
             [entry.model, *(entry.by[part].error if part in entry.by else None for part in parts)]
@@ -85,7 +85,7 @@ class Leaderboard:
         return self._by_model(f"error by {self.part}", parts, rows)
 
     @property
-    def scores_by_part(self) -> Table:
+    def scores_by_part(self) -> ReportTable:
         columns = [self.part.capitalize(), "Error", "MAPE (%)", "MAE", "RMSE", "MSE", "R²", "Rows"]
         rows: list[list[object]] = [
             [entry.model, part, s.error, s.mape, s.mae, s.rmse, s.mse, s.r2, s.rows]
@@ -95,8 +95,8 @@ class Leaderboard:
         return self._by_model(f"scores by {self.part}", columns, rows)
 
     @property
-    def history(self) -> Table:
-        return Table(
+    def history(self) -> ReportTable:
+        return ReportTable(
             f"{self.contest.spec.name} promotions",
             ["Night", "Action", "Version", "Model", "Error", "Reason"],
             [
@@ -108,12 +108,12 @@ class Leaderboard:
         )
 
     @property
-    def drivers(self) -> Table | None:
+    def drivers(self) -> ReportTable | None:
         if not (card := self.contest.card):
             return None
         keys = dict.fromkeys([*card.drivers, *card.importances])
         ranked = sorted(keys, key=lambda key: -card.drivers.get(key, 0))
-        return Table(
+        return ReportTable(
             f"{card.spec.name} drivers",
             ["Input", "Rise in error when shuffled", "XGBoost's share of gain"],
             [[key, card.drivers.get(key), card.importances.get(key)] for key in ranked],
@@ -149,8 +149,8 @@ class Leaderboard:
         return figures
 
     @property
-    def curve_points(self) -> Table:
-        return Table(
+    def curve_points(self) -> ReportTable:
+        return ReportTable(
             f"{self.contest.spec.name} response curves",
             ["Input", "Value", f"Predicted rate ({self.unit})"],
             [

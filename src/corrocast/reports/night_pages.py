@@ -9,15 +9,15 @@ from corrocast.integrity.range_analysis import range_analysis
 from corrocast.reports import headlines, words
 from corrocast.reports.archive import Summary, enter, prune
 from corrocast.reports.attention import RECENT_DAYS, matters, remarks
-from corrocast.reports.circuits import CircuitPanel
+from corrocast.reports.circuits import CircuitSection
 from corrocast.reports.contents import Contest, NightReport, load_contests
-from corrocast.reports.drift_panel import DriftPanel, evidently_page
-from corrocast.reports.leaderboards import Leaderboard
+from corrocast.reports.drift_section import DriftSection, evidently_page
+from corrocast.reports.leaderboards import LeaderboardSection
 from corrocast.reports.pages import Pages
-from corrocast.reports.range_panel import RangePanel
-from corrocast.reports.studies import StudyPanel
+from corrocast.reports.range_section import RangeSection
+from corrocast.reports.studies import StudySection
 from corrocast.reports.validation import ValidationPanel, files_table
-from corrocast.reports.wells import WellPanel
+from corrocast.reports.wells import WellSection
 from corrocast.storage.feature_files import load_history, load_specimens
 from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.screenings import load_profiles
@@ -52,7 +52,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
         "is_simulated": lambda subject: simulated.get(subject.split("/")[0], False),
         "credits": {name: source.credit for name, source in site.sources.items() if source.credit},
     }
-    drift = [DriftPanel(n, night.drift.get(n), subjects[n], evidently[n]) for n in subjects]
+    drift = [DriftSection(n, night.drift.get(n), subjects[n], evidently[n]) for n in subjects]
     morning = _morning(site, night, contests, changes) | {"evidently": evidently}
 
     pages = Pages(layout, folder, shared)
@@ -69,9 +69,9 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
 
 
 def _morning(
-    site: Site, night: NightReport, contests: dict[str, Contest], changes: headlines.Answer
+    site: Site, night: NightReport, contests: dict[str, Contest], changes: headlines.Headline
 ) -> Context:
-    circuits = [CircuitPanel(site, name, night) for name in site.probe_targets]
+    circuits = [CircuitSection(site, name, night) for name in site.probe_targets]
     verdicts = headlines.verdicts_of(site, night)
     return {
         "verdicts": verdicts,
@@ -84,9 +84,9 @@ def _morning(
         ],
         "contests": contests,
         "circuits": circuits,
-        "studies": [StudyPanel(each) for each in contests.values() if each.spec.kind == "rate"],
+        "studies": [StudySection(each) for each in contests.values() if each.spec.kind == "rate"],
         "wells": {
-            name: WellPanel(name, night.lives[name]) if name in night.lives else None
+            name: WellSection(name, night.lives[name]) if name in night.lives else None
             for name in site.wells
         },
     }
@@ -121,9 +121,9 @@ def _models(
     site: Site, layout: Layout, contests: dict[str, Contest], simulated: dict[str, bool]
 ) -> Context:
     return {
-        "boards": [Leaderboard(contest) for contest in contests.values()],
+        "boards": [LeaderboardSection(contest) for contest in contests.values()],
         "ranges": {
-            name: RangePanel(name, range_analysis(study, specimens), simulated[name])
+            name: RangeSection(name, range_analysis(study, specimens), simulated[name])
             for name, study in site.studies.items()
             if (specimens := load_specimens(layout, name))
         },

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from corrocast import __version__
 from corrocast.plurals import count
 from corrocast.reports import words
-from corrocast.reports.tables import Table
+from corrocast.reports.tables import ReportTable
 from corrocast.storage.digests import checksum
 from corrocast.storage.layout import Layout, slug, write_file
 
@@ -62,7 +62,7 @@ class Pages:
         folder = "" if path.parent == self.folder else f"{self.folder.name}/"
         taken: Counter[str] = Counter()
 
-        def offer(table: Table) -> str:
+        def offer(table: ReportTable) -> str:
             stem = "-".join(re.findall("[a-z0-9]+", f"{template} {table.title}".lower()))[:80]
             taken[stem] += 1
             name = f"tables/{stem}{f'_{taken[stem]}' if taken[stem] > 1 else ''}.csv"

@@ -10,14 +10,14 @@ from corrocast.plurals import count
 from corrocast.reports import charts
 from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Contest, Fact
-from corrocast.reports.tables import Table
+from corrocast.reports.tables import ReportTable
 
 _MOST_POINTS = 6000  # More would make the page slow to open.
 _MOST_WITH_INTERVALS = 60  # More error bars than this would hide the points.
 
 
 @dataclass(frozen=True)
-class StudyPanel:
+class StudySection:
     contest: Contest
 
     @property
@@ -31,14 +31,14 @@ class StudyPanel:
         return [*self.contest.facts, Fact("Inside their 90% interval", share, detail=detail)]
 
     @property
-    def table(self) -> Table | None:
+    def table(self) -> ReportTable | None:
         if not (held := self.contest.holdout) or not (card := self.contest.card):
             return None
         unit = card.spec.unit
         columns: dict[str, Sequence[object]] = {"Material": held.labels} if any(held.labels) else {}
         columns |= {f"Measured ({unit})": held.measured, f"Predicted ({unit})": held.predicted}
         columns |= {"90% low": held.low, "90% high": held.high}
-        return Table(
+        return ReportTable(
             f"{card.spec.subject} out of fold",
             list(columns),
             list(zip(*columns.values(), strict=True)),

@@ -11,7 +11,7 @@ _LONGEST_LABEL = 40  # A column with longer cells wraps, so that the table fits 
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]

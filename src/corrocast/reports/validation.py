@@ -8,17 +8,17 @@ from corrocast.domain.history import History
 from corrocast.records.screening import Delivery, Finding, Screening, SensorProfile
 from corrocast.reports.attention import flag_name
 from corrocast.reports.sensors import SensorPanel, correlations
-from corrocast.reports.tables import Table
+from corrocast.reports.tables import ReportTable
 from corrocast.storage.layout import slug
 
 _MOST_FINDINGS = 2000  # a night's CSV; `export flags` gives every reading
 _OUTCOMES = {"unreadable": "unreadable", "stored": "stored tonight", "known": "stored before"}
 
 
-def files_table(source: str, deliveries: list[Delivery], simulated: bool) -> Table:
+def files_table(source: str, deliveries: list[Delivery], simulated: bool) -> ReportTable:
     files = sorted((d for d in deliveries if d.source == source), key=lambda d: d.file)[::-1]
     files.sort(key=lambda file: list(_OUTCOMES).index(file.outcome))
-    return Table(
+    return ReportTable(
         f"{source} files",
         ["File", "Outcome", "Rows", "Remarks"],
         [[d.file, _OUTCOMES[d.outcome], d.rows or None, d.cause or d.remarks] for d in files],
@@ -58,7 +58,7 @@ class ValidationPanel:
         return f"gx-{slug(self.name)}.json"
 
     @property
-    def tallies(self) -> Table:
+    def tallies(self) -> ReportTable:
         rows: list[list[object]] = []
         for key, tally in self.screening.tallies.items():
             flags = sorted(tally.flags.items(), key=lambda flag: -flag[1])
@@ -66,13 +66,13 @@ class ValidationPanel:
             share = 100 * tally.set_aside / tally.readings if tally.readings else None
             rows.append([key, tally.readings, tally.set_aside, share, flagged or None])
         columns = ["Column", "Readings", "Set aside", "Set aside (%)", "Flags"]
-        return Table(f"{self.name} readings", columns, rows, self.simulated)
+        return ReportTable(f"{self.name} readings", columns, rows, self.simulated)
 
     @property
-    def findings(self) -> Table:
+    def findings(self) -> ReportTable:
         findings = self.screening.findings
         more = f"{len(findings) - _MOST_FINDINGS:,} older ones are left out."
-        return Table(
+        return ReportTable(
             f"{self.name} findings",
             ["Column", "Flag", "Kept", "Readings", "From", "To", "Seen", "File", "Line"],
             [_finding_cells(found) for found in findings[:_MOST_FINDINGS]],
@@ -92,11 +92,11 @@ class ValidationPanel:
         ]
 
     @property
-    def correlations(self) -> Table | None:
+    def correlations(self) -> ReportTable | None:
         if not self.history:
             return None
         keys, matrix = self.history.keys, correlations(self.history.daily).tolist()
-        return Table(
+        return ReportTable(
             f"{self.name} correlations",
             ["Column", *keys],
             [
@@ -110,9 +110,9 @@ class ValidationPanel:
         )
 
     @property
-    def expectations(self) -> Table:
+    def expectations(self) -> ReportTable:
         results = sorted(self.screening.expectations, key=lambda result: bool(result["success"]))
-        return Table(
+        return ReportTable(
             f"{self.name} expectations",
             ["Column", "Rule", "Expectation", "Result", "Checked", "Unexpected", "Checked from"],
             [_expectation_cells(result) for result in results],

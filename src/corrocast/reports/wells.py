@@ -9,7 +9,7 @@ from corrocast.records.life import Candidate, DepthLife, Life, Remaining, Span
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Fact
-from corrocast.reports.tables import Table
+from corrocast.reports.tables import ReportTable
 
 _PARTS = ("expected", "low", "high")
 _LIFE_COLUMNS = ["Years left", "Conservative years", "Expected date", "Conservative date"]
@@ -48,7 +48,7 @@ def _years(name: str, years: float | None, reached: date | None) -> Fact:
 
 
 @dataclass(frozen=True)
-class WellPanel:
+class WellSection:
     name: str
     life: Life
 
@@ -149,27 +149,27 @@ class WellPanel:
         ]
 
     @property
-    def tables(self) -> dict[str, Table]:
+    def tables(self) -> dict[str, ReportTable]:
         """Gives the tables by their headings."""
         life, units = self.life, self.life.units
         depth, rate, wall = f"Depth ({units.depth})", f"Rate ({units.rate})", f"Wall ({units.wall})"
         loss, rates = f"Loss ({units.wall})", [rate, "Basis", "Long-term rate", "Short-term rate"]
         columns = [depth, *rates, loss, wall, "Conservative wall", "Burst margin", *_LIFE_COLUMNS]
         return {
-            "By depth": Table(
+            "By depth": ReportTable(
                 f"{self.name} by depth",
                 columns,
                 [self._depth_cells(row) for row in life.depths],
                 life.simulated,
                 "The burst margin is burst pressure over design pressure.",
             ),
-            "Surveys beside the prediction": Table(
+            "Surveys beside the prediction": ReportTable(
                 f"{self.name} surveys",
                 [depth, "Date", "Method", wall, loss, "Predicted loss", "90% low", "90% high"],
                 [cells for row in life.depths for cells in self._survey_cells(row)],
                 life.simulated,
             ),
-            "Candidate materials": Table(
+            "Candidate materials": ReportTable(
                 f"{self.name} materials",
                 ["Material", depth, rate, *_LIFE_COLUMNS, "Warnings"],
                 [_candidate_cells(new) for new in life.candidates],

@@ -4,20 +4,20 @@ from dataclasses import dataclass
 
 from corrocast.integrity.range_analysis import RangeAnalysis
 from corrocast.reports.charts import Chart, response
-from corrocast.reports.tables import Table
+from corrocast.reports.tables import ReportTable
 from corrocast.reports.words import with_unit
 
 
 @dataclass(frozen=True)
-class RangePanel:
+class RangeSection:
     name: str
     analysis: RangeAnalysis
     simulated: bool
 
     @property
-    def effects(self) -> Table:
+    def effects(self) -> ReportTable:
         spreads = ["Spread within a material", "Spread, others held fixed"]
-        return Table(
+        return ReportTable(
             f"{self.name} range analysis",
             ["Factor", f"Range R ({self.analysis.unit})", *spreads, "Confounded with"],
             [
@@ -37,8 +37,8 @@ class RangePanel:
         )
 
     @property
-    def levels(self) -> Table:
-        return Table(
+    def levels(self) -> ReportTable:
+        return ReportTable(
             f"{self.name} level means",
             ["Factor", "Level", "Specimens", f"Mean rate K ({self.analysis.unit})"],
             [

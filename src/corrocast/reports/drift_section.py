@@ -6,7 +6,7 @@ from corrocast.records.drift import Drift
 from corrocast.reports import words
 from corrocast.reports.archive import night_folders
 from corrocast.reports.contents import NightReport
-from corrocast.reports.tables import Table
+from corrocast.reports.tables import ReportTable
 from corrocast.storage.layout import Layout, slug, write_file
 
 _WORDING = {  # These are each verdict's tone and sentence, worst first.
@@ -29,7 +29,7 @@ def evidently_page(layout: Layout, subject: str, night: NightReport) -> str | No
 
 
 @dataclass(frozen=True)
-class DriftPanel:
+class DriftSection:
     name: str
     drift: Drift | None
     simulated: bool
@@ -52,7 +52,7 @@ class DriftPanel:
         return said
 
     @property
-    def table(self) -> Table:
+    def table(self) -> ReportTable:
         columns = self.drift.columns if self.drift else []
         columns = sorted(columns, key=lambda column: list(_WORDING).index(column.verdict))
         rows = []
@@ -61,7 +61,7 @@ class DriftPanel:
             rows.append(
                 [c.column, c.of, c.verdict, c.distance, c.threshold, ratio, c.detail or None]
             )
-        return Table(
+        return ReportTable(
             self.name,
             ["Column", "Of", "Verdict", "Distance", "Threshold", "Distance / threshold", "Detail"],
             rows,
