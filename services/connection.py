@@ -28,7 +28,7 @@ class Connection(HttpToolsProtocol):
             self._cutoff.cancel()
         self._cutoff = None
 
-    def connection_made(self, transport: asyncio.Transport) -> None:
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._start_waiting()
 
