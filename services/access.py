@@ -8,7 +8,7 @@ import os
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from corrocast.services.address import KEY_VARIABLE, api_key, is_loopback
-from corrocast.services.errors import NO_ROUTE, NotFound, Unauthorized
+from corrocast.services.errors import NO_ROUTE, HttpError
 from corrocast.services.exchange import current_exchange
 
 PROBES = ("/livez", "/readyz")  # A supervisor asks for these without the key.
@@ -38,25 +38,23 @@ class AccessMiddleware:
         # Digests are compared, so that the time taken tells nothing even of the key's length.
         self._digest = hashlib.sha256(os.fsencode(key)).digest() if key else None
 
-    def _check(self, headers: dict[bytes, bytes], local_address: str) -> None:
+    def _refusal(self, headers: dict[bytes, bytes], local_address: str) -> str | None:
         if self._digest is None:
             # A Bento can be bound to any address by whoever starts it, and a web page can point
             # its own name at loopback.
             name = _host_name(headers.get(b"host", b"localhost"))
-            if not (is_loopback(local_address) and is_loopback(name)):
-                raise Unauthorized(
-                    f"without {KEY_VARIABLE} set, the service answers only at localhost"
-                )
-            return
+            if is_loopback(local_address) and is_loopback(name):
+                return None
+            return f"without {KEY_VARIABLE} set, the service answers only at localhost"
         presented = hashlib.sha256(_presented(headers.get(b"authorization", b""))).digest()
-        if not hmac.compare_digest(presented, self._digest):
-            raise Unauthorized(
-                "send the API key as a bearer token, or as basic authentication's password"
-            )
+        if hmac.compare_digest(presented, self._digest):
+            return None
+        return "send the API key as a bearer token, or as basic authentication's password"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["path"] not in PROBES:
-            self._check(dict(scope["headers"]), scope["server"][0])
+            if refusal := self._refusal(dict(scope["headers"]), scope["server"][0]):
+                raise HttpError("unauthorized", refusal)
             if not current_exchange().route:
-                raise NotFound(NO_ROUTE)
+                raise HttpError("not_found", NO_ROUTE)
         await self._app(scope, receive, send)

@@ -24,43 +24,33 @@ class ErrorBody(TypedDict):
     message: Annotated[str, says("Names the field and the row, which counts from 0.")]
 
 
-class Unauthorized(CorrocastError):
-    """The key is missing or wrong."""
+class HttpError(CorrocastError):
+    """A failure that only a request over HTTP can meet."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
 
-class NotFound(CorrocastError):
-    """There is no such route or report."""
-
-
-class WrongMethod(CorrocastError):
-    """The route takes another method."""
-
-
-class TooLarge(CorrocastError):
-    """A request is over one of the stated limits."""
-
-
-class TooSlow(CorrocastError):
-    """A request's body did not arrive in time."""
-
-
-class Busy(CorrocastError):
-    """The worker has more large requests than it can answer in time."""
-
-
-ERRORS: dict[type, tuple[int, str]] = {
-    Unauthorized: (401, "unauthorized"),
-    NotFound: (404, "not_found"),
-    UnknownProblem: (404, "unknown_problem"),
-    WrongMethod: (405, "method_not_allowed"),
-    TooSlow: (408, "too_slow"),
-    StaleData: (409, "stale_data"),
-    TooLarge: (413, "too_large"),
-    InvalidInput: (422, "invalid_input"),
-    ConfigurationError: (422, "invalid_input"),
-    CorrocastError: (500, "internal_error"),
-    NoModel: (503, "no_model"),
-    Busy: (503, "busy"),
+STATUSES = {
+    "unauthorized": 401,
+    "not_found": 404,
+    "unknown_problem": 404,
+    "method_not_allowed": 405,
+    "too_slow": 408,
+    "stale_data": 409,
+    "too_large": 413,
+    "invalid_input": 422,
+    "internal_error": 500,
+    "no_model": 503,
+    "busy": 503,
+}
+_CODES: dict[type | tuple[type, ...], str] = {
+    UnknownProblem: "unknown_problem",
+    StaleData: "stale_data",
+    NoModel: "no_model",
+    (InvalidInput, ConfigurationError): "invalid_input",
+    CorrocastError: "internal_error",
 }
 _HEADERS = {
     "unauthorized": {"www-authenticate": 'Basic realm="Corrocast", charset="UTF-8"'},
@@ -69,15 +59,16 @@ _HEADERS = {
 }
 # BentoML and FastAPI give these statuses themselves, each in a shape of its own.
 LIBRARY_ERRORS = {
-    404: NotFound(NO_ROUTE),
-    405: WrongMethod("the route takes another method, which the Allow header names"),
+    404: HttpError("not_found", NO_ROUTE),
+    405: HttpError("method_not_allowed", "the Allow header names the method that this route takes"),
     415: InvalidInput("the body must be JSON"),
     500: CorrocastError("the service failed; its log has the cause"),
-    504: Busy("the request waited too long for its turn; send it again shortly"),
+    504: HttpError("busy", "the request waited too long for its turn; send it again shortly"),
 }
 
 
 def error_response(error: CorrocastError) -> JSONResponse:
-    status, code = next(ERRORS[kind] for kind in type(error).__mro__ if kind in ERRORS)
+    codes = (code for kind, code in _CODES.items() if isinstance(error, kind))
+    code = error.code if isinstance(error, HttpError) else next(codes)
     body = ErrorBody(error=code, message=str(error)[:MAX_MESSAGE])
-    return JSONResponse(body, status, _HEADERS.get(code))
+    return JSONResponse(body, STATUSES[code], _HEADERS.get(code))

@@ -7,7 +7,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from corrocast.api.rows import MAX_SPAN_DAYS
-from corrocast.services.errors import Busy, TooLarge, TooSlow
+from corrocast.services.errors import HttpError
 from corrocast.services.exchange import current_exchange
 
 MAX_ROWS = 100_000  # This is eleven years of hourly readings.
@@ -49,11 +49,11 @@ class LimitsMiddleware:
                     self._held += len(chunks[-1])
                     more = message.get("more_body", False)
                     if exchange.body_bytes > BATCH_BYTES and self._held > MAX_HELD_BYTES:
-                        raise Busy("too many large requests are waiting; send it again shortly")
+                        raise HttpError("busy", "too many large requests wait; send it again soon")
         except TimeoutError:
-            raise TooSlow(f"the whole body must arrive within {READ_SECONDS} s") from None
+            raise HttpError("too_slow", f"the body must arrive within {READ_SECONDS} s") from None
         if max(exchange.body_bytes, declared) > limit:
-            raise TooLarge(f"the body must be at most {limit:,} bytes")
+            raise HttpError("too_large", f"the body must be at most {limit:,} bytes")
         return b"".join(chunks)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -5,12 +5,13 @@ BentoML's own description is OpenAPI 3.0, and has error statuses that this servi
 
 from copy import deepcopy
 from functools import cache
-from typing import Any, Protocol
+from typing import Any
 
+from _bentoml_sdk.method import APIMethod
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, create_model
+from pydantic import create_model
 
 from corrocast import __version__
 from corrocast.api.answering import Answerer
@@ -19,19 +20,12 @@ from corrocast.records.answer import Answer
 from corrocast.records.life import Life, LifeQuestion
 from corrocast.services.access import PROBES
 from corrocast.services.address import KEY_VARIABLE, api_key
-from corrocast.services.errors import ERRORS, ErrorBody
+from corrocast.services.errors import STATUSES, ErrorBody
 from corrocast.services.limits import LIMITS
 
 Json = dict[str, Any]
 
-PIPE = {
-    "od": "4.5 in",
-    "wall": "0.271 in",
-    "grade": "L80",
-    "pressure": "5000 psi",
-    "design_factor": 1.1,
-    "rate": "0.035 mm/y",
-}
+PIPE = {"wall": "6.88 mm", "required_wall": "3 mm", "rate": "0.035 mm/y"}
 DESCRIPTION = (
     "Corrosion rates from the site's champions. Values go in and come out in the units that "
     "/v1/problems lists. An absent or null input is predicted, with a warning. A body holds at "
@@ -49,22 +43,11 @@ SCHEMES = {
 }
 
 
-class Endpoint(Protocol):
-    """This is what a method under `@bentoml.api` says of itself."""
-
-    name: str
-    route: str
-    doc: str
-    input_spec: type[BaseModel]
-
-
 def error_responses(*statuses: int) -> dict[int | str, Json]:
     schema = {"$ref": f"#/components/schemas/{ErrorBody.__name__}"}
     return {
         status: {
-            "description": " or ".join(
-                dict.fromkeys(code for given, code in ERRORS.values() if given == status)
-            ),
+            "description": " or ".join(code for code in STATUSES if STATUSES[code] == status),
             "content": {"application/json": {"schema": schema}},
         }
         for status in statuses
@@ -89,7 +72,7 @@ def _examples(answerer: Answerer, route: str) -> Json:
     return {name: {"value": body} for name, body in examples.items()}
 
 
-def _described(api: Endpoint) -> APIRoute:
+def _described(api: APIMethod) -> APIRoute:
     """Restates one of BentoML's endpoints for FastAPI, which only reads its signature."""
     # BentoML's own class grows each time that a schema is made of it, so FastAPI gets a copy.
     spec = api.input_spec
@@ -105,8 +88,8 @@ def _described(api: Endpoint) -> APIRoute:
         api.route,
         endpoint,
         methods=["POST"],
-        name=api.name,
         operation_id=api.name,
+        summary=api.name.title(),
         description=api.doc,
         response_model=answered,
         responses=responses,

@@ -3,28 +3,29 @@
 Its `/` and `/docs.json` come before BentoML's, whose page would load scripts from outside.
 """
 
-import secrets
 from collections.abc import Callable
-from pathlib import Path
+from html import escape
 from typing import Annotated, Any
 from urllib.parse import quote
 
 import orjson
 from fastapi import Depends, FastAPI, Request
+from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
-from fastapi.templating import Jinja2Templates
 from starlette.exceptions import HTTPException
 
 from corrocast.api.answering import Answerer
 from corrocast.domain.errors import CorrocastError
-from corrocast.services.errors import NotFound
+from corrocast.services.errors import HttpError
 from corrocast.services.exchange import REPORTS, current_exchange
 from corrocast.services.limits import LIMITS
 from corrocast.services.openapi import error_responses, openapi
 from corrocast.services.schemas import ProblemList
 
-_templates = Jinja2Templates(Path(__file__).parent)
+# BentoML serves these two from its own package.
+SWAGGER_FILES = ("/static_content/swagger-ui-bundle.js", "/static_content/swagger-ui.css")
+ONLY_THIS_HOST = "default-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
 def _answerer(request: Request) -> Answerer:
@@ -43,7 +44,7 @@ def problems(answerer: SiteAnswerer) -> ProblemList:
 def status(answerer: SiteAnswerer) -> Response:
     """Gives the last night, the verdicts and the alerts."""
     if answerer.catalogue.bundled:
-        raise NotFound("a bundle runs no night, so it has no status")
+        raise HttpError("not_found", "a bundle runs no night, so it has no status")
     from corrocast.storage.summary import site_status  # A bundle lacks what this imports.
 
     summary = site_status(answerer.catalogue.layout)
@@ -53,7 +54,7 @@ def status(answerer: SiteAnswerer) -> Response:
 async def reports(request: Request, answerer: SiteAnswerer) -> Response:
     """Gives the newest morning page. The other reports lie below it."""
     path = request.path_params.get("path", "")
-    missing = NotFound("no such report; each `corrocast run` writes one")
+    missing = HttpError("not_found", "no such report; each `corrocast run` writes one")
     if any(part.startswith(".") for part in path.split("/")):  # A night is still writing these.
         raise missing
     files = StaticFiles(directory=answerer.catalogue.layout.reports, html=True, check_dir=False)
@@ -72,17 +73,19 @@ def description(request: Request, answerer: SiteAnswerer) -> dict[str, Any]:
     return openapi(request.app, answerer)
 
 
-def index(request: Request, answerer: SiteAnswerer) -> Response:
-    """Gives a page to try the routes on, which loads nothing but itself."""
-    nonce = secrets.token_urlsafe()
-    policy = (
-        f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; "
-        "connect-src 'self'; img-src data:; frame-ancestors 'none'"
+def index(answerer: SiteAnswerer) -> Response:
+    """Gives a page to try the routes on, which loads nothing from outside."""
+    script, style = SWAGGER_FILES
+    page = get_swagger_ui_html(
+        openapi_url="docs.json",
+        title=escape(f"Corrocast: {answerer.catalogue.snapshot.site.name}"),
+        swagger_js_url=f".{script}",
+        swagger_css_url=f".{style}",
+        swagger_favicon_url="data:,",
+        swagger_ui_parameters={"tryItOutEnabled": True},
     )
-    context = {**openapi(request.app, answerer), "problems": answerer.problems(), "nonce": nonce}
-    return _templates.TemplateResponse(
-        request, "page.html", context, headers={"content-security-policy": policy}
-    )
+    page.headers["content-security-policy"] = ONLY_THIS_HOST
+    return page
 
 
 PAGES: dict[str, Callable[..., object]] = {

@@ -15,7 +15,7 @@ from corrocast.config.site import describe
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.records.answer import says
 from corrocast.records.life import LifeQuestion
-from corrocast.services.errors import TooLarge
+from corrocast.services.errors import HttpError
 from corrocast.services.exchange import current_exchange
 from corrocast.services.limits import MAX_ROWS, MAX_VALUES
 
@@ -31,9 +31,9 @@ ABSENT = object()  # It marks a key of a well that was not sent, which differs f
 def _json_object(body: bytes) -> dict[str, Any]:
     # These are counted first, since parsing costs many times the body's size in memory.
     if body.count(b"{") > MAX_ROWS + 1 or body.count(b"[") > MAX_ROWS:
-        raise TooLarge(f"a request holds at most {MAX_ROWS:,} rows or readings")
+        raise HttpError("too_large", f"a request holds at most {MAX_ROWS:,} rows or readings")
     if body.count(b",") > MAX_VALUES:
-        raise TooLarge(f"a request holds at most {MAX_VALUES:,} values")
+        raise HttpError("too_large", f"a request holds at most {MAX_VALUES:,} values")
     try:
         parsed = from_json(body, allow_inf_nan=True)  # A NaN is refused later, by field and row.
     except ValueError as error:

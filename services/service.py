@@ -8,7 +8,6 @@ import gc
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import bentoml
 import orjson
@@ -26,7 +25,7 @@ from corrocast.records.life import Life
 from corrocast.services.access import PROBES, AccessMiddleware
 from corrocast.services.exchange import Exchange, ExchangeMiddleware, current_exchange
 from corrocast.services.limits import BATCH_BYTES, READ_SECONDS, LimitsMiddleware
-from corrocast.services.pages import PAGES, pages_app
+from corrocast.services.pages import PAGES, SWAGGER_FILES, pages_app
 from corrocast.services.schemas import CircuitRequest, LifeRequest, StudyRequest, life_question
 from corrocast.storage.layout import Layout
 
@@ -35,8 +34,8 @@ QUICK_BYTES = 2048  # So few lab rows take less time than a change of thread.
 # The largest question takes a few seconds. BentoML keeps each request's timer for this long, even
 # after the answer, so a longer one costs memory.
 ANSWER_SECONDS = 30
-# BentoML's other routes are its Swagger page, which loads Google's scripts, and that page's files.
-BENTOML_ROUTES = (*PROBES, "/healthz", "/metrics", "/schema.json")
+# BentoML's other routes belong to its own page, which loads Google's scripts, so they are hidden.
+BENTOML_ROUTES = (*PROBES, "/healthz", "/metrics", "/schema.json", *SWAGGER_FILES)
 
 
 class Corrocast:
@@ -59,21 +58,17 @@ class Corrocast:
     @bentoml.api(route=ROUTES["sensor"], input_spec=CircuitRequest, output_spec=Answer)
     async def estimate(self, circuit: str, probe: str | None, readings: Rows | None) -> Response:
         """Gives a circuit's rate from its sensors, on the newest stored day or each day sent."""
-        ask = partial(self.answerer.estimate, circuit, probe, readings)
-        return await self._predict(ask, "sensor", circuit, probe, quick=readings is None)
+        return await self._predict("sensor", circuit, probe, readings)
 
     @bentoml.api(route=ROUTES["forecast"], input_spec=CircuitRequest, output_spec=Answer)
     async def forecast(self, circuit: str, probe: str | None, readings: Rows | None) -> Response:
         """Gives a circuit's rate for a week after the newest stored day, or the last day sent."""
-        ask = partial(self.answerer.forecast, circuit, probe, readings)
-        return await self._predict(ask, "forecast", circuit, probe, quick=readings is None)
+        return await self._predict("forecast", circuit, probe, readings)
 
     @bentoml.api(route=ROUTES["rate"], input_spec=StudyRequest, output_spec=Answer)
     async def rate(self, study: str, rows: Rows) -> Response:
         """Gives a study's corrosion rate for each row of factors."""
-        ask = partial(self.answerer.rate, study, rows)
-        quick = current_exchange().body_bytes <= QUICK_BYTES
-        return await self._predict(ask, "rate", study, None, quick)
+        return await self._predict("rate", study, None, rows)
 
     @bentoml.api(route="/v1/life", input_spec=LifeRequest, output_spec=Life)
     async def life(self, **keys: object) -> Response:
@@ -87,23 +82,16 @@ class Corrocast:
         return await self._respond(work, quick=False)
 
     async def _predict(
-        self,
-        ask: Callable[[], Answer],
-        kind: ProblemKind,
-        asset: str,
-        probe: str | None,
-        quick: bool,
+        self, kind: ProblemKind, asset: str, probe: str | None, rows: Rows | None
     ) -> Response:
         def work(exchange: Exchange) -> bytes:
-            # The metrics count a refused question under its problem too.
-            snapshot = self.answerer.catalogue.snapshot
-            card = snapshot.find(snapshot.problem_for(kind, asset, probe)).model.card
+            served = self.answerer.find(kind, asset, probe)
+            card = served.model.card  # The metrics count a refusal under its problem too.
             exchange.problem, exchange.version = card.spec.name, card.version
-            answer = ask()
-            exchange.version = answer["version"]
-            return orjson.dumps(answer)
+            return orjson.dumps(self.answerer.answer(served, rows))
 
-        return await self._respond(work, quick)
+        few_rows = kind == "rate" and current_exchange().body_bytes <= QUICK_BYTES
+        return await self._respond(work, quick=few_rows or rows is None)
 
     async def _respond(self, work: Callable[[Exchange], bytes], quick: bool) -> Response:
         exchange = current_exchange()

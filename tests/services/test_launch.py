@@ -117,8 +117,10 @@ def test_a_clients_mistake_leaves_no_traceback_in_the_log(live):
 def test_the_docs_page_sends_its_examples_and_asks_for_nothing_outside(live):
     url = str(live[1].base_url)
     with chromium() as browser, opened(browser, url, within=url) as page:
-        page.get_by_role("button", name="Send").first.click()
-        assert '"problem": "loop/sensor"' in page.wait_for_selector("pre:not(:empty)").inner_text()
+        page.get_by_text("/v1/estimate").first.click()
+        page.get_by_role("button", name="Execute").click()
+        shown = page.wait_for_selector(".live-responses-table .highlight-code").inner_text()
+        assert '"problem": "loop/sensor"' in shown
 
 
 def test_a_chunked_body_is_refused_at_the_limit(live):

@@ -113,7 +113,7 @@ def test_the_docs_page_names_no_other_host_and_shows_names_as_text(client):
     page = client.get("/")
     assert "Works &lt;b&gt;&amp; co&lt;/b&gt;" in page.text
     assert not re.search(r"https?:|[\"'(]//", page.text)
-    assert page.headers["content-security-policy"].startswith("default-src 'none'")
+    assert page.headers["content-security-policy"].startswith("default-src 'self'")
 
 
 def test_the_description_is_the_same_however_often_it_is_asked_for(client):

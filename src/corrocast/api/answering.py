@@ -1,9 +1,10 @@
 """Answers questions from a site's champions, for Python and for the service alike."""
 
+import pickle
 from datetime import date
 from zoneinfo import ZoneInfo
 
-from corrocast.api.catalogue import Catalogue, Served, Snapshot
+from corrocast.api.catalogue import Catalogue, Served
 from corrocast.api.listing import ListedProblem, list_problems
 from corrocast.api.rows import Rows, factors_from, readings_from
 from corrocast.api.served_log import ServedLog
@@ -41,16 +42,6 @@ def _daily_inputs(history: History, day: date) -> dict[str, float]:
     return dict(zip(history.units, values.tolist(), strict=True))
 
 
-def _copy(answer: Answer) -> Answer:
-    """The caller may change its answer, which must not change the next caller's."""
-    copied = answer.copy()
-    copied["warnings"] = [*answer["warnings"]]
-    copied["predictions"] = [
-        {**row, "warnings": [*row["warnings"]]} for row in answer["predictions"]
-    ]
-    return copied
-
-
 class Answerer:
     """Answers from the champions and stored days as they were at the last `refresh`.
 
@@ -73,25 +64,17 @@ class Answerer:
         self, circuit: str, probe: str | None = None, readings: Rows | None = None
     ) -> Answer:
         """Gives the virtual sensor's rate on the newest stored day, or on each day of readings."""
-        return self._of_circuit("sensor", circuit, probe, readings)
+        return self.answer(self.find("sensor", circuit, probe), readings)
 
     def forecast(
         self, circuit: str, probe: str | None = None, readings: Rows | None = None
     ) -> Answer:
         """Gives the seven days after the newest stored day, or after the last day of readings."""
-        return self._of_circuit("forecast", circuit, probe, readings)
+        return self.answer(self.find("forecast", circuit, probe), readings)
 
     def rate(self, study: str, rows: Rows) -> Answer:
         """Gives a study's rate for each row of factors."""
-        snapshot = self.catalogue.snapshot
-        model = snapshot.find(snapshot.problem_for("rate", study)).model
-        factors = factors_from(rows, model.card.spec.inputs)
-        predictions = answers.rate_rows(model, factors)
-        for place, prediction in enumerate(predictions):
-            if prediction["rate"] is None:
-                raise InvalidInput(f"rows[{place}].{prediction['warnings'][0]}")
-        self.served_log.note(model.card, rows, predictions)
-        return answers.answer(model, predictions, model.card.cutoff)
+        return self.answer(self.find("rate", study), rows)
 
     def life(self, question: LifeQuestion) -> Life:
         """Gives the wall loss and remaining life of a well."""
@@ -105,17 +88,28 @@ class Answerer:
             catalogue.bundled,
         )
 
-    def _of_circuit(
-        self, kind: ProblemKind, circuit: str, probe: str | None, readings: Rows | None
-    ) -> Answer:
+    def find(self, kind: ProblemKind, asset: str, probe: str | None = None) -> Served:
         snapshot = self.catalogue.snapshot
-        served = snapshot.find(snapshot.problem_for(kind, circuit, probe))
-        if readings is None:
-            return _copy(self._from_store(snapshot, served))
-        return self._from_readings(snapshot, served.model, readings)
+        return snapshot.find(snapshot.problem_for(kind, asset, probe))
 
-    def _from_readings(self, snapshot: Snapshot, model: LoadedModel, rows: Rows) -> Answer:
-        spec, circuit = model.card.spec, snapshot.circuit(model)
+    def answer(self, served: Served, rows: Rows | None) -> Answer:
+        if served.model.card.spec.kind == "rate":
+            return self._from_factors(served.model, rows or [])
+        if rows is None:
+            return self._from_store(served)
+        return self._from_readings(served.model, rows)
+
+    def _from_factors(self, model: LoadedModel, rows: Rows) -> Answer:
+        factors = factors_from(rows, model.card.spec.inputs)
+        predictions = answers.rate_rows(model, factors)
+        for place, prediction in enumerate(predictions):
+            if prediction["rate"] is None:
+                raise InvalidInput(f"rows[{place}].{prediction['warnings'][0]}")
+        self.served_log.note(model.card, rows, predictions)
+        return answers.answer(model, predictions, model.card.cutoff)
+
+    def _from_readings(self, model: LoadedModel, rows: Rows) -> Answer:
+        spec, circuit = model.card.spec, self.catalogue.snapshot.circuit(model)
         zone = ZoneInfo(spec.timezone)
         readings, places = readings_from(rows, circuit.variables, zone)
         screened = Screened(spec.kind, circuit, zone, readings)
@@ -133,17 +127,19 @@ class Answerer:
         )
         return answers.answer(model, predictions, days[-1], screened)
 
-    def _from_store(self, snapshot: Snapshot, served: Served) -> Answer:
+    def _from_store(self, served: Served) -> Answer:
         model, window, newest = served.model, served.window, served.data_until
         spec = model.card.spec
         today = answers.today(model)
         if cached := served.cached.get(today):
-            return cached
+            copy: Answer = pickle.loads(cached)
+            return copy
         if self.catalogue.bundled:
             raise InvalidInput("readings: missing; a bundle stores none, so send them")
         if window is None or newest is None:
             raise StaleData(f"the online store has no recent values of {spec.subject}'s sensors")
-        if (age := (today - newest).days) > (limit := snapshot.site.policy.stale_after_days):
+        limit = self.catalogue.snapshot.site.policy.stale_after_days
+        if (age := (today - newest).days) > limit:
             raise StaleData(
                 f"the newest day of {spec.subject} is {newest}, {age} days ago, and the limit is "
                 f"{limit}. Check its feed and the nightly run, or send readings"
@@ -151,5 +147,6 @@ class Answerer:
         predictions = answers.stored_rows(model, window.window(newest))
         self.served_log.note(model.card, [_daily_inputs(window, newest)], predictions)
         served.cached.clear()
-        served.cached[today] = answer = answers.answer(model, predictions, newest)
+        answer = answers.answer(model, predictions, newest)
+        served.cached[today] = pickle.dumps(answer)  # Each caller then gets a copy of its own.
         return answer

@@ -21,7 +21,6 @@ from corrocast.domain.errors import ConfigurationError, InvalidInput, NoModel, U
 from corrocast.domain.history import RATE, History
 from corrocast.features.online import OnlineStore
 from corrocast.inference.champion import LoadedModel, load_champion
-from corrocast.records.answer import Answer
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import CARD, Champion, champions, untrained
 
@@ -34,7 +33,7 @@ class Served:
     source: tuple[Champion, int | None]  # This is the ledger's choice and its card's timestamp.
     window: History | None  # These are a circuit's newest days, with the target's probe as `rate`.
     # An answer from the stored days holds their age, so it lasts for one day.
-    cached: dict[date, Answer] = field(default_factory=dict)
+    cached: dict[date, bytes] = field(default_factory=dict)
 
     @cached_property
     def data_until(self) -> date | None:
