@@ -89,10 +89,12 @@ class Answerer:
         )
 
     def find(self, kind: ProblemKind, asset: str, probe: str | None = None) -> Served:
+        """Gives the champion that a question is for."""
         snapshot = self.catalogue.snapshot
         return snapshot.find(snapshot.problem_for(kind, asset, probe))
 
     def answer(self, served: Served, rows: Rows | None) -> Answer:
+        """Answers from the rows or readings, or without them from the stored days."""
         if served.model.card.spec.kind == "rate":
             return self._from_factors(served.model, rows or [])
         if rows is None:
