@@ -1,4 +1,4 @@
-"""Wording that messages and pages share."""
+"""Counts things in words, for messages and pages."""
 
 
 def count(many: int, thing: str) -> str:

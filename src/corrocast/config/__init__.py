@@ -1,1 +1,1 @@
-"""What `site.toml` declares, read and checked."""
+"""Reads and checks what `site.toml` declares."""

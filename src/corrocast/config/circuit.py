@@ -1,4 +1,4 @@
-"""A water circuit: its sensors and its corrosion probes."""
+"""Declares a water circuit, with its sensors and its corrosion probes."""
 
 from datetime import date, datetime
 from functools import cached_property
@@ -15,16 +15,16 @@ Metal = Literal["carbon_steel", "copper_alloy"]
 
 
 class Ruling(Strict):
-    """A period that a person ruled out, or vouched for. A date in `to` is included whole."""
+    """Holds a period that a person ruled out or vouched for. A date in `to` counts whole."""
 
     start: datetime | date = Field(alias="from")
     end: datetime | date | None = Field(default=None, alias="to")
-    sensor: str | None = None  # every sensor and the probe when absent
+    sensor: str | None = None  # Without it, the ruling covers every sensor and probe.
     reason: str = Field(min_length=1)
 
 
 class NamedProbe(Probe):
-    """One of a circuit's several probes. Each may be of its own metal, and have its own limit."""
+    """Each of a circuit's several probes may be of its own metal, and have its own limit."""
 
     metal: Metal | None = None
     limit: PositiveFloat | None = None
@@ -37,12 +37,12 @@ class Circuit(Strict):
     sensors: Annotated[dict[str, Variable], AfterValidator(check_keys)]
     loop: Literal["open", "closed"] | None = None
     metal: Metal | None = None
-    bands: dict[str, PositiveFloat] | None = None  # upper bounds in the probe's unit
+    bands: dict[str, PositiveFloat] | None = None  # These are upper bounds in the probe's unit.
     limit: PositiveFloat | None = None
     preset: Literal["paper_primary", "paper_secondary"] | None = None
     cleanings: tuple[datetime | date, ...] = ()
     exclude: tuple[Ruling, ...] = ()
-    trust: tuple[Ruling, ...] = ()  # real, though it looks stuck, wild or freshly cleaned
+    trust: tuple[Ruling, ...] = ()  # These are real, though they look stuck, wild or just cleaned.
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -94,7 +94,7 @@ class Circuit(Strict):
 
 
 class ProbedCircuit(Circuit):
-    """A circuit seen through one probe, whose key is then `rate`. A model learns from this."""
+    """A model learns from a circuit with one probe alone, whose key is then `rate`."""
 
     probe: Probe
 

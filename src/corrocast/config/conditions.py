@@ -1,10 +1,10 @@
-"""What a well's wall is exposed to, by depth and period, in the terms of a study's factors."""
+"""Declares what a well's wall is exposed to, by depth and period, as a study's factors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import (
     BaseModel,
@@ -21,14 +21,15 @@ from corrocast.config.strict import suggest
 from corrocast.config.variable import Variable
 from corrocast.domain.units import quantity
 
-MAX_FACTORS = 200
-SUPPLIED = ("material", "chromium", "duration")  # kinds that the well or the champion can supply
+MAX_FACTORS = 200  # No study has so many, and the bound keeps a request small.
+SUPPLIED = ("material", "chromium", "duration")  # The well or the champion can supply these.
+LARGEST_VALUE = 1e30  # A larger number could overflow a model's 32-bit floats.
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Values = dict[str, float | str]
 
 
-def _one_message(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+def _one_message(value: object, check: ValidatorFunctionWrapHandler) -> object:
     try:
         return check(value)
     except ValidationError:
@@ -60,21 +61,21 @@ class Environment(BaseModel):
 
 class Condition(Environment):
     depth: Depth | None = None
-    start: Day | None = Field(default=None, alias="from")  # the installation when absent
-    end: Day | None = Field(default=None, alias="to")  # the next period's start when absent
+    start: Day | None = Field(default=None, alias="from")  # The default is the installation.
+    end: Day | None = Field(default=None, alias="to")  # The default is the next period's start.
 
 
 @dataclass(frozen=True)
 class Period:
-    """Lasts until the next one at its depth starts; the last one lasts for good."""
+    """A period lasts until the next one at its depth starts, and the last one never ends."""
 
-    row: int  # its place in `conditions`
+    row: int  # This is its place in `conditions`.
     start: date
     values: Values
 
 
 def in_sequence(rows: Sequence[tuple[int, Condition]], installed: date) -> list[tuple[int, date]]:
-    """One depth's rows in order, each with its first day in service. Refuses gaps and overlaps."""
+    """Orders one depth's rows, each with its first day in service. Refuses gaps and overlaps."""
     rows = sorted(rows, key=lambda row: row[1].start or installed)
     for place, row in rows:
         if row.end and row.end < (row.start or installed):
@@ -101,7 +102,7 @@ def in_sequence(rows: Sequence[tuple[int, Condition]], installed: date) -> list[
 
 
 def factor_values(given: Values, factors: dict[str, Variable]) -> Values:
-    """One row's values in the study's units. Refuses unknown, missing and impossible ones."""
+    """Gives a row's values in the study's units. Refuses unknown, missing and impossible ones."""
     own = ("depth", "from", "to", *Environment.model_fields)
     for key in sorted(given.keys() - factors.keys() - set(own)):
         raise ValueError(f"unknown key {key[:80]!r}; {suggest(key, [*factors, *own])}")
@@ -123,7 +124,7 @@ def factor_values(given: Values, factors: dict[str, Variable]) -> Values:
 
 
 def _partial_pressure(given: Values, factors: dict[str, Variable]) -> Values:
-    """Dalton's law."""
+    """Gives the partial pressure of CO2 by Dalton's law."""
     keys = [key for key, factor in factors.items() if factor.kind == "co2_pressure"]
     if len(keys) != 1 or not (unit := factors[keys[0]].unit):
         raise ValueError("co2_mole_percent needs one factor of kind co2_pressure, with a unit")
@@ -143,6 +144,6 @@ def _value(value: float | str, factor: Variable) -> float | str:
             raise ValueError("the study declares no unit for it, so write a plain number")
         value = float(f"{quantity(value, factor.unit):.12g}")
     low, high = factor.limits
-    if not max(low, -1e30) <= value <= min(high, 1e30):
+    if not max(low, -LARGEST_VALUE) <= value <= min(high, LARGEST_VALUE):
         raise ValueError(f"{value:g} is outside the possible values, {low:g} to {high:g}")
     return value

@@ -1,12 +1,14 @@
-"""Quantities that users write with their unit, such as "4.5 in", and the dates beside them."""
+"""Checks quantities that users write with their unit, such as "4.5 in", and their dates."""
 
 import re
 from datetime import date
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from corrocast.domain.units import quantity
+
+_SLACK = 1e-9  # A bound that is written in another unit still passes after rounding.
 
 
 def unit_of(text: str) -> str:
@@ -14,17 +16,17 @@ def unit_of(text: str) -> str:
 
 
 def _between(low: float, high: float, unit: str) -> BeforeValidator:
-    def check(text: Any) -> Any:
+    def check(text: object) -> str:
         if not isinstance(text, str):
             raise ValueError(f'write a number with its unit, in quotes, such as "4.5 {unit}"')
-        if not low * (1 - 1e-9) <= quantity(text, unit) <= high * (1 + 1e-9):
+        if not low * (1 - _SLACK) <= quantity(text, unit) <= high * (1 + _SLACK):
             raise ValueError(f"{text!r} must lie between {low:g} and {high:g} {unit}")
         return text
 
     return BeforeValidator(check)
 
 
-def _not_a_number(day: Any) -> Any:
+def _not_a_number(day: object) -> object:
     if isinstance(day, int | float):
         raise ValueError("write a whole date, such as 2013-01-01")
     return day
@@ -37,10 +39,11 @@ def _in_living_memory(day: date) -> date:
 
 
 _Text = Annotated[str, Field(max_length=80)]
+# The bounds lie far beyond real pipes, so that they refuse only a slip of unit or digit.
 Diameter = Annotated[_Text, _between(1, 10_000, "mm")]
 Thickness = Annotated[_Text, _between(0.01, 500, "mm")]
 Tolerance = Annotated[_Text, _between(0, 2, "mm")]
-Depth = Annotated[_Text, _between(0, 1e7, "m")]  # or the distance along a line
+Depth = Annotated[_Text, _between(0, 1e7, "m")]  # It may be a distance along a line.
 Pressure = Annotated[_Text, _between(0.001, 1000, "MPa")]
 Strength = Annotated[_Text, _between(10, 3000, "MPa")]
 Rate = Annotated[_Text, _between(0, 10_000, "mm/y")]

@@ -1,4 +1,4 @@
-"""Which depths are one place."""
+"""Decides which depths are one place."""
 
 from collections.abc import Iterable, Iterator
 
@@ -11,7 +11,7 @@ def is_one_place(one: float, other: float) -> bool:
 
 
 def places_of(metres: Iterable[float]) -> Iterator[list[float]]:
-    """The distinct depths in groups, from the top down.
+    """Groups the distinct depths, from the top down.
 
     A run that is too long for one place is cut at its widest gap. The closest readings so stay
     together, and a chain of close ones cannot become one place.

@@ -1,10 +1,10 @@
-"""`site.toml`, read and checked."""
+"""Reads `site.toml` and checks that its parts agree."""
 
 import tomllib
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
@@ -33,12 +33,12 @@ class Site(Strict):
 
     @field_validator("materials", mode="before")
     @classmethod
-    def _with_built_in_steels(cls, declared: Any) -> Any:
+    def _with_built_in_steels(cls, declared: object) -> object:
         return CASING_STEELS | declared if isinstance(declared, dict) else declared
 
     @field_validator("wells", mode="before")
     @classmethod
-    def _each_well_alone(cls, declared: Any, info: ValidationInfo) -> Any:
+    def _each_well_alone(cls, declared: object, info: ValidationInfo) -> object:
         if not isinstance(declared, dict):
             return declared
         rest = cls.model_construct(**info.data)
@@ -73,8 +73,8 @@ class Site(Strict):
                     raise ValueError(f"sources.{source} feeds a circuit, so it needs the key time")
         return self
 
-    def checked_well(self, keys: Any) -> Well:
-        """ValueError unless the keys describe a well, and this site can give it its rate."""
+    def checked_well(self, keys: object) -> Well:
+        """Raises ValueError unless the keys describe a well to which this site can give a rate."""
         well = read_well(keys)
         for key, known in (("study", self.studies), ("circuit", self.probe_targets)):
             if (wanted := getattr(well, key)) and wanted not in known:
@@ -84,7 +84,7 @@ class Site(Strict):
         return well
 
     def well(self, name: str, today: date) -> Well:
-        """InvalidInput gives the mistake in that well's entry."""
+        """Raises InvalidInput if the well's entry holds a mistake."""
         if name not in self.wells:
             raise UnknownProblem(f"unknown well {name!r}; {suggest(name, self.wells)}")
         well = self.wells[name]
@@ -167,7 +167,7 @@ _IN_PLAIN_WORDS = {
 
 
 def describe(error: ValidationError) -> str:
-    """Pydantic's findings as lines of `key.path: what is wrong`."""
+    """Gives Pydantic's findings as lines of `key.path: what is wrong`."""
     lines = []
     for fault in error.errors():
         where = ".".join(str(part) for part in fault["loc"])
@@ -176,8 +176,8 @@ def describe(error: ValidationError) -> str:
     return "\n".join(lines)
 
 
-def read_well(keys: Any) -> Well:
-    """ValueError says in plain words what is wrong."""
+def read_well(keys: object) -> Well:
+    """Raises a ValueError that says in plain words what is wrong with the keys."""
     try:
         return Well.model_validate(keys)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""Where a site's files lie, and what they cannot show by themselves."""
+"""Declares where a site's files lie, and what they cannot show by themselves."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ _UNSEEN = re.compile(r"[\s\x00-\x1f\u200b\ufeff]+")
 
 
 def folded(name: str) -> str:
-    """A column, tag or level without what people type differently: case, spaces, a full stop."""
+    """Strips a name of what people type differently: case, spaces and a final full stop."""
     return _UNSEEN.sub("", unicodedata.normalize("NFKC", name).casefold()).removesuffix(".")
 
 
@@ -33,10 +33,10 @@ Zone = Annotated[str, AfterValidator(_known_zone)]
 
 class Source(Strict):
     files: str = Field(min_length=1)
-    time: str | tuple[str, str] | None = None  # a column, or the date's and the clock's
-    paired: bool | None = None  # each column has its own stamps, in the column to its left
+    time: str | tuple[str, str] | None = None  # This is one column, or a date's and a clock's.
+    paired: bool | None = None  # Each column has its own stamps, in the column to its left.
     time_format: str | None = None
-    timezone: Zone | None = None  # of this source's clock, when it is not the site's
+    timezone: Zone | None = None  # It is needed when this source's clock is not the site's.
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
     sheet: str | None = None
@@ -44,16 +44,16 @@ class Source(Strict):
     value: str | None = None
     quality: str | None = None
     good: tuple[bool | int | str, ...] = ()
-    missing: tuple[float, ...] = ()  # numbers that stand for no value, beside the usual ones
-    renamed: dict[str, str] = {}  # another name in the files, and the declared column that it is
-    formerly: tuple[str, ...] | None = None  # its own earlier names; empty for a new feed
+    missing: tuple[float, ...] = ()  # These stand for no value, beside the usual sentinels.
+    renamed: dict[str, str] = {}  # It maps another name in the files to its declared column.
+    formerly: tuple[str, ...] | None = None  # These are its earlier names; a new feed has none.
     simulated: bool = False
     credit: str | None = None
 
     @field_validator("files")
     @classmethod
     def _a_relative_pattern(cls, pattern: str) -> str:
-        path = PureWindowsPath(pattern)  # understands both kinds of slash
+        path = PureWindowsPath(pattern)  # It understands both kinds of slash.
         if path.anchor or not path.parts:
             raise ValueError('must be relative to the site, such as "inbox/*.csv"')
         if any("**" in part and part != "**" for part in path.parts):
@@ -76,7 +76,7 @@ class Source(Strict):
             sample = datetime(2021, 11, 23, tzinfo=UTC)
             try:
                 whole = datetime.strptime(sample.strftime(pattern), pattern).date() == sample.date()
-            except Exception:  # a repeated directive raises re.error
+            except Exception:  # A repeated directive raises re.error.
                 whole = False
             if not whole:
                 raise ValueError('needs a year, a month and a day, such as "%d/%m/%Y %H:%M"')
@@ -102,7 +102,7 @@ class Source(Strict):
         return [self.time] if isinstance(self.time, str) else list(self.time or ())
 
     def names_of(self, column: str) -> list[str]:
-        """A declared column, and the other names that it has in this source's files."""
+        """Gives a declared column and the other names that it has in this source's files."""
         return [
             column,
             *(old for old, new in self.renamed.items() if folded(new) == folded(column)),

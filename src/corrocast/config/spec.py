@@ -1,4 +1,4 @@
-"""One thing to predict, with all that `site.toml` says of it. A model card keeps a copy."""
+"""Gathers all that `site.toml` says of one problem. A model card keeps a copy."""
 
 from typing import Literal
 
@@ -12,13 +12,13 @@ from corrocast.domain.bands import Rating
 from corrocast.domain.history import RATE
 
 ProblemKind = Literal["sensor", "forecast", "rate"]
-HORIZON_DAYS = 7
+HORIZON_DAYS = 7  # A forecast covers the coming week.
 
 
 class ProblemSpec(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    subject: str  # the circuit's or study's name
+    subject: str  # This is the circuit's or study's name.
     kind: ProblemKind
     declared: ProbedCircuit | Study
     probe: str = RATE  # This is the key of the target's rate in its circuit's tables.
@@ -56,7 +56,7 @@ class ProblemSpec(BaseModel):
 
     @property
     def baseline(self) -> str:
-        """The model that a champion must beat to have skill."""
+        """Names the model that a champion must beat to have skill."""
         return "persistence" if self.kind == "forecast" else "median"
 
     @property

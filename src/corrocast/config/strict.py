@@ -1,14 +1,13 @@
-"""The base of every table in `site.toml`."""
+"""Refuses unknown keys in every table of `site.toml`, and suggests the nearest known one."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """The end of a message about a mistyped name."""
+    """Gives the end of a message about a mistyped name."""
     by_case = {key.lower(): key for key in known}
     if nearest := get_close_matches(name[:80].lower(), by_case, n=1, cutoff=0.5):
         return f"did you mean {by_case[nearest[0]]!r}?"
@@ -26,7 +25,7 @@ class Strict(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _name_the_nearest_key(cls, table: Any) -> Any:
+    def _name_the_nearest_key(cls, table: object) -> object:
         if isinstance(table, dict):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             for key in table:

@@ -1,4 +1,4 @@
-"""Lab or field specimens, and the materials that they are made of."""
+"""Declares a study of lab or field specimens, and the materials that they are made of."""
 
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -12,8 +12,8 @@ from corrocast.domain.units import conversion, quantity
 
 
 class Material(Strict):
-    chromium: float = Field(ge=0, le=100)  # mass percent
-    density: PositiveFloat = 7.86  # g/cm³
+    chromium: float = Field(ge=0, le=100)  # This is in mass percent.
+    density: PositiveFloat = 7.86  # This is in g/cm³, and the default is carbon steel's.
 
 
 CASING_STEELS = {
@@ -30,13 +30,13 @@ class Measured(Strict):
 
 
 class Period(Strict):
-    """The columns of the dates on which a coupon went in and came out."""
+    """Names the columns of the dates on which a coupon went in and came out."""
 
     start: str
     end: str
 
 
-# What the weight-loss equation takes each measurement in.
+# The weight-loss equation takes each measurement in these units.
 COUPON_UNITS = {
     **dict.fromkeys(("before", "after", "loss", "blank"), "g"),
     **dict.fromkeys(("length", "width", "thickness", "hole"), "cm"),
@@ -47,20 +47,20 @@ COUPON_UNITS = {
 
 
 class WeightLoss(Strict):
-    """What gives a coupon's rate. Each is a column, or one quantity such as "22 cm2" for all."""
+    """These give a coupon's rate. Each is a column, or one quantity for all, such as "22 cm2"."""
 
     before: Measured | str | None = None
     after: Measured | str | None = None
     loss: Measured | str | None = None
-    blank: Measured | str | None = None  # what cleaning takes from an unexposed coupon
+    blank: Measured | str | None = None  # Cleaning takes this from an unexposed coupon.
     area: Measured | str | None = None
     length: Measured | str | None = None
     width: Measured | str | None = None
     thickness: Measured | str | None = None
-    hole: Measured | str | None = None  # the diameter of a mounting hole
+    hole: Measured | str | None = None  # This is the diameter of a mounting hole.
     duration: Measured | str | None = None
     period: Period | None = None
-    density: Measured | str | None = None  # the material's when absent
+    density: Measured | str | None = None  # The default is the material's.
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -86,7 +86,7 @@ class WeightLoss(Strict):
 
 class Study(Strict):
     sources: tuple[str, ...] = Field(min_length=1)
-    rate: Probe  # with `weight_loss` it gives only the unit and the limits
+    rate: Probe  # With `weight_loss` it gives only the unit and the limits.
     weight_loss: WeightLoss | None = None
     factors: Annotated[dict[str, Variable], AfterValidator(check_keys)]
     group: str | None = None
@@ -114,7 +114,6 @@ class Study(Strict):
 
     @property
     def unit(self) -> str:
-        """Of the study's rates, measured and predicted."""
         return self.rate.unit
 
     @cached_property

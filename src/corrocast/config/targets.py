@@ -1,4 +1,4 @@
-"""What is predicted: the rate that one of a circuit's probes reads, or the rate of a study."""
+"""Names what is predicted: the rate that one of a circuit's probes reads, or a study's rate."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ def target_name(asset: str, key: str) -> str:
 
 @dataclass(frozen=True)
 class ProbeTarget:
-    """One probe of a circuit. The circuit's tables hold its readings under `key`."""
+    """This is one probe of a circuit, whose tables hold its readings under `key`."""
 
     asset: str
     key: str

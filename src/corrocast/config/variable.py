@@ -1,4 +1,4 @@
-"""A sensor, a factor or a probe, as `site.toml` declares it."""
+"""Declares a sensor, a factor or a probe."""
 
 from datetime import date, datetime
 from functools import cached_property
@@ -27,7 +27,7 @@ class Variable(Strict):
     saturates_at: float | None = None
     min: float | None = None
     max: float | None = None
-    rests_at: tuple[float, ...] = ()  # values at which it is flat without being stuck
+    rests_at: tuple[float, ...] = ()  # At these values it is flat without being stuck.
     unit_changes: tuple[UnitChange, ...] = ()
 
     @field_validator("kind")
@@ -55,7 +55,7 @@ class Variable(Strict):
 
     @property
     def column_unit(self) -> str | None:
-        """Of the numbers in the files."""
+        """Gives the unit of the numbers in the files."""
         return self.unit
 
     @property
@@ -64,11 +64,11 @@ class Variable(Strict):
 
     @cached_property
     def limits(self) -> tuple[float, float]:
-        """The possible values, in the declared unit."""
+        """Gives the lowest and highest possible values, in the declared unit."""
         low, high = self.nature.low, self.nature.high
         if self.nature.unit and self.unit:
             low, high = (convert(x, self.nature.unit, self.unit) for x in (low, high))
-        elif self.nature.unit:  # without a unit only the sign is known
+        elif self.nature.unit:  # Without a unit only the sign is known.
             low, high = (0.0 if low == 0 else -inf), inf
         return (low if self.min is None else self.min, high if self.max is None else self.max)
 
@@ -76,7 +76,7 @@ class Variable(Strict):
 class Probe(Variable):
     kind: str = "rate"
     unit: str
-    cumulative: str | None = None  # the column holds metal lost so far, in this unit of length
+    cumulative: str | None = None  # The column holds the metal lost so far, in this unit.
 
     @field_validator("cumulative")
     @classmethod

@@ -1,4 +1,4 @@
-"""A well or pipe whose wall is followed."""
+"""Declares a well or pipe whose wall is followed."""
 
 from collections import defaultdict
 from datetime import date
@@ -33,17 +33,18 @@ from corrocast.config.strict import Strict, suggest
 from corrocast.config.study import Material, Study
 from corrocast.domain.units import convert, quantity
 
-# Yield strengths in ksi. Most grades are named for theirs, but not all in this style: L245 is MPa.
+# These grades are named for their yield strength in ksi. Not all are: L245 is named in MPa.
 _API_5CT = "H40 J55 K55 M65 L80 N80 C90 C95 R95 T95 C110 P110 Q125"
 _API_5L = "X42 X46 X52 X56 X60 X65 X70 X80"
 CASING = {grade: float(grade[1:]) for grade in _API_5CT.split()}
 LINE_PIPE = {"B": 35.5, "A106B": 35.0} | {grade: float(grade[1:]) for grade in _API_5L.split()}
 GRADES = CASING | LINE_PIPE
-CASING_FACTOR = 1.1
+CASING_FACTOR = 1.1  # This is the usual design factor for the burst of casing and tubing.
 LINE_PIPE_SHARE = 0.72  # Line pipe is designed to this share of yield, after ASME B31.4 and B31.8.
 LARGEST_SHARE = 0.8  # A factor between this and 1 is no usual share of yield, so it is a slip.
 STRONG_KSI = 79.5  # A steel of no grade is taken for line pipe unless it is as strong as L80.
-MAX_ROWS, MAX_DEPTHS, MAX_CANDIDATES = 2000, 200, 20
+MAX_ROWS, MAX_DEPTHS, MAX_CANDIDATES = 2000, 200, 20  # These bound the work of one request.
+MILL_TOLERANCE = 0.125  # API 5CT lets a new pipe's wall be this share under nominal.
 
 
 def _factor_or_share(factor: float) -> float:
@@ -66,7 +67,7 @@ def _known_grade(name: str) -> str:
 class Survey(Strict):
     date: Day
     depth: Depth | None = None
-    wall: Thickness | None = None  # the measured minimum
+    wall: Thickness | None = None  # This is the measured minimum.
     bore: Diameter | None = None
 
     @model_validator(mode="after")
@@ -81,16 +82,16 @@ class Survey(Strict):
 
 
 class WellKeys(Strict):
-    """Every key of a well, each checked alone."""
+    """Checks each key of a well alone, while `Well` checks them together."""
 
     study: Name | None = None
     circuit: Name | None = None
     rate: Rate | None = None
     material: Name | None = None
     od: Diameter | None = None
-    wall: Thickness | None = None  # nominal
-    bore: Diameter | None = None  # as installed
-    mill_tolerance: Annotated[Number, Field(ge=0, le=0.5)] = 0.125
+    wall: Thickness | None = None  # This is the nominal wall.
+    bore: Diameter | None = None  # This is the bore as installed.
+    mill_tolerance: Annotated[Number, Field(ge=0, le=0.5)] = MILL_TOLERANCE
     grade: Annotated[Name, AfterValidator(_known_grade)] | None = None
     yield_strength: Strength | None = None
     pressure: Pressure | None = None
@@ -111,7 +112,7 @@ class WellKeys(Strict):
 
 
 class FaultyWell(Strict):
-    """A well whose entry holds a mistake, which must not stop the rest of its site."""
+    """Stands for a well whose entry holds a mistake, which must not stop the rest of its site."""
 
     fault: str
     study: None = None
@@ -179,14 +180,14 @@ class Well(WellKeys):
         return self
 
     def check_dates(self, today: date) -> None:
-        """ValueError for a survey yet to come: leaving it out could hide the thinnest wall."""
+        """Refuses a survey in the future, since leaving it out could hide the thinnest wall."""
         for place, row in enumerate(self.surveys):
             if row.date > today:
                 raise ValueError(f"surveys.{place}: {row.date} is in the future; correct its date")
 
     @property
     def has_source(self) -> bool:
-        """Whether anything but its surveys gives it a rate."""
+        """Says whether anything but its surveys gives it a rate."""
         return bool(self.study or self.circuit or self.rate)
 
     @property
@@ -201,7 +202,7 @@ class Well(WellKeys):
 
     @property
     def burst_factor(self) -> float:
-        """Burst over design pressure, whether the design factor is that or a share of yield."""
+        """Gives burst over design pressure. A design factor under 1 is a share of yield."""
         factor = self.design_factor or (LINE_PIPE_SHARE if self.is_line_pipe else CASING_FACTOR)
         return max(factor, 1 / factor)
 
@@ -216,7 +217,7 @@ class Well(WellKeys):
 
     @cached_property
     def depths(self) -> list[float | None]:
-        """From the top down. A well without depths has the one depth None."""
+        """Gives the depths from the top down. A well without any has the one depth None."""
         return self._described or list(self.surveys_by_depth) or [None]
 
     @cached_property
@@ -234,7 +235,7 @@ class Well(WellKeys):
 
     @cached_property
     def surveys_by_depth(self) -> dict[float | None, list[Survey]]:
-        """Each place's surveys in order of date, from the top down.
+        """Gives each place's surveys in order of date, from the top down.
 
         A place bears the nearest depth of the conditions, or else that of its thinnest reading.
         """
@@ -263,11 +264,11 @@ class Well(WellKeys):
         return round(quantity(text, self.depth_unit), 6) if text else None
 
     def at(self, depth: float | None) -> str:
-        """Words to follow a noun, or none."""
+        """Gives words such as " at 1500 m" to follow a noun, or none without a depth."""
         return "" if depth is None else f" at {depth:.10g} {self.depth_unit}"
 
     def periods(self, study: Study) -> dict[float | None, list[Period]]:
-        """By depth. ValueError if the conditions do not cover the service or fit the study."""
+        """Gives each depth's periods. The conditions must cover the service and fit the study."""
         assert self.installed
         shared = self.throughout.given if self.throughout else {}
         rows, values = defaultdict(list), []
@@ -285,7 +286,7 @@ class Well(WellKeys):
         }
 
     def check_against(self, study: Study, materials: dict[str, Material]) -> None:
-        """ValueError unless the study can predict this well."""
+        """Raises ValueError unless the study can predict this well."""
         periods = [period for listed in self.periods(study).values() for period in listed]
         alloy = [key for key, f in study.factors.items() if f.kind in ("material", "chromium")]
         if not alloy and self.candidates:

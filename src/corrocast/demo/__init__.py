@@ -1,1 +1,1 @@
-"""The demo site: simulated circuits and the casing paper's coupons."""
+"""Makes the demo site from simulated circuits and the casing paper's coupons."""

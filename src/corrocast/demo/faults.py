@@ -1,11 +1,11 @@
-"""The faults that the cooling-water paper met, planted in simulated readings."""
+"""Plants the faults that the cooling-water paper met in simulated readings."""
 
 import numpy as np
 
 from corrocast.demo.water import Clock
 from corrocast.domain.arrays import Floats, Texts
 
-PROBE_LIFE_DAYS, PROBE_PAUSE_DAYS = 120, 20
+PROBE_LIFE_DAYS, PROBE_PAUSE_DAYS = 120, 20  # A failed probe is silent, and then reads wild.
 
 
 class Faults:
@@ -22,7 +22,7 @@ class Faults:
         self.values[key][places] = value
         self.planted[key][places] = fault
 
-    def _lone(self, every_days: float) -> list[int]:
+    def _random_rows(self, every_days: float) -> list[int]:
         days, count = self.clock.day[-1] - self.clock.day[0], len(self.clock.day)
         return list(self.clock.random.integers(1, count - 1, max(round(days / every_days), 1)))
 
@@ -30,13 +30,13 @@ class Faults:
         self._plant(key, self.values[key] >= at, at, "saturated")
 
     def go_negative(self, key: str) -> None:
-        self._plant(key, self._lone(150), -1.0, "negative")
+        self._plant(key, self._random_rows(150), -1.0, "negative")
 
     def go_impossible(self, key: str, value: float) -> None:
-        self._plant(key, self._lone(200), value, "impossible")
+        self._plant(key, self._random_rows(200), value, "impossible")
 
     def spike(self, key: str, factor: float) -> None:
-        places = self._lone(60)
+        places = self._random_rows(60)
         self._plant(key, places, np.round(self.values[key][places] * factor, 2), "spike")
 
     def stick(self, key: str) -> None:

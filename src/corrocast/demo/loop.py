@@ -1,4 +1,4 @@
-"""A simulated circuit as its instruments report it. Benchmarks use it with other seeds."""
+"""Simulates a circuit as its instruments report it. Benchmarks use it with other seeds."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -18,7 +18,7 @@ from corrocast.screening.clock import end_of, instant
 ZONE = ZoneInfo("Europe/Madrid")
 
 _FLOW, _TEMPERATURE = {"kind": "flow", "unit": "m3/h"}, {"kind": "temperature", "unit": "degC"}
-# Declaration, relative noise and decimals shown.
+# Each has its declaration, its relative noise and the decimals that it shows.
 _INSTRUMENTS: dict[str, tuple[dict[str, Any], float, int]] = {
     "orp": ({"kind": "orp", "unit": "mV", "saturates_at": 1000}, 0.006, 1),
     "chlorine": ({"kind": "chlorine", "unit": "ppm", "saturates_at": 5}, 0.03, 3),
@@ -37,10 +37,11 @@ _INSTRUMENTS: dict[str, tuple[dict[str, Any], float, int]] = {
 
 @dataclass(frozen=True)
 class Loop:
-    frame: pd.DataFrame  # `time`, each sensor and `rate`; NaN where nothing was logged
-    declaration: dict[str, Any]  # the circuit's table in site.toml
-    faults: dict[str, Texts]  # by key, each row's planted fault or ""
-    truth: Floats  # the rate without noise or faults
+    # It holds `time`, each sensor and `rate`, with NaN where nothing was logged.
+    frame: pd.DataFrame
+    declaration: dict[str, Any]  # This is the circuit's table in site.toml.
+    faults: dict[str, Texts]  # By key, it names each row's planted fault, or holds "".
+    truth: Floats  # This is the rate without noise or faults.
 
     @property
     def circuit(self) -> ProbedCircuit:
@@ -57,7 +58,7 @@ class Loop:
 
 
 def _plant_faults(faults: Faults, first_day: date, days: int, intermittent: bool) -> dict[str, Any]:
-    """Returns what the plant's staff would have recorded of them."""
+    """Plants the faults, and gives what the plant's staff would have recorded of them."""
     for key in ("ph", "outlet", "conductivity"):
         faults.stick(key)
     for key, factor in (("ph", 0.5), ("inlet", 2.5), ("orp", 0.2), ("conductivity", 0.1)):
@@ -118,7 +119,7 @@ def simulate_loop(
         "sensors": declared,
     }
     stride = minutes // step
-    taken = slice(stride * 3 // 8, None, stride)  # a daily round is walked at nine
+    taken = slice(stride * 3 // 8, None, stride)  # A daily round is walked at nine.
     times = pd.to_datetime(stamps, unit="ms", utc=True).tz_convert(ZONE)
     return Loop(
         pd.DataFrame({"time": times} | values).iloc[taken].reset_index(drop=True),

@@ -1,4 +1,4 @@
-"""Simulated cooling-water chemistry and the corrosion that it causes. Nothing here is measured."""
+"""Simulates cooling-water chemistry and the corrosion that it causes. Nothing here is measured."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from corrocast.domain.arrays import Floats, Mask
 
 
 class Clock:
-    """Evenly spaced moments, in days, and random processes over them."""
+    """Draws random processes over evenly spaced moments, which are counted in days."""
 
     def __init__(self, random: np.random.Generator, day: Floats) -> None:
         self.random, self.day, self.step = random, day, float(day[1] - day[0])
@@ -21,7 +21,7 @@ class Clock:
         return np.asarray(lagged + signal[0])
 
     def wander(self, days: float) -> Floats:
-        """Unit variance, with a memory of about that many days."""
+        """Draws red noise of unit variance, with a memory of about that many days."""
         keep = np.exp(-self.step / days)
         shocks = self.random.normal(size=len(self.day)) * np.sqrt(1 - keep**2)
         shocks[0] = self.random.normal()
@@ -36,7 +36,7 @@ class Clock:
 
 
 def simulate_water(clock: Clock, intermittent: bool) -> dict[str, NDArray[Any]]:
-    """The true value of each sensor, and of `rate` in mpy."""
+    """Gives the true value of each sensor, and of `rate` in mpy."""
     wander, lag = clock.wander, clock.lag
     summer = -np.cos(2 * np.pi * (clock.day - 20) / 365.25)
     afternoon = -np.cos(2 * np.pi * (clock.day - 0.15))
@@ -57,7 +57,7 @@ def simulate_water(clock: Clock, intermittent: bool) -> dict[str, NDArray[Any]]:
     )
     inlet = 23 + 5.5 * summer + 1.1 * afternoon + 1.3 * wander(4)
     outlet = inlet + (9 + 1.1 * load) * np.sqrt(42 / flow)
-    inhibitor = wander(12)  # dosed, but never measured
+    inhibitor = wander(12)  # It is dosed, but never measured.
 
     log_rate = (
         np.log(2.1)
@@ -65,7 +65,7 @@ def simulate_water(clock: Clock, intermittent: bool) -> dict[str, NDArray[Any]]:
         + 0.22 * lag(np.log(chlorine / 0.5), 1.5)
         + 0.55 * lag(np.log(conductivity / 2700), 3)
         + 0.021 * lag(outlet - 32, 0.3)
-        + 0.3 * lag(np.maximum(1 - flow / 38, 0), 2)  # deposits settle in slow water
+        + 0.3 * lag(np.maximum(1 - flow / 38, 0), 2)  # Deposits settle in slow water.
         + 0.25 * np.tanh(np.maximum(orp - 700, 0) / 200) * np.maximum(8.3 - ph, 0)
         - 0.08 * inhibitor
     )

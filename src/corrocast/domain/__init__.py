@@ -1,1 +1,1 @@
-"""The vocabulary that every layer shares."""
+"""Defines the vocabulary that every layer shares."""

@@ -1,8 +1,8 @@
-"""Things that a person should look at."""
+"""An alert tells a person of something that they should look at."""
 
 from dataclasses import asdict, dataclass, field
 from datetime import date
-from typing import Any, Literal
+from typing import Literal
 
 from corrocast.domain.verdict import Level
 
@@ -27,8 +27,8 @@ class Alert:
 
     @property
     def asset(self) -> str:
-        """The circuit, well, study or source that the subject begins with."""
+        """Gives the circuit, well, study or source that the subject begins with."""
         return self.subject if self.verdict else self.subject.partition("/")[0]
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         return asdict(self) | {"since": self.since.isoformat()}

@@ -1,4 +1,4 @@
-"""Names for the NumPy arrays that cross layers."""
+"""Names the types of the NumPy arrays that the algorithms work on."""
 
 import numpy as np
 from numpy.typing import NDArray

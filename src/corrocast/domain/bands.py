@@ -1,4 +1,4 @@
-"""Rating bands: cooling water after AWT (Boffardi), oilfield steel after NACE SP0775."""
+"""Rates corrosion: cooling water after AWT (Boffardi), and oilfield steel after NACE SP0775."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -22,7 +22,7 @@ OILFIELD_MM_Y = {"low": 0.025, "moderate": 0.125, "high": 0.25}
 
 @dataclass(frozen=True)
 class Rating:
-    tops: dict[str, float]  # each band's inclusive upper bound, rising; empty for no rating
+    tops: dict[str, float]  # These are the bands' inclusive upper bounds, in rising order.
 
     @classmethod
     def of(cls, tops: dict[str, float], unit: str, into: str) -> Self:

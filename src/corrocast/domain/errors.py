@@ -1,4 +1,4 @@
-"""Failures that a user can act on, shown as a message without a traceback."""
+"""A user can act on these failures, so each is shown as a message without a traceback."""
 
 
 class CorrocastError(Exception):
@@ -35,7 +35,7 @@ class UnreadableFile(CorrocastError):
 
 
 class InvalidInput(CorrocastError):
-    """A question that cannot be answered as asked; the message names the field and row."""
+    """A question cannot be answered as asked; the message names the field and row."""
 
     exit_status = 2
 

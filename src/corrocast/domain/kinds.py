@@ -1,4 +1,4 @@
-"""What a sensor or factor measures: its dimension and its physically possible values."""
+"""A kind gives a sensor or factor its dimension and its physically possible values."""
 
 from dataclasses import dataclass
 from math import inf
@@ -6,12 +6,12 @@ from math import inf
 
 @dataclass(frozen=True)
 class Kind:
-    unit: str | None = None  # of `low` and `high`, and of the physics that uses the kind
+    unit: str | None = None  # The bounds, and the physics that uses the kind, are in this unit.
     low: float = -inf
     high: float = inf
     text: bool = False
     state: bool = False
-    rests_at_zero: bool = False  # a stopped pump or dosing reads zero for as long as it lasts
+    rests_at_zero: bool = False  # A stopped pump or dosing reads zero for as long as it lasts.
 
 
 KINDS = {
@@ -19,7 +19,7 @@ KINDS = {
     "ph": Kind(low=0, high=14),
     "orp": Kind("mV", -2500, 2500),
     "chlorine": Kind("mg/L", 0, 1e4, rests_at_zero=True),
-    "inhibitor": Kind(low=0, rests_at_zero=True),  # A tracer, a residual or a dose, in any unit.
+    "inhibitor": Kind(low=0, rests_at_zero=True),  # It may be a tracer, a residual or a dose.
     "conductivity": Kind("uS/cm", 0, 2e6),
     "flow": Kind("m3/h", 0, rests_at_zero=True),
     "velocity": Kind("m/s", 0, 350, rests_at_zero=True),

@@ -1,4 +1,4 @@
-"""What can be said of an asset, which is a circuit or a well."""
+"""A verdict says how an asset stands. An asset is a circuit or a well."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -11,9 +11,9 @@ WORST_FIRST: tuple[Level, ...] = get_args(Level)
 @dataclass(frozen=True)
 class Verdict:
     level: Level
-    reason: str  # Whole sentences that quote what was read.
-    action: str = ""  # What to do, in whole sentences; it is empty when nothing is needed.
-    since: date | None = None  # When the evidence began, where that is known.
+    reason: str  # It quotes what was read, in whole sentences.
+    action: str = ""  # It says what to do, and is empty when nothing is needed.
+    since: date | None = None  # The evidence began on this day, where that is known.
 
     @property
     def rank(self) -> int:

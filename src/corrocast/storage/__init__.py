@@ -1,1 +1,1 @@
-"""What a site keeps under its state folder."""
+"""Keeps what a site stores under its state folder."""

@@ -1,4 +1,4 @@
-"""The life of an alert: it opens once, stays open and closes."""
+"""Records each alert's life: it opens once, stays open and closes."""
 
 import sqlite3
 from datetime import date, timedelta
@@ -53,7 +53,7 @@ def _advise(db: sqlite3.Connection, number: int | None, alert: Alert) -> None:
 
 
 def open_alerts(layout: Layout, on: date | None = None) -> list[Alert]:
-    """Those open now, or at the end of an earlier night. Corrosion comes first."""
+    """Gives the alerts open now, or at the end of an earlier night. Corrosion comes first."""
     with ledger(layout) as db:
         where = "opened <= :night AND (closed IS NULL OR closed > :night)"
         return _select(db, where, on or date.max)
@@ -62,7 +62,7 @@ def open_alerts(layout: Layout, on: date | None = None) -> list[Alert]:
 def reconcile(
     layout: Layout, as_of: date, holding: list[Alert], unassessed: set[str]
 ) -> tuple[list[Alert], list[Alert]]:
-    """Make `holding` the open alerts, and give those that the night opened and closed.
+    """Makes `holding` the open alerts, and gives those that the night opened and closed.
 
     Nothing of a circuit or study in `unassessed` closes. A rerun gives the same two lists.
     """

@@ -1,4 +1,4 @@
-"""Hashes: of a file, to know that it is whole, and of values, to know that they have changed."""
+"""A checksum shows that a file is whole, and a digest shows that values have changed."""
 
 import hashlib
 
@@ -10,10 +10,10 @@ def checksum(content: bytes) -> str:
 
 
 def digest(*parts: object) -> str:
-    """Of arrays, and of plain values whose `repr` is the same in every process."""
+    """Hashes arrays, and plain values whose `repr` is the same in every process."""
     total = hashlib.sha256()
     for part in parts:
-        if isinstance(part, np.ndarray):  # whose `repr` leaves most of a long one out
+        if isinstance(part, np.ndarray):  # Its `repr` would leave most of a long one out.
             total.update(repr(part.tolist()).encode() if part.dtype == object else part.tobytes())
         else:
             total.update(repr(part).encode())

@@ -1,6 +1,6 @@
-"""The log of served predictions, which monitoring reads: JSON lines, a file a problem and day."""
+"""Logs served predictions for monitoring, as a file of JSON lines for each problem and day."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
@@ -9,14 +9,16 @@ import orjson
 
 from corrocast.storage.layout import Layout, slug
 
-MAX_DAY_BYTES = 8_000_000  # about 40,000 predictions; later ones of that day are not logged
-READ_PER_DAY = 500  # a busier day is read as an even sample
+MAX_DAY_BYTES = 8_000_000  # This holds about 40,000 predictions; a day's later ones are not logged.
+READ_PER_DAY = 500  # A busier day is read as an even sample.
 
 
-def log_served(layout: Layout, problem: str, day: date, rows: Iterable[dict[str, Any]]) -> None:
+def log_served(
+    layout: Layout, problem: str, day: date, rows: Iterable[Mapping[str, object]]
+) -> None:
     path = layout.served / slug(problem) / f"{day}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
-    # One appending write, so that workers can share the file. A line begins with its newline, so
+    # Workers can share the file, as this is one appending write. A line begins with its newline, so
     # that one cut short by a kill spoils no other.
     with path.open("ab", buffering=0) as log:
         if log.tell() < MAX_DAY_BYTES:
@@ -24,7 +26,7 @@ def log_served(layout: Layout, problem: str, day: date, rows: Iterable[dict[str,
 
 
 def served_requests(layout: Layout, problem: str, since: date) -> list[dict[str, Any]]:
-    """Oldest first: the inputs by key (None where absent), `rate`, and `time` as ISO text."""
+    """Gives each request's inputs by key, its `rate` and its `time` as ISO text, oldest first."""
     rows = []
     for path in sorted((layout.served / slug(problem)).glob("*.jsonl")):
         if path.stem >= since.isoformat():

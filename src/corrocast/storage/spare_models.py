@@ -1,4 +1,4 @@
-"""A second copy of each model version, since no night can train a past version again."""
+"""Keeps a second copy of each model version, since no night can train a past version again."""
 
 import shutil
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Where each problem stands: its latest training, and the champion that serves now."""
+"""Records where each problem stands: its latest training, and the champion that serves now."""
 
 import json
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ def last_training(layout: Layout, problem: str) -> Training | None:
 
 
 def with_champion(standing: Standing, champion: Champion | None) -> Standing:
-    """The standing, with the figures of the version that serves."""
+    """Gives the standing with the figures of the version that serves."""
     if champion is None:
         return standing
     known: dict[str, object] = {"champion": champion.model, "version": champion.version}
@@ -53,7 +53,7 @@ def with_champion(standing: Standing, champion: Champion | None) -> Standing:
             + damage_remedy(champion)
         )
     else:
-        # Read as plain JSON: checking the card's units would load Pint, and slow `status`.
+        # Plain JSON is read, as checking the card's units would load Pint and slow `status`.
         card = json.loads((champion.folder / CARD).read_bytes())
         known |= {field: card[field] for field in ("skill", "error", "baseline_error")}
         known["simulated"] = card["spec"]["simulated"]

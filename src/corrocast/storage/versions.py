@@ -1,4 +1,4 @@
-"""A problem's model versions and its champion, read without BentoML, whose store holds them."""
+"""Reads a problem's model versions and its champion from BentoML's store, without loading it."""
 
 import json
 import sqlite3
@@ -28,7 +28,7 @@ class Champion:
     version: str
     model: str
     folder: Path
-    held: Hold | None  # a person's choice, which no night undoes
+    held: Hold | None  # No night undoes a person's choice.
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Version:
     fingerprint: str
     error: float
     folder: Path
-    served: bool  # has been the champion
-    rejected: bool  # a person rolled back from it
+    served: bool  # It has been the champion.
+    rejected: bool  # A person rolled back from it.
 
 
 def untrained(problem: str) -> NoModel:
@@ -91,18 +91,18 @@ def champions(layout: Layout) -> dict[str, Champion]:
 
 
 def versions(layout: Layout, problem: str) -> list[Version]:
-    """Those in the store, newest first. While a person's choice holds, the first may not serve."""
+    """Gives the stored versions, newest first. Under a pin or rollback the first may not serve."""
     with ledger(layout) as db:
         return versions_in(db, layout, problem)
 
 
 def predecessors(stored: list[Version], version: str) -> list[Version]:
-    """Earlier champions that nobody rolled back from, newest first."""
+    """Gives the earlier champions that nobody rolled back from, newest first."""
     return [v for v in stored if int(v.version) < int(version) and v.served and not v.rejected]
 
 
 def promotions(layout: Layout, problem: str | None = None) -> list["Promotion"]:
-    """Newest first."""
+    """Gives the changes of champion, newest first."""
     from corrocast.records.standing import Promotion
 
     with ledger(layout) as db:
@@ -116,7 +116,7 @@ def promotions(layout: Layout, problem: str | None = None) -> list["Promotion"]:
 
 
 def damage(folder: Path) -> str | None:
-    """What is wrong with a version's files, if anything."""
+    """Says what is wrong with a version's files, if anything."""
     name = CHECKSUMS
     try:
         sums = dict(json.loads((folder / name).read_bytes()))
