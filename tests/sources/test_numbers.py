@@ -103,4 +103,4 @@ def test_7999_is_a_sentinel_only_far_from_the_other_readings(tmp_path):
 @given(st.floats(-1e9, 1e9), st.integers(0, 6), st.sampled_from([".,", ",.", ", ", ".'"]))
 def test_any_grouped_number_reads_back(number, places, marks):
     text = f"{number:,.{places}f}".translate(str.maketrans(".,", marks))
-    assert spelling(text).under[marks[0]] == float(f"{number:.{places}f}")
+    assert spelling(text).by_mark[marks[0]] == float(f"{number:.{places}f}")

@@ -1,1 +1,1 @@
-"""Plant and lab files, read as they come and stored for good."""
+"""Reads plant and lab files as they come, and stores them for good."""

@@ -1,4 +1,4 @@
-"""The ledger's record of each version of each file that was taken in."""
+"""The ledger records each version of each file that was taken in as a batch."""
 
 import sqlite3
 from collections import Counter
@@ -12,7 +12,7 @@ UNKNOWN_FILE = "unknown file"
 
 @dataclass
 class Batch:
-    """A row of the ledger's `batches`."""
+    """This is a row of the ledger's `batches`."""
 
     id: int
     source: str

@@ -1,4 +1,4 @@
-"""From a wall clock to UTC, across the hour that autumn repeats and the one that spring skips."""
+"""Turns wall-clock times into UTC, across autumn's repeated hour and spring's skipped one."""
 
 from datetime import timedelta
 from zoneinfo import ZoneInfo
@@ -13,7 +13,7 @@ MINUTE_MS = 60_000
 
 
 class Clock:
-    """A zone's offsets, looked up once a day, and once a minute on the days that they change."""
+    """Looks a zone's offset up once a day, and once a minute on the days when it changes."""
 
     def __init__(self, zone: ZoneInfo) -> None:
         self._zone = zone
@@ -28,7 +28,7 @@ class Clock:
         return np.array([self._known[wall, fold] for wall in walls.tolist()], np.int64)
 
     def to_utc(self, stamps: Stamps) -> tuple[Ints, Mask]:
-        """One tag's stamps, in the file's order. Also which of them no clock should have shown.
+        """Converts one tag's stamps, in the file's order, and marks those in a skipped hour.
 
         Those are read as if the clock had not yet been put forward.
         """
@@ -57,7 +57,7 @@ class Clock:
 
 
 def _second_pass(wall: Ints, rows: Ints, around: Ints) -> Mask:
-    """Which readings of the repeated hour were taken after the clock went back."""
+    """Marks the readings of the repeated hour that were taken after the clock went back."""
     outside = np.sign(np.diff(wall[around]))
     backwards = outside.sum() < 0 if outside.any() else wall[0] > wall[-1]
     step = -1 if backwards else 1
@@ -70,6 +70,6 @@ def _second_pass(wall: Ints, rows: Ints, around: Ints) -> Mask:
     elif len(first_seen) < len(hour):
         second[:] = True
         second[first_seen] = False
-    elif in_order and not len(back):  # an export that begins in the hour and runs straight on
+    elif in_order and not len(back):  # The export begins in the hour and runs straight on.
         second[:] = wall.min() == hour[0] and wall.max() > hour[-1]
     return second[::step]

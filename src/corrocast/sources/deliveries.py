@@ -1,7 +1,7 @@
-"""One column's readings with where each came from, and which of them are current."""
+"""Holds one column's readings with where each came from, and decides which are current."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,9 @@ class Series(NamedTuple):
     value: Floats
     note: Codes
     line: Lines
-    batch: Codes  # the version of a file; the higher wins
+    batch: Codes  # This is the version of a file, and the higher one wins.
 
-    def take(self, rows: Any) -> "Series":
+    def take(self, rows: Ints | Mask | slice) -> "Series":
         return Series._make(column[rows] for column in self)
 
     def same_as(self, other: "Series") -> Mask:
@@ -27,7 +27,7 @@ class Series(NamedTuple):
         return np.asarray((self.time == other.time) & values & (self.note == other.note))
 
     def in_order(self) -> "Series":
-        """By time, and at one time with the winner last."""
+        """Sorts by time, with the winner last among the readings of one time."""
         if (self.time[1:] > self.time[:-1]).all():
             return self
         return self.take(np.lexsort((self.batch, self.time)))
@@ -48,7 +48,7 @@ class Series(NamedTuple):
         return self if (self.time[1:] > self.time[:-1]).all() else self.take(~self.repeats())
 
     def at(self, times: Ints) -> "Series":
-        """The reading at each time, or else a neighbour. There must be one, and all in order."""
+        """Gives the reading at each time, or a neighbour. The series must be sorted, not empty."""
         return self.take(np.maximum(np.searchsorted(self.time, times, side="right") - 1, 0))
 
 
@@ -60,7 +60,7 @@ def joined(parts: Iterable[Series]) -> Series:
 
 
 def _renumbered(codes: Codes) -> tuple[list[int], Codes]:
-    """The codes in use, with 0 first, and each one's place among them."""
+    """Gives the codes in use, with 0 first, and each one's place among them."""
     used = np.zeros(int(codes.max(initial=0)) + 1, bool)
     used[0] = used[codes] = True
     return np.flatnonzero(used).tolist(), (np.cumsum(used, dtype=np.int32) - 1)[codes]
@@ -72,7 +72,7 @@ def as_readings(
     files: Mapping[int, tuple[str, int]],
     notes: list[str],
 ) -> Readings:
-    """`files` has each batch's name and time of arrival."""
+    """Gives the current readings. `files` holds each batch's name and time of arrival."""
     series = joined(parts).current()
     as_declared(Numbers(series.value, series.note), notes, variable)
     (_, *batches), file = _renumbered(series.batch)

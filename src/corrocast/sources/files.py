@@ -1,4 +1,4 @@
-"""The files that a source's pattern finds."""
+"""Finds the files that a source's pattern covers, and tells whether they have changed."""
 
 import hashlib
 import os
@@ -11,10 +11,11 @@ from pathlib import Path
 from corrocast.config.source import Source
 from corrocast.sources.table import reading
 
+# The site's own files are ignored, as are hidden files, locks and unfinished downloads.
 _IGNORED = re.compile(
-    r"^(state|reports|site\.toml)(/|$)"  # the site's own
-    r"|(^|/)(\.(?!\./)|~\$|(?i:thumbs\.db|desktop\.ini)$)"  # hidden, or a lock
-    r"|(?i:\.(part|partial|tmp|crdownload|filepart)|~)$"  # unfinished
+    r"^(state|reports|site\.toml)(/|$)"
+    r"|(^|/)(\.(?!\./)|~\$|(?i:thumbs\.db|desktop\.ini)$)"
+    r"|(?i:\.(part|partial|tmp|crdownload|filepart)|~)$"
 )
 
 
@@ -35,7 +36,7 @@ def would_find(root: Path, source: Source, name: str) -> bool:
 
 
 def source_files(root: Path, source: Source) -> dict[str, Path]:
-    """By name relative to the site, in order. `*.csv` also finds `.CSV`."""
+    """Gives the files in order, by name relative to the site. `*.csv` also finds `.CSV`."""
     pattern = _pattern(root, source)
     found = {}
     # Path.glob is several times slower, and an inbox may keep years of daily files.

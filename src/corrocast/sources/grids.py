@@ -1,4 +1,4 @@
-"""CSV, workbooks and Parquet as the same thing: rows of text cells with their line numbers."""
+"""Reads CSV, workbooks and Parquet alike, as rows of text cells with their line numbers."""
 
 import csv
 import io
@@ -22,16 +22,20 @@ from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Mask
 from corrocast.sources.extents import stray_cell
 
-HEAD_LINES = 500  # the header lies within these
-BLOCK_CHARACTERS = 1 << 21
-MAX_WORKBOOK_BYTES = 300 << 20
+HEAD_LINES = 500  # The header must lie within this many lines.
+BLOCK_CHARACTERS = 1 << 21  # An irregular row slows the reading of its own block alone.
+MAX_WORKBOOK_BYTES = 300 << 20  # A workbook is unpacked whole in memory.
+SAMPLE_CELLS = 20  # This many cells show whether a column holds dates.
+RECORD_LINES = 20  # No heading holds more line breaks than this.
+MAX_QUOTED_LINES = 1000  # A quote that is still open after this many lines is a stray one.
+RECENT_ROWS = 50  # A file's last row is compared with this many before it, to see if it was cut.
 
-Strings = Any  # an Arrow array of text, chunked or not, null where a cell is empty
+Strings = Any  # This is an Arrow array of text, chunked or not, null for an empty cell.
 Lines = NDArray[np.int32]
 
 
 class Unreadable(Exception):
-    """Why a file cannot be read. Whoever knows the file's name turns it into `UnreadableFile`."""
+    """Says why a file cannot be read. Whoever knows its name turns this into `UnreadableFile`."""
 
     def __init__(self, cause: str, line: int | None = None) -> None:
         self.cause, self.line = cause, None if line is None else int(line)
@@ -41,26 +45,26 @@ class Unreadable(Exception):
 class Row:
     line: int
     cells: list[str]
-    lines: int = 1  # more, if a quoted cell holds line breaks
+    lines: int = 1  # It is more if a quoted cell holds line breaks.
 
 
 @dataclass
 class Body:
-    """Some columns of the rows below a header, by their place in it."""
+    """Holds some columns of the rows below a header, by their place in it."""
 
     line: Lines
     text: dict[int, Strings]
-    typed: dict[int, Mask] = field(default_factory=dict)  # cells that the file holds as numbers
-    overlong: list[int] = field(default_factory=list)  # lines with cells beyond the header's
+    typed: dict[int, Mask] = field(default_factory=dict)  # The file holds these as numbers.
+    overlong: list[int] = field(default_factory=list)  # These lines have too many cells.
     short: list[int] = field(default_factory=list)
-    bare: set[int] = field(default_factory=set)  # lines without even a separator
-    open_place: int | None = None  # the cell in which the file ends, without a line break
-    cut_line: int | None = None  # a last line that stops short, and was left out
+    bare: set[int] = field(default_factory=set)  # These lines lack even a separator.
+    open_place: int | None = None  # The file ends in this cell, without a line break.
+    cut_line: int | None = None  # This last line stops short, and was left out.
 
 
 @dataclass(frozen=True)
 class Grid:
-    """One way to see a file: a sheet, or a text file split at one separator."""
+    """This is one way to see a file: as a sheet, or as text that is split at one separator."""
 
     head: list[Row]
     body: Callable[[Row, list[int]], Body]
@@ -68,8 +72,8 @@ class Grid:
     sheet: str | None = None
 
     def sample(self, header: Row, place: int) -> list[str]:
-        """A column's first cells."""
-        below = [row for row in self.head if row.line >= header.line + header.lines][:20]
+        """Gives a column's first cells."""
+        below = [row for row in self.head if row.line >= header.line + header.lines][:SAMPLE_CELLS]
         return [row.cells[place] for row in below if place < len(row.cells)]
 
 
@@ -93,9 +97,11 @@ def open_grids(path: Path, source: Source) -> list[Grid]:
 
 
 def _head(lines: list[str], separator: str) -> Iterator[Row]:
-    """A row from every line, so that a stray quote in a title cannot swallow the header."""
+    """Starts a row at every line, so that a stray quote in a title cannot swallow the header."""
     for start in range(len(lines)):
-        reader = csv.reader(lines[start : start + 20], delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(
+            lines[start : start + RECORD_LINES], delimiter=separator, skipinitialspace=True
+        )
         try:
             yield Row(start + 1, next(reader), reader.line_num)
         except csv.Error:
@@ -103,11 +109,11 @@ def _head(lines: list[str], separator: str) -> Iterator[Row]:
 
 
 def _blocks(text: TextIO) -> Iterator[str]:
-    """Whole records, a few thousand at a time."""
+    """Gives the text in blocks of whole records."""
     while block := text.read(BLOCK_CHARACTERS):
         parts = [block, text.readline()]
         quotes = sum(part.count('"') for part in parts if '"' in part)
-        while quotes % 2 and parts[-1] and len(parts) < 1000:
+        while quotes % 2 and parts[-1] and len(parts) < MAX_QUOTED_LINES:
             parts.append(text.readline())
             quotes += parts[-1].count('"')
         yield "".join(parts)
@@ -144,10 +150,11 @@ def _text_body(path: Path, encoding: str, separator: str, header: Row, places: l
 
 
 def _regular(data: bytes, separator: str, width: int, places: list[int]) -> list[Strings] | None:
-    """Arrow's quick reading, for a block in which every row is as wide as the header."""
+    """Reads a block quickly with Arrow, or gives None if a row is not as wide as the header."""
     names = [str(place) for place in places]
     first = data[: data.index(b"\n")]
-    spare = ["spare"] if first.count(separator.encode()) == width else []  # a trailing separator
+    trailing_separator = first.count(separator.encode()) == width
+    spare = ["spare"] if trailing_separator else []
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
@@ -173,8 +180,8 @@ def _regular(data: bytes, separator: str, width: int, places: list[int]) -> list
 
 
 def _irregular(block: str, separator: str, line: int) -> tuple[list[Row], bool]:
-    """The rows, and whether the last one ends inside a quoted cell."""
-    end = "\x1a"  # a line that only an unclosed quote takes into a cell
+    """Gives the rows, and whether the last one ends inside a quoted cell."""
+    end = "\x1a"  # Only an unclosed quote takes this line into a cell.
     whole = block if block.endswith("\n") else block + "\n"
     reader = csv.reader(io.StringIO(whole + end), delimiter=separator, skipinitialspace=True)
     rows, done = [], 0
@@ -207,9 +214,9 @@ def _named_width(header: Row) -> int:
 
 
 def _mend_end(body: Body, rows: list[Row], header: Row, unclosed: bool, quoted: bool) -> None:
-    """For a file that ends without a line break, as one does while it is being written."""
+    """Deals with a file that ends without a line break, as one does while it is being written."""
     width = _named_width(header)
-    ragged = any(1 < len(row.cells) < width for row in rows[-50:-1])
+    ragged = any(1 < len(row.cells) < width for row in rows[-RECENT_ROWS:-1])
     if unclosed or (len(rows[-1].cells) < width and not ragged):
         last = rows.pop()
         body.cut_line = last.line if "".join(last.cells).strip(" \x00\x1a") else None
@@ -222,14 +229,14 @@ def _column(rows: list[Row], place: int) -> Strings:
     return pa.array(cells, pa.string())
 
 
-def _spelled(cell: Any) -> str:
+def _spelled(cell: object) -> str:
     if isinstance(cell, str):
         return cell
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
-    if isinstance(cell, datetime):  # a serial's last digits are rounding
+    if isinstance(cell, datetime):  # A serial's last digits are rounding.
         return (cell + timedelta(microseconds=500)).isoformat(" ", "milliseconds")
-    return str(getattr(cell, "value", cell))  # an error cell has its text there
+    return str(getattr(cell, "value", cell))  # An error cell has its text there.
 
 
 def _sheet_grids(path: Path, wanted: str | None) -> list[Grid]:
@@ -260,7 +267,8 @@ def _sheet_grid(sheet: Any) -> Grid:
 
     def body(header: Row, places: list[int]) -> Body:
         rows = cells()
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges:  # a value across its replicates
+        # A merged cell holds the value of each replicate.
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
             if top >= header.line and rows and left < len(rows[0]):
                 for row in rows[top + 1 : bottom + 1]:
                     row[left] = rows[top][left]
@@ -275,7 +283,7 @@ def _sheet_grid(sheet: Any) -> Grid:
     return Grid(head, body, sheet=sheet.name)
 
 
-def _as_text(column: Any) -> Strings:
+def _as_text(column: pa.ChunkedArray) -> Strings:
     if pa.types.is_timestamp(column.type) and column.type.tz:
         utc = column.cast(pa.timestamp(column.type.unit)).cast(pa.string())
         return pc.binary_join_element_wise(utc, "Z", "")

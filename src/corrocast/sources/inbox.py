@@ -30,7 +30,7 @@ from corrocast.sources.withdrawal import withdrawn_contents
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import check_ledger, ledger
 
-HELD_READINGS = 3_000_000  # in memory between two commits
+HELD_READINGS = 3_000_000  # This bounds the readings that wait in memory for a commit.
 
 log = logging.getLogger("corrocast")
 
@@ -42,7 +42,7 @@ def check_store(site: Site, layout: Layout) -> list[str]:
 
 
 def ingest(site: Site, layout: Layout) -> list[Delivery]:
-    """Tonight's outcome for every file of every source. The caller holds the site's lock."""
+    """Gives tonight's outcome for every file of every source. The caller holds the site's lock."""
     for note in check_store(site, layout):
         log.warning("%s", note)
     delete_replaced(layout)
@@ -64,7 +64,7 @@ def repeat_of(file: str) -> str:
 
 
 class _Intake:
-    """One source's night. Nothing counts until `_commit`, which is one transaction."""
+    """Takes in one source's files. Nothing counts until `_commit`, which is one transaction."""
 
     def __init__(self, site: Site, layout: Layout, source: str, recipe: Recipe) -> None:
         self.site, self.layout, self.source = site, layout, source
@@ -92,7 +92,8 @@ class _Intake:
         for batch in batches:
             self.versions.setdefault(batch.file, []).append(batch)
         self.changed: dict[int, Batch] = {}
-        self.entries: dict[str, list[tuple[object, ...]]] = defaultdict(list)  # by table
+        # These are rows by table.
+        self.entries: dict[str, list[tuple[object, ...]]] = defaultdict(list)
 
     def run(self) -> list[Delivery]:
         outcomes, digests = {}, {}
@@ -106,7 +107,7 @@ class _Intake:
             except UnreadableFile as error:
                 outcomes[name] = refused(self.source, error)
         # Misread values go first, or a new file's reading could be taken for a repeat of one.
-        for name in sorted(digests, key=lambda name: self._urgency(digests[name])):
+        for name in sorted(digests, key=lambda name: self._reading_order(digests[name])):
             try:
                 outcomes[name] = self._take(name, digests[name])
             except UnreadableFile as error:
@@ -118,7 +119,7 @@ class _Intake:
         self._commit()
         return [outcomes[name] for name in self.files]
 
-    def _urgency(self, content: str) -> tuple[int, int]:
+    def _reading_order(self, content: str) -> tuple[int, int]:
         return (0, self.by_digest[content].id) if content in self.by_digest else (1, 0)
 
     def _digest(self, name: str) -> str:
@@ -142,9 +143,9 @@ class _Intake:
             return own[-1]
         if self.recipe.role == "plant":
             return batch
-        if own:  # a lab file's edit replaces its rows, even an edit that undoes another
+        if own:  # A lab file's edit replaces its rows, even an edit that undoes another.
             return None
-        if batch and batch.file not in self.files:  # renamed: later edits are of the same file
+        if batch and batch.file not in self.files:  # It was renamed, so later edits are its own.
             self.versions[name] = self.versions.pop(batch.file)
             for version in self.versions[name]:
                 version.file, self.changed[version.id] = name, version
@@ -213,7 +214,7 @@ class _Intake:
         versions, cause = [old.id for old in earlier], f"{batch.id} {batch.digest} {self.keys}"
         if earlier and not earlier[-1].is_nameless and earlier[-1].recipe != self.keys:
             misread = {}
-            with suppress(UnreadableFile):  # reading it the old way shows what to take back
+            with suppress(UnreadableFile):  # Reading it the old way shows what to take back.
                 old = Recipe.model_validate_json(earlier[-1].recipe)
                 misread = read_export(self.files[name], name, old, self.notes, batch.id).series
             self.months.replace(misread, export.series, cause, versions)

@@ -1,4 +1,4 @@
-"""A lab's file as rows of specimens, without its units row, titles and totals."""
+"""Reads a lab's file as rows of specimens, without its row of units, its titles and its totals."""
 
 import json
 import re
@@ -10,7 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from corrocast.config.source import folded
+from corrocast.domain.arrays import Mask
 from corrocast.domain.readings import DAY_MS
+from corrocast.sources.grids import RECENT_ROWS
 from corrocast.sources.numbers import Notes, Numbers, read_numbers, spelling
 from corrocast.sources.recipes import Recipe
 from corrocast.sources.stamps import NO_TIME, read_stamps
@@ -20,15 +22,16 @@ _UNIT = re.compile(
     r"(?i)[\[(].*[\])]|-+|units?:?|[^/]{1,6}/[^/]{1,6}|.*[%°].*|deg ?[cf]|[cfk]|[kmg]?pa|m?bar[ag]?"
     r"|psi[ag]?|atm|pp[mb]|mpy|ph|m?v|[mk]?g|[mc]?m[2²]?|in[2²]?|h|hrs?|hours?|d|days?|y|years?|rpm"
 )
+ROWS_TO_JUDGE_CUT = 10  # Typed values vary in length, so it takes this many to show a cut.
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """By declared column. Units and kinds are applied later, so editing them needs no file."""
+    """Holds cells by declared column. Units and kinds apply later, so they need no file."""
 
     line: list[int]
     text: dict[str, list[str]]
-    value: dict[str, list[float]]  # of the columns of numbers and dates
+    value: dict[str, list[float]]  # Only the columns of numbers and dates have values.
     note: dict[str, list[str]]
 
     def to_json(self) -> str:
@@ -46,7 +49,7 @@ def is_unit(cell: str) -> bool:
 def read_sheet(
     path: Path, name: str, recipe: Recipe, asked: bool = False
 ) -> tuple[Sheet, list[str]]:
-    """The rows and remarks. Rows that are `asked` about all stay, however little they hold."""
+    """Gives the rows and remarks. Rows that are `asked` about stay, however little they hold."""
     with reading(path, name):
         declared = list(dict.fromkeys(recipe.numbers + recipe.texts))
         names = [name for column in declared for name in recipe.source.names_of(column)]
@@ -80,8 +83,8 @@ def read_sheet(
     return sheet, table.remarks
 
 
-def _days(table: Table, recipe: Recipe, rows: np.ndarray) -> dict[str, Numbers]:
-    """Dates as days since 1970. They are read together, since one may settle the order of all."""
+def _days(table: Table, recipe: Recipe, rows: Mask) -> dict[str, Numbers]:
+    """Gives dates as days since 1970. All are read together, as one may settle the order of all."""
     if not (columns := [column for column in recipe.dates if column in table.places]):
         return {}
     cells = [table.cell(column, row) for column in columns for row in np.flatnonzero(rows).tolist()]
@@ -97,7 +100,7 @@ def _days(table: Table, recipe: Recipe, rows: np.ndarray) -> dict[str, Numbers]:
 
 def _specimen_rows(
     table: Table, cells: dict[int, list[str]], numeric: list[str], asked: bool
-) -> np.ndarray:
+) -> Mask:
     number_places = [table.places[column] for column in numeric]
     text_places = [place for place in table.places.values() if place not in number_places]
     keep, passed, begun, end = np.zeros(len(table), bool), [], False, 0
@@ -107,7 +110,7 @@ def _specimen_rows(
             keep[row] = asked and begun and table.body.line[row] not in table.body.bare
             continue
         numbers = [cells[place][row] for place in number_places if cells[place][row]]
-        counted = any(spelling(cell).under for cell in numbers)
+        counted = any(spelling(cell).by_mark for cell in numbers)
         if not counted and table.repeats_header(row):
             begun = False
             continue
@@ -115,7 +118,7 @@ def _specimen_rows(
             continue
         total = SUMMARY.fullmatch(filled[0]) and not _is_level(filled[0], cells, text_places)
         title = len(filled) == 1 < len(table.places) and not _bare_number(filled[0])
-        if title and asked:  # it may be a question with only its material
+        if title and asked:  # It may be a question with only its material.
             title = len(filled[0].split()) > 2 or not filled[0][0].isalnum()
         foreign = not any(cells[place][row] for place in table.places.values())
         if total or title or (foreign and not asked):
@@ -127,8 +130,8 @@ def _specimen_rows(
     table.pass_over(np.array(passed, np.int64), "taken for a title, a note or a total")
     place = table.body.open_place
     if not asked and place is not None and place in number_places and keep[-1]:
-        *earlier, last = cells[place][-50:]
-        if looks_cut(last, earlier, 10):
+        *earlier, last = cells[place][-RECENT_ROWS:]
+        if looks_cut(last, earlier, ROWS_TO_JUDGE_CUT):
             keep[-1] = False
             why = "the file ends there without a line break, and the last value looks cut off"
             table.pass_over(np.array([len(table) - 1]), why)
@@ -137,7 +140,7 @@ def _specimen_rows(
 
 def _bare_number(cell: str) -> bool:
     found = spelling(cell)
-    return bool(found.under) and not found.note
+    return bool(found.by_mark) and not found.note
 
 
 def _is_level(word: str, cells: dict[int, list[str]], places: list[int]) -> bool:

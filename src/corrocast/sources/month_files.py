@@ -1,4 +1,4 @@
-"""A source's readings on disk: a Parquet file for each UTC month, a row group for each column.
+"""Stores a source's readings as a Parquet file for each UTC month, with a row group per column.
 
 Each file has a spare copy. The ledger lists a file before it is written, and a later commit makes
 it the current one. A file that the ledger does not list is never deleted.
@@ -28,10 +28,8 @@ _PACKED = dict.fromkeys(("time", "note", "line", "batch"), "DELTA_BINARY_PACKED"
 
 
 def encode(columns: dict[str, Series]) -> bytes:
-    schema, sink = (
-        _SCHEMA.with_metadata({"columns": json.dumps([*columns])}),
-        pa.BufferOutputStream(),
-    )
+    schema = _SCHEMA.with_metadata({"columns": json.dumps([*columns])})
+    sink = pa.BufferOutputStream()
     with pq.ParquetWriter(
         sink,
         schema,
@@ -63,9 +61,9 @@ def decode(content: bytes, wanted: list[str] | None = None) -> dict[str, Series]
 
 @dataclass
 class Month:
-    copies: tuple[Path, ...] = ()  # the file, then its spare
-    revisions: dict[str, str] = field(default_factory=dict)  # by column
-    size: int | None = None  # unknown, as is the checksum, until a file of format 1 is listed
+    copies: tuple[Path, ...] = ()  # The file comes first, and then its spare.
+    revisions: dict[str, str] = field(default_factory=dict)  # Each column has its own.
+    size: int | None = None  # Size and checksum are unknown until a file of format 1 is listed.
     checksum: str | None = None
 
     def sound_copies(self) -> Iterator[tuple[Path, bytes]]:

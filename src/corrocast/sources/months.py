@@ -1,4 +1,4 @@
-"""How a delivery changes a source's months of readings.
+"""Applies a delivery to a source's months of readings.
 
 Values that were corrected, retired or withdrawn stay in their month's file.
 """
@@ -64,7 +64,7 @@ class MonthWriter:
         self._months, self._withdrawn = months, withdrawn
         self._open: dict[str, dict[str, Series]] = {}
         self._changed: set[str] = set()
-        self.recognised: set[int] = set()  # nameless batches that an added file turned out to be
+        self.recognised: set[int] = set()  # An added file turned out to be these nameless batches.
 
     @property
     def held(self) -> int:
@@ -143,7 +143,7 @@ class MonthWriter:
         cause: str,
         versions: list[int],
     ) -> None:
-        """One file as it was read with earlier keys, and as it is read now.
+        """Replaces what earlier keys read in a file with what the present keys read in it.
 
         Each line keeps the batch that first brought it, so corrections made since then still win.
         """
@@ -174,7 +174,7 @@ class MonthWriter:
             if ours.any():
                 said = old.take(ours).at(wrong.time)
                 batches[rows] = np.where(said.same_as(wrong), said.batch, 0)
-                in_the_file = ours & wrong.at(old.time).same_as(old)  # so it needs no other record
+                in_the_file = ours & wrong.at(old.time).same_as(old)  # It needs no other record.
                 # A file that only confirmed a misread value was misread in the same way.
                 began = np.maximum.accumulate(np.where(old.repeats(), 0, np.arange(len(ours))))
                 retired = old._replace(batch=np.where(ours | ours[began], -old.batch, old.batch))

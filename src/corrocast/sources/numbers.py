@@ -1,4 +1,4 @@
-"""Cells as numbers: either decimal mark, thousands, statuses, sentinels and censored values."""
+"""Reads cells as numbers, with either decimal mark, statuses, sentinels and censored values."""
 
 import re
 import unicodedata
@@ -17,15 +17,16 @@ from corrocast.sources.grids import Strings, Unreadable
 from corrocast.sources.table import Table, distinct
 
 SENTINELS = (-9999, -32768, -32767, -99999, -999999, -9999.9, -9999.99, -999.25, -6999, -7999)
-OVERFLOW = 1e30  # loggers write the largest float for a failed reading
-# Sentinels too, but a sensor may really read them: they count only beside a jump.
+OVERFLOW = 1e30  # Loggers write the largest float for a failed reading.
+# These are sentinels too, but a sensor may read them, so they count only beside a jump.
 DOUBTFUL = (-999, -999.9, 6999, 7999, 9999, 99999, 32767, 65535)
+NEAR_SENTINEL = 0.02  # Between neighbours within this share of it, such a value is a reading.
 STATES = {
     **dict.fromkeys(("true", "on", "yes", "running", "run", "active"), 1.0),
     **dict.fromkeys(("false", "off", "no", "stopped", "stop", "inactive"), 0.0),
 }
-SUFFIXED = "… "  # begins the note of a number with text after it, which may be its unit
-NOTE_LENGTH = 120
+SUFFIXED = "… "  # This begins the note of a number with text after it, which may be its unit.
+NOTE_LENGTH = 120  # A longer cell is no number, and only this much of it is kept.
 
 Codes = NDArray[np.int32]
 
@@ -38,10 +39,12 @@ _GROUPED = {
     mark: re.compile(rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+)(?:[{mark}]\d*)?")
     for mark, other in _OTHER.items()
 }
+FIRST_CELLS = 60  # These suggest which decimal mark to try first; every cell is checked later.
+LONGEST_NUMBER = 30  # A longer cell is prose, which says nothing of the decimal mark.
 
 
 class Notes:
-    """Cell texts, numbered as they are met. Number 0 is no note."""
+    """Numbers the cells' texts as they are met. Number 0 stands for no note."""
 
     def __init__(self, texts: list[str] | None = None) -> None:
         self.texts = texts or [""]
@@ -58,7 +61,7 @@ class Notes:
 @dataclass
 class Numbers:
     value: Floats
-    note: Codes  # an empty cell is NaN without a note
+    note: Codes  # An empty cell is NaN without a note.
 
     @property
     def filled(self) -> Mask:
@@ -67,33 +70,38 @@ class Numbers:
 
 @dataclass(frozen=True)
 class Spelling:
-    """One cell's number under each decimal mark that can read it, and its note."""
+    """Holds one cell's number under each decimal mark that can read it, and its note."""
 
-    under: dict[str, float]
+    by_mark: dict[str, float]
     note: str
 
     @property
     def proves(self) -> set[str]:
-        return set(self.under) if len(self.under) == 1 else set()
+        return set(self.by_mark) if len(self.by_mark) == 1 else set()
 
 
 def spelling(cell: str) -> Spelling:
     plain = unicodedata.normalize("NFKC", cell).translate({0x2212: "-", 0x2013: "-", 0x2019: "'"})
     plain = plain.removeprefix("=").strip("\"'\u200b\ufeff\x1a ")
-    plain = re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", plain)  # accountants' negatives
+    # Accountants write negatives so.
+    plain = re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", plain)
     if not plain or len(plain) > NOTE_LENGTH or not (match := _CELL.fullmatch(plain)):
         return Spelling({}, cell if plain else "")
-    under = {}
+    by_mark = {}
     for mark, other in _OTHER.items():
         if _GROUPED[mark].fullmatch(match["digits"]):
             digits = re.sub(f"[{other}' ]", "", match["digits"]).replace(mark, ".")
             if not (match["power"] and other in match["digits"]):
-                under[mark] = float(match["sign"] + digits + (match["power"] or ""))
-    if not under or not all(map(isfinite, under.values())) or (match["bound"] and match["suffix"]):
+                by_mark[mark] = float(match["sign"] + digits + (match["power"] or ""))
+    if (
+        not by_mark
+        or not all(map(isfinite, by_mark.values()))
+        or (match["bound"] and match["suffix"])
+    ):
         return Spelling({}, cell)
     if match["suffix"]:
-        return Spelling(under, SUFFIXED + match["suffix"])
-    return Spelling(under, plain if match["bound"] else "")
+        return Spelling(by_mark, SUFFIXED + match["suffix"])
+    return Spelling(by_mark, plain if match["bound"] else "")
 
 
 def _proofs(cells: list[str]) -> set[str]:
@@ -107,7 +115,7 @@ def _matches(text: Strings, pattern: str) -> Mask:
 
 
 def _plain(text: Strings, mark: str) -> Floats:
-    """The cells that are a bare number with this mark; NaN for the rest."""
+    """Gives the cells that are a bare number with this mark, and NaN for the rest."""
     if mark == ",":
         text = pc.replace_substring(pc.replace_substring(text, ".", "x"), ",", ".")
     parts = [np.empty(0)]
@@ -131,8 +139,8 @@ class _Column:
             typed = typed & np.isfinite(exact)
             text = pc.if_else(pa.array(typed), None, text)
         self.text, self.lines = text, lines
-        proofs = (spelling(cell).proves for cell in text[:60].drop_null().to_pylist())
-        shown = next(filter(None, proofs), set[str]())  # the mark to try first
+        proofs = (spelling(cell).proves for cell in text[:FIRST_CELLS].drop_null().to_pylist())
+        shown = next(filter(None, proofs), set[str]())
         self.mark = "," if shown == {","} else "."
         self.value = _plain(text, self.mark)
         bare = np.isfinite(self.value)
@@ -165,7 +173,7 @@ class _Column:
     def read(self, mark: str | None, notes: Notes) -> Numbers:
         either = np.flatnonzero(self._either_way()) if mark != self.mark else self.odd[:0]
         if mark is None:
-            unsure = np.array([len(set(s.under.values())) > 1 for s in self.spellings])
+            unsure = np.array([len(set(s.by_mark.values())) > 1 for s in self.spellings])
             if len(rows := np.concatenate([either, self.odd[unsure[self.which]]])):
                 cell, line = self._example(rows)
                 raise Unreadable(
@@ -175,7 +183,7 @@ class _Column:
                 )
         self.value[either] = np.round(self.value[either] * 1000)
         values = [
-            s.under.get(mark or "", next(iter(s.under.values()), nan)) for s in self.spellings
+            s.by_mark.get(mark or "", next(iter(s.by_mark.values()), nan)) for s in self.spellings
         ]
         codes = [notes.code(s.note) for s in self.spellings]
         note = np.zeros(len(self.value), np.int32)
@@ -187,7 +195,7 @@ class _Column:
 def read_numbers(
     table: Table, names: list[str], source: Source, notes: Notes, rows: Mask
 ) -> dict[str, Numbers]:
-    """Those rows of the columns. Each column, then the rest of the file, settles the mark."""
+    """Reads those rows of the columns. Each column, or else the whole file, settles the mark."""
     columns, every, lines = {}, bool(rows.all()), table.body.line[rows]
     for name in names:
         text, typed = table.text(name), table.body.typed.get(table.places[name])
@@ -196,11 +204,11 @@ def read_numbers(
     shown = {mark for column in columns.values() for mark in column.proofs}
     if not shown and (separator := table.grid.separator):
         below = [row for row in table.grid.head if row.line > table.header.line]
-        shown = _proofs([cell for row in below for cell in row.cells if len(cell) < 30])
+        shown = _proofs([cell for row in below for cell in row.cells if len(cell) < LONGEST_NUMBER])
         quoted_commas = any(
-            "," in s for c in columns.values() for s in c.cells if spelling(s).under
+            "," in s for c in columns.values() for s in c.cells if spelling(s).by_mark
         )
-        if separator == "," and not quoted_commas:  # decimal commas would have needed quotes
+        if separator == "," and not quoted_commas:  # Decimal commas would have needed quotes.
             shown = {"."}
     numbers = {}
     for name, column in columns.items():
@@ -208,6 +216,7 @@ def read_numbers(
             column.refuse_other_than(source.decimal)
         marks = {source.decimal} if source.decimal else column.proofs or shown
         numbers[name] = found = column.read(next(iter(marks)) if len(marks) == 1 else None, notes)
+        # Every sentinel lies beyond these bounds, so the few values there are all that is searched.
         suspect = np.flatnonzero((found.value < -999) | (found.value > OVERFLOW))
         if source.missing:
             suspect = np.union1d(suspect, np.flatnonzero(np.isin(found.value, source.missing)))
@@ -224,7 +233,8 @@ def _note_values(numbers: Numbers, rows: Ints, notes: Notes) -> None:
 
 
 def note_doubtful_sentinels(numbers: Numbers, notes: Notes) -> None:
-    """In one sensor's readings. The value stays until `as_declared` has seen the declaration."""
+    """Notes them in one sensor's readings. The value stays until `as_declared` settles it."""
+    # Every doubtful sentinel lies beyond these bounds, which spares searching the other values.
     large = numbers.value[(numbers.value > 5000) | (numbers.value < -700)]
     for sentinel in np.unique(large[np.isin(large, DOUBTFUL)]):
         rows = np.flatnonzero(np.isfinite(numbers.value))
@@ -232,7 +242,7 @@ def note_doubtful_sentinels(numbers: Numbers, notes: Notes) -> None:
         same = value == sentinel
         others = np.pad(value[~same], 1, "edge") if not same.all() else np.zeros(2)
         before = np.cumsum(~same)[same]
-        near = np.abs(others / sentinel - 1) < 0.02
+        near = np.abs(others / sentinel - 1) < NEAR_SENTINEL
         far = rows[same][~(near[before] & near[before + 1])]
         _note_values(numbers, far[numbers.note[far] == 0], notes)
 

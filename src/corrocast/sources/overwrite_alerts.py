@@ -1,4 +1,4 @@
-"""The `data` alert for a file that has overwritten stored values."""
+"""Raises the `data` alert for a file that has overwritten stored values."""
 
 import shlex
 import sqlite3

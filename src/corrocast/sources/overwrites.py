@@ -28,7 +28,7 @@ class Overwrite:
 
 @dataclass
 class Replacements:
-    """The stored values that one file replaces, by column."""
+    """Gathers the stored values that one file replaces, by column."""
 
     total: int = 0
     _parts: dict[str, list[tuple[Ints, Floats, Floats]]] = field(default_factory=dict)

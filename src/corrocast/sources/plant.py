@@ -1,4 +1,4 @@
-"""A historian's or logger's export, wide or long, as each column's readings."""
+"""Reads a historian's or logger's export, wide or long, as each column's readings."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Ints, Mask
 from corrocast.sources.clocks import Clock
 from corrocast.sources.deliveries import Series
-from corrocast.sources.grids import Strings, Unreadable
+from corrocast.sources.grids import RECENT_ROWS, Strings, Unreadable
 from corrocast.sources.numbers import (
     STATES,
     Notes,
@@ -34,10 +34,13 @@ from corrocast.sources.table import (
     reading,
 )
 
+TAIL_ROWS = 5000  # A long file's last tag has earlier readings within this many rows.
+ROWS_TO_JUDGE_CUT = 2  # A logger writes values alike, so this many show that the last was cut.
+
 
 @dataclass(frozen=True)
 class Export:
-    series: dict[str, Series]  # by the name in the recipe, in order; at one time the winner is last
+    series: dict[str, Series]  # Each is sorted, and has the name that the recipe gives it.
     rows: int
     remarks: list[str]
 
@@ -51,7 +54,8 @@ def stamp_text(table: Table, columns: list[str]) -> Strings:
     if len(columns) == 1:
         return table.text(columns[0])
     day, clock = (table.text(column) for column in columns)
-    day = pc.replace_substring_regex(day, r"[ T]00:00(:00(\.0+)?)?$", "")  # a workbook's date cell
+    # A workbook's date cell ends in midnight.
+    day = pc.replace_substring_regex(day, r"[ T]00:00(:00(\.0+)?)?$", "")
     return pc.binary_join_element_wise(day, clock.fill_null("?"), " ")
 
 
@@ -89,7 +93,7 @@ def _refuse_pairs(table: Table, source: Source, names: list[str]) -> None:
 def _series(
     table: Table, source: Source, names: list[str], notes: Notes, batch: int
 ) -> tuple[dict[str, Series], int, set[int]]:
-    """The readings, how many rows held them, and the lines in the hour that spring skips."""
+    """Gives the readings, how many rows held them, and the lines in the hour that spring skips."""
     zone = ZoneInfo(source.timezone or "UTC")
     text = stamp_text(table, source.time_columns)
     stamps = read_stamps(text, table.body.line, source.time_format, zone)
@@ -135,10 +139,8 @@ def _series(
         else:
             own = np.flatnonzero(tag == places[0] if len(places) == 1 else np.isin(tag, places))
             found = Numbers(numbers[columns[0]].value[own], numbers[columns[0]].note[own])
-            lines, (time, skipped) = (
-                line[own],
-                clock.to_utc(Stamps(stamps.time[own], stamps.local[own])),
-            )
+            lines = line[own]
+            time, skipped = clock.to_utc(Stamps(stamps.time[own], stamps.local[own]))
         note_doubtful_sentinels(found, notes)
         keep = found.filled
         if skipped.any():
@@ -151,12 +153,13 @@ def _series(
 
 
 def _cut_column(table: Table, tag: Ints) -> str | None:
-    """The declared column in whose last cell the file seems to have been cut off."""
+    """Names the declared column in whose last cell the file seems to have been cut off."""
     for name, place in table.places.items():
         if place == table.body.open_place:
-            start = max(len(table) - 5000, 0)
-            *earlier, last = np.flatnonzero(tag[start:] == tag[-1])[-50:] + start
-            if looks_cut(table.cell(name, last), [table.cell(name, row) for row in earlier], 2):
+            start = max(len(table) - TAIL_ROWS, 0)
+            *earlier, last = np.flatnonzero(tag[start:] == tag[-1])[-RECENT_ROWS:] + start
+            cells = [table.cell(name, row) for row in earlier]
+            if looks_cut(table.cell(name, last), cells, ROWS_TO_JUDGE_CUT):
                 table.remarks.append(
                     f"Left out {table.cell(name, last)!r} in line {table.body.line[-1]}: the file "
                     "ends there without a line break, and the value looks cut off."
@@ -182,7 +185,7 @@ def _account_for_unstamped(
         if table.repeats_header(row) or not ours[row]:
             continue
         cells = [table.cell(name, row) for name in columns]
-        numbers = any(spelling(cell).under or folded(cell) in STATES for cell in cells)
+        numbers = any(spelling(cell).by_mark or folded(cell) in STATES for cell in cells)
         stamp = str(text[row].as_py() or "").strip()
         inside = first <= row <= last
         if numbers and not SUMMARY.fullmatch(stamp) and (inside or stamp[:1].isdigit()):
@@ -212,9 +215,8 @@ def _apply_quality(
     good, which = {_code(code) for code in source.good}, which[rows]
     bad = np.flatnonzero(np.array([_code(code) not in good for code in codes])[which])
     used, which = np.unique(which[bad], return_inverse=True)
-    reasons = np.array([notes.code(f"quality {codes[c] or 'empty'}") for c in used], np.int32)[
-        which
-    ]
+    noted = [notes.code(f"quality {codes[c] or 'empty'}") for c in used]
+    reasons = np.array(noted, np.int32)[which]
     for numbers in columns:
         hit = np.isfinite(numbers.value[bad]) | (numbers.note[bad] != 0) | bool(source.tag)
         numbers.value[bad[hit]], numbers.note[bad[hit]] = np.nan, reasons[hit]

@@ -1,4 +1,4 @@
-"""What reading a source's files takes from `site.toml`. When it changes, they are read again."""
+"""A recipe holds the keys by which a source's files are read. A change has them read again."""
 
 from typing import Literal
 
@@ -14,9 +14,9 @@ from corrocast.domain.history import RATE
 class Recipe(BaseModel, frozen=True, defer_build=True):
     role: Literal["plant", "lab"]
     source: Source
-    numbers: list[str]  # columns, or the tags of a long file
+    numbers: list[str]  # These are columns, or the tags of a long file.
     texts: list[str] = []
-    dates: list[str] = []  # those of the texts that bound an exposure
+    dates: list[str] = []  # These are the texts that bound an exposure.
 
     @property
     def text(self) -> str:
@@ -38,7 +38,7 @@ def plant_recipe(site: Site, source: str, circuits: list[Circuit]) -> Recipe:
 
 
 def study_columns(study: Study, rate: bool = True) -> tuple[list[str], list[str]]:
-    """The columns of numbers, and those of text."""
+    """Gives the study's columns of numbers, and its columns of text."""
     numbers = [f.column or key for key, f in study.factors.items() if not f.nature.text]
     texts = [f.column or key for key, f in study.factors.items() if f.nature.text]
     if rate:
@@ -72,7 +72,7 @@ def lab_recipe(site: Site, source: str, studies: list[Study], rate: bool = True)
 
 
 def recipes(site: Site) -> list[tuple[str, Recipe]]:
-    """By source. One that feeds nothing is not read."""
+    """Gives each source's recipes. A source that feeds nothing is not read."""
     found = []
     for source in site.sources:
         if circuits := [c for c in site.circuits.values() if source in c.sources]:

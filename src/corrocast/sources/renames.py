@@ -16,12 +16,12 @@ from corrocast.storage.ledger import ledger
 
 @dataclass
 class _Sources:
-    """The sources that `site.toml` uses, beside those that have stored something."""
+    """Compares the sources that `site.toml` uses with those that have stored something."""
 
     site: Site
     layout: Layout
     used: dict[str, Recipe]
-    latest: dict[str, Batch]  # by stored source
+    latest: dict[str, Batch]  # This is each stored source's last batch.
 
     def finds(self, name: str, stored: str) -> bool:
         """Says whether a source's pattern takes in the last file that was stored under a name."""

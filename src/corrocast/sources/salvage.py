@@ -29,8 +29,8 @@ class Repairs:
 
 
 @dataclass(frozen=True)
-class _Found:
-    """A readable file of one month."""
+class _MonthFile:
+    """Holds the content of a month's file that could be read."""
 
     path: Path
     content: bytes
@@ -46,13 +46,13 @@ class _Found:
         return max(self.batches, default=0), self.path.stat().st_mtime_ns
 
 
-def _read(path: Path) -> _Found | None:
+def _read(path: Path) -> _MonthFile | None:
     columns = decode(content := path.read_bytes())
-    return None if columns is None else _Found(path, content, columns)
+    return None if columns is None else _MonthFile(path, content, columns)
 
 
 class _Listing:
-    """What the ledger knows of the readings."""
+    """Holds what the ledger knows of the readings."""
 
     def __init__(self, site: Site, layout: Layout) -> None:
         with ledger(layout) as db:
@@ -112,7 +112,7 @@ def check_readings(site: Site, layout: Layout) -> list[str]:
     return notes
 
 
-def _adopt(layout: Layout, source: str, name: str, found: _Found) -> None:
+def _adopt(layout: Layout, source: str, name: str, found: _MonthFile) -> None:
     """Makes a file its month's current one, with stand-ins for what the ledger lacks of it."""
     revision, now = checksum(found.content), time.time_ns() // 1_000_000
     store_files(layout, {listed_as(source, found.path.name): found.content})
@@ -128,7 +128,7 @@ def _adopt(layout: Layout, source: str, name: str, found: _Found) -> None:
         db.execute("REPLACE INTO reading_months VALUES (?, ?, ?, ?)", row)
 
 
-def _give_up(layout: Layout, source: str, name: str, month: Month) -> None:
+def _forget_month(layout: Layout, source: str, name: str, month: Month) -> None:
     """Forgets a month that has no sound copy, and has the source's files read again."""
     with ledger(layout, write=True) as db:
         db.execute("DELETE FROM reading_months WHERE source = ? AND month = ?", (source, name))
@@ -139,7 +139,7 @@ def _give_up(layout: Layout, source: str, name: str, month: Month) -> None:
 
 
 def _salvage_month(
-    layout: Layout, listing: _Listing, source: str, name: str, files: list[Path], said: Repairs
+    layout: Layout, listing: _Listing, source: str, name: str, files: list[Path], repairs: Repairs
 ) -> bool:
     """Chooses the fullest sound file of a month. Says whether that is not the one it had."""
     month = listing.months[source].get(name)
@@ -147,17 +147,17 @@ def _salvage_month(
     unlisted = [path for path in others if not listing.lists(path)]
     candidates = list(filter(None, map(_read, unlisted)))
     if month and any(month.sound_copies()):
-        said.done += _mend_copies(layout, source, month)
+        repairs.done += _mend_copies(layout, source, month)
         candidates = [found for found in candidates if found.batches - listing.batches]
     elif month or unlisted:
         if not candidates:
-            said.lost.append(
+            repairs.lost.append(
                 f"{layout.named((month.copies if month else unlisted)[0])} had no sound copy. "
                 f"Readings of {source!r} in {name} may be missing if their files have left the "
                 "inbox. Send those files again."
             )
             candidates = list(filter(None, map(_read, others)))  # The night before's may be there.
-        _give_up(layout, source, name, month or Month())
+        _forget_month(layout, source, name, month or Month())
     if best := max(candidates, key=lambda found: found.age, default=None):
         _adopt(layout, source, name, best)
     for path in unlisted:
@@ -166,18 +166,20 @@ def _salvage_month(
     return best is not None
 
 
-def salvage_readings(site: Site, layout: Layout, said: Repairs) -> None:
+def salvage_readings(site: Site, layout: Layout, repairs: Repairs) -> None:
     """Makes the ledger name the fullest sound file of every month that is on the disk."""
     listing = _Listing(site, layout)
     for source, months in listing.months.items():
         files: dict[str, list[Path]] = {name: [] for name in months}
         for path in _files(layout, source):
             files.setdefault(path.name[:7], []).append(path)
-        if found := sum(_salvage_month(layout, listing, source, *f, said) for f in files.items()):
-            said.done.append(f"Entered {count(found, 'month')} of {source!r} in the ledger again.")
+        entered = [_salvage_month(layout, listing, source, *f, repairs) for f in files.items()]
+        if any(entered):
+            how_many = count(sum(entered), "month")
+            repairs.done.append(f"Entered {how_many} of {source!r} in the ledger again.")
     unlisted = (path for path in layout.all_readings.glob("*/*.parquet") if not listing.lists(path))
     for folder in sorted({p.parent for p in unlisted} - set(map(layout.readings, listing.months))):
-        said.lost.append(
+        repairs.lost.append(
             f"{layout.named(folder)} belongs to no source in site.toml, and was left as it is. "
             "Declare its source under the name that it had, and repair again."
         )

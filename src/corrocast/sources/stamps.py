@@ -1,4 +1,4 @@
-"""Time stamps as exports spell them."""
+"""Reads time stamps as exports spell them."""
 
 import re
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corrocast.domain.arrays import Ints, Mask
+from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.readings import DAY_MS, HOUR_MS
 from corrocast.sources.grids import Lines, Strings, Unreadable
 from corrocast.sources.table import distinct
@@ -18,14 +18,15 @@ NO_TIME = np.iinfo(np.int64).min
 EPOCH = datetime(1970, 1, 1)
 ORDERS = ("dmy", "mdy", "ymd")
 _EXCEL_EPOCH_DAYS = 25569
-_FIRST, _LAST = -_EXCEL_EPOCH_DAYS * DAY_MS, 2_932_000 * DAY_MS  # the years 1900 to 9997
+# These are the years 1900 and 9997.
+_FIRST, _LAST = -_EXCEL_EPOCH_DAYS * DAY_MS, 2_932_000 * DAY_MS
 
 _STAMP = (
     r"(?i)^(?P<day>.*?)(?:(?:T|[\s_,@-]+|\s+at\s+)"
     r"(?P<h>\d\d?):(?P<m>\d\d?)(?::(?P<s>\d\d?(?:[.,]\d+)?))?\s*(?:(?P<half>[ap])\.?\s?m\.?)?"
     r"\s*(?P<zone>[a-z]{0,5}\s?(?:[+-]\d\d?(?::?\d\d)?)?)(?P<year>\s\d{4})?)?$"
 )
-# English, then where they differ Spanish, German, French, Italian, Portuguese and Dutch.
+# Each begins in English, followed by Spanish, German, French, Italian, Portuguese and Dutch.
 _MONTHS = {
     name: number
     for number, names in enumerate(
@@ -48,13 +49,16 @@ _MONTHS = {
     for name in names.split()
 }
 DATE = re.compile(r"\d{1,4}[-/. ](\d\d?|[^\W\d]{3,9})[-/. ]+\d{2,4}|[^\W\d]{3,9}\.? \d\d?,? \d{4}")
+_MAX_OFFSET_MINUTES = 840  # No zone lies more than 14 hours from UTC.
+_PIVOT_YEAR = 69  # As in POSIX, a two-digit year from this one on lies in the 1900s.
+_SCATTERED_YEARS = 5  # Taking the day for a two-digit year adds at least this many years.
 _WEEKDAY = re.compile(r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 
 
 @dataclass
 class Stamps:
-    time: Ints  # ms since the epoch, NO_TIME where the cell is no stamp
-    local: Mask  # a wall clock's reading; the others are UTC
+    time: Ints  # Times are in ms since the epoch, and NO_TIME where the cell is no stamp.
+    local: Mask  # These were read from a wall clock, and the others are UTC.
 
 
 class AmbiguousDates(Unreadable):
@@ -73,7 +77,7 @@ def looks_dated(cells: list[str]) -> bool:
 
 
 def format_of(cell: str, order: str) -> str:
-    """The `time_format` of a stamp whose day, month and year are in this order."""
+    """Gives the `time_format` of a stamp whose day, month and year are in this order."""
     parts = iter(order)
 
     def directive(found: re.Match[str]) -> str:
@@ -118,7 +122,7 @@ def read_stamps(text: Strings, lines: Lines, time_format: str | None, zone: Zone
         cells = pc.utf8_trim(pc.utf8_normalize(coded.dictionary, "NFKC"), " \t\"'=")
         try:
             found = _spelled_stamps(cells, order, time_format, zone)
-        except AmbiguousDates as error:  # it knows the cell, but not the row
+        except AmbiguousDates as error:  # It knows the cell, but not the row.
             error.line = int(lines[rest][np.argmax(which == error.line)])
             raise
         stamps.time[rest], stamps.local[rest] = found.time[which], found.local[which]
@@ -130,7 +134,7 @@ def _iso(chunk: Strings) -> tuple[Ints, bool] | None:
     for zone in (None, "UTC"):
         try:
             kind = pa.timestamp("ns", zone)
-            chunk[:1].cast(kind)  # failing on a whole block is slow
+            chunk[:1].cast(kind)  # Failing on a whole block is slow.
             nanos = chunk.cast(kind).cast(pa.int64()).fill_null(NO_TIME).to_numpy()
             return nanos // 1_000_000, zone is None
         except pa.ArrowInvalid:
@@ -147,7 +151,7 @@ def _spelled_stamps(
     dates = _settled_dates(days, order, cells, which)
     day = np.array([(d - EPOCH.date()).days if d else np.nan for d in dates])[which]
 
-    def number(name: str) -> np.ndarray:
+    def number(name: str) -> Floats:
         digits = pc.replace_substring(part[name], ",", ".")
         return np.asarray(pc.if_else(pc.equal(digits, ""), "0", digits).cast(pa.float64()))
 
@@ -169,10 +173,14 @@ def _spelled_stamps(
 
 
 def _offset(name: str, zone: ZoneInfo) -> float:
-    """In ms. Of abbreviations only the source's own are known, as most have several meanings."""
+    """Gives the offset in ms. Only the source's own abbreviations count, as most are ambiguous."""
     if found := re.fullmatch(r"(?i)(?:Z|UTC|GMT)? ?(?:([+-])(\d\d?):??(\d\d)?)?", name):
         minutes = int(found[2] or 0) * 60 + int(found[3] or 0)
-        return (-minutes if found[1] == "-" else minutes) * 60_000 if minutes <= 840 else np.nan
+        return (
+            (-minutes if found[1] == "-" else minutes) * 60_000
+            if minutes <= _MAX_OFFSET_MINUTES
+            else np.nan
+        )
     for month in (1, 7):
         moment = datetime(2024, month, 15, tzinfo=zone)
         if moment.tzname() == name.upper():
@@ -197,7 +205,9 @@ def _date(text: str, order: str) -> date | None:
     try:
         if len(by["y"]) not in (2, 4) or len(by["d"]) > 2:
             return None
-        year = int(by["y"]) + (0 if len(by["y"]) == 4 else 2000 if int(by["y"]) < 69 else 1900)
+        year = int(by["y"]) + (
+            0 if len(by["y"]) == 4 else 2000 if int(by["y"]) < _PIVOT_YEAR else 1900
+        )
         return date(
             year, _MONTHS.get(month[:4]) or _MONTHS.get(month[:3]) or int(month), int(by["d"])
         )
@@ -208,20 +218,19 @@ def _date(text: str, order: str) -> date | None:
 def _settled_dates(
     days: list[str], order: str | None, cells: Strings, which: Ints
 ) -> list[date | None]:
-    """The one order that reads the most dates. Several that disagree are never chosen among."""
+    """Reads the dates in the order that fits the most. It refuses orders that tie and disagree."""
     if order:
         return [_date(day, order) for day in days]
-    dated = [bool(re.search(r"\d\D+\d|[a-zA-Z]", day)) for day in days]  # serials are many
+    dated = [bool(re.search(r"\d\D+\d|[a-zA-Z]", day)) for day in days]  # This spares the serials.
     read = {
         o: [_date(d, o) if ok else None for d, ok in zip(days, dated, strict=True)] for o in ORDERS
     }
     if any(re.match(r"\d\d?\W?[a-zA-Z]{3}", day) for day in days):
-        del read["ymd"]  # 03-Apr-22 is the historians' own spelling
-    # Taking the day for a two-digit year scatters a month over decades.
+        del read["ymd"]  # 03-Apr-22 is the historians' own spelling.
     years = {o: len({day.year for day in dates if day}) for o, dates in read.items()}
     failures = {o: dates.count(None) for o, dates in read.items()}
     best = [o for o in read if failures[o] == min(failures.values())]
-    best = [o for o in best if years[o] < min(years[other] for other in best) + 5]
+    best = [o for o in best if years[o] < min(years[other] for other in best) + _SCATTERED_YEARS]
     for place, choices in enumerate(zip(*(read[o] for o in best), strict=True)):
         if len(set(choices)) > 1:
             cell = int(np.argmax(which == place))
@@ -230,7 +239,7 @@ def _settled_dates(
 
 
 def _other_stamp(cell: str, time_format: str | None) -> tuple[float, bool]:
-    """By the declared format; else an Excel serial, Unix time, or digits without separators."""
+    """Tries the declared format, digits without separators, an Excel serial and Unix time."""
     compact = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S", 15: "%Y%m%dT%H%M%S"}
     for pattern in filter(
         None, (time_format, compact.get(len(cell)) if cell[:8].isdigit() else None)
@@ -242,8 +251,8 @@ def _other_stamp(cell: str, time_format: str | None) -> tuple[float, bool]:
         utc = moment.replace(tzinfo=None) - EPOCH - (moment.utcoffset() or timedelta())
         return utc / timedelta(milliseconds=1), moment.tzinfo is None
     number = float(cell.replace(",", ".")) if re.fullmatch(r"[0-9]+(?:[.,][0-9]*)?", cell) else 0
-    if 29_000 < number < 73_000:  # 1979 to 2099; a serial is rounded, so the second is enough
+    if 29_000 < number < 73_000:  # A serial of 1979 to 2099 is good to the second.
         return round((number - _EXCEL_EPOCH_DAYS) * 86_400) * 1000, True
-    if 6e8 < number < 1.99e9:  # beyond, ten digits may be a year, month, day and hour
+    if 6e8 < number < 1.99e9:  # Above this, ten digits may be a year, month, day and hour.
         return round(number * 1000), False
     return (round(number), False) if 6e11 < number < 4e12 else (np.nan, True)

@@ -1,4 +1,4 @@
-"""The table in a file: the row that holds the declared columns, and what lies below it."""
+"""Finds the table in a file: the row that holds the declared columns, and what lies below it."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,7 @@ SUMMARY = re.compile(
     r"(?:totals?|sum|averages?|avg|mean|median|min(?:imum)?|max(?:imum)?"
     r"|count|st(?:an)?d\w*\.? ?dev\w*)\W*"
 )
-_BY_PLACE = re.compile(r"column ([1-9]\d{0,3})")  # for stamps without a heading of their own
+_BY_PLACE = re.compile(r"column ([1-9]\d{0,3})")  # This names stamps that have no heading.
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def reading(
 def _undecodable_line(path: Path, error: UnicodeError) -> int | None:
     if not isinstance(error, UnicodeDecodeError):
         return None
-    content = path.read_bytes()  # the error knows only its own block
+    content = path.read_bytes()  # The error knows only its own block.
     return content.count(b"\n", 0, max(content.find(error.object), 0) + error.start) + 1
 
 
@@ -58,7 +58,7 @@ def _undivided(name: str) -> str:
 
 
 def matching(spellings: list[str], names: list[str]) -> dict[str, list[int]]:
-    """Where each name is among the spellings.
+    """Gives the places of each name among the spellings.
 
     Case and spaces matter only between two declared names. Hyphens and underscores are overlooked
     only for a name that is not there otherwise.
@@ -77,7 +77,7 @@ def matching(spellings: list[str], names: list[str]) -> dict[str, list[int]]:
 
 
 def distinct(text: Strings) -> tuple[list[str], Ints]:
-    """Each different cell once, trimmed, and for each row which it is. The last is ""."""
+    """Gives each different cell once, trimmed and followed by "", and each row's place in them."""
     coded = pc.dictionary_encode(text)
     coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
     cells = [cell.strip() for cell in coded.dictionary.to_pylist()]
@@ -93,7 +93,7 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 class Table:
     grid: Grid
     header: Row
-    places: dict[str, int]  # of the declared columns that it has
+    places: dict[str, int]  # These are the places of the declared columns that it has.
     body: Body
     remarks: list[str]
 
@@ -107,13 +107,13 @@ class Table:
         return str(self.text(name)[int(row)].as_py() or "").strip()
 
     def release(self, keep: list[str]) -> None:
-        """The cells' text is the largest thing in memory."""
+        """Frees the text of the other columns, which is the largest thing in memory."""
         kept = {self.places[name] for name in keep if name in self.places}
         self.body.text = {place: self.body.text[place] for place in kept}
         pa.default_memory_pool().release_unused()
 
     def pair(self, name: str, time: str) -> "Table":
-        """A column of values, with the one to its left as its stamps."""
+        """Gives a column of values, with the one to its left as its stamps."""
         if not (place := self.places[name]):
             raise Unreadable(f"with paired = true, {name!r} needs its stamps to its left")
         places = {time: place - 1, name: place}
@@ -121,7 +121,7 @@ class Table:
         return replace(self, places=places, body=replace(self.body, text=text))
 
     def repeats_header(self, row: int) -> bool:
-        """As where exports were joined. One in another order would swap the sensors below it."""
+        """Finds where exports were joined. A header in another order would swap the sensors."""
         cells = {name: folded(self.cell(name, row)) for name in self.places}
         own = {name: folded(self.header.cells[place]) for name, place in self.places.items()}
         names = set(own.values()) - {""}
@@ -155,7 +155,7 @@ def _lines(lines: Lines) -> str:
 
 
 def looks_cut(cell: str, earlier: list[str], enough: int) -> bool:
-    """Whether a file's unterminated last cell is shorter than its like ever were.
+    """Says whether a file's unterminated last cell is shorter than the earlier ones ever were.
 
     Many complete exports end without a line break, so that alone proves nothing.
     """
@@ -173,7 +173,7 @@ def looks_cut(cell: str, earlier: list[str], enough: int) -> bool:
 def read_table(
     path: Path, source: Source, required: list[str], optional: list[str], whole: bool = False
 ) -> Table:
-    """The required columns and at least one optional one; with `whole`, the undeclared too."""
+    """Reads the required columns and at least one optional one. `whole` adds the undeclared."""
     names = list(dict.fromkeys(required + optional))
     grids = open_grids(path, source)
     found = [best for grid in grids if (best := _best_header(grid, names))]
@@ -212,7 +212,7 @@ def _best_header(grid: Grid, names: list[str]) -> tuple[Grid, Row, dict[str, lis
     best, letters = None, {re.sub("[-_]", "", folded(name)) for name in names}
     for row in grid.head:
         line = re.sub("[-_]", "", folded(" ".join(row.cells)))
-        if not any(name in line for name in letters):  # spares matching each cell of data
+        if not any(name in line for name in letters):  # This spares matching each cell of data.
             continue
         matches = matching(row.cells, names)
         if len(matches) > (len(best[2]) if best else 0):

@@ -14,10 +14,10 @@ from corrocast.storage.ledger import ledger
 
 @dataclass(frozen=True)
 class Withdrawal:
-    file: str  # the name under which the content was taken in
-    versions: list[int]  # that were withdrawn, or reinstated
-    rows: int  # in those versions
-    standing: list[int]  # the file's versions that count now
+    file: str  # The content was taken in under this name.
+    versions: list[int]  # These were withdrawn, or reinstated.
+    rows: int  # Those versions hold this many rows.
+    standing: list[int]  # These versions of the file count now.
 
 
 def _versions(db: sqlite3.Connection, file: str) -> list[Batch]:

@@ -1,1 +1,1 @@
-"""A first `site.toml`, guessed from the user's own files. Nothing here runs at night."""
+"""Guesses a first `site.toml` from the user's own files. Nothing here runs at night."""

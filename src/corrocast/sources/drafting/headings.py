@@ -1,4 +1,4 @@
-"""What a column's heading suggests: its unit, its kind and its part in a file."""
+"""Guesses a column's unit, its kind and its role in a file from its heading."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ import unicodedata
 from corrocast.domain.kinds import KINDS
 from corrocast.domain.units import conversion
 
-# Matched against the heading's words, in this order.
+# These are matched against the heading's words, in this order.
 _KIND_WORDS = {
     "rate": r"corro\w*|korros\w*|\blpr\b|\bcr \d|^cr$|^rate$|\bcorr\b|metal loss|\bmpy\b|\bv ?corr",
     "orp": r"\borp\b|redox",
@@ -27,7 +27,7 @@ _KIND_WORDS = {
 }
 _KIND_BY_UNIT = ("rate", "conductivity", "temperature", "flow", "velocity", "orp")
 _MASS = r"(?=.*\b(mass|weight|wt|[mw])\b).*\b({})\b"
-_PART_WORDS = {
+_ROLE_WORDS = {
     "time": r"time|date|stamp|fecha|hora|zeit|datum|^ts$",
     "tag": r"tag|name|variable|parameter|point|item|sensor|signal|channel",
     "value": r"value|^val$|result|reading|valor|wert",
@@ -91,7 +91,7 @@ def known_unit(text: str) -> str | None:
 
 
 def split_unit(heading: str) -> tuple[str, str | None]:
-    """The name and the unit in "Temp (°C)", "Temp, °C (S/N 7)" or "rate_mm_y"."""
+    """Parts the name from the unit in "Temp (°C)", "Temp, °C (S/N 7)" or "rate_mm_y"."""
     heading = " ".join(_plain(heading).split())
     for pattern in (r"[\[(]([^\])]+)[\])]", r",\s*([^,(]+)", r"\s(?:in\s|/\s)?(\S+)$"):
         for found in re.finditer(pattern, heading):
@@ -107,14 +107,14 @@ def split_unit(heading: str) -> tuple[str, str | None]:
 
 
 def words(text: str) -> str:
-    """In lower case, with one space wherever a name is divided."""
+    """Gives the text in lower case, with one space wherever a name is divided."""
     text = re.sub(r"pH", " ph ", _plain(text))
     text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)", " ", text)
     return " ".join(re.findall(r"[^\W_]+", text.lower()))
 
 
-def plays(name: str, part: str) -> bool:
-    return bool(re.search(_PART_WORDS[part], words(name)))
+def has_role(name: str, role: str) -> bool:
+    return bool(re.search(_ROLE_WORDS[role], words(name)))
 
 
 def measures(unit: str | None, like: str | None) -> bool:
@@ -125,7 +125,7 @@ def measures(unit: str | None, like: str | None) -> bool:
 
 
 def kinds_for(name: str, unit: str | None, description: str = "") -> list[str]:
-    """The likeliest first. A kind that the unit contradicts is none of them."""
+    """Gives the possible kinds, the likeliest first, without those that the unit contradicts."""
     named = [
         kind
         for text in (words(name), words(description))
@@ -133,11 +133,11 @@ def kinds_for(name: str, unit: str | None, description: str = "") -> list[str]:
         if re.search(pattern, text)
     ]
     if re.search(r"\bph\b", words(name)) and unit == "mV" and "orp" not in named:
-        return []  # an electrode's raw millivolts
+        return []  # These are an electrode's raw millivolts.
     if "chromium" in named and unit is None and words(name) == "cr":
         named.remove("rate")
     by_unit = [k for k in _KIND_BY_UNIT if measures(unit, KINDS[k].unit)]
-    if "rate" in by_unit:  # a rate and a velocity are both a length over a time
+    if "rate" in by_unit:  # A rate and a velocity are both a length over a time.
         yearly = unit == "mpy" or str(unit).endswith(("/y", "/a"))
         return ["rate" if yearly else "velocity"]
     fitting = [

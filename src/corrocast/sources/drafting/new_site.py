@@ -33,7 +33,7 @@ _OF_TIME = ("time", "time_format", "timezone", "paired")
 @dataclass(frozen=True)
 class Drafted:
     site: Site
-    files: list[str]  # relative to the site
+    files: list[str]  # These are relative to the site.
     guesses: list[str]
 
 
@@ -44,7 +44,7 @@ def _computer_zone() -> str:
 
 
 def _grouped(sketches: list[Sketch]) -> list[list[Sketch]]:
-    """Files that one source can read: of one type, and with the same headings."""
+    """Groups the files that one source can read, which have one type and the same headings."""
     groups: dict[object, list[Sketch]] = {}
     for found in sketches:
         groups.setdefault((found.path.suffix.lower(), found.headings), []).append(found)
@@ -52,7 +52,7 @@ def _grouped(sketches: list[Sketch]) -> list[list[Sketch]]:
 
 
 def _place(folder: Path, source: str, paths: list[Path]) -> tuple[str, dict[Path, Path]]:
-    """The source's pattern, and the file that each path of the site will hold."""
+    """Gives the source's pattern, and the file that each path of the site will hold."""
     ending, home = glob.escape(paths[0].suffix.lower()), paths[0].resolve().parent
     if home.is_relative_to(folder / "inbox"):
         pattern = f"{glob.escape(home.relative_to(folder).as_posix())}/*{ending}"
@@ -61,7 +61,7 @@ def _place(folder: Path, source: str, paths: list[Path]) -> tuple[str, dict[Path
             return pattern, {path: path for path in sorted(there)}
     placed: dict[Path, Path] = {}
     for path in paths:
-        stem = path.stem.lstrip(".~$")  # or it would be passed over as hidden
+        stem = path.stem.lstrip(".~$")  # It would otherwise be passed over as hidden.
         for number in count(1):
             name = f"{stem}{f'-{number}' * (number > 1)}{path.suffix}"
             target = folder / "inbox" / source / name
@@ -128,7 +128,7 @@ def _draft(
             draft.set(key, value, guess)
         for remark in group[0].remarks:
             draft.comment(remark)
-        # The fullest sample of each column, as one file may hold nothing but statuses.
+        # Each column keeps its fullest sample, as one file may hold nothing but statuses.
         columns = {column.heading: column for found in group for column in found.columns}
         for column in (column for found in group for column in found.columns):
             if len(column.values) > len(columns[column.heading].values):

@@ -1,4 +1,4 @@
-"""A circuit's and a study's tables, drafted from the columns that were found."""
+"""Drafts the tables of a circuit or a study from the columns that were found."""
 
 import re
 import unicodedata
@@ -11,18 +11,20 @@ from corrocast.config.study import CASING_STEELS, COUPON_UNITS
 from corrocast.config.variable import Variable, check_keys
 from corrocast.domain.history import RATE
 from corrocast.domain.kinds import KINDS
-from corrocast.sources.drafting.headings import kinds_for, measures, plays
-from corrocast.sources.drafting.sketch import Column, Sketch
+from corrocast.sources.drafting.headings import has_role, kinds_for, measures
+from corrocast.sources.drafting.sketch import SAMPLE_ROWS, Column, Sketch
 from corrocast.sources.drafting.toml import Draft
 from corrocast.sources.numbers import STATES
 
 UNNAMED = "PUT THE COLUMN'S NAME HERE"
 _LAB_KINDS = ("duration", "chromium", "material")
 _USUAL_UNITS = {"length": "mm", "width": "mm", "thickness": "mm", "hole": "mm"}
+TREND_STEPS = 50  # Fewer readings than this may run one way by chance.
+BACK_STEP_SHARE = 0.02  # Cumulative metal loss turns back in less than this share of its steps.
 
 
 def fresh_key(name: str, taken: set[str], fallback: str) -> str:
-    """A bare TOML key that the product does not reserve. It joins `taken`."""
+    """Makes a bare TOML key that the product does not reserve, and adds it to `taken`."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     stem = "_".join(re.findall(r"[a-z0-9]+", plain))[:40].strip("_") or fallback
     try:
@@ -35,7 +37,7 @@ def fresh_key(name: str, taken: set[str], fallback: str) -> str:
 
 
 def kind_of(column: Column, lab: bool) -> str | None:
-    """The likeliest kind that most of the column's values are possible for."""
+    """Gives the likeliest kind for which most of the column's values are possible."""
     for kind in kinds_for(column.name, column.unit, " ".join(column.below)):
         nature, values = KINDS[kind], column.values
         if kind == RATE and column.numeric:
@@ -50,7 +52,7 @@ def kind_of(column: Column, lab: bool) -> str | None:
 
 
 def _rates(columns: list[Column], lab: bool) -> list[Column]:
-    """Those in a unit of rate come first."""
+    """Gives the columns that measure corrosion, with those in a unit of rate first."""
     found = [column for column in columns if kind_of(column, lab) == RATE]
     return sorted(found, key=lambda column: not measures(column.unit, "mm/y"))
 
@@ -60,7 +62,7 @@ def _coupon_columns(columns: list[Column]) -> dict[str, Column]:
     for column in (column for column in columns if column.numeric):
         for part, unit in {"blank": "g", **COUPON_UNITS}.items():
             timed = part == "duration"
-            named = kind_of(column, lab=True) == part if timed else plays(column.name, part)
+            named = kind_of(column, lab=True) == part if timed else has_role(column.name, part)
             if named and (not column.unit or measures(column.unit, unit)):
                 found.setdefault(part, column)
                 break
@@ -72,11 +74,13 @@ def _weighed(parts: Iterable[str]) -> bool:
 
 
 def period_of(found: Sketch) -> dict[str, str]:
-    """The columns of the dates in and out, where a rate has to be worked out from them."""
+    """Names the columns of the dates in and out, where a rate has to be worked out from them."""
     parts = _coupon_columns(found.columns)
     if "duration" in parts or not _weighed(parts) or _rates(found.columns, lab=True):
         return {}
-    period = {end: c.heading for c in found.dates for end in ("start", "end") if plays(c.name, end)}
+    period = {
+        end: c.heading for c in found.dates for end in ("start", "end") if has_role(c.name, end)
+    }
     return period if len(set(period.values())) == 2 else {}
 
 
@@ -85,10 +89,10 @@ def is_lab(found: Sketch) -> bool:
     if "time" not in found.keys or _weighed(_coupon_columns(found.columns)):
         return True
     specimens = any(
-        plays(column.name, "id")
+        has_role(column.name, "id")
         or {"material", "duration"} & set(kinds_for(column.name, column.unit))
         for column in found.columns
-        if len(set(column.cells)) > 1 and (not column.numeric or len(column.cells) < 400)
+        if len(set(column.cells)) > 1 and (not column.numeric or len(column.cells) < SAMPLE_ROWS)
     )
     return specimens and "tag" not in found.keys and bool(_rates(found.columns, lab=True))
 
@@ -111,7 +115,7 @@ def _declare_number(draft: Draft, key: str, column: Column, lab: bool) -> bool:
 def _why_left_out(column: Column, rates: list[Column]) -> str | None:
     if column in rates:
         return "another measure of corrosion would give the answer away"
-    if plays(column.name, "counter") or plays(column.name, "id"):
+    if has_role(column.name, "counter") or has_role(column.name, "id"):
         return "looks like a label or a counter"
     return None if column.numeric else "holds no numbers"
 
@@ -123,7 +127,11 @@ def _declare_rate(draft: Draft, key: str, rates: list[Column], usual: str) -> No
         return
     column = rates[0]
     steps = np.diff(column.values)
-    rising = len(steps) > 50 and min((steps < 0).mean(), (steps > 0).mean()) < 0.02 < steps.any()
+    rising = (
+        len(steps) > TREND_STEPS
+        and steps.any()
+        and min((steps < 0).mean(), (steps > 0).mean()) < BACK_STEP_SHARE
+    )
     if key == "probe" and (measures(column.unit, "mm") or (not column.unit and rising)):
         lost = {"column": column.heading, "unit": "um/y", "cumulative": column.unit or "um"}
         why = "" if column.unit else "; the file gives NO unit of length, so check it"
@@ -157,7 +165,7 @@ def draft_circuit(draft: Draft, name: str, sources: list[str], columns: list[Col
 
 
 def _declare_weight_loss(
-    draft: Draft, parts: dict[str, Column], period: dict[str, str], dense: bool
+    draft: Draft, parts: dict[str, Column], period: dict[str, str], has_density: bool
 ) -> None:
     sides = ["length", "width", "thickness"]
     masses = ["before", "after"] if {"before", "after"} <= parts.keys() else ["loss"]
@@ -165,16 +173,15 @@ def _declare_weight_loss(
     for part in (*masses, "blank", *size, "duration", "density"):
         usual = _USUAL_UNITS.get(part, COUPON_UNITS[part])
         if column := parts.get(part):
-            why = "from the heading" + (
-                "" if column.unit else "; the file gives NO unit, so check it"
-            )
+            doubt = "" if column.unit else "; the file gives NO unit, so check it"
+            why = f"from the heading{doubt}"
             draft.set(part, {"column": column.heading, "unit": column.unit or usual}, why)
         elif part == "duration" and period:
             draft.set("period", period, "the dates in and out")
         elif part in ("area", "duration"):
             why = f'NO column looks like it; name one, or give one value as {part} = "1 {usual}"'
             draft.set(part, {"column": UNNAMED, "unit": usual}, why)
-        elif part == "density" and not dense:
+        elif part == "density" and not has_density:
             draft.set(part, "7.86 g/cm3", "that of carbon steel")
 
 
@@ -192,23 +199,23 @@ def draft_study(
     draft.set("sources", [source])
     if not weighed:
         _declare_rate(draft, RATE, rates, "mm/y")
-    spent = rates[:1] + [column for part, column in parts.items() if part != "duration"]
-    if group := next((column for column in columns if plays(column.name, "group")), None):
+    used = rates[:1] + [column for part, column in parts.items() if part != "duration"]
+    if group := next((column for column in columns if has_role(column.name, "group")), None):
         draft.set("group", group.heading, "rows of one group stay in one fold")
-        spent.append(group)
-    if label := next((column for column in columns if plays(column.name, "id")), None):
+        used.append(group)
+    if label := next((column for column in columns if has_role(column.name, "id")), None):
         why = "a later row with the same label corrects the earlier one"
         if label.numeric or len(set(label.cells)) < len(label.cells):
             draft.offer("id", label.heading, f"only if no two specimens share a label: {why}")
         else:
             draft.set("id", label.heading, why)
-        spent.append(label)
+        used.append(label)
     if weighed:
         draft.table(f"studies.{name}.weight_loss")
         _declare_weight_loss(draft, parts, period, any(map(_is_built_in_material, columns)))
     draft.table(f"studies.{name}.factors")
     taken, declared = set[str](), False
-    for column in (column for column in columns if column not in spent):
+    for column in (column for column in columns if column not in used):
         key = fresh_key(column.name, taken, "factor")
         declared |= _declare_factor(draft, key, column, rates)
     if not declared:
@@ -224,7 +231,7 @@ def _declare_factor(draft: Draft, key: str, column: Column, rates: list[Column])
     elif metal and levels:
         why = 'for kind = "material", give each a [materials.NAME] table with its chromium'
         draft.set(key, {"kind": "category", "column": named}, why)
-    elif plays(column.name, "outcome") or plays(column.name, "remark"):
+    elif has_role(column.name, "outcome") or has_role(column.name, "remark"):
         draft.offer(key, {"column": column.heading}, "does not look like a condition of the test")
         return False
     elif not column.numeric and 0 < levels <= max(2, len(column.cells) // 2):
