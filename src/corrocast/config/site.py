@@ -4,7 +4,7 @@ import tomllib
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
@@ -19,6 +19,14 @@ from corrocast.config.targets import ProbeTarget, target_name
 from corrocast.config.well import FaultyWell, Well
 from corrocast.domain.errors import ConfigurationError, InvalidInput, UnknownProblem
 from corrocast.domain.history import RATE
+
+_Declared = TypeVar("_Declared")
+
+
+def _look_up(what: str, name: str, known: dict[str, _Declared]) -> _Declared:
+    if name not in known:
+        raise UnknownProblem(f"unknown {what} {name!r}; {suggest(name, known)}")
+    return known[name]
 
 
 class Site(Strict):
@@ -85,9 +93,7 @@ class Site(Strict):
 
     def well(self, name: str, today: date) -> Well:
         """Raises InvalidInput if the well's entry holds a mistake."""
-        if name not in self.wells:
-            raise UnknownProblem(f"unknown well {name!r}; {suggest(name, self.wells)}")
-        well = self.wells[name]
+        well = _look_up("well", name, self.wells)
         try:
             if isinstance(well, FaultyWell):
                 raise ValueError(well.fault)
@@ -117,9 +123,7 @@ class Site(Strict):
         return [self.probe_targets[target_name(circuit, key)] for key in keys]
 
     def probe_target(self, name: str) -> ProbeTarget:
-        if name not in self.probe_targets:
-            raise UnknownProblem(f"unknown circuit {name!r}; {suggest(name, self.probe_targets)}")
-        return self.probe_targets[name]
+        return _look_up("circuit", name, self.probe_targets)
 
     def _spec(
         self, subject: str, kind: ProblemKind, declared: ProbedCircuit | Study, key: str = RATE
@@ -145,18 +149,11 @@ class Site(Strict):
         specs += [self._spec(name, "rate", study) for name, study in self.studies.items()]
         return {spec.name: spec for spec in specs}
 
-    def problems_of(self, subject: str) -> list[ProblemSpec]:
-        return [spec for spec in self.problems.values() if spec.subject == subject]
-
     def problem(self, name: str) -> ProblemSpec:
-        if name not in (problems := self.problems):
-            raise UnknownProblem(f"unknown problem {name!r}; {suggest(name, problems)}")
-        return problems[name]
+        return _look_up("problem", name, self.problems)
 
     def circuit(self, name: str) -> Circuit:
-        if name not in self.circuits:
-            raise UnknownProblem(f"unknown circuit {name!r}; {suggest(name, self.circuits)}")
-        return self.circuits[name]
+        return _look_up("circuit", name, self.circuits)
 
 
 _IN_PLAIN_WORDS = {

@@ -103,7 +103,5 @@ class Source(Strict):
 
     def names_of(self, column: str) -> list[str]:
         """Gives a declared column and the other names that it has in this source's files."""
-        return [
-            column,
-            *(old for old, new in self.renamed.items() if folded(new) == folded(column)),
-        ]
+        others = [old for old, new in self.renamed.items() if folded(new) == folded(column)]
+        return [column, *others]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from corrocast.demo.water import Clock
-from corrocast.domain.arrays import Floats, Texts
+from corrocast.domain.arrays import Floats, Mask, Texts
 
 PROBE_LIFE_DAYS, PROBE_PAUSE_DAYS = 120, 20  # A failed probe is silent, and then reads wild.
 
@@ -17,10 +17,9 @@ class Faults:
             key: np.full(len(clock.day), "", object) for key in values
         }
 
-    def _plant(self, key: str, where: object, value: Floats | float, fault: str) -> None:
-        places = np.arange(len(self.clock.day))[np.asarray(where)]
-        self.values[key][places] = value
-        self.planted[key][places] = fault
+    def _plant(self, key: str, where: Mask | list[int], value: Floats | float, fault: str) -> None:
+        self.values[key][where] = value
+        self.planted[key][where] = fault
 
     def _random_rows(self, every_days: float) -> list[int]:
         days, count = self.clock.day[-1] - self.clock.day[0], len(self.clock.day)

@@ -66,12 +66,8 @@ def _plant_faults(faults: Faults, first_day: date, days: int, intermittent: bool
     for key in ("chlorine", "conductivity", "rate"):
         faults.go_negative(key)
     faults.go_impossible("ph", 25.5)
-    cleanings = [
-        datetime.combine(first_day + timedelta(offset), time(10), ZONE)
-        for offset in (
-            range(35, min(days, PROBE_LIFE_DAYS), 55) if intermittent else range(70, days - 10, 140)
-        )
-    ]
+    due = range(35, min(days, PROBE_LIFE_DAYS), 55) if intermittent else range(70, days - 10, 140)
+    cleanings = [datetime.combine(first_day + timedelta(day), time(10), ZONE) for day in due]
     for cleaning in cleanings:
         faults.clean_probe(cleaning.timestamp() * 1000 / DAY_MS)
     recorded: dict[str, Any] = {}

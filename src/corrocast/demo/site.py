@@ -1,10 +1,9 @@
 """Writes the demo site."""
 
-import json
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Any
 
+from corrocast.config.draft import Draft
 from corrocast.demo.loop import ZONE, Loop, simulate_loop
 from corrocast.storage.layout import write_file
 
@@ -12,30 +11,18 @@ _HERE = Path(__file__).parent
 _NOTICE = "# The circuits are SIMULATED: no reading of theirs comes from a plant.\n"
 
 
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + " }"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_toml, value)) + "]"
-    return value.isoformat() if isinstance(value, date) else json.dumps(value)
-
-
-def _lines(table: dict[str, Any]) -> str:
-    return "".join(f"{key} = {_toml(value)}\n" for key, value in table.items())
-
-
 def write_loop(folder: Path, name: str, loop: Loop) -> str:
     """Writes a historian's export, in local time. Returns the circuit's part of site.toml."""
     local = loop.frame.assign(time=loop.frame["time"].dt.tz_localize(None))
     write_file(folder / "inbox" / name / "simulated.csv", local.to_csv(index=False))
     source = {"files": f"inbox/{name}/*.csv", "time": "time", "simulated": True}
-    circuit: dict[str, Any] = loop.declaration | {"sources": [f"{name}_historian"]}
+    circuit = loop.declaration | {"sources": [f"{name}_historian"]}
     sensors = circuit.pop("sensors")
-    return (
-        f"\n[sources.{name}_historian]\n{_lines(source)}"
-        f"\n[circuits.{name}]\n{_lines(circuit)}"
-        f"\n[circuits.{name}.sensors]\n{_lines(sensors)}"
-    )
+    draft = Draft()
+    draft.table(f"sources.{name}_historian", source)
+    draft.table(f"circuits.{name}", circuit)
+    draft.table(f"circuits.{name}.sensors", sensors)
+    return draft.text
 
 
 def is_demo(folder: Path) -> bool:
@@ -45,10 +32,7 @@ def is_demo(folder: Path) -> bool:
 
 def write_demo(folder: Path, days: int = 730, seed: int = 0, last_day: date | None = None) -> None:
     last_day = last_day or datetime.now(ZONE).date() - timedelta(1)
-    parts = [
-        _NOTICE,
-        _lines({"name": "Demo plant (simulated circuits)", "timezone": ZONE.key}),
-    ]
+    parts = [_NOTICE, f'name = "Demo plant (simulated circuits)"\ntimezone = "{ZONE.key}"\n']
     for name, intermittent in (("primary", False), ("secondary", True)):
         loop = simulate_loop(seed, days, last_day, intermittent=intermittent)
         parts.append(write_loop(folder, name, loop))

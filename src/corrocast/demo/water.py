@@ -1,9 +1,6 @@
 """Simulates cooling-water chemistry and the corrosion that it causes. Nothing here is measured."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy.signal import lfilter
 
 from corrocast.domain.arrays import Floats, Mask
@@ -15,7 +12,7 @@ class Clock:
     def __init__(self, random: np.random.Generator, day: Floats) -> None:
         self.random, self.day, self.step = random, day, float(day[1] - day[0])
 
-    def lag(self, signal: NDArray[Any], days: float) -> Floats:
+    def lag(self, signal: Floats, days: float) -> Floats:
         keep = np.exp(-self.step / days)
         lagged = lfilter([1 - keep], [1, -keep], signal - signal[0])
         return np.asarray(lagged + signal[0])
@@ -35,7 +32,7 @@ class Clock:
         return during
 
 
-def simulate_water(clock: Clock, intermittent: bool) -> dict[str, NDArray[Any]]:
+def simulate_water(clock: Clock, intermittent: bool) -> dict[str, Floats]:
     """Gives the true value of each sensor, and of `rate` in mpy."""
     wander, lag = clock.wander, clock.lag
     summer = -np.cos(2 * np.pi * (clock.day - 20) / 365.25)
@@ -49,12 +46,8 @@ def simulate_water(clock: Clock, intermittent: bool) -> dict[str, NDArray[Any]]:
     orp = 620 + 170 * np.log(chlorine / 0.5) - 45 * (ph - 8.1) + 18 * wander(0.5)
     conductivity = 2700 * np.exp(0.13 * wander(9) + 0.08 * summer) + 3000 * blowdown_shut
     load = wander(3)
-    flow: NDArray[Any] = (
-        42
-        + 2.2 * wander(6)
-        + 0.4 * wander(0.05)
-        - 25 * lag(clock.episodes(300, (20, 60)) * 1.0, 0.05)
-    )
+    flow = 42 + 2.2 * wander(6) + 0.4 * wander(0.05)
+    flow -= 25 * lag(clock.episodes(300, (20, 60)) * 1.0, 0.05)  # A pump trips now and then.
     inlet = 23 + 5.5 * summer + 1.1 * afternoon + 1.3 * wander(4)
     outlet = inlet + (9 + 1.1 * load) * np.sqrt(42 / flow)
     inhibitor = wander(12)  # It is dosed, but never measured.

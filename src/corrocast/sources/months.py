@@ -21,15 +21,10 @@ from corrocast.storage.layout import Layout
 FILES_PER_VALUE = 3
 
 
-def utc_month(time: int) -> str:
-    return str(np.datetime64(int(time), "ms").astype("datetime64[M]"))
-
-
 def _by_month(time: Ints) -> Iterator[tuple[str, slice]]:
     if len(time):
-        months = np.arange(
-            np.datetime64(utc_month(time[0])), np.datetime64(utc_month(time[-1])) + 2
-        )
+        first, last = time[[0, -1]].astype("datetime64[ms]").astype("datetime64[M]")
+        months = np.arange(first, last + 2)
         edges = np.searchsorted(time, months.astype("datetime64[ms]").astype(np.int64))
         for place in np.flatnonzero(np.diff(edges)):
             yield str(months[place]), slice(edges[place], edges[place + 1])
@@ -157,10 +152,9 @@ class MonthWriter:
             if column in misread:
                 first[misread[column].line] = of_cell[column]
             batch = np.where(first[series.line] > 0, first[series.line], series.batch)
+            credited = series._replace(batch=batch)
             for name, rows in _by_month(series.time):
-                self._append(
-                    name, column, series._replace(batch=batch).take(rows).in_order(), cause
-                )
+                self._append(name, column, credited.take(rows).in_order(), cause)
 
     def _retire(self, column: str, misread: Series, cause: str, versions: list[int]) -> Codes:
         """Takes back what these versions of a file said at those times.

@@ -45,9 +45,8 @@ class _Sources:
         if name in self.latest:  # Two sources may have swapped their names.
             doubted = [old for old in found if old in self.used]
         else:
-            found = [
-                old for old in found if self.latest[old].recipe == self.used[name].text
-            ] or found
+            alike = [old for old in found if self.latest[old].recipe == self.used[name].text]
+            found = alike or found
             if len(found) == 1 and found[0] not in self.used:
                 return found[0]
             gone = [old for old in adrift if old not in self.used]

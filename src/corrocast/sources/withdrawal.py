@@ -66,10 +66,8 @@ def withdraw(
         if undo:
             db.executemany("DELETE FROM withdrawals WHERE batch = ?", [(b.id,) for b in changed])
         else:
-            today = date.today().isoformat()
-            db.executemany(
-                "INSERT INTO withdrawals VALUES (?, ?)", [(b.id, today) for b in changed]
-            )
+            dated = [(batch.id, date.today().isoformat()) for batch in changed]
+            db.executemany("INSERT INTO withdrawals VALUES (?, ?)", dated)
             _reread_later_files(db, changed)
         after = marked(db, "withdrawals")
     rows = {numbers[batch.id]: batch.rows for batch in changed}  # Two sources may read one file.

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -71,17 +72,10 @@ def versions_in(db: sqlite3.Connection, layout: Layout, problem: str) -> list[Ve
         "WHERE problem = ? AND NOT pruned ORDER BY version DESC",
         (problem,),
     )
+    folder = partial(version_folder, layout, problem)
     return [
-        Version(
-            str(version),
-            model,
-            fingerprint,
-            error,
-            version_folder(layout, problem, version),
-            bool(served),
-            bool(rejected),
-        )
-        for version, model, fingerprint, error, served, rejected in rows
+        Version(str(number), model, fingerprint, error, folder(number), bool(served), bool(undone))
+        for number, model, fingerprint, error, served, undone in rows
     ]
 
 

@@ -12,6 +12,7 @@ from zoneinfo import available_timezones
 
 from pydantic import ValidationError
 
+from corrocast.config.draft import Draft
 from corrocast.config.site import Site, describe
 from corrocast.config.source import Source, folded
 from corrocast.domain.errors import ConfigurationError
@@ -23,7 +24,6 @@ from corrocast.sources.drafting.subjects import (
     is_lab,
     period_of,
 )
-from corrocast.sources.drafting.toml import Draft
 from corrocast.sources.files import source_files
 from corrocast.storage.layout import replacing, write_file
 
@@ -122,15 +122,15 @@ def _draft(
         source = fresh_key("lab" if lab else "plant", names, "source")
         pattern, copies = _place(folder, source, [found.path for found in group])
         placed |= copies
-        draft.table(f"sources.{source}")
-        draft.set("files", pattern)
+        draft.table(f"sources.{source}", {"files": pattern})
         for key, (value, guess) in _source_keys(group, lab).items():
             draft.set(key, value, guess)
         for remark in group[0].remarks:
             draft.comment(remark)
         # Each column keeps its fullest sample, as one file may hold nothing but statuses.
-        columns = {column.heading: column for found in group for column in found.columns}
-        for column in (column for found in group for column in found.columns):
+        samples = [column for found in group for column in found.columns]
+        columns = {column.heading: column for column in samples}
+        for column in samples:
             if len(column.values) > len(columns[column.heading].values):
                 columns[column.heading] = column
         if lab:

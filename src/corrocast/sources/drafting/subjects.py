@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from corrocast.config.draft import Draft
 from corrocast.config.source import folded
 from corrocast.config.study import CASING_STEELS, COUPON_UNITS
 from corrocast.config.variable import Variable, check_keys
@@ -13,7 +14,6 @@ from corrocast.domain.history import RATE
 from corrocast.domain.kinds import KINDS
 from corrocast.sources.drafting.headings import has_role, kinds_for, measures
 from corrocast.sources.drafting.sketch import SAMPLE_ROWS, Column, Sketch
-from corrocast.sources.drafting.toml import Draft
 from corrocast.sources.numbers import STATES
 
 UNNAMED = "PUT THE COLUMN'S NAME HERE"
@@ -145,8 +145,7 @@ def _declare_rate(draft: Draft, key: str, rates: list[Column], usual: str) -> No
 
 def draft_circuit(draft: Draft, name: str, sources: list[str], columns: list[Column]) -> None:
     rates = _rates(columns, lab=False)
-    draft.table(f"circuits.{name}")
-    draft.set("sources", sources)
+    draft.table(f"circuits.{name}", {"sources": sources})
     _declare_rate(draft, "probe", rates, "mpy")
     draft.offer("loop", "open", 'or "closed"; with metal it picks the rating bands')
     draft.offer("metal", "carbon_steel", 'or "copper_alloy"')
@@ -195,8 +194,7 @@ def draft_study(
 ) -> None:
     rates, parts = _rates(columns, lab=True), _coupon_columns(columns)
     weighed = not rates and _weighed(parts)
-    draft.table(f"studies.{name}")
-    draft.set("sources", [source])
+    draft.table(f"studies.{name}", {"sources": [source]})
     if not weighed:
         _declare_rate(draft, RATE, rates, "mm/y")
     used = rates[:1] + [column for part, column in parts.items() if part != "duration"]

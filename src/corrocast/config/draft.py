@@ -1,17 +1,21 @@
-"""TOML with comments, which no writer in the standard library gives."""
+"""Writes `site.toml` line by line, in the style of the manual and with comments."""
 
-import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
+
+import tomlkit
 
 
-def _spelled(value: object) -> str:
+def _spelled(value: Any) -> str:
+    """Spaces inline tables as the manual does, which tomlkit does not, and drops empty keys."""
     if isinstance(value, dict):
         pairs = ", ".join(f"{key} = {_spelled(item)}" for key, item in value.items() if item)
         return f"{{ {pairs} }}" if pairs else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(_spelled, value))}]"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return tomlkit.item(value).as_string()
 
 
 def _one_line(text: str) -> str:
@@ -26,9 +30,11 @@ class Draft:
     guesses: list[str] = field(default_factory=list)
     _table: str = ""
 
-    def table(self, name: str) -> None:
+    def table(self, name: str, keys: Mapping[str, object] | None = None) -> None:
         self._table = f"{name}."
         self.lines += ["", f"[{name}]"]
+        for key, value in (keys or {}).items():
+            self.set(key, value)
 
     def comment(self, text: str) -> None:
         self.lines.append(f"# {_one_line(text)}")
@@ -40,7 +46,7 @@ class Draft:
         self.lines.append(f"{line}  # guess: {_one_line(guess)}" if guess else line)
 
     def offer(self, key: str, value: object, why: str) -> None:
-        """A line that the user may switch on."""
+        """Adds a line as a comment, which the user may switch on."""
         self.comment(f"{key} = {_spelled(value)}  # {why}")
 
     @property
