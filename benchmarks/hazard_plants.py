@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from corrocast.config.circuit import ProbedCircuit
-from corrocast.demo.water import Clock
+from corrocast.demo.water import SimulationClock
 from corrocast.domain.readings import DAY_MS, Readings
 
 ZONE, FIRST_DAY, LIMIT = ZoneInfo("UTC"), date(2025, 1, 6), 5.0
@@ -57,7 +57,7 @@ def calm_plant(seed: int, probe_faults: bool = False) -> Plant:
     """Its true daily rate stays under the limit, through cleanings, stops and sensor faults."""
     random = np.random.default_rng(seed)
     minutes = random.choice([15, 30, 60])
-    clock = Clock(random, np.arange(DAYS * 1440 // minutes) * minutes / 1440)
+    clock = SimulationClock(random, np.arange(DAYS * 1440 // minutes) * minutes / 1440)
     day, wander = clock.day, clock.wander
     season = np.sin(2 * np.pi * (day / 365 + random.random()))
     effects = {
@@ -130,7 +130,7 @@ def _excursion(random, day, shape: str, onset: float) -> np.ndarray:
     rise = random.uniform(2, 15) if shape == "ramp" else 0.01
     log_factor = size * np.clip((day - onset) / rise, 0, 1)
     if shape == "noisy":
-        clock = Clock(random, day)
+        clock = SimulationClock(random, day)
         log_factor += (day >= onset) * 0.3 * clock.wander(random.choice([0.001, 0.3, 1]))
     return log_factor
 

@@ -12,7 +12,7 @@ from corrocast.inference.champion import unusable
 from corrocast.records.standing import Standing
 from corrocast.services.registry import promote
 from corrocast.storage.layout import Layout, write_file
-from corrocast.storage.standings import Training, last_training, save_training, with_champion
+from corrocast.storage.standings import TrainingRecord, last_training, save_training, with_champion
 from corrocast.storage.versions import champions, load_card, versions
 from corrocast.training.job import Job, Outcome, fingerprint
 
@@ -53,7 +53,7 @@ def settle(layout: Layout, outcome: Outcome) -> bool:
     card = outcome.card
     promoted = outcome.promote and promote(layout, card, outcome.files, outcome.reason)
     write_file(layout.training(card.spec.name), outcome.memory)
-    training = Training(card.fingerprint, outcome.reason, outcome.leaderboard)
+    training = TrainingRecord(card.fingerprint, outcome.reason, outcome.leaderboard)
     save_training(layout, card.spec.name, training)
     return promoted
 

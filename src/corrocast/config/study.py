@@ -29,7 +29,7 @@ class Measured(Strict):
     unit: str
 
 
-class Period(Strict):
+class ExposureDates(Strict):
     """Names the columns of the dates on which a coupon went in and came out."""
 
     start: str
@@ -59,7 +59,7 @@ class WeightLoss(Strict):
     thickness: Measured | str | None = None
     hole: Measured | str | None = None  # This is the diameter of a mounting hole.
     duration: Measured | str | None = None
-    period: Period | None = None
+    period: ExposureDates | None = None
     density: Measured | str | None = None  # The default is the material's.
 
     @model_validator(mode="after")

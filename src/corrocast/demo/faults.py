@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corrocast.demo.water import Clock
+from corrocast.demo.water import SimulationClock
 from corrocast.domain.arrays import Floats, Mask, Texts
 
 PROBE_LIFE_DAYS, PROBE_PAUSE_DAYS = 120, 20  # A failed probe is silent, and then reads wild.
@@ -11,7 +11,7 @@ PROBE_LIFE_DAYS, PROBE_PAUSE_DAYS = 120, 20  # A failed probe is silent, and the
 class Faults:
     """Changes `values` in place, and names each changed reading's fault in `planted`."""
 
-    def __init__(self, clock: Clock, values: dict[str, Floats]) -> None:
+    def __init__(self, clock: SimulationClock, values: dict[str, Floats]) -> None:
         self.clock, self.values = clock, values
         self.planted: dict[str, Texts] = {
             key: np.full(len(clock.day), "", object) for key in values

@@ -10,7 +10,7 @@ import pandas as pd
 
 from corrocast.config.circuit import ProbedCircuit
 from corrocast.demo.faults import PROBE_LIFE_DAYS, Faults
-from corrocast.demo.water import Clock, simulate_water
+from corrocast.demo.water import SimulationClock, simulate_water
 from corrocast.domain.arrays import Floats, Mask, Texts
 from corrocast.domain.readings import DAY_MS, Readings
 from corrocast.screening.clock import end_of, instant
@@ -36,7 +36,7 @@ _INSTRUMENTS: dict[str, tuple[dict[str, Any], float, int]] = {
 
 
 @dataclass(frozen=True)
-class Loop:
+class SimulatedLoop:
     # It holds `time`, each sensor and `rate`, with NaN where nothing was logged.
     frame: pd.DataFrame
     declaration: dict[str, Any]  # This is the circuit's table in site.toml.
@@ -88,7 +88,7 @@ def simulate_loop(
     minutes: int = 20,
     intermittent: bool = False,
     faults: bool = True,
-) -> Loop:
+) -> SimulatedLoop:
     """An intermittent circuit stops and starts, and with faults its probe fails after 120 days.
 
     `minutes` between readings is at most 60, or a whole number of hours.
@@ -96,7 +96,7 @@ def simulate_loop(
     random = np.random.default_rng([seed, intermittent])
     first_day, step = last_day - timedelta(days - 1), min(minutes, 60)
     stamps = np.arange(instant(first_day, ZONE), end_of(last_day, ZONE), step * 60_000)
-    clock = Clock(random, stamps / DAY_MS)
+    clock = SimulationClock(random, stamps / DAY_MS)
     water = simulate_water(clock, intermittent)
     values = {}
     for key, true in water.items():
@@ -117,7 +117,7 @@ def simulate_loop(
     stride = minutes // step
     taken = slice(stride * 3 // 8, None, stride)  # A daily round is walked at nine.
     times = pd.to_datetime(stamps, unit="ms", utc=True).tz_convert(ZONE)
-    return Loop(
+    return SimulatedLoop(
         pd.DataFrame({"time": times} | values).iloc[taken].reset_index(drop=True),
         declaration,
         {key: planted[taken] for key, planted in planter.planted.items()},

@@ -4,24 +4,24 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from corrocast.config.draft import Draft
-from corrocast.demo.loop import ZONE, Loop, simulate_loop
+from corrocast.demo.loop import ZONE, SimulatedLoop, simulate_loop
 from corrocast.storage.layout import write_file
 
 _HERE = Path(__file__).parent
 _NOTICE = "# The circuits are SIMULATED: no reading of theirs comes from a plant.\n"
 
 
-def write_loop(folder: Path, name: str, loop: Loop) -> str:
+def write_loop(folder: Path, name: str, loop: SimulatedLoop) -> str:
     """Writes a historian's export, in local time. Returns the circuit's part of site.toml."""
     local = loop.frame.assign(time=loop.frame["time"].dt.tz_localize(None))
     write_file(folder / "inbox" / name / "simulated.csv", local.to_csv(index=False))
     source = {"files": f"inbox/{name}/*.csv", "time": "time", "simulated": True}
     circuit = loop.declaration | {"sources": [f"{name}_historian"]}
-    sensors = circuit.pop("sensors")
+    del circuit["sensors"]
     draft = Draft()
     draft.table(f"sources.{name}_historian", source)
     draft.table(f"circuits.{name}", circuit)
-    draft.table(f"circuits.{name}.sensors", sensors)
+    draft.table(f"circuits.{name}.sensors", loop.declaration["sensors"])
     return draft.text
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from corrocast.config.source import Source
-from corrocast.sources.table import reading
+from corrocast.sources.table import file_errors
 
 # The site's own files are ignored, as are hidden files, locks and unfinished downloads.
 _IGNORED = re.compile(
@@ -49,19 +49,19 @@ def source_files(root: Path, source: Source) -> dict[str, Path]:
 
 def signature(path: Path, name: str) -> str:
     """Changes whenever the content may have, even if a copy kept the time of modification."""
-    with reading(path, name):
+    with file_errors(path, name):
         stat = path.stat()
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
 
 def digest(path: Path, name: str) -> str:
-    with reading(path, name), path.open("rb") as file:
+    with file_errors(path, name), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def begins_with(path: Path, name: str, earlier: str, rows: int) -> bool:
     """Says whether a file is an earlier content, of that digest and rows, with lines added."""
-    with reading(path, name), path.open("rb") as file:
+    with file_errors(path, name), path.open("rb") as file:
         start = hashlib.sha256(b"".join(islice(file, rows)))
         for line in file:
             # The earlier content may have ended without its line break.

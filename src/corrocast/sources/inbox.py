@@ -22,7 +22,7 @@ from corrocast.sources.month_files import delete_replaced, stored_months
 from corrocast.sources.months import MonthWriter
 from corrocast.sources.overwrites import Overwrite, lab_overwrite
 from corrocast.sources.plant import Export, read_export
-from corrocast.sources.recipes import Recipe, recipes
+from corrocast.sources.recipes import ImportRecipe, recipes
 from corrocast.sources.renames import follow_renames
 from corrocast.sources.salvage import check_readings
 from corrocast.sources.stored import stored_notes, stored_sheets
@@ -66,7 +66,7 @@ def repeat_of(file: str) -> str:
 class _Intake:
     """Takes in one source's files. Nothing counts until `_commit`, which is one transaction."""
 
-    def __init__(self, site: Site, layout: Layout, source: str, recipe: Recipe) -> None:
+    def __init__(self, site: Site, layout: Layout, source: str, recipe: ImportRecipe) -> None:
         self.site, self.layout, self.source = site, layout, source
         self.files = source_files(layout.root, site.sources[source])
         self.recipe, self.keys = recipe, recipe.text
@@ -215,7 +215,7 @@ class _Intake:
         if earlier and not earlier[-1].is_nameless and earlier[-1].recipe != self.keys:
             misread = {}
             with suppress(UnreadableFile):  # Reading it the old way shows what to take back.
-                old = Recipe.model_validate_json(earlier[-1].recipe)
+                old = ImportRecipe.model_validate_json(earlier[-1].recipe)
                 misread = read_export(self.files[name], name, old, self.notes, batch.id).series
             self.months.replace(misread, export.series, cause, versions)
             # Earlier versions' readings may have moved anywhere in time.

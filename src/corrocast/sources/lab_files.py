@@ -14,9 +14,9 @@ from corrocast.domain.arrays import Mask
 from corrocast.domain.readings import DAY_MS
 from corrocast.sources.grids import RECENT_ROWS
 from corrocast.sources.numbers import Notes, Numbers, read_numbers, spelling
-from corrocast.sources.recipes import Recipe
+from corrocast.sources.recipes import ImportRecipe
 from corrocast.sources.stamps import NO_TIME, read_stamps
-from corrocast.sources.table import SUMMARY, Table, listing, looks_cut, read_table, reading
+from corrocast.sources.table import SUMMARY, FileTable, file_errors, listing, looks_cut, read_table
 
 _UNIT = re.compile(
     r"(?i)[\[(].*[\])]|-+|units?:?|[^/]{1,6}/[^/]{1,6}|.*[%°].*|deg ?[cf]|[cfk]|[kmg]?pa|m?bar[ag]?"
@@ -47,10 +47,10 @@ def is_unit(cell: str) -> bool:
 
 
 def read_sheet(
-    path: Path, name: str, recipe: Recipe, asked: bool = False
+    path: Path, name: str, recipe: ImportRecipe, asked: bool = False
 ) -> tuple[Sheet, list[str]]:
     """Gives the rows and remarks. Rows that are `asked` about stay, however little they hold."""
-    with reading(path, name):
+    with file_errors(path, name):
         declared = list(dict.fromkeys(recipe.numbers + recipe.texts))
         names = [name for column in declared for name in recipe.source.names_of(column)]
         table = read_table(path, recipe.source, [], names, whole=True)
@@ -83,7 +83,7 @@ def read_sheet(
     return sheet, table.remarks
 
 
-def _days(table: Table, recipe: Recipe, rows: Mask) -> dict[str, Numbers]:
+def _days(table: FileTable, recipe: ImportRecipe, rows: Mask) -> dict[str, Numbers]:
     """Gives dates as days since 1970. All are read together, as one may settle the order of all."""
     if not (columns := [column for column in recipe.dates if column in table.places]):
         return {}
@@ -99,7 +99,7 @@ def _days(table: Table, recipe: Recipe, rows: Mask) -> dict[str, Numbers]:
 
 
 def _specimen_rows(
-    table: Table, cells: dict[int, list[str]], numeric: list[str], asked: bool
+    table: FileTable, cells: dict[int, list[str]], numeric: list[str], asked: bool
 ) -> Mask:
     number_places = [table.places[column] for column in numeric]
     text_places = [place for place in table.places.values() if place not in number_places]

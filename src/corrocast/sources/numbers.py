@@ -14,7 +14,7 @@ from corrocast.config.source import Source, folded
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.sources.grids import Strings, Unreadable
-from corrocast.sources.table import Table, distinct
+from corrocast.sources.table import FileTable, distinct
 
 SENTINELS = (-9999, -32768, -32767, -99999, -999999, -9999.9, -9999.99, -999.25, -6999, -7999)
 OVERFLOW = 1e30  # Loggers write the largest float for a failed reading.
@@ -193,7 +193,7 @@ class _Column:
 
 
 def read_numbers(
-    table: Table, names: list[str], source: Source, notes: Notes, rows: Mask
+    table: FileTable, names: list[str], source: Source, notes: Notes, rows: Mask
 ) -> dict[str, Numbers]:
     """Reads those rows of the columns. Each column, or else the whole file, settles the mark."""
     columns, every, lines = {}, bool(rows.all()), table.body.line[rows]

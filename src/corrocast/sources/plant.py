@@ -21,17 +21,17 @@ from corrocast.sources.numbers import (
     read_numbers,
     spelling,
 )
-from corrocast.sources.recipes import Recipe
+from corrocast.sources.recipes import ImportRecipe
 from corrocast.sources.stamps import NO_TIME, Stamps, looks_dated, read_stamps
 from corrocast.sources.table import (
     SUMMARY,
-    Table,
+    FileTable,
     distinct,
+    file_errors,
     listing,
     looks_cut,
     matching,
     read_table,
-    reading,
 )
 
 TAIL_ROWS = 5000  # A long file's last tag has earlier readings within this many rows.
@@ -45,12 +45,12 @@ class Export:
     remarks: list[str]
 
 
-def read_export(path: Path, name: str, recipe: Recipe, notes: Notes, batch: int) -> Export:
-    with reading(path, name):
+def read_export(path: Path, name: str, recipe: ImportRecipe, notes: Notes, batch: int) -> Export:
+    with file_errors(path, name):
         return _read(path, recipe, notes, batch)
 
 
-def stamp_text(table: Table, columns: list[str]) -> Strings:
+def stamp_text(table: FileTable, columns: list[str]) -> Strings:
     if len(columns) == 1:
         return table.text(columns[0])
     day, clock = (table.text(column) for column in columns)
@@ -59,7 +59,7 @@ def stamp_text(table: Table, columns: list[str]) -> Strings:
     return pc.binary_join_element_wise(day, clock.fill_null("?"), " ")
 
 
-def _read(path: Path, recipe: Recipe, notes: Notes, batch: int) -> Export:
+def _read(path: Path, recipe: ImportRecipe, notes: Notes, batch: int) -> Export:
     source = recipe.source
     names = [name for column in recipe.numbers for name in source.names_of(column)]
     layout = [key for key in (source.tag, source.value, source.quality) if key]
@@ -77,7 +77,7 @@ def _read(path: Path, recipe: Recipe, notes: Notes, batch: int) -> Export:
     return Export(series, rows, remarks)
 
 
-def _refuse_pairs(table: Table, source: Source, names: list[str]) -> None:
+def _refuse_pairs(table: FileTable, source: Source, names: list[str]) -> None:
     """Read by the first stamps alone, every other tag's values would land at wrong times."""
     times = {table.places[column] for column in source.time_columns}
     for name in (name for name in names if name in table.places):
@@ -91,7 +91,7 @@ def _refuse_pairs(table: Table, source: Source, names: list[str]) -> None:
 
 
 def _series(
-    table: Table, source: Source, names: list[str], notes: Notes, batch: int
+    table: FileTable, source: Source, names: list[str], notes: Notes, batch: int
 ) -> tuple[dict[str, Series], int, set[int]]:
     """Gives the readings, how many rows held them, and the lines in the hour that spring skips."""
     zone = ZoneInfo(source.timezone or "UTC")
@@ -152,7 +152,7 @@ def _series(
     return series, len(line), doubted
 
 
-def _cut_column(table: Table, tag: Ints) -> str | None:
+def _cut_column(table: FileTable, tag: Ints) -> str | None:
     """Names the declared column in whose last cell the file seems to have been cut off."""
     for name, place in table.places.items():
         if place == table.body.open_place:
@@ -169,7 +169,7 @@ def _cut_column(table: Table, tag: Ints) -> str | None:
 
 
 def _account_for_unstamped(
-    table: Table, text: Strings, stamped: Mask, ours: Mask, columns: list[str], source: Source
+    table: FileTable, text: Strings, stamped: Mask, ours: Mask, columns: list[str], source: Source
 ) -> None:
     """Units, titles and totals are passed over. A reading without a time stops the file."""
     if stamped.all():
@@ -209,7 +209,7 @@ def _code(cell: object) -> object:
 
 
 def _apply_quality(
-    table: Table, source: Source, rows: Mask, columns: list[Numbers], notes: Notes
+    table: FileTable, source: Source, rows: Mask, columns: list[Numbers], notes: Notes
 ) -> None:
     codes, which = distinct(table.text(source.quality or ""))
     good, which = {_code(code) for code in source.good}, which[rows]
@@ -226,7 +226,7 @@ def _apply_quality(
 
 
 def _remarks(
-    recipe: Recipe, series: dict[str, Series], doubted: set[int], notes: Notes
+    recipe: ImportRecipe, series: dict[str, Series], doubted: set[int], notes: Notes
 ) -> list[str]:
     remarks = []
     if not any(len(column.time) for column in series.values()):

@@ -11,7 +11,7 @@ from corrocast.config.study import Measured, Study
 from corrocast.domain.history import RATE
 
 
-class Recipe(BaseModel, frozen=True, defer_build=True):
+class ImportRecipe(BaseModel, frozen=True, defer_build=True):
     role: Literal["plant", "lab"]
     source: Source
     numbers: list[str]  # These are columns, or the tags of a long file.
@@ -30,9 +30,9 @@ def _reading_keys(site: Site, source: str, role: str) -> Source:
     return declared.model_copy(update=ignored | {"timezone": zone})
 
 
-def plant_recipe(site: Site, source: str, circuits: list[Circuit]) -> Recipe:
+def plant_recipe(site: Site, source: str, circuits: list[Circuit]) -> ImportRecipe:
     columns = {v.column or key for circuit in circuits for key, v in circuit.variables.items()}
-    return Recipe(
+    return ImportRecipe(
         role="plant", source=_reading_keys(site, source, "plant"), numbers=sorted(columns)
     )
 
@@ -60,9 +60,9 @@ def label_column(study: Study, label: str) -> str:
     return (study.factors[label].column or label) if label in study.factors else label
 
 
-def lab_recipe(site: Site, source: str, studies: list[Study], rate: bool = True) -> Recipe:
+def lab_recipe(site: Site, source: str, studies: list[Study], rate: bool = True) -> ImportRecipe:
     columns = [study_columns(study, rate) for study in studies]
-    return Recipe(
+    return ImportRecipe(
         role="lab",
         source=_reading_keys(site, source, "lab"),
         numbers=sorted({name for numbers, _ in columns for name in numbers}),
@@ -71,7 +71,7 @@ def lab_recipe(site: Site, source: str, studies: list[Study], rate: bool = True)
     )
 
 
-def recipes(site: Site) -> list[tuple[str, Recipe]]:
+def recipes(site: Site) -> list[tuple[str, ImportRecipe]]:
     """Gives each source's recipes. A source that feeds nothing is not read."""
     found = []
     for source in site.sources:

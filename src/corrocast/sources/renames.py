@@ -9,7 +9,7 @@ from corrocast.sources.batches import Batch, all_batches
 from corrocast.sources.files import would_find
 from corrocast.sources.month_files import Month, stored_months
 from corrocast.sources.months import MonthWriter
-from corrocast.sources.recipes import Recipe, recipes
+from corrocast.sources.recipes import ImportRecipe, recipes
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 
@@ -20,7 +20,7 @@ class _Sources:
 
     site: Site
     layout: Layout
-    used: dict[str, Recipe]
+    used: dict[str, ImportRecipe]
     latest: dict[str, Batch]  # This is each stored source's last batch.
 
     def finds(self, name: str, stored: str) -> bool:

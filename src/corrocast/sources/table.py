@@ -25,7 +25,7 @@ _BY_PLACE = re.compile(r"column ([1-9]\d{0,3})")  # This names stamps that have 
 
 
 @contextmanager
-def reading(
+def file_errors(
     path: Path, name: str, encoding_hint: str = 'in the source, such as encoding = "cp1252"'
 ) -> Iterator[None]:
     """Whatever keeps the file from being read leaves as one error that names it."""
@@ -90,7 +90,7 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 
 
 @dataclass
-class Table:
+class FileTable:
     grid: Grid
     header: Row
     places: dict[str, int]  # These are the places of the declared columns that it has.
@@ -112,7 +112,7 @@ class Table:
         self.body.text = {place: self.body.text[place] for place in kept}
         pa.default_memory_pool().release_unused()
 
-    def pair(self, name: str, time: str) -> "Table":
+    def pair(self, name: str, time: str) -> "FileTable":
         """Gives a column of values, with the one to its left as its stamps."""
         if not (place := self.places[name]):
             raise Unreadable(f"with paired = true, {name!r} needs its stamps to its left")
@@ -172,7 +172,7 @@ def looks_cut(cell: str, earlier: list[str], enough: int) -> bool:
 
 def read_table(
     path: Path, source: Source, required: list[str], optional: list[str], whole: bool = False
-) -> Table:
+) -> FileTable:
     """Reads the required columns and at least one optional one. `whole` adds the undeclared."""
     names = list(dict.fromkeys(required + optional))
     grids = open_grids(path, source)
@@ -205,7 +205,7 @@ def read_table(
     body = grid.body(header, sorted(wanted))
     if body.cut_line:
         remarks.append(f"Passed over line {body.cut_line}: the file ends in the middle of it.")
-    return Table(grid, header, places, body, remarks)
+    return FileTable(grid, header, places, body, remarks)
 
 
 def _best_header(grid: Grid, names: list[str]) -> tuple[Grid, Row, dict[str, list[int]]] | None:

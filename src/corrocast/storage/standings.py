@@ -11,13 +11,13 @@ from corrocast.storage.versions import CARD, Champion, damage, damage_remedy
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingRecord:
     fingerprint: str
     reason: str
     leaderboard: list[Entry]
 
 
-def save_training(layout: Layout, problem: str, training: Training) -> None:
+def save_training(layout: Layout, problem: str, training: TrainingRecord) -> None:
     board = json.dumps([entry.model_dump(mode="json") for entry in training.leaderboard])
     with ledger(layout, write=True) as db:
         db.execute(
@@ -26,13 +26,13 @@ def save_training(layout: Layout, problem: str, training: Training) -> None:
         )
 
 
-def last_training(layout: Layout, problem: str) -> Training | None:
+def last_training(layout: Layout, problem: str) -> TrainingRecord | None:
     with ledger(layout) as db:
         row = db.execute("SELECT * FROM trainings WHERE problem = ?", (problem,)).fetchone()
     if row is None:
         return None
     board = [Entry.model_validate(entry) for entry in json.loads(row["leaderboard"])]
-    return Training(row["fingerprint"], row["reason"], board)
+    return TrainingRecord(row["fingerprint"], row["reason"], board)
 
 
 def with_champion(standing: Standing, champion: Champion | None) -> Standing:

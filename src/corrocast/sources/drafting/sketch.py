@@ -16,7 +16,7 @@ from corrocast.sources.grids import Grid, Row, Unreadable, open_grids
 from corrocast.sources.lab_files import is_unit
 from corrocast.sources.numbers import SENTINELS, STATES, Notes, read_numbers, spelling
 from corrocast.sources.stamps import DATE, NO_TIME, ORDERS, format_of, looks_dated, read_stamps
-from corrocast.sources.table import SUMMARY, Table, distinct, reading
+from corrocast.sources.table import SUMMARY, FileTable, distinct, file_errors
 
 SAMPLE_ROWS = 400  # This many rows, spread over the file, show what a column holds.
 MAX_TAGS = 500  # Nobody would read a draft that lists more.
@@ -93,7 +93,7 @@ def _header(grid: Grid) -> tuple[float, Row] | None:
 
 
 def sketch(path: Path, encoding: str | None) -> Sketch:
-    with reading(path, str(path), 'with --encoding, such as "cp1252"'):
+    with file_errors(path, str(path), 'with --encoding, such as "cp1252"'):
         grids = open_grids(path, Source(files="*", encoding=encoding))
         found = [(*best, grid) for grid in grids if (best := _header(grid))]
         if not found:
@@ -107,7 +107,7 @@ def sketch(path: Path, encoding: str | None) -> Sketch:
                 places[f"column {place + 1}"] = place
                 counts[name] -= 1
         places = dict(sorted(places.items(), key=lambda entry: entry[1]))
-        table = Table(grid, header, places, grid.body(header, list(places.values())), [])
+        table = FileTable(grid, header, places, grid.body(header, list(places.values())), [])
         result = Sketch(path, frozenset(map(folded, places)), _columns(table), {}, [])
         if twice := [name for name, count in counts.items() if name and count > 1]:
             result.remarks.append(f"Left out, as several columns have the name: {', '.join(twice)}")
@@ -126,12 +126,12 @@ def _has_rate(header: Row) -> bool:
     return any(re.search(r"corro|\brate\b", words(cell)) for cell in header.cells)
 
 
-def _sample(table: Table, name: str, rows: Ints) -> list[str]:
+def _sample(table: FileTable, name: str, rows: Ints) -> list[str]:
     rows = rows[np.unique(np.linspace(0, len(rows) - 1, min(len(rows), SAMPLE_ROWS)).astype(int))]
     return [(cell or "").strip() for cell in table.text(name).take(pa.array(rows)).to_pylist()]
 
 
-def _columns(table: Table) -> list[Column]:
+def _columns(table: FileTable) -> list[Column]:
     start = 0
     while start < min(len(table), UNIT_ROWS) and not any(
         _is_data(table.cell(n, start)) for n in table.places
@@ -153,7 +153,7 @@ def _columns(table: Table) -> list[Column]:
     ]
 
 
-def _guess_decimal(table: Table, result: Sketch) -> None:
+def _guess_decimal(table: FileTable, result: Sketch) -> None:
     """Declares the decimal mark even where this file settles it, since a shorter one may not."""
     numeric = [column for column in result.columns if column.numeric]
     proofs = {mark for c in numeric for cell in c.cells for mark in spelling(cell).proves}
@@ -182,13 +182,13 @@ def _is_time(column: Column) -> bool:
     return named and 2 * len(_times(column.cells, "%Y-%m-%d")) > len(column.cells)
 
 
-def _in_pairs(table: Table, stamps: list[Column], others: list[Column]) -> bool:
+def _in_pairs(table: FileTable, stamps: list[Column], others: list[Column]) -> bool:
     after = {table.places[column.heading] + 1 for column in stamps}
     values = {table.places[column.heading] for column in others if column.numeric}
     return len(values & after) > 1 and len(values - after) <= len(values & after)
 
 
-def _guess_time(table: Table, result: Sketch) -> bool:
+def _guess_time(table: FileTable, result: Sketch) -> bool:
     stamps = [column for column in result.columns if _is_time(column)]
     clocks = [c for c in result.columns if c.cells and all(map(_CLOCK.fullmatch, c.cells))]
     result.columns = [column for column in result.columns if column not in stamps + clocks]
@@ -223,7 +223,7 @@ def _guess_time(table: Table, result: Sketch) -> bool:
     return True
 
 
-def _guess_long_layout(table: Table, result: Sketch) -> None:
+def _guess_long_layout(table: FileTable, result: Sketch) -> None:
     def with_role(role: str, among: list[Column]) -> Column | None:
         return next((column for column in among if has_role(column.name, role)), None)
 
