@@ -1,4 +1,4 @@
-"""Exports in which each tag has its own stamps, or the stamps have no heading."""
+"""In these exports each tag has its own stamps, or the stamps have no heading."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Real files, against daily means worked out with the standard library alone."""
+"""Real files are checked against daily means worked out with the standard library alone."""
 
 import csv
 import shutil
@@ -13,7 +13,7 @@ from corrocast.screening.features import build_history
 from tests.support.sources import Plant, values
 
 ISO, DAY_FIRST = "%Y-%m-%d %H:%M:%S", "%d/%m/%Y %H:%M:%S"
-# The file, its column or tag, its source's keys, and for the check its separator and stamps.
+# Each gives a file, its column or tag, its source's keys, and the check's separator and stamps.
 EXPORTS = [
     ("campbell_toa5.dat", "pH_ORP600B", {"time": "TIMESTAMP"}, ",", ISO),
     ("river_raw_and_corrected.csv", "cond", {"time": "datetime"}, ",", "%Y-%m-%d %H:%M"),
@@ -105,7 +105,7 @@ def test_readings_and_daily_values(shared, tmp_path, name, column, keys, separat
     daily = dict(zip(history.days, history.column("x"), strict=True))
     means = plain_daily_means(expected)
     assert {day: daily[day] for day in means} == pytest.approx(means, rel=1e-9)
-    assert means or name == "historian_irregular.csv"  # which spans an hour and a half
+    assert means or name == "historian_irregular.csv"  # It spans an hour and a half.
     assert np.isfinite(history.column("x")).sum() <= len(means) + bool(means)
 
 

@@ -252,9 +252,8 @@ def _sheet_grids(path: Path, wanted: str | None) -> list[Grid]:
         if wanted is not None:
             names = [sheet.name for sheet in sheets if folded(sheet.name) == folded(wanted)]
             if not names:
-                raise Unreadable(
-                    f"no sheet is named {wanted!r}; {suggest(wanted, book.sheet_names)}"
-                )
+                hint = suggest(wanted, book.sheet_names)
+                raise Unreadable(f"no sheet is named {wanted!r}; {hint}")
         if fault := stray_cell(path, names):
             raise Unreadable(fault)
         return [_sheet_grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names]

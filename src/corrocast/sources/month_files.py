@@ -77,9 +77,8 @@ class Month:
 
     @property
     def lost(self) -> DamagedState:
-        return DamagedState(
-            f"{self.copies[0]} is missing or damaged, with no sound spare. {REPAIR}"
-        )
+        file = self.copies[0]
+        return DamagedState(f"{file} is missing or damaged, with no sound spare. {REPAIR}")
 
     def read(self, columns: list[str]) -> dict[str, Series]:
         if not any(column in self.revisions for column in columns):

@@ -32,9 +32,8 @@ def _reading_keys(site: Site, source: str, role: str) -> Source:
 
 def plant_recipe(site: Site, source: str, circuits: list[Circuit]) -> ImportRecipe:
     columns = {v.column or key for circuit in circuits for key, v in circuit.variables.items()}
-    return ImportRecipe(
-        role="plant", source=_reading_keys(site, source, "plant"), numbers=sorted(columns)
-    )
+    keys = _reading_keys(site, source, "plant")
+    return ImportRecipe(role="plant", source=keys, numbers=sorted(columns))
 
 
 def study_columns(study: Study, rate: bool = True) -> tuple[list[str], list[str]]:

@@ -208,9 +208,8 @@ def _date(text: str, order: str) -> date | None:
         year = int(by["y"]) + (
             0 if len(by["y"]) == 4 else 2000 if int(by["y"]) < _PIVOT_YEAR else 1900
         )
-        return date(
-            year, _MONTHS.get(month[:4]) or _MONTHS.get(month[:3]) or int(month), int(by["d"])
-        )
+        named = _MONTHS.get(month[:4]) or _MONTHS.get(month[:3])
+        return date(year, named or int(month), int(by["d"]))
     except (ValueError, OverflowError):
         return None
 
@@ -241,9 +240,8 @@ def _settled_dates(
 def _other_stamp(cell: str, time_format: str | None) -> tuple[float, bool]:
     """Tries the declared format, digits without separators, an Excel serial and Unix time."""
     compact = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S", 15: "%Y%m%dT%H%M%S"}
-    for pattern in filter(
-        None, (time_format, compact.get(len(cell)) if cell[:8].isdigit() else None)
-    ):
+    unseparated = compact.get(len(cell)) if cell[:8].isdigit() else None
+    for pattern in filter(None, (time_format, unseparated)):
         try:
             moment = datetime.strptime(cell, pattern)
         except ValueError:

@@ -10,23 +10,14 @@ from corrocast.storage.ledger import ledger
 
 def _select(db: sqlite3.Connection, where: str, night: date = date.max) -> list[Alert]:
     rows = db.execute(
-        f"SELECT * FROM alerts LEFT JOIN alert_advice USING (id) WHERE {where} "
+        "SELECT kind, subject, cause, since, message, coalesce(action, ''), verdict, "
+        f"coalesce(link, ''), id FROM alerts LEFT JOIN alert_advice USING (id) WHERE {where} "
         "ORDER BY kind, verdict IS NOT 'over', subject, cause",
         {"night": night.isoformat()},
     )
     return [
-        Alert(
-            row["kind"],
-            row["subject"],
-            row["cause"],
-            date.fromisoformat(row["since"]),
-            row["message"],
-            row["action"] or "",
-            row["verdict"],
-            row["link"] or "",
-            row["id"],
-        )
-        for row in rows
+        Alert(kind, subject, cause, date.fromisoformat(since), *rest)
+        for kind, subject, cause, since, *rest in rows
     ]
 
 
@@ -70,9 +61,8 @@ def reconcile(
     tonight = {(alert.kind, alert.subject, alert.cause): alert for alert in holding}
     with ledger(layout, write=True) as db:
         # One that an earlier run of this night closed is taken up again, not announced anew.
-        for known in sorted(
-            _select(db, "closed IS NULL OR closed >= :night", as_of), key=lambda a: -(a.id or 0)
-        ):
+        earlier = _select(db, "closed IS NULL OR closed >= :night", as_of)
+        for known in sorted(earlier, key=lambda alert: -(alert.id or 0)):
             if alert := tonight.pop((known.kind, known.subject, known.cause), None):
                 worse = (known.verdict, alert.verdict) == ("suspect", "over")
                 db.execute(

@@ -132,10 +132,8 @@ def _sample(table: FileTable, name: str, rows: Ints) -> list[str]:
 
 
 def _columns(table: FileTable) -> list[Column]:
-    start = 0
-    while start < min(len(table), UNIT_ROWS) and not any(
-        _is_data(table.cell(n, start)) for n in table.places
-    ):
+    start, latest = 0, min(len(table), UNIT_ROWS)
+    while start < latest and not any(_is_data(table.cell(name, start)) for name in table.places):
         start += 1
     cells = {name: _sample(table, name, np.arange(start, len(table))) for name in table.places}
     rows = [

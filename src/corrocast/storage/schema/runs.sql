@@ -5,7 +5,7 @@ CREATE TABLE IF NOT EXISTS runs (
     started TEXT NOT NULL,
     outcome TEXT  -- JSON; NULL while it runs, and for good if it was killed
 );
--- Each problem's latest training, whether or not it gave a new champion.
+-- Each problem's latest training is kept, whether or not it gave a new champion.
 CREATE TABLE IF NOT EXISTS trainings (
     problem TEXT PRIMARY KEY,
     fingerprint TEXT NOT NULL,

@@ -1,4 +1,4 @@
--- One version of one file. Of two readings for the same time, the higher id wins.
+-- A batch is one version of one file. Of two readings for the same time, the higher id wins.
 CREATE TABLE IF NOT EXISTS batches (
     id INTEGER PRIMARY KEY,
     source TEXT NOT NULL,
@@ -11,14 +11,14 @@ CREATE TABLE IF NOT EXISTS batches (
     remarks TEXT NOT NULL
 );
 CREATE TABLE IF NOT EXISTS lab_sheets (batch INTEGER PRIMARY KEY, sheet TEXT NOT NULL);
--- Spares hashing a file that has not been touched.
+-- A signature spares hashing a file that has not been touched.
 CREATE TABLE IF NOT EXISTS seen_files (
     file TEXT PRIMARY KEY,
     signature TEXT NOT NULL,
     digest TEXT NOT NULL
 );
 CREATE TABLE IF NOT EXISTS cell_notes (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
--- The Parquet file that holds a source's readings of one UTC month.
+-- One Parquet file holds a source's readings of one UTC month.
 CREATE TABLE IF NOT EXISTS reading_months (
     source TEXT NOT NULL,
     month TEXT NOT NULL,
