@@ -13,8 +13,9 @@ from evidently.legacy.core import ColumnType
 from scipy.signal import lfilter
 
 from benchmarks.figures import Figure, show
-from corrocast.monitoring.expectation import SETTLING, YEAR
+from corrocast.monitoring.expected_level import SETTLING
 from corrocast.monitoring.shifts import follow
+from corrocast.physics.wall import YEAR
 
 SENSORS, HISTORY, MONTH, MONTHS, WITHIN = 8, 730, 30, 6, 14
 FIRST_DAY = date(2023, 1, 1)

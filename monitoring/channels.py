@@ -19,12 +19,12 @@ MESSAGE_CHARACTERS = 1500
 _INERT = str.maketrans("<>", "‹›")
 
 
-class Silent(Exception):
+class NoAnswer(Exception):
     """The service did not answer in time, so more messages would only hold up the night."""
 
 
 class Channel:
-    """One URL. It is false if Apprise does not know the URL."""
+    """A channel is one notification URL. It is false if Apprise does not know the URL."""
 
     def __init__(self, url: str) -> None:
         from apprise import Apprise, OverflowMode
@@ -53,7 +53,7 @@ class Channel:
         sender.start()
         sender.join(TIMEOUT_SECONDS * ceil(len(body) / self._longest))
         if sender.is_alive():
-            raise Silent
+            raise NoAnswer
         return any(taken)
 
 

@@ -10,17 +10,18 @@ from corrocast.monitoring.issued import Scored
 from corrocast.records.card import HIDES_LOSS, ModelCard
 
 DECAY, LOST_METAL = "decay", "lost metal"
-WINDOWS = (14, 28)  # scored days
-FEWEST_DAYS = 7
-CHANCE = 0.002  # that a sound model fails one test on one night
-MISSES = 0.1  # of a 90% interval
-# An alert opens past the first figure, if also past chance, and closes under the second.
-ERROR_RATIO, MISSED_SHARE = (1.5, 1.3), (0.4, 0.25)
-LOSS_RATIO = (HIDES_LOSS, 0.85)
+WINDOWS = (14, 28)  # In scored days, the first finds a sharp decay soon and the second a mild one.
+FEWEST_DAYS = 7  # Less than a week of issued answers says little of a model.
+CHANCE = 0.002  # A sound model fails one test on one night with this probability.
+MISSES = 0.1  # A 90% interval is meant to miss this share.
+# An alert opens past the first figure, if also past chance, and closes only under the second, so
+# that a figure which hovers makes one alert.
+ERROR_RATIO, MISSED_SHARE, LOSS_RATIO = (1.5, 1.3), (0.4, 0.25), (HIDES_LOSS, 0.85)
+NEGLIGIBLE_ERROR = 0.01  # A rise of 1% in the error is no decay, however exact the model was.
 
 
 def independent_days(earlier: Floats, count: int, shortest_memory: float) -> float:
-    """What `count` days in a row are worth, going by the autocorrelation of earlier ones."""
+    """Gives what `count` days in a row are worth, going by the autocorrelation of earlier ones."""
     memory = shortest_memory
     if len(earlier) >= WINDOWS[0] and np.ptp(earlier):
         centred = earlier - earlier.mean()
@@ -36,7 +37,7 @@ def _beyond_chance(scores: Scored, start: int, shortest_memory: float) -> bool:
     from scipy.special import betaincinv, gammaincinv
 
     count, earlier = len(scores) - start, scores.error[:start]
-    variation = 0.75  # of absolute normal errors
+    variation = 0.75  # This is the coefficient of variation of absolute normal errors.
     if len(earlier) >= WINDOWS[0] and earlier.any():
         variation = max(variation, earlier.std() / earlier.mean())
     shape = independent_days(earlier, count, shortest_memory) / variation**2
@@ -44,7 +45,7 @@ def _beyond_chance(scores: Scored, start: int, shortest_memory: float) -> bool:
     trials = independent_days(scores.missed[:start], count, shortest_memory)
     share = max(betaincinv(MISSES * trials, (1 - MISSES) * trials, 1 - CHANCE), MISSED_SHARE[0])
     # The window's first champion sets the standard: later ones have the decay on their cards.
-    worse = scores.error[start:].mean() > ratio * scores.expected_error[start] + 0.01
+    worse = scores.error[start:].mean() > ratio * scores.expected_error[start] + NEGLIGIBLE_ERROR
     return bool(worse or scores.missed[start:].mean() > share)
 
 

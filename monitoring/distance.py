@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 from evidently.legacy.calculations.stattests import (
+    StatTest,
     jensenshannon_stat_test,
     wasserstein_stat_test,
 )
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from corrocast.records.drift import ColumnDrift, Stream
 
-Sample = NDArray[Any]  # numbers, or texts as objects
+Sample = NDArray[Any]  # It holds numbers, or texts as objects.
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,11 @@ class Comparison:
     finding: ColumnDrift
     reference: Sample | None = None
     current: Sample | None = None
-    since: date | None = None  # while a shift holds
+    since: date | None = None  # This is set while a shift holds.
 
 
-def method(sample: Sample) -> tuple[Any, Any]:
-    """Evidently's test and column type for such a sample."""
+def method(sample: Sample) -> tuple[StatTest, ColumnType]:
+    """Gives Evidently's test and column type for such a sample."""
     if sample.dtype == object:
         return jensenshannon_stat_test, ColumnType.Categorical
     return wasserstein_stat_test, ColumnType.Numerical

@@ -1,4 +1,4 @@
-"""Estimates and forecasts as they were issued, and how they fared once the probe had spoken."""
+"""Estimates and forecasts as they were issued, and their errors against the probe."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -13,12 +13,12 @@ from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 from corrocast.storage.versions import versions
 
-FORECAST_STANDS_DAYS = 3
-REMEMBERED_DAYS = 365  # of the ledger's predictions, those that a night reads
+FORECAST_STANDS_DAYS = 3  # An older forecast no longer keeps an alert open.
+REMEMBERED_DAYS = 365  # A night scores no older predictions, so its work does not grow.
 
 
 def by_day(estimates: Predictions | None, history: History) -> Floats:
-    """The estimated rate on each day of the history, or NaN."""
+    """Gives the estimated rate on each day of the history, or NaN."""
     rates = np.full(len(history), np.nan)
     if estimates:
         rates[[(day - history.first_day).days for day in estimates.dates]] = estimates.rate
@@ -67,7 +67,7 @@ def last_issued(layout: Layout, card: ModelCard) -> date | None:
 
 
 def highest_forecast(layout: Layout, problem: str, unit: str, today: date) -> float:
-    """Of those issued lately, for any day after today."""
+    """Gives the highest rate that was lately forecast for any day after today."""
     issued_since = today - timedelta(FORECAST_STANDS_DAYS)
     with ledger(layout) as db:
         query = (
@@ -80,21 +80,21 @@ def highest_forecast(layout: Layout, problem: str, unit: str, today: date) -> fl
 
 @dataclass(frozen=True)
 class Scored:
-    """A place per measured day, oldest first. A forecast's horizons are averaged."""
+    """Each array has a place per measured day, oldest first. A forecast's horizons are averaged."""
 
-    days: Ints  # ordinals
+    days: Ints  # These are ordinals.
     backtest: Mask
-    excess: Floats  # ln(measured / predicted)
+    excess: Floats  # This is ln(measured / predicted).
     error: Floats
-    missed: Floats  # share of the intervals that left the measured rate out
-    expected_error: Floats  # on the card of the champion that answered
+    missed: Floats  # This share of the intervals left the measured rate out.
+    expected_error: Floats  # This is from the card of the champion that answered.
 
     def __len__(self) -> int:
         return len(self.days)
 
 
 def scored(layout: Layout, card: ModelCard, history: History) -> Scored:
-    """Against the probe's values as they stand now, so that corrections and exclusions count."""
+    """Scores against the probe's values as they stand, so that corrections and exclusions count."""
     first = max(history.first_day, history.last_day - timedelta(REMEMBERED_DAYS))
     with ledger(layout) as db:
         rows = db.execute(

@@ -13,16 +13,8 @@ from corrocast.domain.errors import InvalidInput
 from corrocast.domain.history import RATE, WINDOW_DAYS, History
 from corrocast.domain.predictions import Predictions
 from corrocast.inference.predictor import Predictor
-from corrocast.monitoring import decay, issued, parting, workspace
-from corrocast.monitoring.assessment import (
-    Assessment,
-    DriftInputs,
-    assessed_at,
-    gather,
-    load_assessment,
-    publish,
-    save_assessment,
-)
+from corrocast.monitoring import decay, divergence, issued, stored_drift, workspace
+from corrocast.monitoring.stored_drift import DriftInputs, StoredDrift
 from corrocast.records.drift import Drift
 from corrocast.records.standing import Outlook
 from corrocast.storage.alert_log import open_alerts
@@ -30,14 +22,14 @@ from corrocast.storage.feature_files import load_history, load_specimens
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import champions as serving
 
-Champions = dict[str, Predictor]  # by problem
+Champions = dict[str, Predictor]  # The keys are the problems' names.
 
 
 @dataclass(frozen=True)
 class Watch:
     drift: Drift
     alerts: list[Alert]
-    search_again: set[str]  # problems whose error has decayed
+    search_again: set[str]  # The error of these problems has decayed.
 
 
 @dataclass(frozen=True)
@@ -47,12 +39,12 @@ class Issue:
 
 
 def raised_here(alert: Alert) -> bool:
-    """Whether `watch` or `issue` raises it, and not validation."""
-    return alert.kind in ("drift", "model") or alert.cause in parting.CAUSES
+    """Says whether `watch` or `issue` raises the alert, and not validation."""
+    return alert.kind in ("drift", "model") or alert.cause in divergence.CAUSES
 
 
 def _history(layout: Layout, circuit: str, as_of: date) -> History | None:
-    """Up to its last day with a value."""
+    """Gives the stored history up to its last day with a value."""
     if not (stored := load_history(layout, circuit)):
         return None
     known = [day for day in stored.days_with_values if day <= as_of]
@@ -60,13 +52,13 @@ def _history(layout: Layout, circuit: str, as_of: date) -> History | None:
 
 
 def _recent_years(history: History, trained_until: date) -> History:
-    """A three-year reference and a year to run in. The start moves only at New Year."""
+    """Keeps a three-year reference and a year to run in. The start moves only at New Year."""
     start = date(min(history.last_day.year - 4, trained_until.year - 3), 1, 1)
     return history.between(max(start, history.first_day), history.last_day)
 
 
 def _reported(layout: Layout, as_of: date) -> dict[tuple[str, str], Alert]:
-    """By subject and cause, as the night found them, so that a rerun decides as the run did."""
+    """Gives the alerts that were open when the night began, so a rerun decides as the run did."""
     before = filter(raised_here, open_alerts(layout, as_of - timedelta(1)))
     return {(alert.subject, alert.cause): alert for alert in before}
 
@@ -74,7 +66,7 @@ def _reported(layout: Layout, as_of: date) -> dict[tuple[str, str], Alert]:
 def _champion(
     champions: Champions, subject: str, kind: ProblemKind, unit: str | None
 ) -> Predictor | None:
-    """Not one that answers in a unit which the site no longer declares."""
+    """A champion that answers in a unit which the site no longer declares does not count."""
     champion = champions.get(f"{subject}/{kind}")
     return champion if champion and champion.card.spec.unit == unit else None
 
@@ -88,7 +80,7 @@ def _estimates(sensor: Predictor | None, history: History, after: date) -> Predi
 
 
 def _forecast(forecaster: Predictor | None, history: History, day: date) -> Predictions | None:
-    with suppress(InvalidInput):  # too few days to forecast from
+    with suppress(InvalidInput):  # There may be too few days to forecast from.
         return forecaster.forecast(history.window(day)) if forecaster else None
     return None
 
@@ -102,7 +94,7 @@ def _trained_until(layout: Layout, champions: Champions) -> date:
 
 
 def _catch_up(layout: Layout, champion: Predictor, history: History) -> None:
-    """What last night's champion says of days that it has not seen, missed nights' included."""
+    """Records what last night's champion says of days that it has not seen, even missed ones."""
     if not (last := issued.last_issued(layout, champion.card)):
         return
     if champion.card.spec.kind == "sensor":
@@ -115,8 +107,8 @@ def _catch_up(layout: Layout, champion: Predictor, history: History) -> None:
 
 def _assess(
     site: Site, layout: Layout, evidence: DriftInputs, as_of: date, champions: Champions
-) -> Assessment:
-    from corrocast.monitoring.drift import assess_drift
+) -> StoredDrift:
+    from corrocast.monitoring.drift_check import assess_drift
 
     reported, decayed, estimates = _reported(layout, as_of), [], {}
     for target in site.targets_of(evidence.subject) if isinstance(evidence.data, History) else ():
@@ -134,7 +126,7 @@ def _assess(
                 decayed.append(alert)
     drift, alerts, snapshot, page = assess_drift(evidence, estimates, reported, as_of)
     workspace.add_snapshot(layout, evidence.subject, as_of, snapshot)
-    return Assessment(
+    return StoredDrift(
         fingerprint=evidence.fingerprint,
         drift=drift,
         alerts=alerts + decayed,
@@ -149,7 +141,7 @@ def _assess(
 
 
 def watch(site: Site, layout: Layout, subject: str, as_of: date, champions: Champions) -> Watch:
-    """Drift and realised error, with last night's champions."""
+    """Checks drift and realised error, with last night's champions."""
     is_circuit = subject in site.circuits
     data = _history(layout, subject, as_of) if is_circuit else load_specimens(layout, subject)
     if not data:
@@ -157,16 +149,16 @@ def watch(site: Site, layout: Layout, subject: str, as_of: date, champions: Cham
     trained_until = _trained_until(layout, champions)
     if isinstance(data, History):
         data = _recent_years(data, trained_until)
-    evidence = gather(site, layout, subject, data, as_of, trained_until)
-    assessment = load_assessment(layout, subject)
-    workspace.discard_damaged(layout, subject, assessed_at(layout, subject))
-    kept = assessment and assessment.night and workspace.holds(layout, subject, assessment.night)
-    if not (assessment and kept) or assessment.fingerprint != evidence.fingerprint:
-        assessment = _assess(site, layout, evidence, as_of, champions)
-        save_assessment(layout, subject, assessment)
+    evidence = stored_drift.gather(site, layout, subject, data, as_of, trained_until)
+    stored = stored_drift.load_drift(layout, subject)
+    workspace.discard_damaged(layout, subject, stored_drift.stored_at(layout, subject))
+    kept = stored and stored.night and workspace.holds(layout, subject, stored.night)
+    if not (stored and kept) or stored.fingerprint != evidence.fingerprint:
+        stored = _assess(site, layout, evidence, as_of, champions)
+        stored_drift.save_drift(layout, subject, stored)
     workspace.prune(layout, subject, as_of, site.policy.keep_report_days)
-    publish(layout, subject, as_of, assessment)
-    return Watch(assessment.drift, assessment.alerts, set(assessment.search_again))
+    stored_drift.publish(layout, subject, as_of, stored)
+    return Watch(stored.drift, stored.alerts, set(stored.search_again))
 
 
 def outlooks(
@@ -182,9 +174,8 @@ def outlooks(
         sensor = _champion(champions, target.name, "sensor", unit)
         forecast = _forecast(_champion(champions, target.name, "forecast", unit), history, today)
         estimates = _estimates(sensor, history, today - timedelta(365))
-        found[target.name] = Outlook(
-            history, estimates, forecast, bool(sensor and sensor.card.skill)
-        )
+        skilled = bool(sensor and sensor.card.skill)
+        found[target.name] = Outlook(history, estimates, forecast, skilled)
     return found
 
 
@@ -207,20 +198,20 @@ def _record_and_compare(
     reported, history = _reported(layout, as_of), tonight.history
     if forecaster := _champion(champions, target, "forecast", history.units[RATE]):
         _record(layout, forecaster, tonight)
-    known = (reported.get((f"{target}/{RATE}", cause)) for cause in parting.CAUSES)
+    known = (reported.get((f"{target}/{RATE}", cause)) for cause in divergence.CAUSES)
     parted = next(filter(None, known), None)
     if not (sensor := _champion(champions, target, "sensor", history.units[RATE])):
         return parted
     _record(layout, sensor, tonight)
-    assessment = load_assessment(layout, sensor.card.spec.subject)
-    columns = assessment.drift.columns if assessment else []
+    stored = stored_drift.load_drift(layout, sensor.card.spec.subject)
+    columns = stored.drift.columns if stored else []
     normal = not any(seen.of == "inputs" and seen.verdict == "drifted" for seen in columns)
     scores = issued.scored(layout, sensor.card, history)
-    return parting.parting_alert(target, scores, history.last_day, normal, parted)
+    return divergence.divergence_alert(target, scores, history.last_day, normal, parted)
 
 
 def issue(site: Site, layout: Layout, subject: str, as_of: date, champions: Champions) -> Issue:
-    """With tonight's champions: records what they say, and raises the alerts that rest on it."""
+    """Records what tonight's champions say, and raises the alerts that rest on it."""
     reported = _reported(layout, as_of)
     alerts = [
         decay.lost_metal_alert(champion.card, as_of, reported.get((name, decay.LOST_METAL)))

@@ -16,14 +16,14 @@ from typing import NamedTuple
 
 from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
-from corrocast.monitoring.channels import MESSAGE_CHARACTERS, Channel, Silent, channels
+from corrocast.monitoring.channels import MESSAGE_CHARACTERS, Channel, NoAnswer, channels
 from corrocast.plurals import count
 from corrocast.storage.alert_log import unqueued_alerts
 from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 
-NOTICES_PER_MESSAGE = 10
+NOTICES_PER_MESSAGE = 10  # A longer message would not be read to its end.
 # A service that refuses this many notices in a row is down, rather than set against their text.
 REFUSALS_IN_A_ROW = 3
 
@@ -99,7 +99,7 @@ def _serve(
 ) -> bool:
     """The notices of a refused message are tried singly, so that none can hold up the others."""
     waiting, refusals, all_taken = list(_batches(owed)), 0, True
-    with suppress(Silent):
+    with suppress(NoAnswer):
         while waiting and refusals < REFUSALS_IN_A_ROW:
             batch = waiting.pop(0)
             if _send(site, channel, batch):

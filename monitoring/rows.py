@@ -1,8 +1,7 @@
 """Drift of rows that have no order in time: new lab results and served requests."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,12 +10,15 @@ from corrocast.domain.arrays import Mask
 from corrocast.domain.history import RATE
 from corrocast.domain.specimens import Factors, Specimens
 from corrocast.monitoring.distance import Comparison, Sample, compared, distance
+from corrocast.monitoring.stored_drift import Requests
 from corrocast.records.drift import ColumnDrift, Stream
 
-FEWEST_KNOWN = 10  # conditions or days
-FEWEST_REQUESTS = 20
-DRAWS = 100
-DISJOINT = float(np.sqrt(np.log(2)))  # Jensen-Shannon distance of samples with nothing in common
+FEWEST_KNOWN = 10  # Fewer earlier conditions or days cannot show what is usual.
+FEWEST_REQUESTS = 20  # Fewer may be one person trying the service out.
+DRAWS = 100  # This many resampled batches show how far new rows can lie by chance.
+# A threshold is this multiple of the furthest distance that the site's own data can give.
+ROW_MARGIN, REQUEST_MARGIN = 1.25, 1.1
+DISJOINT = float(np.sqrt(np.log(2)))  # Samples with nothing in common have this Jensen-Shannon gap.
 
 
 def _present(values: Sample) -> Mask:
@@ -32,8 +34,8 @@ def _unassessed(key: str, of: Stream, known: int, new: int) -> Comparison | None
     return None
 
 
-def _threshold(reference: Sample, batches: Iterator[Sample], margin: float) -> float:
-    """Past the furthest of the batches that the site's own history could have brought."""
+def _threshold(reference: Sample, batches: Iterable[Sample], margin: float) -> float:
+    """It lies past the furthest of the batches that the site's own history could have brought."""
     worst = max(distance(reference, batch) for batch in batches)
     if reference.dtype == object:
         return min(max(margin * worst, DISJOINT / 2), (worst + DISJOINT) / 2)
@@ -41,7 +43,7 @@ def _threshold(reference: Sample, batches: Iterator[Sample], margin: float) -> f
 
 
 def _drawn_in(reference: Sample, current: Sample) -> Sample:
-    """So that one absurd value among many neither decides nor overflows."""
+    """Clips the values, so that one absurd value among many neither decides nor overflows."""
     if reference.dtype == object:
         return current
     reach = 10 * (reference.std() if np.ptp(reference) else abs(reference[0]) or 1)
@@ -68,36 +70,35 @@ def _contrast(what: str, reference: Sample, current: Sample) -> str:
 
 
 def compare_rows(specimens: Specimens, new: Mask, since: date) -> Iterator[Comparison]:
-    """New lab rows against the earlier ones. Replicates count as one condition."""
+    """Compares new lab rows with the earlier ones. Replicates count as one condition."""
     for key, measured in {**specimens.factors, RATE: specimens.rate}.items():
         known, arrived = ~new & _present(measured), new & _present(measured)
-        conditions = list(
-            pd.Series(measured[known]).groupby(specimens.group[known]).indices.values()
-        )
+        by_condition = pd.Series(measured[known]).groupby(specimens.group[known])
+        conditions = list(by_condition.indices.values())
         if unassessed := _unassessed(key, "inputs", len(conditions), arrived.sum()):
             yield unassessed
             continue
         values = measured
-        if key == RATE:  # rates span decades, and may be 0
+        if key == RATE:  # Rates span decades, and may be 0.
             values = np.arcsinh(measured / (np.quantile(measured[known], 0.1) or 1.0))
         values = _magnified(values, values[known])
         reference, size = values[known], (DRAWS, len(set(specimens.group[arrived])))
         draws = np.random.default_rng(0).integers(len(conditions), size=size)
         batches = (reference[np.concatenate([conditions[at] for at in drawn])] for drawn in draws)
-        threshold = _threshold(reference, batches, 1.25)
+        threshold = _threshold(reference, batches, ROW_MARGIN)
         detail = _contrast(f"{arrived.sum()} new rows", measured[known], measured[arrived])
         current = _drawn_in(reference, values[arrived])
         yield compared(key, "inputs", reference, current, threshold, detail, since)
 
 
-def compare_requests(trained: Factors, requests: list[dict[str, Any]]) -> Iterator[Comparison]:
+def compare_requests(trained: Factors, requests: Requests) -> Iterator[Comparison]:
     """Callers may dwell on any one condition that the champion knows, but not beyond them all."""
     if len(requests) < FEWEST_REQUESTS:
         return
-    since = date.fromisoformat(min(request["time"] for request in requests)[:10])
+    since = date.fromisoformat(min(str(request["time"]) for request in requests)[:10])
     for key, values in trained.items():
         reference = values[_present(values)]
-        kind = str if values.dtype == object else int | float  # a factor's kind may have changed
+        kind = str if values.dtype == object else int | float  # A factor's kind may change.
         given = [request[key] for request in requests if isinstance(request.get(key), kind)]
         current = np.array(given, values.dtype)
         if unassessed := _unassessed(key, "requests", len(reference), len(current)):
@@ -110,5 +111,5 @@ def compare_requests(trained: Factors, requests: list[dict[str, Any]]) -> Iterat
             ends = list(pd.Series(reference).value_counts().index[-1:])
         else:
             ends = [reference.max() if current.mean() > reference.mean() else reference.min()]
-        threshold = _threshold(reference, iter([np.array(ends, values.dtype)]), 1.1)
+        threshold = _threshold(reference, [np.array(ends, values.dtype)], REQUEST_MARGIN)
         yield compared(key, "requests", reference, current, threshold, detail, since)

@@ -7,10 +7,11 @@ import numpy as np
 
 from corrocast.domain.arrays import Floats
 from corrocast.monitoring.distance import Comparison, compared, distance
-from corrocast.monitoring.shifts import BACK_TO_NORMAL, VALUES_NEEDED, Course, follow
+from corrocast.monitoring.shifts import BACK_TO_NORMAL, VALUES_NEEDED, ShiftHistory, follow
 from corrocast.records.drift import ColumnDrift, DriftVerdict, Stream
 
-DEAD_AFTER_DAYS = 7
+# A series is silent after a week without a value, or after three of its own intervals if longer.
+SILENT_DAYS, SILENT_INTERVALS = 7, 3
 
 
 @dataclass(frozen=True)
@@ -29,21 +30,21 @@ def _unassessed(
     return Comparison(finding, since=since)
 
 
-def _verdict(series: DailySeries, course: Course) -> Comparison:
-    column, of, unit, night = series.column, series.of, series.unit, course.last
-    if shift := course.shift:
-        since = date.fromordinal(course.days[shift.onset])
+def _verdict(series: DailySeries, shifts: ShiftHistory) -> Comparison:
+    column, of, unit, night = series.column, series.of, series.unit, shifts.last
+    if shift := shifts.shift:
+        since = date.fromordinal(shifts.days[shift.onset])
         detail = (
-            f"it is now about {np.median(course.values[shift.window(night)]):.4g}, where "
+            f"it is now about {np.median(shifts.values[shift.window(night)]):.4g}, where "
             f"{np.median(shift.expected(night)):.4g}{f' {unit}' if unit else ''} is usual"
         )
         shifted = shift.sample(night)
         return compared(column, of, shift.usual.sample, shifted, BACK_TO_NORMAL, detail, since)
 
-    # A view past its threshold, with no shift, saw a jump that did not last.
+    # A window that is past its threshold, with no shift, saw a jump that did not last.
     views = [
         (share, seen, sample)
-        for seen in course.windows
+        for seen in shifts.windows
         if (sample := seen.sample(night)) is not None
         and (share := distance(seen.usual.sample, sample) / seen.threshold) < 1
     ]
@@ -54,7 +55,7 @@ def _verdict(series: DailySeries, course: Course) -> Comparison:
         return _unassessed(series, "not calibrated", detail)
     _, seen, sample = max(views, key=lambda view: view[0])
     against = "the season" if seen.usual.expectation.seasonal else "the days before them"
-    since = date.fromordinal(course.days[night + 1 - len(sample)])
+    since = date.fromordinal(shifts.days[night + 1 - len(sample)])
     detail = f"{len(sample)} days from {since}, against {against}"
     return compared(column, of, seen.usual.sample, sample, seen.threshold, detail, since)
 
@@ -64,8 +65,8 @@ def _silence(series: DailySeries) -> str | None:
     present = np.flatnonzero(np.isfinite(daily))
     if not len(present):
         return "it has never had a value"
-    rhythm = np.median(np.diff(present)) if len(present) > 1 else 1
-    if len(daily) - 1 - present[-1] >= max(DEAD_AFTER_DAYS, 3 * rhythm):
+    interval = np.median(np.diff(present)) if len(present) > 1 else 1
+    if len(daily) - 1 - present[-1] >= max(SILENT_DAYS, SILENT_INTERVALS * interval):
         return f"it has had no value since {first_day + timedelta(int(present[-1]))}"
     return None
 
@@ -76,9 +77,9 @@ def compare_series(
     trained_until: date = date.max,
     open_since: date | None = None,
 ) -> Comparison:
-    """`columns` is how many series the circuit has, and `open_since` that of an open alert."""
-    course = follow(series.first_day, series.daily, columns, trained_until, open_since)
-    comparison = _verdict(series, course)
+    """`columns` counts the circuit's series, and `open_since` is the start of an open alert."""
+    shifts = follow(series.first_day, series.daily, columns, trained_until, open_since)
+    comparison = _verdict(series, shifts)
     if silence := _silence(series):
         # Silence opens no drift alert, and closes none.
         return _unassessed(series, "no data", silence, open_since and comparison.since)

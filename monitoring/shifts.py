@@ -11,24 +11,24 @@ import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.monitoring.distance import distance
-from corrocast.monitoring.expectation import SETTLING, YEAR, settled
-from corrocast.monitoring.windows import SEASONAL_VIEWS, SHORT_VIEWS, Usual, Windows, step_weights
+from corrocast.monitoring.expected_level import SETTLING, settled
+from corrocast.monitoring.windows import ALL_KINDS, SHORT_KINDS, Reference, Rolling, step_weights
+from corrocast.physics.wall import YEAR
 
-FEWEST_VALUES = 56  # in a reference
-MOST_VALUES = 1100
-HELD_WINDOW = SHORT_VIEWS[-1].length
+FEWEST_VALUES, MOST_VALUES = 56, 1100  # A reference holds eight weeks to three years of values.
+HELD_WINDOW = SHORT_KINDS[-1].length
 VALUES_NEEDED = FEWEST_VALUES + HELD_WINDOW + SETTLING + 1
-FEWEST_SHIFTED = 6
-LEAST_UNSEASONED = 2.0  # standard deviations, on half of its days; less may be the season's doing
-BACK_TO_NORMAL = 1.0  # the distance under which a shift has ended
-ACCEPTED_AFTER_DAYS = 60
+FEWEST_SHIFTED = 6  # Fewer values than this are an upset.
+LEAST_UNSEASONED = 2.0  # A shift of fewer standard deviations may be an unlearned season's doing.
+BACK_TO_NORMAL = 1.0  # A shift has ended once its distance is within one standard deviation.
+ACCEPTED_AFTER_DAYS = 60  # A shift that has held this long is the new normal.
 
 
 @dataclass(frozen=True)
 class Shift:
-    found: int  # the night, as a place among the values
+    found: int  # This is the night, as a place among the values.
     onset: int
-    usual: Usual  # stays as it was while the shift holds
+    usual: Reference  # This stays as it was while the shift holds.
 
     def window(self, night: int) -> slice:
         return slice(max(self.onset, night + 1 - HELD_WINDOW), night + 1)
@@ -41,7 +41,7 @@ class Shift:
 
     @property
     def lasting(self) -> bool:
-        """Whether it had gone on for some days when it was found, and was not already fading."""
+        """A lasting shift had gone on for some days when it was found, and was not fading."""
         sample = self.sample(self.found)
         level, newest = sample.mean(), np.median(sample[-3:])
         stays = len(sample) >= FEWEST_SHIFTED and newest * level > level**2 / 4
@@ -58,24 +58,24 @@ class Shift:
         return bool(known.min() <= now <= known.max() and edge < 0.7 * abs(level))
 
     def expected(self, night: int) -> Floats:
-        """What the window should have read, in the series' own unit."""
+        """Gives what the window should have read, in the series' own unit."""
         expectation = self.usual.expectation
         level = self.usual.baseline(self.onset) * self.usual.spread
         return expectation.scale.undo(expectation.expected[self.window(night)] + level)
 
 
 @dataclass
-class Course:
+class ShiftHistory:
     """A series, and the shifts that it has been through."""
 
-    days: Ints  # ordinals
+    days: Ints  # These are ordinals.
     values: Floats
-    columns: int  # how many series share the circuit's false alarms
+    columns: int  # This many series share the circuit's false alarms.
     trained_until: int
-    ended: list[tuple[Shift, int]] = field(default_factory=list)  # and where it was over
-    accepted: list[Shift] = field(default_factory=list)  # as the new normal
-    shift: Shift | None = None  # the one that holds on the last night
-    windows: list[Windows] = field(default_factory=list)  # the last night's, if none does
+    ended: list[tuple[Shift, int]] = field(default_factory=list)  # Each has the place of its end.
+    accepted: list[Shift] = field(default_factory=list)  # These became the new normal.
+    shift: Shift | None = None  # This one holds on the last night.
+    windows: list[Rolling] = field(default_factory=list)  # These are the last night's.
 
     @property
     def last(self) -> int:
@@ -87,26 +87,26 @@ class Course:
             ordinary[shift.onset : end] = False
         return ordinary
 
-    def _calibrate(self, night: int) -> list[Windows]:
-        """On days that the champion trained on, up to the start of the night's longest window."""
+    def _calibrate(self, night: int) -> list[Rolling]:
+        """Fits on days that the champion trained on, up to the night's longest window."""
         ordinary, places = self._ordinary(), np.arange(len(self.values))
         a_year_old = self.days[night] - self.days[0] >= YEAR
-        longest = (SEASONAL_VIEWS if a_year_old else SHORT_VIEWS)[-1].length
+        longest = (ALL_KINDS if a_year_old else SHORT_KINDS)[-1].length
         reference = ordinary & (places < night - longest) & (self.days <= self.trained_until)
         reference[np.flatnonzero(reference)[:-MOST_VALUES]] = False
         if reference.sum() < FEWEST_VALUES:
             return []
         steps = [shift.onset for shift in self.accepted]
-        if not (usual := Usual.fit(self.days, self.values, reference, steps)):
+        if not (usual := Reference.fit(self.days, self.values, reference, steps)):
             return []
         every = (
-            Windows(usual, view, self.days, ordinary, reference, self.columns)
-            for view in usual.views
+            Rolling(usual, kind, self.days, ordinary, reference, self.columns)
+            for kind in usual.kinds
         )
         return [windows for windows in every if windows.calibrated]
 
-    def _onset(self, usual: Usual, night: int) -> int:
-        """Where one step best explains the days up to the night."""
+    def _onset(self, usual: Reference, night: int) -> int:
+        """Gives the place where one step best explains the days up to the night."""
         reach = 60 if usual.expectation.seasonal else HELD_WINDOW
         settled_by = [end for _, end in self.ended] + [shift.found for shift in self.accepted]
         earliest = max([night - reach, *settled_by]) + 1
@@ -135,8 +135,8 @@ class Course:
         return None
 
     def _outlast(self, shift: Shift) -> int | None:
-        """The night on which the shift ends or becomes the new normal; None if it still holds."""
-        learned = shift.onset + 2 * SEASONAL_VIEWS[-1].length  # by then a reference has the level
+        """Gives the night on which the shift ends or becomes normal, or None while it holds."""
+        learned = shift.onset + 2 * ALL_KINDS[-1].length  # A reference then has the level.
         for night in range(shift.found + 1, self.last + 1):
             if not shift.holds(night):
                 self.ended.append((shift, shift.window(night).start))
@@ -151,7 +151,8 @@ class Course:
         """`reported` is the onset of an open alert, which a change of model must not close."""
         night = FEWEST_VALUES + HELD_WINDOW
         while night <= self.last:
-            stop = min(night + (14 if night < 180 else 28), self.last + 1)  # one reference's nights
+            # A young reference changes quickly, so it serves fewer nights before it is refitted.
+            stop = min(night + (14 if night < 180 else 28), self.last + 1)
             self.windows = self._calibrate(night)
             if not (shift := self._find(night, stop, reported)):
                 night = stop
@@ -169,11 +170,11 @@ def follow(
     columns: int,
     trained_until: date = date.max,
     open_since: date | None = None,
-) -> Course:
+) -> ShiftHistory:
     present = np.flatnonzero(np.isfinite(daily))
     values = settled(daily[present])
     days = first_day.toordinal() + present[: len(values)]
-    course = Course(days, values, columns, trained_until.toordinal())
+    shifts = ShiftHistory(days, values, columns, trained_until.toordinal())
     reported = int(np.searchsorted(days, open_since.toordinal())) if open_since else 0
-    course.replay(reported if 0 < reported < len(days) else None)
-    return course
+    shifts.replay(reported if 0 < reported < len(days) else None)
+    return shifts

@@ -29,7 +29,7 @@ def _dataset(samples: dict[str, Sample]) -> Dataset:
     texts = [label for label, sample in samples.items() if sample.dtype == object]
     frame = pd.DataFrame({label: pd.Series(sample) for label, sample in samples.items()})
     for label in texts:
-        frame[label] = frame[label].map(escape, na_action="ignore")  # Plotly reads tags too
+        frame[label] = frame[label].map(escape, na_action="ignore")  # Plotly reads tags too.
     numbers = [label for label in samples if label not in texts]
     # Values that differ only by rounding are too close together for Evidently's histograms.
     frame[numbers] = frame[numbers].map(lambda value: float(f"{value:.10g}"))

@@ -54,7 +54,7 @@ def add_snapshot(layout: Layout, subject: str, night: date, snapshot: "Snapshot"
 
 
 def holds(layout: Layout, subject: str, night: date) -> bool:
-    """Whether the project is whole, with that night's snapshot."""
+    """Says whether the project is whole, with that night's snapshot."""
     files = ("metadata.json", "dashboard.json", f"snapshots/{_snapshot_id(subject, night)}.json")
     return all((_folder(layout, subject) / file).exists() for file in files)
 

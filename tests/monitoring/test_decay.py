@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from corrocast.monitoring.decay import decay_alert, lost_metal_alert
+from corrocast.monitoring.divergence import divergence_alert
 from corrocast.monitoring.issued import Scored
-from corrocast.monitoring.parting import parting_alert
 from tests.support.training import LAST_DAY, SENSOR, make_history, quick_train, wander
 
 DAYS = LAST_DAY.toordinal() + np.arange(-199, 1)
@@ -35,7 +35,7 @@ def test_autocorrelated_errors_of_a_sound_model_seldom_alarm(card):
             (scores(excess[: end + 1]), date.fromordinal(DAYS[end])) for end in range(170, 200)
         ]
         return any(
-            decay_alert(card, *night, None) or parting_alert("loop", *night, True, None)
+            decay_alert(card, *night, None) or divergence_alert("loop", *night, True, None)
             for night in nights
         )
 
@@ -59,12 +59,12 @@ def test_intervals_that_stop_covering_open_an_alert(card):
 
 def test_a_probe_parts_only_while_the_inputs_are_normal():
     fouled = scores(errors(bias=-0.9))
-    assert parting_alert("loop", fouled, LAST_DAY, False, None) is None
-    opened = parting_alert("loop", fouled, LAST_DAY, True, None)
+    assert divergence_alert("loop", fouled, LAST_DAY, False, None) is None
+    opened = divergence_alert("loop", fouled, LAST_DAY, True, None)
     assert (opened.kind, opened.subject) == ("data", "loop/rate")
     assert opened.since.toordinal() == DAYS[185]
-    assert parting_alert("loop", fouled, LAST_DAY, False, opened)
-    assert parting_alert("loop", scores(errors()), LAST_DAY, True, opened) is None
+    assert divergence_alert("loop", fouled, LAST_DAY, False, opened)
+    assert divergence_alert("loop", scores(errors()), LAST_DAY, True, opened) is None
 
 
 def test_a_champion_that_hides_lost_metal_is_reported(card):

@@ -3,12 +3,16 @@ from datetime import date
 import numpy as np
 
 from corrocast.domain.specimens import Specimens
-from corrocast.monitoring.assessment import SCRIPT
-from corrocast.monitoring.page import render
 from corrocast.monitoring.rows import compare_requests, compare_rows
+from corrocast.monitoring.snapshot import render, take_snapshot
+from corrocast.monitoring.stored_drift import SCRIPT
 from tests.support.training import make_specimens
 
 NIGHT = date(2025, 3, 1)
+
+
+def page_of(comparisons):
+    return render("coupons", comparisons, take_snapshot(comparisons, NIGHT, False), SCRIPT)
 
 
 def verdicts(comparisons):
@@ -38,7 +42,7 @@ def test_one_new_row_with_fixed_and_empty_factors_has_verdicts_and_a_page():
     }
     found = list(compare_rows(Specimens(factors, rows.rate, rows.group), np.arange(15) > 13, NIGHT))
     assert [*verdicts(found).values()][:4] == ["drifted", "steady", "steady", "no data"]
-    assert render("coupons", found, SCRIPT, False).count("Data drift detected") == 1
+    assert page_of(found).count("Data drift detected") == 1
 
 
 def test_a_factor_in_small_numbers_can_drift():
@@ -55,4 +59,4 @@ def test_one_absurd_request_is_no_drift():
     requests = [{"time": str(NIGHT), "pco2": value} for value in [*trained["pco2"], 1e308]]
     found = list(compare_requests(trained, requests))
     assert verdicts(found) == {"pco2": "steady"}
-    assert "Data drift not detected" in render("coupons", found, SCRIPT, False)
+    assert "Data drift not detected" in page_of(found)

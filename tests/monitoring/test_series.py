@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corrocast.monitoring.expectation import settled
+from corrocast.monitoring.expected_level import settled
 from corrocast.monitoring.series import DailySeries, compare_series
 from corrocast.monitoring.shifts import follow
 from corrocast.monitoring.windows import step_weights

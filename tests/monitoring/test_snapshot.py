@@ -2,9 +2,9 @@ from datetime import date
 
 import numpy as np
 
-from corrocast.monitoring.assessment import SCRIPT, Assessment, publish
 from corrocast.monitoring.distance import Comparison, compared
 from corrocast.monitoring.snapshot import render, take_snapshot
+from corrocast.monitoring.stored_drift import SCRIPT, StoredDrift, publish
 from corrocast.records.drift import ColumnDrift, Drift
 from corrocast.storage.layout import Layout
 from tests.support.browser import chromium, opened
@@ -24,7 +24,7 @@ def test_evidently_shows_the_same_verdicts_offline_and_names_stay_text(tmp_path)
     ]
     page = render(MARKUP, comparisons, take_snapshot(comparisons, NIGHT, True), SCRIPT)
     drift = Drift(subject="loop", columns=[])
-    stored = Assessment(fingerprint="", drift=drift, alerts=[], search_again=[], page=page)
+    stored = StoredDrift(fingerprint="", drift=drift, alerts=[], search_again=[], page=page)
     publish(Layout(tmp_path), "loop", NIGHT, stored)
     path = tmp_path / "reports/2025-03-01/evidently-loop.html"
     assert path.stat().st_size < 200_000

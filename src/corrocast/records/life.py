@@ -17,9 +17,9 @@ class LifeQuestion(WellKeys):
 
 
 class Units(Record):
-    """Those that the well was described in."""
+    """These are the units in which the well was described."""
 
-    wall: str  # and loss
+    wall: str  # Losses have this unit too.
     depth: str
     pressure: str
     rate: str
@@ -34,7 +34,7 @@ class Span(Record):
 
 
 class Remaining(Record):
-    """When the required wall is reached. Dates lie in the past for a life of 0.
+    """It says when the required wall is reached. Dates lie in the past for a life of 0.
 
     Years are None when the life is unknown: no loss is predicted or measured, or the conditions
     are too far from those tested. A date is None then too, and past the year 9999.
@@ -56,26 +56,26 @@ class Surveyed(Record):
     date: date
     depth: float | None
     method: Literal["wall", "bore"]
-    wall: float  # from a bore: the nominal wall less mill tolerance and half the change in bore
-    loss: float  # negative for a gain
+    wall: float  # A bore gives the nominal wall less mill tolerance and half the change in bore.
+    loss: float  # A gain is negative.
     predicted_loss: Span | None
 
 
 class DepthLife(Remaining):
-    depth: float | None  # None for a pipe without depths
+    depth: float | None  # A pipe without depths has None.
     basis: (
         Literal["predicted", "probe", "given", "long-term", "short-term", "earlier surveys"] | None
     )
-    rate: Span | None  # that governs today; `basis` says which it is
-    predicted_rate: Span | None  # today's, whatever the surveys say
+    rate: Span | None  # This rate governs today, and `basis` says which it is.
+    predicted_rate: Span | None  # This is today's, whatever the surveys say.
     long_term_rate: float | None
     short_term_rate: float | None
-    loss: Span | None  # until today; None, like the wall, where no life is predicted
-    wall: Span | None  # today; `low` is the conservative one
+    loss: Span | None  # This is until today. It is None, like the wall, if no life is predicted.
+    wall: Span | None  # This is today's, and `low` is the conservative one.
     burst_pressure: Span | None
-    burst_margin: Span | None  # burst over design pressure, to stay above the design factor
+    burst_margin: Span | None  # Burst over design pressure must stay above the design factor.
     surveys: list[Surveyed]
-    curve: list[WallPoint]  # by date, past and future; it steps onto the last survey
+    curve: list[WallPoint]  # It runs by date, past and future, and steps onto the last survey.
 
 
 class Candidate(Remaining):
@@ -102,28 +102,28 @@ class Life(Remaining):
 
     well: str | None
     as_of: date
-    warnings: list[str]  # why to doubt the figures; show these first
+    warnings: list[str]  # These say why to doubt the figures, and are shown first.
     assumptions: list[str]
-    findings: list[str]  # what needs an engineer's attention
+    findings: list[str]  # These need an engineer's attention.
     doubts: list[Doubt]  # Their reasons are among the warnings too.
     simulated: bool
-    source: str  # of the rate, in words
-    problem: str | None  # with the champion that predicted it
+    source: str  # This says in words where the rate comes from.
+    problem: str | None  # This and the next two name the champion that predicted the rate.
     model: str | None
     version: str | None
     units: Units
     material: str | None
     installed: date | None
     nominal_wall: float
-    initial_wall: float  # less mill tolerance
+    initial_wall: float  # This is the nominal wall less mill tolerance.
     required_wall: float
-    design_factor: float | None  # burst over design pressure, however it was written
-    governing_depth: float | None  # the first that is expected to reach the required wall
-    conservative_depth: float | None  # the first to reach it conservatively
-    next_inspection: date  # today, if overdue
+    design_factor: float | None  # This is burst over design pressure, however it was written.
+    governing_depth: float | None  # This depth is expected to reach the required wall first.
+    conservative_depth: float | None  # This depth reaches it first by the conservative rate.
+    next_inspection: date  # An overdue inspection is due today.
     overdue_since: date | None
-    depths: list[DepthLife]  # from the top down
-    candidates: list[Candidate]  # longest conservative life first, and untested ones last
+    depths: list[DepthLife]  # They run from the top down.
+    candidates: list[Candidate]  # The longest conservative life is first, and untested ones last.
 
     @property
     def governing(self) -> DepthLife:

@@ -11,16 +11,15 @@ from corrocast.monitoring.issued import Scored
 # A probe that reads low is in doubt. One that reads high errs on the safe side, and still counts.
 PARTED = "parted"
 CAUSES = (FOULED, PARTED)
-WINDOW = 10  # measured days
-FEWEST_APART = 8
-FEWEST_EARLIER = 20
-SMALLEST_FACTOR = 1.5
+WINDOW, FEWEST_APART = 10, 8  # Most of the last measured days must be apart, or it is an upset.
+FEWEST_EARLIER = 20  # It takes this many days to know how well the two usually agree.
+SMALLEST_FACTOR = 1.5  # A nearer estimate is merely less exact than the probe.
 
 
-def parting_alert(
+def divergence_alert(
     circuit: str, scores: Scored, today: date, inputs_normal: bool, reported: Alert | None
 ) -> Alert | None:
-    """Goes by estimates from champions that had not seen the probe's value for the day."""
+    """Only estimates from champions that had not seen the probe's value for the day count."""
     since = reported.since if reported else None
     if len(scores) < WINDOW + FEWEST_EARLIER:
         return reported if reported and reported.cause == FOULED else None
@@ -33,7 +32,7 @@ def parting_alert(
     if onset < FEWEST_EARLIER and not since:
         return None
     before = slice(max(onset, FEWEST_EARLIER))
-    # Two readings of the spread: days at a probe's floor make the median's too small.
+    # Two quantiles of normal errors each give the spread, as days at a probe's floor shrink one.
     spread = max(np.quantile(scores.error[before], [0.5, 0.85]) / [0.674, 1.44])
     bound = max(3 * spread, np.log(SMALLEST_FACTOR))
 

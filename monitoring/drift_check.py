@@ -12,19 +12,19 @@ from corrocast.domain.arrays import Floats
 from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.specimens import Specimens
-from corrocast.monitoring.assessment import SCRIPT, DriftInputs
 from corrocast.monitoring.distance import Comparison
 from corrocast.monitoring.issued import by_day
 from corrocast.monitoring.rows import compare_requests, compare_rows
 from corrocast.monitoring.series import DailySeries, compare_series
 from corrocast.monitoring.snapshot import render, take_snapshot
+from corrocast.monitoring.stored_drift import SCRIPT, DriftInputs
 from corrocast.records.drift import Drift, Stream
 
-Reported = dict[tuple[str, str], Alert]  # open alerts, by subject and cause
+Reported = dict[tuple[str, str], Alert]  # These are the open alerts, by subject and cause.
 
 
 def _identity(subject: str, column: str, of: Stream) -> tuple[str, str]:
-    """An alert's subject and cause. The virtual sensor's estimates go by their problem's name."""
+    """Gives an alert's subject and cause. Estimates go by the name of their problem."""
     if of == "predictions":
         return f"{target_name(subject, column)}/sensor", of
     return f"{subject}/{column}", of
@@ -59,7 +59,7 @@ def _study(evidence: DriftInputs, specimens: Specimens) -> list[Comparison]:
 
 
 def _alerts(subject: str, comparisons: list[Comparison], reported: Reported) -> list[Alert]:
-    """One cause, one alert: none opens for estimates or requests that follow a shifted input."""
+    """No alert opens for estimates or requests that follow a shifted input, as the cause is one."""
     holding = [(found.finding, found.since) for found in comparisons if found.since]
     shifted = {finding.column for finding, _ in holding if finding.of == "inputs"}
     alerts = []

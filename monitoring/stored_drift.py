@@ -1,13 +1,14 @@
-"""What an assessment rests on, and its stored result: a night with nothing new reuses it."""
+"""What a drift check rests on, and its stored result, which a night with nothing new reuses."""
 
 import json
 import shutil
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 from importlib.metadata import distribution
-from typing import Any
+from pathlib import Path
 
 from corrocast import __version__
 from corrocast.config.circuit import Circuit
@@ -22,9 +23,10 @@ from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout, replacing, slug, write_file
 from corrocast.storage.served import served_requests
 
-RECENT_DAYS = 28  # for this long a lab row or a request counts as new
-_EVIDENTLY = distribution("evidently")  # finds its files without the seconds that importing costs
+RECENT_DAYS = 28  # A lab row or a request counts as new for this long.
+_EVIDENTLY = distribution("evidently")  # This finds its files without the cost of importing it.
 SCRIPT = f"../assets/evidently-{_EVIDENTLY.version}.js"
+Requests = Sequence[Mapping[str, object]]
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,8 @@ class DriftInputs:
     declared: Circuit | Study
     simulated: bool
     data: History | Specimens
-    arrived: list[date | None]  # by lab row: its night, while it counts as new
-    requests: list[dict[str, Any]]
+    arrived: list[date | None]  # Each lab row has its night here while it counts as new.
+    requests: Requests
     trained_until: date
 
     @cached_property
@@ -48,7 +50,7 @@ class DriftInputs:
         return digest(__version__, SCRIPT, self.declared, self.simulated, content, self.requests)
 
 
-class Assessment(Record):
+class StoredDrift(Record):
     fingerprint: str
     drift: Drift
     alerts: list[Alert]
@@ -57,24 +59,27 @@ class Assessment(Record):
     night: date | None = None  # The workspace holds its snapshot under this night.
 
 
-def assessed_at(layout: Layout, subject: str) -> float:
-    """Gives the time at which the stored assessment was written, or 0 if there is none."""
-    path = layout.monitoring(subject) / "assessment.json"
-    return path.stat().st_mtime if path.exists() else 0
+def _path(layout: Layout, subject: str) -> Path:
+    return layout.monitoring(subject) / "assessment.json"
 
 
-def load_assessment(layout: Layout, subject: str) -> Assessment | None:
-    path = layout.monitoring(subject) / "assessment.json"
-    return Assessment.model_validate_json(path.read_bytes()) if path.exists() else None
+def stored_at(layout: Layout, subject: str) -> float:
+    """Gives the time at which the result was written, or 0 if there is none."""
+    return path.stat().st_mtime if (path := _path(layout, subject)).exists() else 0
 
 
-def save_assessment(layout: Layout, subject: str, assessment: Assessment) -> None:
-    write_file(layout.monitoring(subject) / "assessment.json", assessment.model_dump_json())
+def load_drift(layout: Layout, subject: str) -> StoredDrift | None:
+    path = _path(layout, subject)
+    return StoredDrift.model_validate_json(path.read_bytes()) if path.exists() else None
 
 
-def publish(layout: Layout, subject: str, as_of: date, assessment: Assessment) -> None:
+def save_drift(layout: Layout, subject: str, stored: StoredDrift) -> None:
+    write_file(_path(layout, subject), stored.model_dump_json())
+
+
+def publish(layout: Layout, subject: str, as_of: date, stored: StoredDrift) -> None:
     """Evidently's page goes into the night's report. All nights share one copy of its script."""
-    write_file(layout.report(as_of) / f"evidently-{slug(subject)}.html", assessment.page)
+    write_file(layout.report(as_of) / f"evidently-{slug(subject)}.html", stored.page)
     if not (script := (layout.report(as_of) / SCRIPT).resolve()).exists():
         with replacing(script) as scratch:
             installed = _EVIDENTLY.locate_file("evidently/nbextension/static/index.js")
@@ -82,7 +87,7 @@ def publish(layout: Layout, subject: str, as_of: date, assessment: Assessment) -
 
 
 def _row_keys(specimens: Specimens) -> list[str]:
-    """By factors and the count of replicates, so that a corrected rate makes no new row."""
+    """A row is known by its factors and replicate number, so a corrected rate is no new row."""
     columns = [specimens.factors[key].tolist() for key in sorted(specimens.factors)]
     replicates: Counter[str] = Counter()
     keys = []
@@ -93,7 +98,7 @@ def _row_keys(specimens: Specimens) -> list[str]:
 
 
 def _arrivals(layout: Layout, study: str, specimens: Specimens, as_of: date) -> list[date]:
-    """The night on which each row was first seen; the earliest date for a study's first rows."""
+    """Gives the night on which each row was first seen. A study's first rows get `date.min`."""
     path = layout.monitoring(study) / "arrivals.json"
     seen: dict[str, str] = json.loads(path.read_bytes()) if path.exists() else {}
     keys = _row_keys(specimens)
@@ -117,8 +122,7 @@ def gather(
     old = as_of - timedelta(RECENT_DAYS)
     nights = _arrivals(layout, subject, data, as_of) if isinstance(data, Specimens) else []
     arrived = [night if night > min(old, trained_until) else None for night in nights]
-    requests = []
-    for spec in specs:
-        requests += served_requests(layout, spec.name, old + timedelta(1))
+    since = old + timedelta(1)
+    requests = [each for spec in specs for each in served_requests(layout, spec.name, since)]
     declared, simulated = specs[0].declared, specs[0].simulated
     return DriftInputs(subject, declared, simulated, data, arrived, requests, trained_until)

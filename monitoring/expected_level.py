@@ -6,17 +6,18 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.physics.wall import YEAR
 
-YEAR = 365.25
-AHEAD = np.arange(42, 49)  # days after a reference's end: a week of those that it judges
-SETTLING = 2  # later values that it takes to tell a spike from a step
-SKEWED = 0.8
-RESTING = 0.1  # share of days at one end of the range
-UPSET = 2  # times the deviation that one day in twenty passes
+AHEAD = np.arange(42, 49)  # These days after a reference's end are typical of those that it judges.
+SETTLING = 2  # It takes this many later values to tell a spike from a step.
+SPIKE_MOVES = 4  # A spike stands this many usual daily moves from the median of its neighbours.
+SKEWED = 0.8  # With more skew than this, a long tail would pass for drift and is drawn in.
+RESTING = 0.1  # A series rests at an end of its range if it spends this share of its days there.
+UPSET = 2  # An upset is this many times the deviation that one day in twenty passes.
 
 
 def settled(values: Floats) -> Floats:
-    """Without excursions of a day or two, and so without the newest values.
+    """Removes excursions of a day or two, and so leaves out the newest values.
 
     Steps keep their edge. No value changes once it is given, so neither does a night's verdict.
     """
@@ -25,7 +26,7 @@ def settled(values: Floats) -> Floats:
     moves = np.abs(np.diff(values, prepend=values[0]))
     usual_move = np.cumsum(moves) / np.arange(1, len(values) + 1)
     middle = median_filter(values, 2 * SETTLING + 1, mode="mirror")
-    return np.where(np.abs(values - middle) > 4 * usual_move, middle, values)[:-SETTLING]
+    return np.where(np.abs(values - middle) > SPIKE_MOVES * usual_move, middle, values)[:-SETTLING]
 
 
 def _rests(values: Floats) -> bool:
@@ -44,7 +45,7 @@ class Scale:
     """Draws in a long tail as a logarithm does, but takes any value."""
 
     edge: float = 0
-    width: float = 0  # 0 leaves values as they are
+    width: float = 0  # A width of 0 leaves values as they are.
 
     @classmethod
     def fit(cls, values: Floats) -> "Scale":
@@ -65,21 +66,22 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Expectation:
-    """Fitted on a reference, and given for every day of the series."""
+class ExpectedLevel:
+    """It is fitted on a reference, and given for every day of the series."""
 
     scale: Scale
     seasonal: bool
-    rests: bool  # at a floor, a ceiling or a state
+    rests: bool  # The series often stays at a floor, a ceiling or a state.
     expected: Floats
     deviations: Floats
-    known_deviations: Floats  # the reference's, with upsets drawn in
-    leverage: float  # of the coming weeks: the fit's own variance there, per unit of noise
+    known_deviations: Floats  # These are the reference's, with upsets drawn in.
+    leverage: float  # This is the fit's own variance in the coming weeks, per unit of noise.
 
     @classmethod
-    def fit(cls, days: Ints, values: Floats, reference: Mask, steps: list[int]) -> "Expectation":
+    def fit(cls, days: Ints, values: Floats, reference: Mask, steps: list[int]) -> "ExpectedLevel":
         """`steps` are the places from which a new level was accepted as normal."""
         known = days[reference]
+        # A season is fitted only if each sixth of the year has a quarter of its share of days.
         sixths = np.bincount((known % YEAR * 6 / YEAR).astype(int), minlength=6)
         seasonal = bool(known[-1] - known[0] >= YEAR and sixths.min() >= len(known) / 24)
 
@@ -98,7 +100,7 @@ class Expectation:
         scaled = scale.apply(values)
         solution = inverse @ fitted.T
         target, first = scaled[reference], fitted @ (solution @ scaled[reference])
-        if not (rests := _rests(values[reference])):  # or an upset would bend the fit
+        if not (rests := _rests(values[reference])):  # Unclipped, an upset would bend the fit.
             furthest = UPSET * np.quantile(np.abs(target - first), 0.95)
             target = np.clip(target, first - furthest, first + furthest)
         expected = design @ (solution @ target)
