@@ -73,10 +73,8 @@ class _Judge:
         if not (later <= limit).any():
             then = self._since_then(place)
             if over[place]:
-                beside = self._beside(place)
-                return Verdict(
-                    "over", self.words.measured(place) + beside + then, reasons.TREAT, since
-                )
+                reason = self.words.measured(place) + self._beside(place) + then
+                return Verdict("over", reason, reasons.TREAT, since)
             if probe.pegged[place]:
                 reason = self.words.pegged(place)
             else:
@@ -134,9 +132,8 @@ class _Judge:
         else:
             return None
         action = "Check the dosing, pH and blowdown before the rate gets there."
-        return Verdict(
-            "suspect", self.words.against_limit(reason), action, self.probe.day(self.today)
-        )
+        today = self.probe.day(self.today)
+        return Verdict("suspect", self.words.against_limit(reason), action, today)
 
     def all_clear(self) -> str | None:
         """Gives the fresh evidence that the rate is within the limit, if there is any."""
@@ -168,7 +165,7 @@ class _Judge:
 
 
 def has_come_down(evidence: CircuitEvidence) -> bool:
-    """Whether a reliable estimate is under the limit, even if its interval is too wide for `ok`."""
+    """A fresh, reliable estimate can close an alert, even if its interval is too wide for `ok`."""
     place, made = _last(np.isfinite(evidence.estimates.rate)), evidence.estimates
     return place is not None and evidence.is_fresh(place) and bool(made.reliable[place])
 
@@ -178,24 +175,14 @@ def judge_circuit(evidence: CircuitEvidence, alerted: bool = False) -> Verdict:
     limit = evidence.circuit.alarm_limit
     judge = _Judge(evidence, limit or np.inf)
     if limit:
-        alarms = [
-            judge.by_probe(),
-            judge.by_upset(),
-            judge.by_estimate(),
-            judge.by_forecast(alerted),
-        ]
-        if raised := [verdict for verdict in alarms if verdict]:
-            worst = min(raised, key=lambda verdict: verdict.rank)
-            upset = alarms[1]
-            return (
-                replace(worst, reason=f"{worst.reason} {upset.reason}")
-                if upset and upset is not worst
-                else worst
-            )
-    if reason := judge.all_clear():
-        return (
-            Verdict("ok", reason)
-            if limit
-            else Verdict("no_limit", reason, "Set limit in site.toml.")
-        )
-    return judge.unknown()
+        upset = judge.by_upset()
+        alarms = [judge.by_probe(), upset, judge.by_estimate(), judge.by_forecast(alerted)]
+        if worst := min(filter(None, alarms), key=lambda verdict: verdict.rank, default=None):
+            if upset and upset is not worst:
+                return replace(worst, reason=f"{worst.reason} {upset.reason}")
+            return worst
+    if not (reason := judge.all_clear()):
+        return judge.unknown()
+    if not limit:
+        return Verdict("no_limit", reason, "Set limit in site.toml.")
+    return Verdict("ok", reason)

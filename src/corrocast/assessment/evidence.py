@@ -67,7 +67,7 @@ class CircuitEvidence:
     estimated: Predictions | None = None
     skilled: bool = False
     forecast: Predictions | None = None
-    lately_forecast: float = 0  # The highest rate that recent nights forecast for a day to come.
+    lately_forecast: float = 0  # Recent nights forecast up to this rate for a day to come.
     fouled: list[Days] = field(default_factory=list)  # The probe read far under its estimate.
 
     @property
@@ -99,7 +99,7 @@ class CircuitEvidence:
 
     @cached_property
     def disbelieved(self) -> Mask:
-        """The days on which a probe that screening found sound is frozen or contradicted."""
+        """Marks the days on which a probe that screening passed is frozen or contradicted."""
         doubted = self._failed
         if self.circuit.alarm_limit:
             unanswered = self.upsets.unanswered
@@ -108,7 +108,7 @@ class CircuitEvidence:
 
     @cached_property
     def believed(self) -> Floats:
-        """The probe's daily rates that nothing puts in doubt."""
+        """Gives the probe's daily rates that nothing puts in doubt."""
         return np.where(self.disbelieved, np.nan, self.probe.trusted)
 
     def is_fresh(self, place: int) -> bool:

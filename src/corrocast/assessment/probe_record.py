@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from corrocast.assessment.explanations import by_cleaning, by_unproven_stop, flow_states
+from corrocast.assessment.stops_and_cleanings import by_cleaning, by_unproven_stop, flow_states
 from corrocast.config.circuit import ProbedCircuit
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.history import RATE, History, flag_key
@@ -22,7 +22,7 @@ _PEGGED_RISE, _PEGGED_SHARE = 1.4, 0.75  # These are of the usual rate, and of t
 # the quietest tenth of its last live days.
 _FROZEN_SHARE, _FROZEN_FALL, _LIVE_DAYS, _FEWEST_LIVE_DAYS = 0.005, 5, 60, 7
 _USUAL_SHARE = 0.4  # Without a limit, a reading is high if the usual rate is this share of it.
-_GAP_HOURS = 24
+_GAP_HOURS = 24  # A bad status that lasts longer is a fault, and no mere gap.
 _FAULTS = (
     Flag.NEGATIVE,
     Flag.IMPOSSIBLE,
@@ -66,7 +66,7 @@ class ProbeRecord:
 
     @cached_property
     def measured(self) -> Floats:
-        """The daily means of the readings that screening kept."""
+        """Gives the daily means of the readings that screening kept."""
         return self.screened.column(RATE)
 
     @cached_property
@@ -101,17 +101,17 @@ class ProbeRecord:
 
     @cached_property
     def halted(self) -> Mask:
-        """The hours in which a tag said that the circuit was stopped, and no meter denies it."""
+        """Marks the hours in which a tag says that the circuit stood, and no meter denies it."""
         return self._tagged_off & ~self._flow_states[1]
 
     @cached_property
     def standing(self) -> Mask:
-        """The hours in which the meters bear such a tag out."""
+        """Marks the hours in which the meters bear such a tag out."""
         return self._tagged_off & self._flow_states[0]
 
     @cached_property
     def recovering(self) -> Mask:
-        """The hours in which a high probe was coming down from a cleaning."""
+        """Marks the hours in which a high probe was coming down from a cleaning."""
         return by_cleaning(self._rate, self.flags == Flag.CLEANING.value, self._limit)
 
     @cached_property
@@ -122,20 +122,20 @@ class ProbeRecord:
 
     @cached_property
     def unexplained(self) -> Floats:
-        """Each hour's rate, whatever its flag, unless the evidence explains it."""
+        """Gives each hour's rate, whatever its flag, unless the evidence explains it."""
         stopped = (self.flags == Flag.STOPPED.value) & self._flow_states[0]
         return np.where(stopped | self._unproven | self.recovering, np.nan, self._rate)
 
     @cached_property
     def read(self) -> Floats:
-        """The daily means of the unexplained hours. A probe's death does not dilute them."""
+        """Gives the daily means of the unexplained hours. A probe's death does not dilute them."""
         alive = ~np.isin(self.flags, (Flag.DEAD, Flag.STUCK))
         hours = self.unexplained, np.where(alive, self.unexplained, np.nan)
         return np.asarray(np.fmax(*(_daily_mean(some, _FEWEST_HOURS) for some in hours)))
 
     @cached_property
     def closing(self) -> Floats:
-        """The lowest of each day's last hours, which shows a rise that its mean does not yet."""
+        """Gives the lowest of each day's last hours, which shows a rise before the mean does."""
         return np.asarray(self.unexplained.reshape(-1, 24)[:, -LAST_HOURS:].min(axis=1))
 
     def _at_close(self, hours: Mask) -> Mask:
@@ -143,9 +143,8 @@ class ProbeRecord:
         running = (self.flags != Flag.STOPPED.value) | self._flow_states[1] | self._unproven
         so_far = np.append(0, np.cumsum(hours[running]))
         ends = np.cumsum(running)[23::24]
-        return np.asarray(
-            2 * (so_far[ends] - so_far[np.maximum(ends - LAST_HOURS, 0)]) > LAST_HOURS
-        )
+        count = so_far[ends] - so_far[np.maximum(ends - LAST_HOURS, 0)]
+        return np.asarray(2 * count > LAST_HOURS)
 
     @cached_property
     def _usually_moves(self) -> bool:
@@ -156,7 +155,7 @@ class ProbeRecord:
 
     @cached_property
     def frozen(self) -> Mask:
-        """The days on which only the last digits moved, in a probe that used to move far more."""
+        """Marks the days on which only the last digits moved, in a probe that used to move more."""
         if self.circuit.probe.cumulative:  # Its slope is smooth by nature, so its loss is judged.
             return self._at_close(self.flags == Flag.DEAD.value) & np.isfinite(self.measured)
         hours = self.hourly(RATE).reshape(-1, 24)
@@ -174,12 +173,12 @@ class ProbeRecord:
 
     @cached_property
     def lifeless(self) -> Mask:
-        """The days of a probe that has never read anything but zero, as an unwired one does."""
+        """Marks the days of a probe that has only ever read zero, as an unwired one does."""
         return np.asarray((self.measured == 0) & (np.nancumsum(self.measured) == 0))
 
     @cached_property
     def pegged(self) -> Mask:
-        """The days that end with the probe at the top of its scale, declared or not."""
+        """Marks the days that end with the probe at the top of its scale, declared or not."""
         rate = self.unexplained
         heard = np.flatnonzero(np.isfinite(rate))
         read, at_top = rate[heard], np.zeros(len(rate), bool)
@@ -204,22 +203,22 @@ class ProbeRecord:
 
     @cached_property
     def _serviced(self) -> Floats:
-        spells = [self.tag_hours(key) for key in self._of_kind("maintenance")]
-        return np.asarray(np.max([np.zeros(len(self.flags)), *spells], axis=0))
+        hours = [self.tag_hours(key) for key in self._of_kind("maintenance")]
+        return np.asarray(np.max([np.zeros(len(self.flags)), *hours], axis=0))
 
     @cached_property
     def in_doubt(self) -> Mask:
-        """The days that end with a probe whose low reading would prove nothing."""
+        """Marks the days that end with a probe whose low reading would prove nothing."""
         denied = (self.flags == Flag.STOPPED.value) & self._flow_states[1]
         left_on = self._serviced > 24
-        # A short spell of bad status is a gap in the readings, and says nothing against the rest.
+        # A few hours of bad status are a gap in the readings, and say nothing against the rest.
         unheard = self.flags == Flag.STATUS.value
         faulty = np.isin(self.flags, _FAULTS) | (_run_lengths(unheard) > _GAP_HOURS)
         return self._at_close(faulty | denied | left_on | self._unproven) | self.pegged
 
     @cached_property
     def trusted(self) -> Floats:
-        """The daily rates that count as evidence of a low rate.
+        """Gives the daily rates that count as evidence of a low rate.
 
         A probe that recovers from a cleaning reads high, so its reading is an upper bound.
         """

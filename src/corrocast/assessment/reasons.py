@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corrocast.assessment.evidence import CircuitEvidence
+from corrocast.assessment.evidence import CircuitEvidence, Estimates
 from corrocast.assessment.probe_record import LAST_HOURS
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.readings import Flag
@@ -53,9 +53,8 @@ class Wording:
         return f"{figure(value)} {self.unit}"
 
     def against_limit(self, text: str) -> str:
-        return (
-            f"{text}; the limit is {self.limit:g}." if self.limit else f"{text}; no limit is set."
-        )
+        limit = f"the limit is {self.limit:g}" if self.limit else "no limit is set"
+        return f"{text}; {limit}."
 
     def measured(self, place: int) -> str:
         day, measured = self.probe.day(place), self.probe.measured[place]
@@ -64,20 +63,17 @@ class Wording:
         bound = self.rate(self.probe.trusted[place])
         return self.against_limit(f"The probe read {bound} on {day}, after a cleaning")
 
-    def estimated(self, place: int) -> str:
-        made = self.evidence.estimates
+    def _at(self, made: Estimates | Predictions, place: int, when: str) -> str:
         interval = f"90% interval {figure(made.low[place])} to {figure(made.high[place])}"
-        day = self.probe.day(place)
-        return (
-            f"The sensors give an estimate of {self.rate(made.rate[place])} for {day} ({interval})"
-        )
+        return f"{self.rate(made.rate[place])} {when} ({interval})"
+
+    def estimated(self, place: int) -> str:
+        estimate = self._at(self.evidence.estimates, place, f"for {self.probe.day(place)}")
+        return f"The sensors give an estimate of {estimate}"
 
     def forecast(self, made: Predictions) -> str:
         peak = int(made.rate.argmax())
-        interval = f"90% interval {figure(made.low[peak])} to {figure(made.high[peak])}"
-        return (
-            f"The forecast reaches {self.rate(made.rate[peak])} on {made.dates[peak]} ({interval})"
-        )
+        return f"The forecast reaches {self._at(made, peak, f'on {made.dates[peak]}')}"
 
     def tags(self, place: int) -> list[str]:
         """Names the state tags that had been setting the probe aside for over a day."""
@@ -111,10 +107,8 @@ class Wording:
 
     def read(self, first: int, place: int) -> str:
         """Quotes readings over the limit that screening set aside, or that cover part of a day."""
-        day = self.probe.day(place)
-        when = f"on {day}" + (
-            f", and has been high since {self.probe.day(first)}" * (first < place)
-        )
+        since = f", and has been high since {self.probe.day(first)}" if first < place else ""
+        when = f"on {self.probe.day(place)}{since}"
         text = self.against_limit(f"The probe read {self.rate(self.probe.read[place])} {when}")
         doubt = self.doubt(place)
         return f"{text} Those readings train no model, as {doubt}." if doubt else text
@@ -135,18 +129,15 @@ class Wording:
 
     def upset(self, place: int) -> str:
         upsets = self.evidence.upsets
-        key = upsets.keys[upsets.sensor[place]]
+        key = upsets.keys[sensor := upsets.sensor[place]]
         unit = f" {unit}" if (unit := self.evidence.circuit.sensors[key].unit) else ""
-        sensor = upsets.sensor[place]
         value, usual = figure(upsets.values[sensor, place]), figure(upsets.usual[sensor])
-        read = self.probe.read[place]
-        probe = (
-            f"The probe read {self.rate(read)}, but" if np.isfinite(read) else "The probe cannot"
-        )
+        probe = "The probe cannot rule that out:"
+        if np.isfinite(read := self.probe.read[place]):
+            probe = f"The probe read {self.rate(read)}, but"
         doubt = self.doubt(place) or "it has no reading for that day"
         return (
-            f"The sensor {key!r} read {value}{unit} on "
-            f"{self.probe.day(place)}, against a usual {usual}, which may well corrode faster than "
-            f"the limit of {self.rate(self.limit or 0)}. {probe}"
-            + (f" {doubt}." if np.isfinite(read) else f" rule that out: {doubt}.")
+            f"The sensor {key!r} read {value}{unit} on {self.probe.day(place)}, against a usual "
+            f"{usual}, which may well corrode faster than the limit of "
+            f"{self.rate(self.limit or 0)}. {probe} {doubt}."
         )

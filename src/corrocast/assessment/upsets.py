@@ -21,18 +21,19 @@ _DOUBLING_RATIO = {"inhibitor": 0.6, "conductivity": 2.5, "chloride": 2.5, "chlo
 _UNMISTAKABLE = ("ph", "temperature", "inhibitor")
 
 _FAR_FACTOR = 4  # This is an upset even where the usual rate is far under the limit.
-_UNANSWERED_FACTOR = 2.5
+_UNANSWERED_FACTOR = 2.5  # A live probe cannot miss water that is this much more corrosive.
 _LEAST_ANSWER = 1 / 3  # A live probe shows at least this power of the factor.
 _GROSS_DOUBLINGS, _FORTNIGHT = 3.0, 14  # No season moves the water so far in that time.
 _PLAIN_ANSWER = 1.5  # A failed probe does not rise to this multiple of its usual rate.
-_USUAL_SPREADS = 3
+_USUAL_SPREADS = 3  # A value within this many standard deviations is ordinary scatter.
 _STEADY = 1.6  # A positive sensor that stays within this ratio may be a dose, which acts by ratios.
-_FEWEST_DAYS, _REFERENCE_DAYS = 5, 365
+_FEWEST_DAYS, _REFERENCE_DAYS = 5, 365  # A few days show a level, and a year shows every season.
+_MAD_TO_SIGMA = 1.48  # This turns a median absolute deviation into a standard deviation.
 
 
 @dataclass(frozen=True)
 class Upsets:
-    """For each day, the sensor that is furthest out, and what that implies."""
+    """Holds, for each day, the sensor that is furthest out and what that implies."""
 
     keys: list[str]
     sensor: Ints  # This indexes `keys`.
@@ -51,7 +52,7 @@ def _daily_median(hourly: Floats) -> Floats:
 
 def _doublings_by_kind(sensor: Variable, values: Floats, reference: Floats) -> Floats:
     usual = np.median(reference)
-    spread = 1.48 * np.median(np.abs(reference - usual))
+    spread = _MAD_TO_SIGMA * np.median(np.abs(reference - usual))
     if sensor.kind in _DOUBLING_RATIO:
         if usual <= 0:
             return np.zeros(len(values))
@@ -128,14 +129,7 @@ def find_upsets(probe: ProbeRecord, limit: float, failed: Mask, vouched_for: Mas
     kept = [np.isfinite(probe.screened.column(key)) for key in sensors]
     open_wire = [(values[p] == 0) & (s.kind == "ph") for p, s in enumerate(sensors.values())]
     heard = np.any([kept[p] & ~open_wire[p] & (factors[p] == sure) for p in plain], axis=0)
-    mute = (
-        far & heard & (sure >= _UNANSWERED_FACTOR) & (probe.trusted < level * sure**_LEAST_ANSWER)
-    )
-    return Upsets(
-        list(sensors),
-        factors.argmax(axis=0),
-        values,
-        usual,
-        far,
-        mute & np.append(False, far[:-1]),
-    )
+    hardly_moved = probe.trusted < level * sure**_LEAST_ANSWER
+    mute = far & heard & (sure >= _UNANSWERED_FACTOR) & hardly_moved
+    unanswered = mute & np.append(False, far[:-1])
+    return Upsets(list(sensors), factors.argmax(axis=0), values, usual, far, unanswered)

@@ -12,7 +12,7 @@ from corrocast.domain.history import RATE
 from corrocast.domain.verdict import Level, Verdict
 from corrocast.records.life import Life
 
-# Kind and cause. `over` and `suspect` share one alert, which stays open as one becomes the other.
+# Each has a kind and a cause. `over` and `suspect` share one alert, which outlasts a change.
 _ALERTS: dict[Level, tuple[AlertKind, str]] = {
     "over": ("corrosion", "limit"),
     "suspect": ("corrosion", "limit"),
@@ -25,7 +25,7 @@ _RULING_REACH = timedelta(28)  # An exclusion may begin this long before the ale
 
 
 def _ruled_out(evidence: CircuitEvidence, alert: Alert) -> bool:
-    """Whether a person has answered the alert by excluding the probe's readings."""
+    """Says whether a person has answered the alert by excluding the probe's readings."""
     excluded = ruled_days(evidence.circuit.exclude, evidence.zone)
     return any(
         first >= alert.since - _RULING_REACH and last >= alert.since for first, last in excluded

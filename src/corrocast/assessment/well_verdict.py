@@ -37,7 +37,7 @@ def _at(life: Life, row: DepthLife) -> str:
 
 
 def _figures(life: Life) -> str:
-    """A sentence on the depth with the shortest conservative life, if any has one."""
+    """Gives a sentence on the depth with the shortest conservative life, if any has one."""
     row, units = life.worst, life.units
     if row.conservative_years is None or not row.wall:
         return ""

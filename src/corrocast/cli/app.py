@@ -45,27 +45,16 @@ def _commands(
 ) -> None: ...
 
 
-app.command()(demo)
-app.command()(init)
-app.command()(check)
-app.command()(run)
-app.command()(status)
-app.command()(explain)
-app.command()(life)
-app.command()(predict)
-app.command()(rollback)
-app.command()(pin)
-app.command()(unpin)
-app.command()(withdraw)
-app.command()(repair)
-app.command()(serve)
-app.command()(up)
-app.command()(bundle)
+for command in (
+    *(demo, init, check, run, status, explain, life, predict),
+    *(rollback, pin, unpin, withdraw, repair, serve, up, bundle),
+):
+    app.command()(command)
 app.add_typer(export, name="export")
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a scheduler's locale may be ASCII
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A scheduler's locale may be ASCII.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()

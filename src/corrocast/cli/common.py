@@ -36,11 +36,11 @@ def require_files(paths: Iterable[Path]) -> None:
 
 
 def console() -> "Console":
-    """Without markup, so that users' names print as they are."""
+    """Markup is off, so that users' names print as they are."""
     from rich.console import Console
 
     out = Console(markup=False, highlight=False, emoji=False)
-    if not out.is_terminal:  # in a pipe, a sentence or a row stays on one line, where grep finds it
+    if not out.is_terminal:  # In a pipe, a sentence or a row stays on one line for grep.
         out.width = 1200
     return out
 
@@ -50,7 +50,7 @@ def print_json(answer: object) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], as_json: bool) -> None:
-    """CSV, or `{"rows": [...]}`."""
+    """Prints CSV, or a JSON object with the key `rows`."""
     from corrocast.reports.csv_cells import csv_cell
 
     if as_json:

@@ -1,4 +1,4 @@
-"""`corrocast explain`."""
+"""`corrocast explain`: why a problem's champion won, and what drives the rate."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -62,12 +62,9 @@ def _page(
             ["Model", *METRICS, "Rows"],
             [[e.model, *_metrics(e.by[part]), e.by[part].rows] for e in scored if part in e.by],
         )
+    drivers = "The champion's drivers (association, not cause)"
     for title, column, values in (
-        (
-            "The champion's drivers (association, not cause)",
-            "Rise in error, shuffled",
-            card.drivers,
-        ),
+        (drivers, "Rise in error, shuffled", card.drivers),
         ("XGBoost's importances", "Share of gain", card.importances),
     ):
         ranked = sorted(values.items(), key=lambda row: -row[1])

@@ -1,4 +1,4 @@
-"""`corrocast init`."""
+"""`corrocast init`: a new site, drafted from the user's own files."""
 
 from pathlib import Path
 from typing import Annotated
@@ -39,22 +39,12 @@ def init(
     require_files(files)
     drafted = draft_site(folder, list(dict.fromkeys(files)), timezone, encoding)
     path, where = folder / "site.toml", shlex.quote(str(folder))
+    problems = list(drafted.site.problems)
     if as_json:
-        print_json(
-            {
-                "site": path,
-                "files": drafted.files,
-                "problems": list(drafted.site.problems),
-                "guesses": drafted.guesses,
-            }
-        )
+        found = {"files": drafted.files, "problems": problems, "guesses": drafted.guesses}
+        print_json({"site": path, **found})
         return
-    print(f"Wrote {path}, for {', '.join(drafted.site.problems)}.")
-    steps = [f"corrocast check --site {where}", f"corrocast run --site {where}"]
-    show(
-        [
-            *notes("In the inbox", drafted.files),
-            *notes("Guesses to check, marked in the file", drafted.guesses),
-            *notes("Next", steps),
-        ]
-    )
+    print(f"Wrote {path}, for {', '.join(problems)}.")
+    show(notes("In the inbox", drafted.files))
+    show(notes("Guesses to check, marked in the file", drafted.guesses))
+    show(notes("Next", [f"corrocast check --site {where}", f"corrocast run --site {where}"]))

@@ -1,4 +1,4 @@
-"""`corrocast life`."""
+"""`corrocast life`: the wall loss and remaining life of a well or pipe."""
 
 from collections.abc import Iterator
 from datetime import date, datetime

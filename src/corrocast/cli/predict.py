@@ -1,4 +1,4 @@
-"""`corrocast predict`."""
+"""`corrocast predict`: the champion's answers for the rows of files."""
 
 from pathlib import Path
 from typing import Annotated

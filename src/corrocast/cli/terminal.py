@@ -20,7 +20,7 @@ def show(parts: Iterable[RenderableType]) -> None:
 def table(
     title: str, header: Sequence[str], rows: Sequence[Sequence[Cell]]
 ) -> Iterator[RenderableType]:
-    """Without its empty columns, and nothing at all without rows."""
+    """Draws a table without its empty columns, and nothing at all if it has no rows."""
     if not rows:
         return
     used = [p for p in range(len(header)) if any(row[p] not in (None, "") for row in rows)]

@@ -15,7 +15,7 @@ from corrocast.records.life import Doubt, Span
 
 @dataclass(frozen=True)
 class Exposure:
-    """In wall units a year.
+    """The rates are in wall units a year.
 
     A model's error persists from year to year, so each bound is summed on its own and the interval
     of a loss never narrows by averaging.
@@ -69,7 +69,7 @@ class Rates:
     """A well's exposure by depth, with what is to be said of it."""
 
     source: str
-    basis: Literal["predicted", "probe", "given"] | None  # None when there are only surveys
+    basis: Literal["predicted", "probe", "given"] | None  # A well that has only surveys has None.
     unit: str
     by_depth: dict[float | None, Exposure] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -86,5 +86,5 @@ def span(expected: float, low: float, high: float) -> Span:
 
 
 def yearly(rate_unit: str, wall_unit: str) -> float:
-    """What turns a rate into wall units a year."""
+    """Gives the factor that turns a rate into wall units a year."""
     return convert(1.0, rate_unit, "mm/y") * convert(1.0, "mm", wall_unit)

@@ -12,12 +12,13 @@ from corrocast.domain.history import RATE, History
 from corrocast.integrity.exposure import Exposure, Rates, yearly
 from corrocast.records.life import Doubt
 
-RECENT_DAYS, SPELL_DAYS, YEAR_DAYS = 90, 30, 365
+# The rate ahead follows the last season, and a run of bad water is averaged over up to a month.
+RECENT_DAYS, MONTH_DAYS, YEAR_DAYS = 90, 30, 365
 EXCURSION_RATIO = 2  # A probe's ordinary days stay within this multiple of its median.
 
 
 def _values(history: History | None, unit: str, today: date) -> tuple[Floats, Ints]:
-    """The daily rates before today, and their days."""
+    """Gives the daily rates before today, and their days."""
     if history is None:
         return np.empty(0), np.empty(0, np.int64)
     daily = history.select({RATE: unit}).column(RATE)
@@ -27,8 +28,8 @@ def _values(history: History | None, unit: str, today: date) -> tuple[Floats, In
 
 
 def _current(values: Floats) -> tuple[float, int]:
-    """The highest average of the last 2 to 30 values, and the most values that come near it."""
-    newest = values[::-1][:SPELL_DAYS]
+    """Gives the highest mean of the last 2 to 30 values, and the most values that come near it."""
+    newest = values[::-1][:MONTH_DAYS]
     means = np.cumsum(newest) / np.arange(1, len(newest) + 1)
     rate = float(means[min(1, len(means) - 1) :].max())
     return rate, int(np.flatnonzero(means >= 0.95 * rate).max(initial=0)) + 1
@@ -53,8 +54,8 @@ def probe_rates(
             f"{well.circuit} has no probe values in {unit} yet; `corrocast run` stores them"
         )
 
-    # Unmeasured time may have been as good or as bad as the spells on record, all of it at once.
-    width = max(min(SPELL_DAYS, len(measured) // 4), 1)
+    # Unmeasured time may have been as good or as bad as the months on record, all of it at once.
+    width = max(min(MONTH_DAYS, len(measured) // 4), 1)
     low, high = np.quantile(np.convolve(measured, np.ones(width) / width, "valid"), [0.05, 0.95])
     overall, recent = float(measured.mean()), float(measured[-RECENT_DAYS:].mean())
     seen = np.union1d(days, read_days)
@@ -68,7 +69,6 @@ def probe_rates(
     rates[2, -1] = max(rates[2, -1], ahead)
     exposure = Exposure.of(starts, rates[0], rates[1], rates[2], yearly(unit, well.wall_unit))
 
-    simulated = site.problem(f"{well.circuit}/sensor").simulated
     warnings = []
     served = (today - well.installed).days
     if (unmeasured := served - int((days >= well.installed.toordinal()).sum())) > 0:
@@ -106,16 +106,14 @@ def probe_rates(
         f"The interval of unmeasured time is that of the probe's {width}-day averages.",
         f"The conservative rate ahead is at least the current one, {ahead:.3g} {unit}.",
     ]
-    by_depth = dict.fromkeys(well.depths, exposure)
-    source = f"the probe of {well.circuit}"
     return Rates(
-        source,
-        "probe",
-        unit,
-        by_depth,
-        warnings,
-        assumptions,
-        simulated,
+        source=f"the probe of {well.circuit}",
+        basis="probe",
+        unit=unit,
+        by_depth=dict.fromkeys(well.depths, exposure),
+        warnings=warnings,
+        assumptions=assumptions,
+        simulated=site.problem(f"{well.circuit}/sensor").simulated,
         findings=findings,
         doubts=doubts,
     )

@@ -18,22 +18,21 @@ from corrocast.physics.burst import burst_pressure, required_wall
 from corrocast.physics.wall import YEAR, inspection_interval
 from corrocast.records.life import DepthLife, Span, WallPoint
 
-CURVE_POINTS = 40
+CURVE_POINTS = 40  # This many make a smooth line and a small answer.
 
 
 def least_wall(well: Well) -> float:
-    """The greater of what the pressure needs and what the well declares."""
+    """Gives the greater of what the pressure needs and what the well declares."""
     least = well.length(well.required_wall) if well.required_wall else 0
     if well.pressure and well.strength and well.od:
         strength, pressure = (quantity(text, "MPa") for text in (well.strength, well.pressure))
-        least = max(
-            least, required_wall(strength, pressure, well.length(well.od), well.burst_factor)
-        )
+        bursting = required_wall(strength, pressure, well.length(well.od), well.burst_factor)
+        least = max(least, bursting)
     return least
 
 
 def remaining(expected: float, conservative: float, since: date) -> dict[str, Any]:
-    """The fields of `Remaining`, from the days on which the required wall is reached."""
+    """Gives the fields of `Remaining`, from the days on which the required wall is reached."""
 
     def years(day: float) -> float | None:
         return max(day - since.toordinal(), 0) / YEAR if isfinite(day) else None
@@ -67,7 +66,7 @@ class Projection:
 
     @cached_property
     def unsurveyed(self) -> list[Guess]:
-        """The guesses that still bear on the wall, and that no survey has had time to test."""
+        """Gives the guesses that still bear on the wall and that no survey has yet tested."""
         day = self.baseline.day
         return [
             guess
@@ -90,22 +89,18 @@ class Projection:
 
     @cached_property
     def ends(self) -> tuple[float, float]:
-        """The expected and the conservative day of reaching the required wall."""
+        """Gives the expected and the conservative day of reaching the required wall."""
         if self.void:
             return inf, inf
         base, required = self.baseline, least_wall(self.well)
-        expected, conservative = (
-            wear.reaches(base.day.toordinal(), round(state.wall - required, 12))
-            for wear, state in (
-                (self.exposure.expected, base.expected),
-                (self.exposure.high, base.worst),
-            )
-        )
+        since, exposure = base.day.toordinal(), self.exposure
+        expected = exposure.expected.reaches(since, round(base.expected.wall - required, 12))
+        conservative = exposure.high.reaches(since, round(base.worst.wall - required, 12))
         return expected, min(expected, conservative)
 
     @property
     def inspection_due(self) -> date:
-        """Counted from the last survey: counted from today it would slip a day every day."""
+        """It counts from the last survey, since from today it would slip a day every day."""
         last = self.baseline.surveys[-1].date if self.baseline.surveys else self.baseline.day
         life = max(self.ends[1] - last.toordinal(), 0) / YEAR
         wait = inspection_interval(life, quantity(self.well.inspection_cap, "y"))
@@ -128,7 +123,7 @@ class Projection:
             unknown = dict.fromkeys(DepthLife.model_fields)
             return DepthLife.model_validate(unknown | measured | {"curve": []})
         predicted = self.predicted.rate(today, scale) if self.predicted else None
-        basis: Any = rates.basis or (base.basis if base.worst.rate else None)
+        basis = rates.basis or (base.basis if base.worst.rate else None)
         if base.expected.rate / scale > (predicted.expected if predicted else 0):
             basis = base.basis
         (now,) = _points(base, self.exposure, [today.toordinal()])
@@ -169,7 +164,7 @@ class Projection:
 
 
 def horizon(projections: list[Projection], today: date) -> float:
-    """The last day of every curve: just past the first expected end, 5 to 50 years from now."""
+    """Every curve stops just past the first expected end, and 5 to 50 years from now."""
     now = max(today, *(projection.baseline.day for projection in projections)).toordinal()
     first_end = min(projection.ends[0] for projection in projections)
     return now + min(max((first_end - now) * 1.1, 5 * YEAR), 50 * YEAR)

@@ -13,15 +13,16 @@ from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.specimens import Specimens
 from corrocast.records.card import Record
 
-MOST_SETTINGS, MOST_NAMES = 6, 30  # more values than these are pooled
-FASTEST_NAMES = 10
-ASSOCIATED = 0.2  # Cramér's V from which two factors count as confounded
+MOST_SETTINGS, MOST_NAMES = 6, 30  # More values are pooled, or a level would have too few rows.
+FASTEST_NAMES = 10  # This many of the fastest levels are never pooled.
+ASSOCIATED = 0.2  # From this Cramér's V, a moderate association, two factors count as confounded.
+GROUPS_PER_TERM = 3  # A fit to fewer groups of rows for each term is rough.
 
 
 class Level(Record):
     label: str
     rows: int
-    mean: float  # K
+    mean: float  # Range analysis calls this K.
 
 
 class FactorEffect(Record):
@@ -30,25 +31,25 @@ class FactorEffect(Record):
     factor: str
     unit: str | None
     levels: list[Level]
-    range: float  # R: the largest K less the smallest
+    range: float  # This is R, the largest K less the smallest.
     confounded_with: list[str]
-    spread_within_material: float | None  # each material's mean log rate removed
-    spread_held_fixed: float | None  # None when the rows cannot tell it from the other factors
+    spread_within_material: float | None  # Each material's mean log rate is removed first.
+    spread_held_fixed: float | None  # It is None if the rows cannot tell it from other factors.
 
 
 class RangeAnalysis(Record):
     unit: str
     rows: int
     confounded: bool
-    factors: list[FactorEffect]  # by falling range
+    factors: list[FactorEffect]  # The largest range is first.
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class _Levels:
     labels: list[str]
-    codes: Ints  # a row without a value has the code after the last label
-    trend: Floats | None = None  # of a pooled number: what its thirds leave out
+    codes: Ints  # A row without a value has the code after the last label.
+    trend: Floats | None = None  # For a pooled number, this holds what its thirds leave out.
 
     def means(self, values: Floats) -> Floats:
         count = len(self.labels)
@@ -56,7 +57,7 @@ class _Levels:
 
     @property
     def indicators(self) -> Floats:
-        """For each level but the first, and then for no value."""
+        """Gives a column for each level but the first, and then one for no value."""
         return np.asarray(self.codes[:, None] == np.arange(1, len(self.labels) + 1), float)
 
 
@@ -68,7 +69,7 @@ def range_analysis(study: Study, specimens: Specimens) -> RangeAnalysis:
     log_rate = np.log(np.maximum(specimens.rate, positive.min() if len(positive) else 1))
     material = next((key for key in levels if study.factors[key].kind == "material"), None)
     within = _within(levels[material], log_rate) if material else None
-    with threadpool_limits(1):  # on matrices this small, more threads only wait for each other
+    with threadpool_limits(1):  # On matrices this small, more threads only wait for each other.
         held, terms = _held_fixed(levels, log_rate)
     pairs = [(a, b) for a, b in combinations(levels, 2) if _associated(levels[a], levels[b])]
 
@@ -97,7 +98,7 @@ def range_analysis(study: Study, specimens: Specimens) -> RangeAnalysis:
             "The design is confounded: the levels of some factors go together, so a range holds "
             "part of other factors' effects. Prefer the spreads with the others held fixed."
         )
-    if (conditions := len(set(specimens.group))) < 3 * terms:
+    if (conditions := len(set(specimens.group))) < GROUPS_PER_TERM * terms:
         notes.append(
             f"Holding the others fixed fits {terms} terms to {conditions} groups of rows, so "
             "those spreads are rough."
@@ -159,7 +160,7 @@ def _associated(one: _Levels, other: _Levels) -> bool:
 def _held_fixed(
     levels: dict[str, _Levels], log_rate: Floats
 ) -> tuple[dict[str, float | None], int]:
-    """Each factor's spread in an additive model of the log rate, and that model's terms."""
+    """Gives each factor's spread in an additive model of the log rate, and the model's terms."""
     blocks, owners = [np.ones((len(log_rate), 1))], [-1]
     for place, found in enumerate(levels.values()):
         trend = [] if found.trend is None else [found.trend[:, None]]
@@ -173,7 +174,7 @@ def _held_fixed(
     spreads: dict[str, float | None] = {}
     for place, (key, found) in enumerate(levels.items()):
         own, rest, compared = owner == place, owner != place, slice(len(found.labels) - 1)
-        # Frisch-Waugh: the factor's columns, less all that the others explain of them.
+        # After Frisch and Waugh, a factor's columns lose all that the others explain of them.
         fit = gram[own][:, rest] @ np.linalg.pinv(gram[rest][:, rest], 1e-10, hermitian=True)
         net, gain = gram[own][:, own] - fit @ gram[rest][:, own], moment[own] - fit @ moment[rest]
         spreads[key] = None

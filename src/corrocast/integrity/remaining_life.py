@@ -12,7 +12,7 @@ from corrocast.domain.errors import InvalidInput, UnknownProblem
 from corrocast.domain.history import History
 from corrocast.domain.units import quantity
 from corrocast.integrity.exposure import Exposure, Rates, yearly
-from corrocast.integrity.predicted import WellModel
+from corrocast.integrity.predicted_rates import WellModel
 from corrocast.integrity.probe_rates import probe_rates
 from corrocast.integrity.projection import Projection, horizon, least_wall, remaining
 from corrocast.integrity.surveys import Baseline, initial_wall

@@ -19,7 +19,7 @@ WEIGHT_PER_METRE, NEIGHBOUR_METRES = 0.85, 30
 
 
 @dataclass(frozen=True)
-class State:
+class WallState:
     """A wall on a known day, with the rate that surveys give it in wall units a year."""
 
     wall: float
@@ -32,8 +32,8 @@ class Baseline:
     """The last state of the wall that is known, from which loss is projected."""
 
     day: date
-    expected: State
-    worst: State  # The conservative life starts from this one.
+    expected: WallState
+    worst: WallState  # The conservative life starts from this one.
     basis: SurveyBasis | None = None
     long_term_rate: float | None = None
     short_term_rate: float | None = None
@@ -43,7 +43,7 @@ class Baseline:
 
     @classmethod
     def new(cls, well: Well, installed: date) -> "Baseline":
-        return cls(installed, State(initial_wall(well)), State(initial_wall(well)))
+        return cls(installed, WallState(initial_wall(well)), WallState(initial_wall(well)))
 
 
 def initial_wall(well: Well) -> float:
@@ -51,7 +51,7 @@ def initial_wall(well: Well) -> float:
 
 
 def _measure(well: Well, survey: Survey, cautious: bool = False) -> tuple[float, float]:
-    """The thinnest wall, and the loss since the pipe was new."""
+    """Gives the thinnest wall, and the loss since the pipe was new."""
     nominal = well.length(well.wall)
     if survey.wall:
         return well.length(survey.wall), nominal - well.length(survey.wall)
@@ -77,7 +77,7 @@ def _trend(well: Well, surveys: list[Survey], cautious: bool) -> Trend:
 
 
 def _neighbours(well: Well, surveys: list[Survey]) -> Iterator[tuple[float, list[Survey]]]:
-    """The earlier surveys of each place close by, with their weight."""
+    """Gives the earlier surveys of each place close by, with their weight."""
     last = surveys[-1]
     for others in well.surveys_by_depth.values():
         if abs(others[0].metres - last.metres) > 2 * NEIGHBOUR_METRES or last in others:
@@ -87,7 +87,9 @@ def _neighbours(well: Well, surveys: list[Survey]) -> Iterator[tuple[float, list
             yield WEIGHT_PER_METRE ** max(apart - ONE_PLACE_METRES, 0), earlier
 
 
-def _state(well: Well, surveys: list[Survey], cautious: bool) -> tuple[State, SurveyBasis | None]:
+def _state(
+    well: Well, surveys: list[Survey], cautious: bool
+) -> tuple[WallState, SurveyBasis | None]:
     trend = _trend(well, surveys, cautious)
     rates, loss = trend.outlook()
     for weight, earlier in _neighbours(well, surveys):
@@ -101,7 +103,7 @@ def _state(well: Well, surveys: list[Survey], cautious: bool) -> tuple[State, Su
     wall = min(_measure(well, row, cautious)[0] for row in surveys) - (loss - last.loss)
     rate = max([0, *rates.values()])
     basis = next((name for name in rates if rates[name] >= rate * (1 - SAME)), None)
-    return State(max(wall, 0), max(loss, 0), rate), basis
+    return WallState(max(wall, 0), max(loss, 0), rate), basis
 
 
 def read_surveys(
@@ -109,11 +111,8 @@ def read_surveys(
 ) -> Baseline:
     """The surveys are those of one place, in order of date."""
     (expected, basis), (cautious, _) = (_state(well, surveys, flag) for flag in (False, True))
-    worst = State(
-        min(expected.wall, cautious.wall),
-        max(expected.loss, cautious.loss),
-        max(expected.rate, cautious.rate),
-    )
+    wall, loss = min(expected.wall, cautious.wall), max(expected.loss, cautious.loss)
+    worst = WallState(wall, loss, max(expected.rate, cautious.rate))
     trend = _trend(well, surveys, cautious=False)
     *before, last = trend.visits
     where, unit = well.at(depth), well.wall_unit

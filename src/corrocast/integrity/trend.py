@@ -12,7 +12,7 @@ from typing import Literal
 from corrocast.physics.wall import YEAR
 
 SurveyBasis = Literal["long-term", "short-term", "earlier surveys"]
-Reading = tuple[int, float]  # A day and a loss.
+Reading = tuple[int, float]  # This is a day and a loss.
 
 ONE_SURVEY_DAYS = 90  # Over less time, a difference is mostly the gauge's and the spot's.
 # A repeat of a repeat is still a confirmation, so a survey keeps its whole weight this long.
@@ -22,7 +22,7 @@ FADED_DAYS = 365  # A survey a year on has seen every season, and stands by itse
 
 @dataclass(frozen=True)
 class Visit:
-    """Readings close in time, as one survey: the first one's day, and the thinnest wall."""
+    """Readings close in time count as one, with the first one's day and the thinnest wall."""
 
     day: int
     loss: float  # Metal does not come back, so this is the most that was read by then.
@@ -31,12 +31,12 @@ class Visit:
 
 
 def held(days: float) -> float:
-    """The weight of an event that lies so many days before a survey."""
+    """Gives the weight of an event that lies so many days before a survey."""
     return min(max((FADED_DAYS - days) / (FADED_DAYS - HELD_DAYS), 0), 1)
 
 
 def gauge_error(difference: float, tolerance: float) -> float:
-    """The part of a difference that may be the gauge's: all within its tolerance, none at twice."""
+    """The gauge may explain all of a difference within its tolerance, and none at twice that."""
     return max(min(difference, 2 * tolerance - difference), 0)
 
 
@@ -70,7 +70,7 @@ class Trend:
     cautious: bool = False  # Loss within one survey then counts as a rate.
 
     def since(self, change: int) -> "Trend":
-        """The trend of a new service, once surveys have followed it for a year.
+        """Gives the trend of a new service, once surveys have followed it for a year.
 
         Unless a survey marks the change, all loss since the one before is laid to the new service.
         """
@@ -81,12 +81,12 @@ class Trend:
         return Trend([start, *self.visits[len(old) :]], None, self.tolerance, 0, self.cautious)
 
     def _between(self, earlier: int, later: int) -> tuple[float, float]:
-        """The loss and the years from one visit to another."""
+        """Gives the loss and the years from one visit to another."""
         one, other = self.visits[earlier], self.visits[later]
         return other.loss - one.loss, (other.day - one.day) / YEAR
 
     def long_term(self, place: int) -> float | None:
-        """From the installation, or from the first survey where that date is not known."""
+        """It runs from the installation, or from the first survey if that date is not known."""
         first, visit = self.visits[0], self.visits[place]
         if self.installed is not None and (age := visit.day - self.installed):
             # What a survey of the new pipe found missing is how it came, and no loss.
@@ -97,7 +97,7 @@ class Trend:
         return loss / years if years else None
 
     def _shown(self, earlier: int, later: int) -> float:
-        """The rate between two visits, less any rise that the gauge could have made up."""
+        """Gives the rate between two visits, less any rise that the gauge could have made up."""
         loss, years = self._between(earlier, later)
         if (usual := self.long_term(later - 1)) is None:
             return loss / years
@@ -118,7 +118,7 @@ class Trend:
         return rates
 
     def outlook(self) -> tuple[dict[SurveyBasis, float], float]:
-        """The rates to go on with, and the loss to start from on the day of the last visit.
+        """Gives the rates to go on with, and the loss to start from on the day of the last visit.
 
         An earlier rate stays until a survey is far enough from it, in time and in wall, to show
         that it has fallen.
@@ -140,7 +140,7 @@ class Trend:
         return rates, loss
 
     def rate_from(self, other: Visit) -> float:
-        """The short-term rate if `other` were the previous survey; 0 if there is a later one."""
+        """Gives the short-term rate as if `other` came just before, or 0 if a later survey did."""
         *before, last = self.visits
         if last.day - other.day <= ONE_SURVEY_DAYS:
             return 0

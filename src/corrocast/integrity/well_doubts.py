@@ -12,7 +12,7 @@ from corrocast.records.life import SHORT_LIFE_YEARS, Doubt
 
 
 def before_gains(projection: Projection, rates: Rates) -> Projection:
-    """The same place, without the latest surveys if those show a thicker wall."""
+    """Gives the same place without its latest surveys, if those show a thicker wall."""
     if not (since := projection.baseline.gains_since):
         return projection
     return Projection.of(projection.well, projection.depth, rates, since - timedelta(1))

@@ -1,11 +1,11 @@
-"""CO2 corrosion of carbon steel after de Waard. Temperatures in °C, pressures in bar, mm/y."""
+"""CO2 corrosion of carbon steel after de Waard. The units are °C, bar and mm/y."""
 
 import numpy as np
 
 from corrocast.domain.arrays import Floats
 
 ZERO_CELSIUS = 273.15
-FUGACITY_CAP_BAR = 250.0  # the correlation is held constant above it
+FUGACITY_CAP_BAR = 250.0  # The correlation is held constant above this pressure.
 
 
 def fugacity(celsius: Floats, co2_bar: Floats, total_bar: Floats) -> Floats:
@@ -14,12 +14,12 @@ def fugacity(celsius: Floats, co2_bar: Floats, total_bar: Floats) -> Floats:
 
 
 def nomogram(celsius: Floats, fugacity_bar: Floats) -> Floats:
-    """The 1991 rate on bare steel."""
+    """Gives the rate on bare steel, by de Waard, Lotz and Milliams (1991)."""
     return np.asarray(10 ** (5.8 - 1710 / (celsius + ZERO_CELSIUS)) * fugacity_bar**0.67)
 
 
 def scale_factor(celsius: Floats, fugacity_bar: Floats) -> Floats:
-    """The share of the bare rate that is left under an iron carbonate scale."""
+    """Gives the share of the bare rate that is left under an iron carbonate scale."""
     onset = 10 ** (2400 / (celsius + ZERO_CELSIUS) - 6.7)
     return np.asarray(onset / np.maximum(fugacity_bar**0.6, onset))
 

@@ -24,7 +24,7 @@ class Wear:
 
     @cached_property
     def _lost(self) -> Floats:
-        """By each start."""
+        """Gives the loss up to each start."""
         return np.concatenate([[0], np.cumsum(self.rates[:-1] * np.diff(self.starts) / YEAR)])
 
     def rate(self, day: float) -> float:
@@ -37,7 +37,7 @@ class Wear:
         return np.asarray(lost[:-1] - lost[-1])
 
     def reaches(self, since: float, allowance: float) -> float:
-        """The day by which the allowance is lost, or infinity."""
+        """Gives the day by which the allowance is lost, or infinity."""
         if allowance <= 0:
             return since
         days = np.concatenate([[since], self.starts[self.starts > since]])

@@ -17,6 +17,7 @@ _FRESH_METAL_LIMITS = 6  # Bare metal reads ten or fifteen times the usual rate,
 _SLOWEST_HALF_LIFE_HOURS = 60  # A film that grows back halves the excess in a day or two.
 _EARLY_HOURS = 6  # A cleaning may be recorded this long after it was done.
 _BREAK_HOURS = 12  # This long under the limit ends a run of high readings.
+_BEFORE_HOURS = 72  # These show the level to which a cleaned probe should come back.
 
 
 def flow_states(flows: Floats) -> tuple[Mask, Mask]:
@@ -44,7 +45,7 @@ def _recovers(rate: Floats, onset: int, end: int, limit: float) -> bool:
         return bool(since.mean() <= _FRESH_METAL_LIMITS * limit)
     if end - onset >= PATIENCE_HOURS and since[-_BREAK_HOURS:].mean() > PATIENCE_LIMITS * limit:
         return False
-    before = rate[max(onset - 72, 0) : onset]
+    before = rate[max(onset - _BEFORE_HOURS, 0) : onset]
     level = np.nanmedian(before) if np.isfinite(before).any() else 0
     early, late = (half.mean() - level for half in np.array_split(since, 2))
     return bool(late <= early * 0.5 ** ((end - onset) / 2 / _SLOWEST_HALF_LIFE_HOURS))

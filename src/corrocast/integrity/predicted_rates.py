@@ -15,7 +15,7 @@ from corrocast.domain.errors import InvalidInput, NoModel
 from corrocast.domain.specimens import Factors
 from corrocast.domain.units import convert
 from corrocast.integrity.exposure import Exposure, Guess, Rates, yearly
-from corrocast.integrity.tested import is_aggressive, is_far
+from corrocast.integrity.tested_range import is_aggressive, is_far
 from corrocast.records.card import HIDES_LOSS, ModelCard
 
 if TYPE_CHECKING:
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Prediction:
+class WellRates:
     by_depth: dict[float | None, Exposure]
-    outside: list[str]  # a sentence for each factor that leaves the lab's range
+    outside: list[str]  # Each factor that leaves the lab's range has a sentence here.
     guesses: dict[float | None, list[Guess]]
 
 
@@ -68,22 +68,21 @@ class WellModel:
         ends = (well.conditions[listed[-1].row].end for listed in self.periods.values())
         if last := min(filter(None, ends), default=None):
             warnings.append(f"The conditions end on {last}; the last ones are taken to go on.")
-        source = f"{card.model}, the champion of {card.spec.name}"
         return Rates(
-            source,
-            "predicted",
-            card.spec.unit,
-            prediction.by_depth,
-            warnings,
-            assumptions,
-            card.spec.simulated,
-            card,
+            source=f"{card.model}, the champion of {card.spec.name}",
+            basis="predicted",
+            unit=card.spec.unit,
+            by_depth=prediction.by_depth,
+            warnings=warnings,
+            assumptions=assumptions,
+            simulated=card.spec.simulated,
+            card=card,
             guesses=prediction.guesses,
         )
 
     @property
     def candidates(self) -> list[str]:
-        """Those that the well names, or else every material that was tested."""
+        """Gives those that the well names, or else every material that was tested."""
         named = self.well.candidates
         if named is None:
             named = tuple(m for key in self._keys("material") for m in self.card.ranges[key].levels)
@@ -96,8 +95,8 @@ class WellModel:
         ratio = self.card.loss_ratio
         return 1 / ratio if 0 < ratio < HIDES_LOSS else 1
 
-    def predict(self, material: str | None, since: date | None = None) -> Prediction:
-        """For the string in the well, or for a new one from `since` on."""
+    def predict(self, material: str | None, since: date | None = None) -> WellRates:
+        """Predicts for the string in the well, or for a new one from `since` on."""
         periods = {depth: _from(listed, since) for depth, listed in self.periods.items()}
         rows = [period for listed in periods.values() for period in listed]
         supplied = self._supplied(material)
@@ -117,11 +116,10 @@ class WellModel:
             own = slice(first, first := first + len(listed))
             starts = [period.start.toordinal() for period in listed]
             mean, high = (rate[own] * self._make_up for rate in (answer.mean, answer.high))
-            rates = mean, answer.low[own], high
-            by_depth[depth] = Exposure.of(starts, *rates, scale)
+            by_depth[depth] = Exposure.of(starts, mean, answer.low[own], high, scale)
             guesses[depth] = list(self._guesses(listed, tables[own]))
         outside = (self._outside(key, set(values.tolist())) for key, values in factors.items())
-        return Prediction(by_depth, list(filter(None, outside)), guesses)
+        return WellRates(by_depth, list(filter(None, outside)), guesses)
 
     def is_tested(self, material: str) -> bool:
         """A study that knows steels only by their chromium has tested those within its range."""
@@ -150,7 +148,7 @@ class WellModel:
             yield Guess(periods[0].start, None, "the champion has no skill")
 
     def _is_leaner(self, material: str, key: str) -> bool:
-        """Whether it has less chromium than every steel that was tested."""
+        """Says whether it has less chromium than every steel that was tested."""
         steels = self.site.materials
         tested = (steels[name] for name in self.card.ranges[key].levels if name in steels)
         return all(steels[material].chromium < steel.chromium for steel in tested)
@@ -161,11 +159,13 @@ class WellModel:
     def _keys(self, *kinds: str) -> list[str]:
         return [key for key, factor in self.factors.items() if factor.kind in kinds]
 
+    @property
+    def _longest_tests(self) -> dict[str, float]:
+        longest = {key: self.card.ranges[key].high for key in self._keys("duration")}
+        return {key: duration for key, duration in longest.items() if duration is not None}
+
     def _supplied(self, material: str | None) -> Values:
-        values: Values = {}
-        for key in self._keys("duration"):
-            if (longest := self.card.ranges[key].high) is not None:
-                values[key] = longest
+        values: Values = dict(self._longest_tests)
         if material in self.site.materials:
             values |= dict.fromkeys(self._keys("material"), material)
             for key in self._keys("chromium"):
@@ -193,12 +193,11 @@ class WellModel:
         )
 
     def _stretch(self) -> str:
-        for key in self._keys("duration"):
-            if (longest := self.card.ranges[key].high) is not None:
-                return (
-                    f"The longest test lasted {longest:.4g}{self._unit(key)}. Its rate is "
-                    f"stretched to the whole life, unless the conditions give {key}."
-                )
+        for key, longest in self._longest_tests.items():
+            return (
+                f"The longest test lasted {longest:.4g}{self._unit(key)}. Its rate is "
+                f"stretched to the whole life, unless the conditions give {key}."
+            )
         return (
             "The study does not say how long its tests lasted. Their rates, often of days, are "
             "stretched to years."
