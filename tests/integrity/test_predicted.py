@@ -9,7 +9,7 @@ from pytest import approx
 from corrocast.assessment.well_verdict import judge_well
 from corrocast.domain.errors import InvalidInput, NoModel
 from corrocast.domain.specimens import Specimens
-from corrocast.reports.wells import WellPanel
+from corrocast.reports.wells import WellSection
 from tests.support.training import make_specimens, quick_predictor
 from tests.support.wells import FACTORS, PLATE, ask, says, site_with
 
@@ -120,7 +120,7 @@ def test_one_depth_beyond_prediction_leaves_the_well_without_a_life(champion):
     assert life.conservative_years is None and life.governing_depth == 2
     assert life.next_inspection == life.as_of
     assert "at 2 km: temperature is 250 degC" in judge_well(life).reason
-    panel = WellPanel("a", life)
+    panel = WellSection("a", life)
     assert panel.facts and panel.by_time and panel.tables and panel.by_depth is None
 
 
