@@ -14,6 +14,7 @@ CAUSES = (FOULED, PARTED)
 WINDOW, FEWEST_APART = 10, 8  # Most of the last measured days must be apart, or it is an upset.
 FEWEST_EARLIER = 20  # It takes this many days to know how well the two usually agree.
 SMALLEST_FACTOR = 1.5  # A nearer estimate is merely less exact than the probe.
+CHANCE_SPREADS = 3  # A sound probe does not stay this many standard deviations away.
 
 
 def divergence_alert(
@@ -34,7 +35,7 @@ def divergence_alert(
     before = slice(max(onset, FEWEST_EARLIER))
     # Two quantiles of normal errors each give the spread, as days at a probe's floor shrink one.
     spread = max(np.quantile(scores.error[before], [0.5, 0.85]) / [0.674, 1.44])
-    bound = max(3 * spread, np.log(SMALLEST_FACTOR))
+    bound = max(CHANCE_SPREADS * spread, np.log(SMALLEST_FACTOR))
 
     cause = FOULED if apart < 0 else PARTED
     if since:

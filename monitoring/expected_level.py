@@ -13,6 +13,8 @@ SETTLING = 2  # It takes this many later values to tell a spike from a step.
 SPIKE_MOVES = 4  # A spike stands this many usual daily moves from the median of its neighbours.
 SKEWED = 0.8  # With more skew than this, a long tail would pass for drift and is drawn in.
 RESTING = 0.1  # A series rests at an end of its range if it spends this share of its days there.
+BULK = (0.01, 0.99)  # The range is taken between these quantiles, so that outliers do not set it.
+FEWEST_WEEKDAYS = 5  # A day of the week gets a level of its own once it was seen this often.
 UPSET = 2  # An upset is this many times the deviation that one day in twenty passes.
 
 
@@ -30,7 +32,7 @@ def settled(values: Floats) -> Floats:
 
 
 def _rests(values: Floats) -> bool:
-    low, high = np.quantile(values, [0.01, 0.99])
+    low, high = np.quantile(values, BULK)
     margin = 0.002 * (high - low)
     return bool(max(np.mean(values <= low + margin), np.mean(values >= high - margin)) > RESTING)
 
@@ -49,7 +51,7 @@ class Scale:
 
     @classmethod
     def fit(cls, values: Floats) -> "Scale":
-        bulk = np.clip(values, *np.quantile(values, [0.01, 0.99]))
+        bulk = np.clip(values, *np.quantile(values, BULK))
         skew = _skew(bulk)
         if (least := bulk.min()) > 0 and abs(_skew(np.log(bulk))) < min(skew - 0.2, SKEWED):
             return cls(0, least / 2)
@@ -87,7 +89,7 @@ class ExpectedLevel:
 
         every = np.r_[days, known[-1] + AHEAD]
         terms = [np.ones(len(every)), *(every >= days[step] for step in steps)]
-        weekdays = np.flatnonzero(np.bincount(known % 7) >= 5)
+        weekdays = np.flatnonzero(np.bincount(known % 7) >= FEWEST_WEEKDAYS)
         terms += [every % 7 == weekday for weekday in weekdays[1:]]
         if seasonal:
             angle = 2 * np.pi * every / YEAR

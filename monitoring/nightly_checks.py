@@ -23,6 +23,7 @@ from corrocast.storage.layout import Layout
 from corrocast.storage.versions import champions as serving
 
 Champions = dict[str, Predictor]  # The keys are the problems' names.
+SEARCH_EVERY_DAYS = 7  # A full search is slow, so a lasting decay gets one only this often.
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,8 @@ def _assess(
         search_again=[
             alert.subject
             for alert in decayed
-            if (alert.subject, alert.cause) not in reported or (as_of - alert.since).days % 7 == 0
+            if (alert.subject, alert.cause) not in reported
+            or (as_of - alert.since).days % SEARCH_EVERY_DAYS == 0
         ],
         page=page,
         night=as_of,

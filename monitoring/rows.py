@@ -18,6 +18,7 @@ FEWEST_REQUESTS = 20  # Fewer may be one person trying the service out.
 DRAWS = 100  # This many resampled batches show how far new rows can lie by chance.
 # A threshold is this multiple of the furthest distance that the site's own data can give.
 ROW_MARGIN, REQUEST_MARGIN = 1.25, 1.1
+ABSURD_SPREADS = 10  # A value this far beyond the reference has drifted, and more adds nothing.
 DISJOINT = float(np.sqrt(np.log(2)))  # Samples with nothing in common have this Jensen-Shannon gap.
 
 
@@ -46,7 +47,7 @@ def _drawn_in(reference: Sample, current: Sample) -> Sample:
     """Clips the values, so that one absurd value among many neither decides nor overflows."""
     if reference.dtype == object:
         return current
-    reach = 10 * (reference.std() if np.ptp(reference) else abs(reference[0]) or 1)
+    reach = ABSURD_SPREADS * (reference.std() if np.ptp(reference) else abs(reference[0]) or 1)
     return np.asarray(np.clip(current, reference.min() - reach, reference.max() + reach))
 
 

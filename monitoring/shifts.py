@@ -22,6 +22,8 @@ FEWEST_SHIFTED = 6  # Fewer values than this are an upset.
 LEAST_UNSEASONED = 2.0  # A shift of fewer standard deviations may be an unlearned season's doing.
 BACK_TO_NORMAL = 1.0  # A shift has ended once its distance is within one standard deviation.
 ACCEPTED_AFTER_DAYS = 60  # A shift that has held this long is the new normal.
+ABRUPT = 0.7  # A step makes this share of its move within two values, and a cycle's turn less.
+ONSET_REACH = 60  # Against a known season, a slow shift may have begun this many values ago.
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Shift:
         known, now = deviations[: self.onset], np.median(deviations[window])
         around = deviations[self.onset - 2 : window.stop]
         edge = np.max(np.sign(level) * (around[2:] - around[:-2]))
-        return bool(known.min() <= now <= known.max() and edge < 0.7 * abs(level))
+        return bool(known.min() <= now <= known.max() and edge < ABRUPT * abs(level))
 
     def expected(self, night: int) -> Floats:
         """Gives what the window should have read, in the series' own unit."""
@@ -107,7 +109,7 @@ class ShiftHistory:
 
     def _onset(self, usual: Reference, night: int) -> int:
         """Gives the place where one step best explains the days up to the night."""
-        reach = 60 if usual.expectation.seasonal else HELD_WINDOW
+        reach = ONSET_REACH if usual.expectation.seasonal else HELD_WINDOW
         settled_by = [end for _, end in self.ended] + [shift.found for shift in self.accepted]
         earliest = max([night - reach, *settled_by]) + 1
 

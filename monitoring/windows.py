@@ -23,6 +23,11 @@ SMALLEST_SHIFT, LARGEST_WANDER, ORDINARY_DAY = 1.75, 6.0, 4.0
 SEASON_UNKNOWN = 1.2  # This is a margin for the turns of a season that has not been seen yet.
 FEWEST_WINDOWS = 20  # Fewer cannot show how far a window strays by chance.
 UPSET_REACH = 45  # Windows that lie within this many values of each other may show one upset.
+UPSET_CLIP = 1.5  # No value counts for more standard deviations from its window's median.
+MOST_MEMORY = 0.98  # An autocorrelation of 1 would make the variance of a mean infinite.
+# A threshold clears the history's worst window by the first factor, or its second worst by the
+# second. It is raised by no more than the third, so that a stormy history cannot blind it.
+PAST_WORST, PAST_SECOND, MOST_RAISED = 1.15, 1.5, 2.5
 
 
 @dataclass(frozen=True)
@@ -83,7 +88,7 @@ class Reference:
             sample = later - _medians(sliding_window_view(known, BASELINE))[: len(later), 0]
         if (spread := float(sample.std())) <= 1e-9 * np.abs(expectation.expected).max():
             return None
-        memory = float(np.clip(known[1:] @ known[:-1] / (known @ known), 0, 0.98))
+        memory = float(np.clip(known[1:] @ known[:-1] / (known @ known), 0, MOST_MEMORY))
         reach = 1.1 * np.abs(sample).max() / spread if expectation.rests else 0.0
         return cls(expectation, spread, deviations / spread, sample / spread, memory, reach)
 
@@ -119,7 +124,8 @@ class Rolling:
             rows = rows - _medians(rows[:, :before])
         # An upset that fills less than half of a window counts for little, however large.
         middle = _medians(rows[:, before:])
-        self.samples, self.gain = np.clip(rows[:, before:], middle - 1.5, middle + 1.5), 1.0
+        self.samples = np.clip(rows[:, before:], middle - UPSET_CLIP, middle + UPSET_CLIP)
+        self.gain = 1.0
         if kind.sudden:
             weights = step_weights(kind.length, usual.memory)
             level, step = self.samples.mean(axis=1), rows[:, before - 1 :] @ weights
@@ -171,8 +177,8 @@ class Rolling:
         worst = int(size.argmax())
         size[max(worst - UPSET_REACH, 0) : worst + UPSET_REACH] = -1
         again = distance(self.usual.sample, past[size.argmax()]) if size.max() >= 0 else 0
-        seen = min(1.15 * distance(self.usual.sample, past[worst]), 1.5 * again)
-        return float(np.clip(seen, self.least_threshold, 2.5 * self.least_threshold))
+        seen = min(PAST_WORST * distance(self.usual.sample, past[worst]), PAST_SECOND * again)
+        return float(np.clip(seen, self.least_threshold, MOST_RAISED * self.least_threshold))
 
     def sample(self, night: int) -> Floats | None:
         row = night - self.first

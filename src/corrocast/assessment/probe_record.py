@@ -14,6 +14,7 @@ from corrocast.domain.readings import LAST_KEPT, Flag
 
 LAST_HOURS = 6  # The probe's state on a day is that of most of these.
 _FEWEST_HOURS = 4  # A mean of fewer hours says little of a day.
+_BOUND_HOURS = 12  # It takes half a day of readings to vouch for a low rate.
 # A pegged probe has repeated its highest value in so many of its last hours. A probe that is read
 # once a day holds each reading for 24.
 _PEGGED_HOURS, _PEGGED_OF = 26, 48
@@ -224,7 +225,7 @@ class ProbeRecord:
         """
         back_in_the_water = (self.flags <= LAST_KEPT) | (self.flags == Flag.CLEANING.value)
         counted = np.where(back_in_the_water & (self._serviced == 0), self._rate, np.nan)
-        bound = _daily_mean(counted, 12)
+        bound = _daily_mean(counted, _BOUND_HOURS)
         # Screening does not look for a dead or stuck probe while it recovers.
         alive = (bound >= self.usual / 2) & ~np.isclose(bound, np.roll(bound, 1))
         bound[~(alive & (bound <= self._limit))] = np.nan

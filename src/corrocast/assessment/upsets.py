@@ -29,6 +29,8 @@ _USUAL_SPREADS = 3  # A value within this many standard deviations is ordinary s
 _STEADY = 1.6  # A positive sensor that stays within this ratio may be a dose, which acts by ratios.
 _FEWEST_DAYS, _REFERENCE_DAYS = 5, 365  # A few days show a level, and a year shows every season.
 _MAD_TO_SIGMA = 1.48  # This turns a median absolute deviation into a standard deviation.
+_FEWEST_HOURS = 6  # The median of fewer hours may be that of a shock dose.
+_LEAST_RATIO = 0.01  # A dose of zero has no logarithm, so it counts as this share of the usual.
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def _daily_median(hourly: Floats) -> Floats:
     """Unlike a mean, it passes over a shock dose of some hours."""
     ordered = np.sort(hourly.reshape(-1, 24))
     hours = np.isfinite(ordered).sum(axis=1)
-    return np.where(hours >= 6, ordered[np.arange(len(hours)), hours // 2], np.nan)
+    return np.where(hours >= _FEWEST_HOURS, ordered[np.arange(len(hours)), hours // 2], np.nan)
 
 
 def _doublings_by_kind(sensor: Variable, values: Floats, reference: Floats) -> Floats:
@@ -56,7 +58,8 @@ def _doublings_by_kind(sensor: Variable, values: Floats, reference: Floats) -> F
     if sensor.kind in _DOUBLING_RATIO:
         if usual <= 0:
             return np.zeros(len(values))
-        doublings = np.log(np.maximum(values / usual, 0.01)) / np.log(_DOUBLING_RATIO[sensor.kind])
+        shares = np.maximum(values / usual, _LEAST_RATIO)
+        doublings = np.log(shares) / np.log(_DOUBLING_RATIO[sensor.kind])
     else:
         unit, own = sensor.unit, sensor.nature.unit
         scale = convert(1.0, unit, own) - convert(0.0, unit, own) if unit and own else 1
@@ -73,7 +76,8 @@ def _doublings_by_range(values: Floats, reference: Floats) -> Floats:
     low, usual, high = np.quantile(reference, (0.1, 0.5, 0.9))
     if not 0 < high < _STEADY * low:
         return beyond
-    ratios = np.abs(np.log(np.maximum(values / usual, 0.01)) / np.log(_DOUBLING_RATIO["inhibitor"]))
+    shares = np.maximum(values / usual, _LEAST_RATIO)
+    ratios = np.abs(np.log(shares) / np.log(_DOUBLING_RATIO["inhibitor"]))
     return np.where(ratios >= 1, np.maximum(beyond, ratios), beyond)
 
 

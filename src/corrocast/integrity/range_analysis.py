@@ -17,6 +17,7 @@ MOST_SETTINGS, MOST_NAMES = 6, 30  # More values are pooled, or a level would ha
 FASTEST_NAMES = 10  # This many of the fastest levels are never pooled.
 ASSOCIATED = 0.2  # From this Cramér's V, a moderate association, two factors count as confounded.
 GROUPS_PER_TERM = 3  # A fit to fewer groups of rows for each term is rough.
+LARGEST_LOG = 700  # The exponential of much more would overflow.
 
 
 class Level(Record):
@@ -141,7 +142,7 @@ def _levels(values: NDArray[Any], rate: Floats) -> _Levels:
 
 
 def _spread(log_rates: Floats) -> float:
-    return float(np.exp(min(np.ptp(log_rates), 700)))
+    return float(np.exp(min(np.ptp(log_rates), LARGEST_LOG)))
 
 
 def _within(material: _Levels, log_rate: Floats) -> Floats:
