@@ -23,6 +23,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.figures import Figure, show
+from benchmarks.inboxes import survey
 from corrocast.config.site import load_site
 from corrocast.datasets.cases import Labelled
 from corrocast.datasets.preprocessor import View, log_rate
@@ -36,7 +37,6 @@ from corrocast.models.networks.fitting import held_out, train
 from corrocast.models.networks.plan import Recipe
 from corrocast.models.sample import sample_of
 from corrocast.screening.features import build_history
-from corrocast.sources.direct import survey
 
 NETWORKS = {"sensor": ["dense"], "forecast": ["cnn", "lstm"], "rate": ["cnn_lstm"]}
 PRESETS = {"primary": "paper_primary", "secondary": "paper_secondary", "casing": "paper"}

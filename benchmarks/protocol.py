@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from benchmarks.inboxes import survey
 from corrocast.config.site import load_site
 from corrocast.config.spec import HORIZON_DAYS, ProblemSpec
 from corrocast.domain.arrays import Floats, Mask
@@ -19,8 +20,8 @@ from corrocast.domain.specimens import Specimens
 from corrocast.inference.intervals import COVERAGE
 from corrocast.inference.predictor import Predictor
 from corrocast.screening.clock import end_of
-from corrocast.screening.features import build_history, windows
-from corrocast.sources.direct import survey
+from corrocast.screening.evenings import windows
+from corrocast.screening.features import build_history
 from corrocast.training.job import Job
 from corrocast.training.model_selection import train
 

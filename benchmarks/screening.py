@@ -12,14 +12,15 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.figures import Figure, show
+from corrocast.api.checking import check
 from corrocast.config.circuit import Circuit
 from corrocast.config.site import Site, load_site
 from corrocast.demo.loop import ZONE, simulate_loop
 from corrocast.domain.readings import EVER, Flag
 from corrocast.domain.units import convert
 from corrocast.screening.features import build_history, screen
-from corrocast.screening.preview import preview_circuit, preview_study
-from corrocast.sources.direct import read_readings, survey
+from corrocast.sources.direct import read_readings
+from corrocast.storage.layout import Layout
 
 LAST_DAY = date(2025, 12, 31)
 OTHER_UNITS = {
@@ -129,14 +130,11 @@ def river(shared: Path) -> list[Figure]:
 def real_sites(shared: Path) -> list[Figure]:
     shares, unit_flags = {}, 0
     for folder in sorted(path.parent for path in shared.glob("sites/*/site.toml")):
-        site = load_site(folder)
-        inbox = survey(site, folder)
-        night = LAST_DAY, inbox.deliveries
-        previews = [preview_circuit(site, *its, *night) for its in inbox.readings.items()]
-        previews += [preview_study(site, *its, *night) for its in inbox.lab_rows.items()]
-        for key, column in (item for seen in previews for item in seen.columns.items()):
-            shares[f"{folder.name}/{key}"] = 100 * column.set_aside / column.readings
-            unit_flags += column.flags.get("unit_change", 0)
+        checked = check(load_site(folder), Layout(folder))
+        for seen in (checked["circuits"] | checked["studies"]).values():
+            for key, column in seen["columns"].items():
+                shares[f"{folder.name}/{key}"] = 100 * column["set_aside"] / column["readings"]
+                unit_flags += column["flags"].get("unit_change", 0)
     worst = max(shares, key=shares.get)
     return [
         Figure(

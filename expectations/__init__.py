@@ -1,1 +1,1 @@
-"""Great Expectations suites generated from the site: readings in, a screening out."""
+"""Validation by Great Expectations. Importing `rules` teaches GX the expectations of our suites."""

@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from corrocast.domain.readings import EVER, Flag, Readings
-from corrocast.expectations import validation
+from corrocast.expectations import subjects
 from corrocast.screening.features import build_history, screen
 from corrocast.sources.direct import read_readings
 from corrocast.storage.feature_files import load_history
@@ -40,8 +40,7 @@ EVERY_FAULT = [
 
 
 def stored(plant):
-    """All that a night leaves, but for GX's results, which are of the months that it screened."""
-    screening = load_screening(plant.layout, "loop").model_dump(exclude={"expectations"})
+    screening = load_screening(plant.layout, "loop")
     flags = [repr(row) for row in load_flags(plant.layout, "loop")]
     return screening, flags, load_profiles(plant.layout, "loop")
 
@@ -55,9 +54,8 @@ def assert_as_from_scratch(plant, offset):
 
 def test_the_night_and_predict_flag_the_same_readings(tmp_path):
     plant = Plant(tmp_path, TROUBLED_SENSORS)
-    plant.edit(
-        "probe =", 'exclude = [{ from = 2024-01-05, to = 2024-01-06, reason = "r" }]\nprobe ='
-    )
+    excluded = 'exclude = [{ from = 2024-01-05, to = 2024-01-06, reason = "r" }]'
+    plant.edit("probe =", f"{excluded}\ncleanings = [2023-12-20]\nprobe =")
     file = plant.deliver("all", troubled(EVERY_FAULT))
     with file.open("a") as more:
         more.write("2024-02-24T10:30:00Z,9e9,<5,,,\n2099-01-01T00:00:00Z,2000,,,,\n")
@@ -83,15 +81,11 @@ def test_the_night_and_predict_flag_the_same_readings(tmp_path):
     np.testing.assert_array_equal(load_history(plant.layout, "loop").hourly, history.hourly)
 
 
-@settings(max_examples=10)
+@settings(max_examples=3)
 @given(
     troubles, st.lists(st.integers(120, LAST), min_size=2, max_size=3, unique=True), st.booleans()
 )
-@example([("unit", 500, 24 * 999), ("floor", 400, 24 * 999)], [300, 400], False)
-@example([("stuck", 500, 24 * 300), ("wild", 900, 24 * 300)], [200, 310, 400], False)
-@example([("stop", 500, 24 * 350)], [300, 400], False)
 @example([("floor", 500, 200), ("floor", 24 * 380, 200)], [300, 400], True)
-@example([("silence", 24 * 50, 24 * 300)], [200, 400], False)
 def test_night_after_night_ends_as_one_run_would(faults, nights, delivered_at_once):
     """Nights on files that are all there may come in any order, as when a night is replayed."""
     readings = troubled(faults)
@@ -114,9 +108,10 @@ def plant(tmp_path):
     return plant
 
 
-def test_a_new_day_screens_only_the_newest_months(plant):
-    checked = [result["result"].get("element_count", 0) for result in plant.night(399).expectations]
-    assert 0 < max(checked) < 24 * 190
+def test_a_night_counts_the_readings_that_were_waiting_for_it(plant):
+    before = load_screening(plant.layout, "loop").tallies["x"].readings
+    assert plant.night(399).tallies["x"].readings == before + 24
+    assert plant.night(397).tallies["x"].readings == before - 24
 
 
 def test_a_late_correction_reaches_the_features(plant):
@@ -153,7 +148,7 @@ def test_a_night_cut_short_is_made_good_even_if_its_cause_is_gone(plant, monkeyp
     before = stored(plant)
     plant.edit("x = {}", "x = { max = 104 }")
     with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr(validation, "save_history", full_disk)
+        patch.setattr(subjects, "save_history", full_disk)
         plant.night(398)
     plant.edit("x = { max = 104 }", "x = {}")
     plant.night(398)

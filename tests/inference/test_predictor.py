@@ -11,7 +11,7 @@ from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.domain.readings import HOUR_MS, Readings
 from corrocast.inference.predictor import Predictor
 from corrocast.screening.clock import end_of
-from corrocast.screening.features import windows
+from corrocast.screening.evenings import windows
 from tests.support.training import (
     FORECAST,
     LAST_DAY,

@@ -1,9 +1,8 @@
 import numpy as np
 
-from corrocast.screening.preview import preview_study
-from corrocast.sources.direct import survey
+from corrocast.api.checking import check
 from corrocast.storage.feature_files import load_specimens
-from tests.support.screening import Plant, day
+from tests.support.screening import Plant
 
 SITE = """
 name = "Lab"
@@ -51,9 +50,8 @@ def test_each_fault_is_found_on_its_line_and_only_some_cost_the_row(tmp_path):
         ("lab/steel", "undeclared_material")
     ]
 
-    inbox = survey(plant.site, plant.root)
-    without_gx = preview_study(plant.site, "lab", inbox.lab_rows["lab"], day(0), inbox.deliveries)
-    assert without_gx.findings == screening.findings
+    checked = check(plant.site, plant.layout)["studies"]["lab"]
+    assert checked["findings"] == screening.model_dump(mode="json")["findings"]
 
     assert plant.night(0, "lab") == screening
     plant.edit("[studies.lab]\n", "[materials.X65]\nchromium = 0.1\n[studies.lab]\n")

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.inboxes import survey
 from corrocast.config.site import Site
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.domain.readings import file_of
@@ -44,7 +45,7 @@ def test_on_one_night_the_later_name_wins_and_an_overlap_adds_nothing(tmp_path):
     before = plant.revisions()
     plant.ingest(c=csv((B, 2)))
     assert (values(plant.load()["ph"]), plant.revisions()) == ([2, 2], before)
-    assert values(direct.survey(plant.site, tmp_path).readings["loop"]["ph"]) == [2, 2]
+    assert values(survey(plant.site, tmp_path).readings["loop"]["ph"]) == [2, 2]
 
 
 def test_a_growing_file_adds_its_new_rows_and_leaves_corrections_alone(tmp_path):

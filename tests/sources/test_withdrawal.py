@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.inboxes import survey
 from corrocast.domain.errors import ConfigurationError
-from corrocast.sources import direct
 from corrocast.sources.overwrite_alerts import OPEN_NIGHTS, overwrite_alerts
 from corrocast.sources.withdrawal import withdraw
 from tests.support.sources import Lab, Plant, csv, values
@@ -54,7 +54,7 @@ def test_withdrawn_content_stays_out_under_any_name_and_key_until_that_is_undone
     plant = Plant(tmp_path, decimal=".")
     assert "was withdrawn" in plant.ingest(zcopy=rates(1.5))[-1].remarks[0]
     assert stored(plant) == [12]
-    assert values(direct.survey(plant.site, tmp_path).readings["loop"]["rate"]) == [12]
+    assert values(survey(plant.site, tmp_path).readings["loop"]["rate"]) == [12]
     assert withdraw(plant.layout, "inbox/wrong.csv").versions == []
     withdraw(plant.layout, "inbox/wrong.csv", undo=True)
     plant.ingest()

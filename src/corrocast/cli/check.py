@@ -1,89 +1,62 @@
 """`check`: what a run would understand of the inbox."""
 
 from collections.abc import Iterator
-from datetime import timedelta
-from typing import TYPE_CHECKING
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
-from corrocast.domain.errors import ConfigurationError, InvalidInput
+from corrocast.domain.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from corrocast.config.site import Site
-    from corrocast.records.screening import Delivery, Finding
-    from corrocast.screening.preview import Column, Preview
-
-_MOST_SHOWN = 12
+_Json = dict[str, Any]
+_MOST_SHOWN, _MOST_LEVELS = 12, 6  # More would push the tables off a terminal's screen.
 
 
 def check(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
     """Read and validate the inbox, store nothing, and show what was understood."""
-    from corrocast.screening.preview import preview_circuit, preview_study
-    from corrocast.sources.direct import survey
+    from corrocast.api import checking
 
     declared, layout = open_site(site)
-    inbox = survey(declared, layout.root)
-    night = (declared.today() - timedelta(1), inbox.deliveries)
-    circuits = {n: preview_circuit(declared, n, r, *night) for n, r in inbox.readings.items()}
-    studies = {n: preview_study(declared, n, rows, *night) for n, rows in inbox.lab_rows.items()}
-    every = [alert for seen in (circuits | studies).values() for alert in seen.alerts]
-    alerts = list({(alert.subject, alert.cause): alert for alert in every}.values())
-    unreadable = any(file.outcome == "unreadable" for file in inbox.deliveries)
-    wells = dict(_faulty_wells(declared))
+    result = checking.check(declared, layout)
+    wells = result["faulty_wells"]
     if as_json:
-        subjects = {
-            kind: {n: seen.model_dump(mode="json", exclude={"alerts"}) for n, seen in some.items()}
-            for kind, some in (("circuits", circuits), ("studies", studies))
-        }
-        status = "failed" if unreadable or wells else "warning" if alerts else "ok"
-        files = [file.model_dump(exclude={"outcome"}) for file in inbox.deliveries]
-        found = {"faulty_wells": wells, "alerts": [*map(vars, alerts)]}
-        print_json({"status": status, "files": files, **subjects, **found})
+        print_json(result)
     else:
         from corrocast.cli.terminal import notes, show
 
-        parts = [*_files(inbox.deliveries)]
-        for name, seen in (circuits | studies).items():
+        parts = [*_files(result["files"])]
+        for name, seen in (result["circuits"] | result["studies"]).items():
             simulated = any(s.simulated for s in declared.problems.values() if s.subject == name)
-            what = "days with a measured rate" if name in circuits else "rows to train on"
-            title = f"{name}{' (simulated)' if simulated else ''}: {seen.usable:,} {what}"
-            parts += _subject(title, seen)
+            what = "rows to train on" if name in declared.studies else "days with a measured rate"
+            title = f"{name}{' (simulated)' if simulated else ''}: {seen['usable']:,} {what}"
+            parts += _subject(title, seen["columns"], seen["findings"])
         parts += notes("Wells that cannot be assessed", list(wells.values()))
         if sound := len(declared.wells) - len(wells):
             parts += ["", f"Wells without a mistake: {sound:,} of {len(declared.wells):,}."]
-        show([*parts, *notes("Needs attention", [alert.message for alert in alerts])])
-    if wells:
-        raise typer.Exit(ConfigurationError.exit_status)
-    if unreadable:
-        raise typer.Exit(1)
+        show([*parts, *notes("Needs attention", [alert["message"] for alert in result["alerts"]])])
+    if result["status"] == "failed":
+        raise typer.Exit(ConfigurationError.exit_status if wells else 1)
 
 
-def _faulty_wells(site: "Site") -> Iterator[tuple[str, str]]:
-    for name in site.wells:
-        try:
-            site.well(name, site.today())
-        except InvalidInput as error:
-            yield name, str(error)
-
-
-def _files(files: list["Delivery"]) -> Iterator["RenderableType"]:
+def _files(files: list[_Json]) -> Iterator["RenderableType"]:
     from corrocast.cli.terminal import notes, table
 
-    sources: dict[str, list[Delivery]] = {}
+    sources: dict[str, list[_Json]] = {}
     remarks: dict[str, list[str]] = {}
     for file in files:
-        sources.setdefault(file.source, []).append(file)
-        for remark in file.remarks:
-            remarks.setdefault(remark, []).append(file.file)
+        sources.setdefault(file["source"], []).append(file)
+        for remark in file["remarks"]:
+            remarks.setdefault(remark, []).append(file["file"])
     rows: list[list[str | float | None]] = [
         [
             source,
             len(its),
-            sum(file.outcome == "unreadable" for file in its) or None,
-            sum(file.rows for file in its if file.outcome == "stored"),
+            sum(file["outcome"] == "unreadable" for file in its) or None,
+            sum(file["rows"] for file in its if file["outcome"] == "stored"),
         ]
         for source, its in sources.items()
     ]
@@ -95,40 +68,43 @@ def _files(files: list["Delivery"]) -> Iterator["RenderableType"]:
     yield from notes("How the files were read", _first(told))
 
 
-def _subject(title: str, seen: "Preview") -> Iterator["RenderableType"]:
+def _subject(title: str, columns: _Json, findings: list[_Json]) -> Iterator["RenderableType"]:
     from corrocast.cli.terminal import notes, table
 
     rows: list[list[str | float | None]] = [
         [
-            key if column.column == key else f"{key} ({' '.join(column.column.split())})",
-            column.unit,
-            column.readings,
-            column.set_aside,
+            key if column["column"] == key else f"{key} ({' '.join(column['column'].split())})",
+            column["unit"],
+            column["readings"],
+            column["set_aside"],
             _values(column),
-            column.median,
-            _spacing(column.minutes_apart) if column.minutes_apart else None,
+            column["median"],
+            _spacing(column["minutes_apart"]) if column["minutes_apart"] else None,
         ]
-        for key, column in seen.columns.items()
+        for key, column in columns.items()
     ]
-    stamps = [at for column in seen.columns.values() for at in (column.first, column.last) if at]
+    ends = (column[end] for column in columns.values() for end in ("first", "last"))
+    stamps = [datetime.fromisoformat(at) for at in ends if at]
     span = f", {min(stamps):%Y-%m-%d %H:%M} to {max(stamps):%Y-%m-%d %H:%M}" if stamps else ""
     header = ["Column", "Unit", "Readings", "Set aside", "Kept values", "Median", "Every"]
     yield from table(title + span, header, rows)
-    newest: dict[tuple[str, str], Finding] = {}
-    for found in seen.findings:
-        newest.setdefault((found.sensor, found.flag), found)
+    newest: dict[tuple[str, str], _Json] = {}
+    for found in findings:
+        newest.setdefault((found["sensor"], found["flag"]), found)
     flagged = [
-        f"{found.sensor}: {seen.columns[found.sensor].flags[found.flag]:,} {found.flag}, "
-        f"{'kept' if found.kept else 'set aside'}. {found.file}, line {found.line}: {found.detail}"
-        for found in sorted(newest.values(), key=lambda found: found.kept)
+        f"{key}: {columns[key]['flags'][flag]:,} {flag}, "
+        f"{'kept' if found['kept'] else 'set aside'}. {found['file']}, line {found['line']}: "
+        f"{found['detail']}"
+        for (key, flag), found in sorted(newest.items(), key=lambda item: item[1]["kept"])
     ]
     yield from notes("Flagged, each with an example", _first(flagged))
 
 
-def _values(column: "Column") -> str:
-    if column.low is None:
-        return ", ".join(column.levels[:6]) + (", ..." if column.levels[6:] else "")
-    return f"{column.low:.5g} to {column.high:.5g}"
+def _values(column: _Json) -> str:
+    if column["low"] is None:
+        levels = column["levels"]
+        return ", ".join(levels[:_MOST_LEVELS]) + (", ..." if levels[_MOST_LEVELS:] else "")
+    return f"{column['low']:.5g} to {column['high']:.5g}"
 
 
 def _spacing(minutes: float) -> str:

@@ -12,7 +12,7 @@ from corrocast.domain.arrays import Floats, Ints, Mask
 
 HOUR_MS = 3_600_000
 DAY_MS = 24 * HOUR_MS
-EVER = 2**60  # further from the epoch than any stamp, and still safe to add to
+EVER = 2**60  # This is further from the epoch than any stamp, and still safe to add to.
 
 
 def version_name(file: str, version: int, read: date) -> str:
@@ -29,21 +29,21 @@ def file_of(name: str) -> str:
 class Origin:
     """Where each reading came from. Texts are indexed, as there are few and readings are many."""
 
-    files: list[str]  # relative to the site, or a `version_name`
-    received: Ints  # per file: when it was ingested, in ms since the epoch
+    files: list[str]  # Each is relative to the site, or is a `version_name`.
+    received: Ints  # This says when each file was ingested, in ms since the epoch.
     file: NDArray[np.int32]
     line: NDArray[np.int32]
-    notes: list[str]  # cell texts such as "Bad Input" or "<0.05"; the first is ""
+    notes: list[str]  # These are cell texts such as "Bad Input" or "<0.05". The first is "".
     note: NDArray[np.int32]
 
 
 @dataclass(frozen=True)
 class Readings:
-    time: Ints  # ms since the epoch, UTC, strictly rising
-    value: Floats  # as the file has it; NaN for a status, which ends the hold
+    time: Ints  # Times are in ms since the epoch, and rise strictly.
+    value: Floats  # It is as the file has it, or NaN for a status, which ends the hold.
     origin: Origin | None = None
 
-    def take(self, which: slice | Mask) -> "Readings":
+    def take(self, which: slice | Mask | Ints) -> "Readings":
         if (origin := self.origin) is not None:
             origin = replace(
                 origin, file=origin.file[which], line=origin.line[which], note=origin.note[which]
@@ -79,5 +79,5 @@ class Flag(IntEnum):
         return self <= LAST_KEPT
 
 
-LAST_KEPT = int(Flag.GAP)  # plain, as NumPy compares an array with an enum slowly
+LAST_KEPT = int(Flag.GAP)  # NumPy compares an array with an enum slowly.
 Flags = NDArray[np.uint8]

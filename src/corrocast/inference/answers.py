@@ -11,7 +11,7 @@ from corrocast.domain.specimens import Factors
 from corrocast.inference.champion import LoadedModel
 from corrocast.inference.screened import Screened, set_aside
 from corrocast.records.answer import Answer, Prediction
-from corrocast.screening.features import evenings
+from corrocast.screening.evenings import evenings
 
 
 def unanswered(causes: list[str]) -> Prediction:

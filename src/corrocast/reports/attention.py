@@ -10,8 +10,8 @@ from corrocast.records.screening import Delivery, Finding, Screening
 from corrocast.reports import words
 
 RECENT_DAYS = 7
-ROUTINE = frozenset({"stopped", "cleaning", "excluded"})  # set aside, though nothing is at fault
-_OF_A_WHOLE_FEED = frozenset({"stopped", "gap", "future"})  # told once, not for every sensor
+ROUTINE = frozenset({"stopped", "cleaning", "excluded"})  # Nothing is at fault in these.
+_OF_A_WHOLE_FEED = frozenset({"stopped", "gap", "future"})  # These are not told for each sensor.
 
 
 def _is_recent(finding: Finding, as_of: date) -> bool:
@@ -25,11 +25,11 @@ def flag_name(flag: str) -> str:
 
 
 @dataclass(frozen=True)
-class Matter:
+class FindingGroup:
     """Findings of one kind that a reader takes in as one."""
 
     subject: str
-    findings: list[Finding]  # newest first
+    findings: list[Finding]  # The newest comes first.
 
     @property
     def newest(self) -> Finding:
@@ -64,20 +64,20 @@ class Matter:
         return f"{many}{when} {done}{example}: {words.sentence(found.detail)}"
 
 
-def matters(screenings: dict[str, Screening], as_of: date, *, recent: bool) -> list[Matter]:
-    """Faults, then what was kept, then routine; within each, the larger first."""
+def matters(screenings: dict[str, Screening], as_of: date, *, recent: bool) -> list[FindingGroup]:
+    """Gives faults, then what was kept, then routine. Within each, the larger come first."""
     grouped = defaultdict(list)
     for subject, screening in screenings.items():
         for found in screening.findings:
             if _is_recent(found, as_of) == recent:
                 sensor = None if found.flag in _OF_A_WHOLE_FEED else found.sensor
                 grouped[subject, sensor, found.flag, found.kept].append(found)
-    together = [Matter(subject, findings) for (subject, *_), findings in grouped.items()]
+    together = [FindingGroup(subject, findings) for (subject, *_), findings in grouped.items()]
     return sorted(together, key=lambda m: (m.newest.flag in ROUTINE, m.newest.kept, -m.count))
 
 
 def remarks(deliveries: list[Delivery]) -> dict[str, list[str]]:
-    """What was passed over in tonight's files, with the files of which each remark was made."""
+    """Gives what was passed over in tonight's files, with the files of each remark."""
     files = defaultdict(list)
     for delivery in deliveries:
         for remark in delivery.remarks if delivery.outcome == "stored" else []:

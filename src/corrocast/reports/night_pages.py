@@ -16,7 +16,7 @@ from corrocast.reports.leaderboards import LeaderboardSection
 from corrocast.reports.pages import Pages
 from corrocast.reports.range_section import RangeSection
 from corrocast.reports.studies import StudySection
-from corrocast.reports.validation import ValidationPanel, files_table
+from corrocast.reports.validation import ValidationSection, files_table
 from corrocast.reports.wells import WellSection
 from corrocast.storage.feature_files import load_history, load_specimens
 from corrocast.storage.layout import Layout, write_file
@@ -100,7 +100,7 @@ def _validation(
         screening, is_circuit = night.screenings[name], name in site.circuits
         profiles = load_profiles(layout, name) if is_circuit else {}
         history = load_history(layout, name) if is_circuit else None
-        panel = ValidationPanel(name, screening, simulated[name], profiles, history)
+        panel = ValidationSection(name, screening, simulated[name], profiles, history)
         results = {"subject": name, "simulated": panel.simulated, "results": screening.expectations}
         write_file(layout.report(night.as_of) / panel.results_file, json.dumps(results))
         panels.append(panel)

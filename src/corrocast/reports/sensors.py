@@ -18,11 +18,11 @@ from corrocast.reports.charts import Chart, Json
 _KEPT, _ROUTINE = "#b07a00", "#8893a0"
 _HEIGHT = 240
 _MINUTE = "%-d %b %Y %H:%M"
-_FEWEST_DAYS = 10  # in common, for a correlation worth showing
+_FEWEST_DAYS = 10  # Two columns with fewer days in common correlate by chance.
 
 
 def correlations(daily: Floats) -> Floats:
-    """Pearson's r of each pair of columns, over the days that have both; NaN for a constant."""
+    """Gives Pearson's r of each pair of columns over their common days, or NaN for a constant."""
     result = np.full((daily.shape[1],) * 2, np.nan)
     known = np.isfinite(daily)
     for one, other in zip(*np.triu_indices(len(result)), strict=True):
@@ -34,7 +34,7 @@ def correlations(daily: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class SensorPanel:
+class SensorCharts:
     key: str
     tally: Tally
     profile: SensorProfile

@@ -7,11 +7,12 @@ from typing import Any
 from corrocast.domain.history import History
 from corrocast.records.screening import Delivery, Finding, Screening, SensorProfile
 from corrocast.reports.attention import flag_name
-from corrocast.reports.sensors import SensorPanel, correlations
+from corrocast.reports.sensors import SensorCharts, correlations
 from corrocast.reports.tables import ReportTable
 from corrocast.storage.layout import slug
 
-_MOST_FINDINGS = 2000  # a night's CSV; `export flags` gives every reading
+_MOST_FINDINGS = 2000  # This bounds a night's CSV, and `export flags` gives every reading.
+_MOST_VALUES = 5  # More unexpected values would not fit a table's cell.
 _OUTCOMES = {"unreadable": "unreadable", "stored": "stored tonight", "known": "stored before"}
 
 
@@ -34,23 +35,26 @@ def _finding_cells(found: Finding) -> list[object]:
 
 def _expectation_cells(result: Any) -> list[object]:
     config, found = result["expectation_config"], result["result"]
+    meta, error = config["meta"], result.get("exception_info", {}).get("exception_message")
+    seen = found.get("partial_unexpected_list") or [found.get("observed_value")]
     return [
-        config["kwargs"].get("column"),
-        flag_name(config["meta"]["rule"]),
+        meta.get("suite", "Corrocast"),
+        config["kwargs"].get("column") or ", ".join(found.get("details", {}).get("sensors", ())),
         config["type"],
-        "passed" if result["success"] else "failed",
-        found.get("element_count", found.get("observed_value")),
+        "could not run" if error else "passed" if result["success"] else "failed",
+        found.get("element_count"),
         found.get("unexpected_count"),
-        config["meta"].get("readings_from", "the start")[:10],
+        error or ", ".join(str(value) for value in seen[:_MOST_VALUES] if value is not None),
+        meta.get("first_unexpected"),
     ]
 
 
 @dataclass(frozen=True)
-class ValidationPanel:
+class ValidationSection:
     name: str
     screening: Screening
     simulated: bool
-    profiles: dict[str, SensorProfile]  # a study has none, and no history
+    profiles: dict[str, SensorProfile]  # A study has none, and no history.
     history: History | None
 
     @property
@@ -82,11 +86,11 @@ class ValidationPanel:
         )
 
     @property
-    def sensors(self) -> list[SensorPanel]:
+    def sensors(self) -> list[SensorCharts]:
         if not self.history:
             return []
         return [
-            SensorPanel(key, tally, self.profiles[key], self.history)
+            SensorCharts(key, tally, self.profiles[key], self.history)
             for key, tally in self.screening.tallies.items()
             if key in self.profiles and key in self.history.units
         ]
@@ -109,14 +113,28 @@ class ValidationPanel:
             shown=len(keys),
         )
 
+    def _results(self, name: str, note: str, *, of_team: bool) -> ReportTable:
+        results: list[Any] = self.screening.expectations
+        chosen = [r for r in results if ("suite" in r["expectation_config"]["meta"]) == of_team]
+        rows = [_expectation_cells(result) for result in sorted(chosen, key=lambda r: r["success"])]
+        columns = [
+            "Suite",
+            "Columns",
+            "Expectation",
+            "Result",
+            "Checked",
+            "Unexpected",
+            "Seen",
+            "First",
+        ]
+        return ReportTable(f"{self.name} {name}", columns, rows, self.simulated, note, shown=200)
+
     @property
     def expectations(self) -> ReportTable:
-        results = sorted(self.screening.expectations, key=lambda result: bool(result["success"]))
-        return ReportTable(
-            f"{self.name} expectations",
-            ["Column", "Rule", "Expectation", "Result", "Checked", "Unexpected", "Checked from"],
-            [_expectation_cells(result) for result in results],
-            self.simulated,
-            "A failed expectation flags its readings. It does not stop the night.",
-            shown=200,
-        )
+        note = "A failed expectation flags its readings. It does not stop the night."
+        return self._results("expectations", note, of_team=False)
+
+    @property
+    def team_expectations(self) -> ReportTable:
+        note = "A failure here raises a data alert, and changes no flag."
+        return self._results("own suites", note, of_team=True)

@@ -14,7 +14,7 @@ from corrocast.screening.rules import SensorRules
 
 
 def _holds(sensor: SensorRules) -> tuple[Ints, Ints]:
-    """When each reading's hold ends, and which readings are taken daily or less often."""
+    """Gives the end of each reading's hold, and the readings taken daily or less often."""
     time = sensor.time
     if sensor.is_state:
         return np.append(time[1:], EVER), NOWHERE
@@ -40,7 +40,7 @@ def _own_days(time: Ints, end: Ints, sparse: Ints, midnights: Ints) -> Ints:
 
 
 def _integrate(start: Ints, end: Ints, value: Floats, edges: Ints) -> tuple[Floats, Floats]:
-    """Value times time, and time, held in each slot. Holds are in order and do not overlap."""
+    """Gives each slot's integral and the time held in it. Holds are in order and do not overlap."""
     first = start.searchsorted(edges)
     inside = slice(first[0], first[-1])
     slot = np.arange(len(edges) - 1).repeat(first[1:] - first[:-1])
@@ -71,7 +71,7 @@ def average_of(
     edges = hour_edges(next(iter(sensors.values())).zone, first, days)
     midnights = edges[::24]
     total, held = np.zeros((2, len(sensors), days * 24))
-    sampled = np.zeros((len(sensors), days), bool)  # the day has a sparse reading of its own
+    sampled = np.zeros((len(sensors), days), bool)  # Such a day has a sparse reading of its own.
     for place, (key, sensor) in enumerate(sensors.items()):
         if not len(start := sensor.time):
             continue
@@ -84,7 +84,7 @@ def average_of(
         if np.count_nonzero(kept) < len(kept):
             value, end = np.where(kept, value, 0), np.where(kept, end, start)
         total[place], held[place] = _integrate(start, end, value, edges)
-        if sensor.is_probe:  # a label is never filled in
+        if sensor.is_probe:  # A label is never filled in.
             held[place].reshape(days, 24)[~_days_with(sensor.time[kept], midnights)] = 0
 
     total, held = total.reshape(len(sensors), days, 24), held.reshape(len(sensors), days, 24)

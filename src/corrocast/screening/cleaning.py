@@ -5,10 +5,11 @@ from math import log2
 from corrocast.domain.readings import DAY_MS, HOUR_MS
 from corrocast.screening.episodes import Period, Subset, ranked
 
-_BLOCK = 6 * HOUR_MS
-_LONGEST = 10 * DAY_MS
-_UNMEASURED = 3 * DAY_MS  # when there are too few readings to follow the decay
-_DISTURBED, _RECOVERED = 0.2, 0.05  # excess over the level before, as a share of it
+_BLOCK = 6 * HOUR_MS  # The decay is followed by medians over this long, which noise hardly moves.
+_LONGEST = 10 * DAY_MS  # A film is back by then, so a rate that is still high is real.
+_UNMEASURED = 3 * DAY_MS  # This is a usual recovery, for when too few readings show the decay.
+# These are shares of the level before. A smaller excess is no disturbance, or is lost in the noise.
+_DISTURBED, _RECOVERED = 0.2, 0.05
 
 
 def _recovery(series: Subset, start: int, end: int) -> int:

@@ -22,7 +22,7 @@ def instant(moment: datetime | date, zone: ZoneInfo) -> int:
 
 
 def end_of(moment: datetime | date, zone: ZoneInfo) -> int:
-    """The first instant after a time, or after the whole of a date."""
+    """Gives the first instant after a time, or after the whole of a date."""
     if isinstance(moment, datetime):
         return instant(moment, zone) + 1
     return instant(min(moment, date.max - timedelta(1)) + timedelta(1), zone)
@@ -32,18 +32,14 @@ def local(stamp: int, zone: ZoneInfo) -> datetime:
     return (_EPOCH + _MS * min(max(int(stamp), _EARLIEST), _LATEST)).astimezone(zone)
 
 
-def month_of(stamp: int, zone: ZoneInfo) -> date:
-    return local(stamp, zone).date().replace(day=1)
-
-
 def midnights(zone: ZoneInfo, first: date, days: int) -> Ints:
-    """The start of each day, and the end of the last."""
+    """Gives the start of each day, and the end of the last."""
     return np.array([instant(first + timedelta(day), zone) for day in range(days + 1)], np.int64)
 
 
 @lru_cache(maxsize=16)
 def hour_edges(zone: ZoneInfo, first: date, days: int) -> Ints:
-    """24 slots a day: the hour that clocks skip is empty, and the one they repeat is double."""
+    """Gives 24 slots a day. An hour that clocks skip is empty, and one they repeat is double."""
     starts = midnights(zone, first, days)
     edges = starts[:-1, None] + np.arange(24) * HOUR_MS
     for day in np.flatnonzero(np.diff(starts) != DAY_MS):

@@ -3,17 +3,25 @@
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS
-from corrocast.records.memo import Episode
+from corrocast.domain.readings import DAY_MS, HOUR_MS
 from corrocast.screening.cumulative import MetalLoss
-from corrocast.screening.episodes import Subset, carried, during, periods, ranked, where
+from corrocast.screening.episodes import (
+    TINY,
+    Episode,
+    Subset,
+    during,
+    periods,
+    ranked,
+    run_bounds,
+    where,
+)
 
 _FALL = 8  # Better dosing lowers a rate a few times, and a dead probe reads far less than that.
 _REMEMBERED = 60 * DAY_MS  # The end of an excursion of some weeks must not pass for a collapse.
 _FADING = 3 * DAY_MS  # A probe may take this long to die, so those days do not count as usual.
-_FEWEST_DAYS = 4
+_FEWEST_DAYS = 4  # Fewer days do not show how much a probe usually varies.
 _STEADY = 1.7  # A probe whose days often differ by more, as one outdoors, falls so by nature.
-_LASTING = 6 * HOUR_MS
+_LASTING = 6 * HOUR_MS  # A probe that is lifted out for a look is back sooner.
 _RESOLVED_STEPS = 4  # A cumulative probe that makes fewer steps a day may well make none.
 _REVIVED = 2  # The probe must climb this far over the mark, or noise would end the episode.
 
@@ -21,7 +29,7 @@ _REVIVED = 2  # The probe must climb this far over the mark, or noise would end 
 def _daily_medians(series: Subset) -> tuple[Ints, Floats]:
     """Gives the start of each UTC day that has readings, and their median."""
     day = series.time // DAY_MS
-    bounds = where(np.concatenate(([True], day[1:] != day[:-1], [True])))
+    bounds = run_bounds(day)
     by_day = series.value[np.lexsort((series.value, day))]
     return day[bounds[:-1]] * DAY_MS, by_day[(bounds[:-1] + bounds[1:] - 1) // 2]
 
@@ -34,13 +42,11 @@ def _run_around(series: Subset, day: int, inside: Mask) -> int:
     return int(series.time[first + (others[-1] + 1 if len(others) else 0)])
 
 
-def dead_episodes(
-    series: Subset, rests: tuple[float, ...], known: list[Episode], since: int
-) -> list[Episode]:
+def dead_episodes(series: Subset, rests: tuple[float, ...] = ()) -> list[Episode]:
     """An episode's `level` is the mark under which the probe counts as dead."""
-    found = carried(known, since, "dead")
+    found: list[Episode] = []
     time, value, _ = series
-    if not len(time) or (not found and value.min() * _FALL >= value.max()):
+    if not len(time) or value.min() * _FALL >= value.max():
         return found
     days, medians = _daily_medians(series)
 
@@ -56,21 +62,19 @@ def dead_episodes(
         alive = np.delete(medians[past], during(days[past] + DAY_MS // 2, periods(found)))
         if len(alive) < _FEWEST_DAYS:
             return found[-1].level if found else 0
-        changes = np.abs(np.diff(np.log(np.maximum(alive, 1e-300))))
+        changes = np.abs(np.diff(np.log(np.maximum(alive, TINY))))
         return ranked(alive, 0.05) / _FALL if ranked(changes, 0.75) < np.log(_STEADY) else 0
 
-    if found and found[-1].end == EVER:
-        close(since)
     for place in where(medians * _FALL < np.maximum.accumulate(medians)).tolist():
         day, level = int(days[place]), float(medians[place])
-        if day < since - DAY_MS or (found and day + DAY_MS <= found[-1].end):
+        if found and day + DAY_MS <= found[-1].end:
             continue
         if level >= (mark := mark_before(day)) or any(
             rest / 2 <= level <= 2 * rest for rest in rests
         ):
             continue
         began = _run_around(series, day, value < _REVIVED * mark)
-        if began >= max(since, found[-1].end if found else since):
+        if not found or began >= found[-1].end:
             found.append(Episode("dead", began, level=mark))
             close(began + 1)
             if min(found[-1].end, time[-1]) - began < _LASTING:
@@ -85,6 +89,6 @@ def creeping(losses: Subset) -> list[Episode]:
     loss, before = MetalLoss.of(time, losses.value), time.searchsorted(time - DAY_MS, "right") - 1
     known = where(before >= loss.born)
     rise, span = (each[known] - each[before[known]] for each in (loss.level, loss.day))
-    found = dead_episodes(Subset(time[known], np.maximum(rise / span, 0), known), (), [], -EVER)
+    found = dead_episodes(Subset(time[known], np.maximum(rise / span, 0), known))
     resolution = np.abs(loss.step[loss.step != 0]).min(initial=np.inf)
     return [dead for dead in found if dead.level * _FALL >= _RESOLVED_STEPS * resolution]

@@ -8,26 +8,26 @@ from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.readings import DAY_MS
 from corrocast.screening.episodes import USUAL_SPAN, Subset
 
-_WINDOW_DAYS = (1, 2, 4, 7, 14, 28)
-_REACH = 35 * DAY_MS  # a probe read monthly still has a reading to measure from
-_STEPS_SPANNED = 5  # which keeps the error of a coarse probe's rate under a fifth
-_RESET_STEPS = 10  # noise does not fall by so many ordinary steps at once
+_WINDOW_DAYS = (1, 2, 4, 7, 14, 28)  # Whole days cancel the daily swing with temperature.
+_REACH = 35 * DAY_MS  # A probe read monthly still has a reading to measure from.
+_STEPS_SPANNED = 5  # This keeps the error of a coarse probe's rate under a fifth.
+_RESET_STEPS = 10  # Noise does not fall by so many ordinary steps at once.
 # A window with fewer steps counts if it shows an excursion: so many times the long-run loss, and
 # more above it than so many of the probe's daily wobbles, which is about four standard errors.
 _EXCURSION, _WOBBLES = 1.5, 3
-_FEWEST_WOBBLES, _WOBBLE_DAYS = 3, 8  # weekly readings are the sparsest that can show one
-_COARSE_SHARE = 0.1  # of readings that repeat the one before
-_ROUNDING_STEPS = 1.1  # rounding alone adds up to one step to a window's loss
+_FEWEST_WOBBLES, _WOBBLE_DAYS = 3, 8  # Weekly readings are the sparsest that can show one.
+_COARSE_SHARE = 0.1  # A probe is coarse if more of its readings repeat the one before.
+_ROUNDING_STEPS = 1.1  # Rounding alone adds up to one step to a window's loss.
 
 
 def trailing_sum(values: Floats, first: Ints) -> Floats:
-    """At each reading, the sum from the reading at `first` to itself."""
+    """Gives, at each reading, the sum from the reading at `first` to itself."""
     total = np.concatenate(([0.0], np.cumsum(values)))
     return total[1:] - total[first]
 
 
 def _mean_step(time: Ints, step: Floats) -> Floats:
-    """Over the past weeks: the resolution of a coarse probe, or the noise of a fine one."""
+    """Gives the resolution of a coarse probe, or the noise of a fine one, over the past weeks."""
     first = time.searchsorted(time - USUAL_SPAN)
     return trailing_sum(np.abs(step), first) / np.maximum(
         trailing_sum(np.sign(step) ** 2, first), 1
@@ -37,12 +37,12 @@ def _mean_step(time: Ints, step: Floats) -> Floats:
 class MetalLoss(NamedTuple):
     """What a probe's readings show, at each of them."""
 
-    step: Floats  # from the reading before; 0 where the element was replaced
-    born: Ints  # the first reading of the present element
+    step: Floats  # It is from the reading before, and 0 where the element was replaced.
+    born: Ints  # This is the first reading of the present element.
     # These are of the last 24 hours, so that the element's daily swing with temperature cancels.
     readings: Ints
-    level: Floats  # the mean loss
-    day: Floats  # the mean time
+    level: Floats  # This is the mean loss.
+    day: Floats  # This is the mean time.
 
     @classmethod
     def of(cls, time: Ints, loss: Floats) -> Self:
@@ -60,12 +60,12 @@ class MetalLoss(NamedTuple):
 
 
 def _anchors(time: Ints, days: int) -> Ints:
-    """The last reading that is at least so many days older, or -1."""
+    """Gives the last reading that is at least so many days older, or -1."""
     return time.searchsorted(time - days * DAY_MS, "right") - 1
 
 
 def _wobble(time: Ints, loss: MetalLoss) -> Floats:
-    """By how much a day's loss has lately differed from the day before's; infinite if unknown."""
+    """Gives how much a day's loss has lately differed from the last, or infinity if unknown."""
     before = _anchors(time, 1)
     span, rise = loss.day - loss.day[before], loss.level - loss.level[before]
     whole = (before >= loss.born) & (span > 0) & (span <= _WOBBLE_DAYS)
@@ -79,9 +79,9 @@ def _wobble(time: Ints, loss: MetalLoss) -> Floats:
 
 
 def loss_per_day(series: Subset) -> Floats:
-    """At each reading, over the shortest trailing window whose loss the probe can resolve.
+    """Gives each reading's slope over the shortest trailing window that the probe can resolve.
 
-    NaN until such a window, or the longest one, lies within the life of the present element.
+    It is NaN until such a window, or the longest one, lies within the life of the present element.
     """
     time = series.time
     rate, long_run = np.full((2, len(time)), np.nan)

@@ -1,4 +1,4 @@
-"""What the rules share: a run of readings, the periods found in it, and how far rules may look."""
+"""What the rules share: a subset of a sensor's readings, and the episodes found in it."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,17 +7,22 @@ import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.readings import DAY_MS, EVER
-from corrocast.records.memo import Episode
 
-# No flag or daily value depends on readings further away than these, except through an `Episode`
-# or a sensor's previous reading. That is what lets a night screen only the newest months.
-LOOK_AHEAD = 40 * DAY_MS
-LOOK_BACK = 75 * DAY_MS
-
-USUAL_SPAN = 28 * DAY_MS  # what is usual for a sensor is learned from this much of its past
+USUAL_SPAN = 28 * DAY_MS  # Four weeks show what is usual for a sensor, within one season.
+TINY = 1e-300  # This keeps a logarithm or a quotient of zero finite.
 
 NOWHERE: Ints = np.empty(0, np.int64)
-Period = tuple[int, int]  # the end is not included
+Period = tuple[int, int]  # Times are in ms since the epoch, and the end is not included.
+
+
+class Episode(NamedTuple):
+    """A state of a sensor, which may last for years."""
+
+    cause: str  # It is "frozen", "railed", "resting", "paused", "erratic", "dead" or "unit".
+    start: int
+    end: int = EVER
+    level: float = 0  # This is the flat value, a wild probe's former step, or a dead one's mark.
+    units: tuple[str, str] = ("", "")  # The readings seem to be in these, before and after.
 
 
 class Subset(NamedTuple):
@@ -40,17 +45,8 @@ class Subset(NamedTuple):
         return self.place[inside] if len(inside := during(self.time, periods)) else NOWHERE
 
     def at(self, stamp: int) -> int:
-        """The index of the first reading from then on."""
+        """Gives the index of the first reading from then on."""
         return int(self.time.searchsorted(stamp))
-
-
-def carried(known: Iterable[Episode], since: int, *causes: str) -> list[Episode]:
-    """Those that began before `since`. One that lasted until then has its end to find again."""
-    return [
-        episode._replace(end=EVER) if episode.end >= since else episode
-        for episode in known
-        if episode.cause in causes and episode.start < since
-    ]
 
 
 def periods(episodes: Iterable[Episode]) -> list[Period]:
@@ -61,8 +57,13 @@ def where(mask: Mask) -> Ints:
     return mask.nonzero()[0]
 
 
+def run_bounds(values: Floats | Ints) -> Ints:
+    """Gives the index at which each run of equal values starts, and then their number."""
+    return where(np.concatenate(([True], values[1:] != values[:-1], [True])))
+
+
 def during(time: Ints, periods: Iterable[Period]) -> Ints:
-    """The indices of the stamps that fall in any of the periods."""
+    """Gives the indices of the stamps that fall in any of the periods."""
     if not (bounds := list(periods)):
         return NOWHERE
     inside = np.zeros(len(time), bool)
@@ -72,5 +73,5 @@ def during(time: Ints, periods: Iterable[Period]) -> Ints:
 
 
 def ranked(values: Floats | Ints, share: float) -> float:
-    """A quantile that is one of the values, at a tenth of the cost of NumPy's."""
+    """Gives a quantile that is one of the values, at a tenth of the cost of NumPy's."""
     return float(np.sort(values)[int(share * (len(values) - 1))])

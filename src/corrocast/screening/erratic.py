@@ -3,29 +3,39 @@
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints
-from corrocast.domain.readings import DAY_MS, EVER
-from corrocast.records.memo import Episode
-from corrocast.screening.episodes import USUAL_SPAN, Subset, carried, ranked, where
+from corrocast.domain.readings import DAY_MS
+from corrocast.screening.episodes import (
+    TINY,
+    USUAL_SPAN,
+    Episode,
+    Subset,
+    ranked,
+    run_bounds,
+    where,
+)
 
-_FEWEST_A_DAY = 12
-_CALM_DAYS, _WILD_DAYS = 5, 3
-_CALM_SPAN = 7 * DAY_MS
-_ROUGH = 0.08  # a step over the sum of its two readings: each differs from the last by a sixth
-_TIMES_USUAL = 4
+_FEWEST_A_DAY = 12  # With fewer readings, the daily swing looks like roughness.
+_CALM_DAYS, _CALM_SPAN = 5, 7 * DAY_MS  # A week shows a probe's nature, even with a weekend lost.
+_WILD_DAYS = 3  # An upset of the water seldom lasts so long.
+_ROUGH = 0.08  # This is a step over the sum of its two readings, which then differ by a sixth.
+_TIMES_USUAL = 4  # A sound probe's roughest days stay well under this multiple of its usual step.
+# Each day is judged by this many evenly spaced steps, so that all days fit one array. The number
+# is odd, so that the median is one of them.
+_STEPS_SAMPLED = 47
 
 
 def _by_day(series: Subset) -> tuple[Ints, Floats, Floats]:
-    """Each UTC day's start, median step and median relative step."""
+    """Gives each UTC day's start, median step and median relative step."""
     time, value, _ = series
     day = time // DAY_MS
-    bounds = where(np.concatenate(([True], day[1:] != day[:-1], [True])))
+    bounds = run_bounds(day)
     full = where(np.diff(bounds) >= _FEWEST_A_DAY)
     first, steps = bounds[full], bounds[full + 1] - bounds[full] - 1
-    sample = first[:, None] + steps[:, None] * np.arange(47) // 47
+    sample = first[:, None] + steps[:, None] * np.arange(_STEPS_SAMPLED) // _STEPS_SAMPLED
     before, after = value[sample], value[sample + 1]
     step = np.abs(after - before)
-    relative = step / np.maximum(np.abs(after) + np.abs(before), 1e-300)
-    return day[first] * DAY_MS, np.sort(step)[:, 23], np.sort(relative)[:, 23]
+    relative = step / np.maximum(np.abs(after) + np.abs(before), TINY)
+    return day[first] * DAY_MS, np.median(step, axis=1), np.median(relative, axis=1)
 
 
 def _boundary(series: Subset, day: int, usual_step: float, *, opening: bool) -> int:
@@ -37,10 +47,10 @@ def _boundary(series: Subset, day: int, usual_step: float, *, opening: bool) -> 
     return int(series.time[start + (jumps[0] + 1 if opening else jumps[-1] + 2)])
 
 
-def erratic_episodes(series: Subset, known: list[Episode], since: int) -> list[Episode]:
-    found = carried(known, since, "erratic")
+def erratic_episodes(series: Subset) -> list[Episode]:
+    found: list[Episode] = []
     time = series.time
-    if not found and (not len(time) or time[-1] - time[0] < _CALM_SPAN + DAY_MS):
+    if not len(time) or time[-1] - time[0] < _CALM_SPAN + DAY_MS:
         return found
     days, step, relative = _by_day(series)
 
@@ -53,8 +63,6 @@ def erratic_episodes(series: Subset, known: list[Episode], since: int) -> list[E
                 found[-1] = found[-1]._replace(end=end)
                 return
 
-    if found and found[-1].end == EVER:
-        close(since)
     for first in where(relative > _ROUGH).tolist():
         day, wild = int(days[first]), slice(first, first + _WILD_DAYS)
         if found and day <= found[-1].end + DAY_MS:
@@ -66,11 +74,11 @@ def erratic_episodes(series: Subset, known: list[Episode], since: int) -> list[E
             continue
         usual = ranked(step[calm], 0.8)
         if (
-            ranked(step[calm], 0.2) > 0  # one that rests at a floor is wild by nature when it wakes
+            ranked(step[calm], 0.2) > 0  # One that rests at a floor is wild when it wakes.
             and step[wild].min() > _TIMES_USUAL * usual
             and relative[wild].min() > max(_ROUGH, _TIMES_USUAL * ranked(relative[calm], 0.5))
-            and (began := _boundary(series, day, usual, opening=True)) >= since
         ):
+            began = _boundary(series, day, usual, opening=True)
             found.append(Episode("erratic", began, level=usual))
             close(began + 1)
     return found

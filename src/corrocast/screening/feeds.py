@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from datetime import date
 from fnmatch import fnmatch
 
+import numpy as np
+
 from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
-from corrocast.domain.readings import DAY_MS, EVER, Flag, file_of
-from corrocast.records.memo import Episode, Months, Pulse
-from corrocast.records.screening import Delivery
+from corrocast.domain.history import RATE
+from corrocast.domain.readings import DAY_MS, EVER, Flag, Flags, file_of
+from corrocast.records.screening import Delivery, Screening, SensorStatus
 from corrocast.screening.clock import end_of, local
+from corrocast.screening.episodes import where
 from corrocast.screening.findings import unit_story
-from corrocast.screening.months import FAULTS, of_sensor
-from corrocast.screening.rhythm import DAILY
-from corrocast.screening.rules import ruled_periods
+from corrocast.screening.rhythm import DAILY, MONTHLY, usual_spacing
+from corrocast.screening.rules import FIRST_STAMP, SensorRules, ruled_periods
 
-_MISSED_READINGS = 3
-_UNKNOWN_SPACING = 32 * DAY_MS  # a reading alone in its month is monthly at best
+_MISSED_READINGS = 3  # One or two may be missed over a weekend or a holiday.
 _SYMPTOMS = {
     Flag.STATUS: "a status in place of each value",
     Flag.NEGATIVE: "negative values",
@@ -29,7 +30,25 @@ _SYMPTOMS = {
 }
 
 
-def unreadable_alerts(
+def sensor_status(sensor: SensorRules, flags: Flags) -> SensorStatus | None:
+    """A sensor has no status until it has a reading whose stamp can be believed."""
+    time, believed = sensor.time, flags != Flag.FUTURE
+    if not believed.any() or time[last := int(where(believed)[-1])] < FIRST_STAMP:
+        return None
+    sound = where(believed & ~np.isin(flags, list(_SYMPTOMS)))
+    origin = sensor.readings.origin
+    return SensorStatus(
+        time=int(time[last]),
+        flag=int(flags[last]),
+        file=origin.files[origin.file[last]] if origin else "",
+        spacing=int(usual_spacing(time[: last + 1], np.array([last]))[0]),
+        last_sound=int(time[sound[-1]]) if len(sound) else None,
+        says_stopped=bool(sensor.variable.kind == "running" and sensor.readings.value[last] == 0),
+        unit_steps=[(e.start, e.end, e.units) for e in sensor.episodes if e.cause == "unit"],
+    )
+
+
+def _unreadable_alerts(
     sources: Sequence[str], as_of: date, deliveries: list[Delivery]
 ) -> list[Alert]:
     return [
@@ -46,8 +65,8 @@ def unreadable_alerts(
     ]
 
 
-def barren_alerts(site: Site, source: str, as_of: date, deliveries: list[Delivery]) -> list[Alert]:
-    """For a feed that has given nothing. An unreadable file is already cause enough."""
+def _barren_alerts(site: Site, source: str, as_of: date, deliveries: list[Delivery]) -> list[Alert]:
+    """Explains a feed that has given nothing, unless an unreadable file does so already."""
     files = [file for file in deliveries if file.source == source]
     if not files:
         message = f"The feed {source!r} is missing: no file matches {site.sources[source].files}."
@@ -58,6 +77,26 @@ def barren_alerts(site: Site, source: str, as_of: date, deliveries: list[Deliver
     return [Alert("data", source, "empty", as_of, message)]
 
 
+def study_alerts(
+    site: Site, screening: Screening, as_of: date, deliveries: list[Delivery]
+) -> list[Alert]:
+    """A lab has no rhythm, so it is never stale."""
+    study = screening.subject
+    sources = site.studies[study].sources
+    alerts = _unreadable_alerts(sources, as_of, deliveries)
+    if not screening.tallies[RATE].readings:
+        for source in sources:
+            alerts += _barren_alerts(site, source, as_of, deliveries)
+    undeclared = {f.sensor: f for f in screening.findings if f.flag == "undeclared_material"}
+    for key, found in undeclared.items():
+        message = (
+            f"{found.file}, line {found.line}: {found.detail} (such rows are set aside until "
+            "site.toml has a [materials.NAME] for them)"
+        )
+        alerts.append(Alert("data", f"{study}/{key}", "undeclared_material", as_of, message))
+    return alerts
+
+
 @dataclass
 class Feeds:
     """A circuit's feeds at the end of a night."""
@@ -66,29 +105,23 @@ class Feeds:
     name: str
     as_of: date
     deliveries: list[Delivery]
-    months: Months
-    episodes: dict[str, list[Episode]]
+    statuses: dict[str, SensorStatus]
 
     def __post_init__(self) -> None:
         self.circuit, self.end = self.site.circuits[self.name], end_of(self.as_of, self.site.zone)
-        self.pulses: dict[str, Pulse] = {}
-        self.last_sound: dict[str, int] = {}
-        for key in self.circuit.variables:
-            for month in of_sensor(self.months, key).values():
-                if month.pulse:
-                    self.pulses[key] = month.pulse
-                if month.last_sound is not None:
-                    self.last_sound[key] = month.last_sound
+        self.last_sound = {
+            k: s.last_sound for k, s in self.statuses.items() if s.last_sound is not None
+        }
 
     def alerts(self) -> list[Alert]:
-        alerts = unreadable_alerts(self.circuit.sources, self.as_of, self.deliveries)
+        alerts = _unreadable_alerts(self.circuit.sources, self.as_of, self.deliveries)
         fed = defaultdict(list)
-        for key, pulse in self.pulses.items():
-            fed[self._source_of(pulse.file)].append(key)
-        absent = [k for k in self.circuit.variables if k not in self.pulses and self._watched(k)]
+        for key, status in self.statuses.items():
+            fed[self._source_of(status.file)].append(key)
+        absent = [k for k in self.circuit.variables if k not in self.statuses and self._watched(k)]
         if absent and (barren := [source for source in self.circuit.sources if source not in fed]):
             for source in barren:
-                alerts += barren_alerts(self.site, source, self.as_of, self.deliveries)
+                alerts += _barren_alerts(self.site, source, self.as_of, self.deliveries)
         else:
             alerts += map(self._absent, absent)
         for source, keys in fed.items():
@@ -96,7 +129,7 @@ class Feeds:
         return alerts
 
     def _source_of(self, file: str) -> str:
-        """By its pattern when the file has left the inbox."""
+        """A file that has left the inbox is matched by the sources' patterns."""
         file, sources = file_of(file), self.circuit.sources
         listed = (d.source for d in self.deliveries if d.file == file and d.source in sources)
         matching = (
@@ -109,7 +142,7 @@ class Feeds:
         return not any(start < self.end <= end for start, end in excluded)
 
     def _patience(self, key: str, least: int) -> int:
-        return max(least, _MISSED_READINGS * (self.pulses[key].spacing or _UNKNOWN_SPACING))
+        return max(least, _MISSED_READINGS * (self.statuses[key].spacing or MONTHLY))
 
     def _when(self, stamp: int) -> str:
         return f"{local(stamp, self.site.zone):%Y-%m-%d %H:%M}"
@@ -130,14 +163,14 @@ class Feeds:
         return Alert("data", f"{self.name}/{key}", "missing", self.as_of, message)
 
     def _of_source(self, source: str, keys: list[str]) -> Iterator[Alert]:
-        newest = max(self.pulses[key].time for key in keys)
+        newest = max(self.statuses[key].time for key in keys)
         keys = [key for key in keys if self._watched(key)]
         for key in keys:
             yield from self._unit(source, key)
         # A state may be written only on change, so its silence means nothing.
         if not (keys := [key for key in keys if not self.circuit.variables[key].nature.state]):
             return
-        # A night before the service would start to refuse questions about the circuit.
+        # The alert comes a night before the service starts to refuse questions about the circuit.
         least = max(self.site.policy.stale_after_days - 1, 1) * DAY_MS
         advice = "Check that the export still runs."
         files = [file for file in self.deliveries if file.source == source]
@@ -151,12 +184,12 @@ class Feeds:
             yield self._alert(source, "stale", newest, message)
             return
         faulty = [key for key in keys if self._is_faulty(key)]
-        if len(faulty) == len(keys) > 1 and {self.pulses[k].flag for k in keys} == {Flag.STATUS}:
+        if len(faulty) == len(keys) > 1 and {self.statuses[k].flag for k in keys} == {Flag.STATUS}:
             message = f"The feed {source!r} is empty: it sends a status in place of every value."
             yield self._alert(source, "empty", self._sound_until(keys), message)
             return
         for key in keys:
-            if newest - self.pulses[key].time > self._patience(key, DAILY):
+            if newest - self.statuses[key].time > self._patience(key, DAILY):
                 yield from self._silent(source, key)
             elif key in faulty:
                 yield self._faulty(source, key)
@@ -165,19 +198,13 @@ class Feeds:
         return max((self.last_sound[k] for k in keys if k in self.last_sound), default=self.end)
 
     def _is_faulty(self, key: str) -> bool:
-        pulse = self.pulses[key]
-        lasted = pulse.time - self.last_sound.get(key, -EVER)
-        return pulse.flag in FAULTS and lasted > self._patience(key, DAILY)
+        status = self.statuses[key]
+        lasted = status.time - self.last_sound.get(key, -EVER)
+        return status.flag in _SYMPTOMS and lasted > self._patience(key, DAILY)
 
     def _silent(self, source: str, key: str) -> Iterator[Alert]:
-        stopped = any(
-            variable.kind == "running"
-            and [*of_sensor(self.months, state).values()][-1].last[1] == 0
-            for state, variable in self.circuit.sensors.items()
-            if state in self.pulses
-        )
-        if not stopped:
-            last = self.pulses[key].time
+        if not any(status.says_stopped for status in self.statuses.values()):
+            last = self.statuses[key].time
             message = (
                 f"The {self._column(key)} has had no readings since {self._when(last)}, while the "
                 f"rest of the feed {source!r} goes on. It may have been renamed or dropped."
@@ -188,26 +215,26 @@ class Feeds:
         since = f"since {self._when(self.last_sound[key])}" if key in self.last_sound else "so far"
         message = (
             f"The {self._column(key)} of the feed {source!r} has had no usable reading {since}: it "
-            f"gives {_SYMPTOMS[Flag(self.pulses[key].flag)]}. Check the instrument, or list the "
+            f"gives {_SYMPTOMS[Flag(self.statuses[key].flag)]}. Check the instrument, or list the "
             "period under exclude (or trust) in site.toml."
         )
         return self._alert(f"{self.name}/{key}", "faulty", self._sound_until([key]), message)
 
     def _unit(self, source: str, key: str) -> Iterator[Alert]:
-        for step in self.episodes.get(key, []):
-            if step.cause != "unit" or step.end < self.end:
+        for began, ended, units in self.statuses[key].unit_steps:
+            if ended < self.end:
                 continue
             declared = self.circuit.variables[key].column_unit
-            start = f"from = {local(step.start, self.site.zone):%Y-%m-%dT%H:%M:%S}"
-            changes = f'{{ {start}, unit = "{step.units[1]}" }}'
+            start = f"from = {local(began, self.site.zone):%Y-%m-%dT%H:%M:%S}"
+            changes = f'{{ {start}, unit = "{units[1]}" }}'
             real = f'the same entry with unit = "{declared}"'
-            if step.units[1] == declared:
+            if units[1] == declared:
                 real = "only the last of those entries"
-                changes = f'{{ from = 1990-01-01, unit = "{step.units[0]}" }}, {changes}'
+                changes = f'{{ from = 1990-01-01, unit = "{units[0]}" }}, {changes}'
             message = (
-                f"The {self._column(key)} of the feed {source!r} {unit_story(step)} at "
-                f"{self._when(step.start)}. Later readings are held out. If the unit did change, "
+                f"The {self._column(key)} of the feed {source!r} {unit_story(units)} at "
+                f"{self._when(began)}. Later readings are held out. If the unit did change, "
                 f"give {key} unit_changes = [{changes}] in site.toml; if the step is real, give it "
                 f"{real}."
             )
-            yield self._alert(f"{self.name}/{key}", "unit_change", step.start, message)
+            yield self._alert(f"{self.name}/{key}", "unit_change", began, message)

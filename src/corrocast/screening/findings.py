@@ -1,71 +1,59 @@
 """What was flagged in a circuit, in plain words and in numbers that a page can draw."""
 
-from collections import Counter, defaultdict
-from datetime import date
-from zoneinfo import ZoneInfo
+from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 
 from corrocast.config.circuit import Circuit
+from corrocast.config.variable import Variable
+from corrocast.domain.arrays import Floats, Ints, Texts
 from corrocast.domain.history import History
-from corrocast.domain.readings import Flag
-from corrocast.records.memo import Episode, Months, Spell
-from corrocast.records.screening import Finding, SensorProfile, Tally
-from corrocast.screening.clock import local
+from corrocast.domain.readings import HOUR_MS, LAST_KEPT, Flag, Flags
+from corrocast.records.screening import ColumnSummary, Finding, SensorProfile, Tally
+from corrocast.screening.clock import local, midnights
 from corrocast.screening.episodes import where
 from corrocast.screening.limits import possible_values
-from corrocast.screening.months import SPELL_BREAK, of_sensor
-from corrocast.screening.rules import FIRST_STAMP, ruled_periods
+from corrocast.screening.rules import FIRST_STAMP, SensorRules, ruled_periods
 
-_MOST_MARKS = 300  # per sensor and flag
-_BINS = 30
-
-
-def _spells(months: Months, key: str) -> list[Spell]:
-    """With those that run on across the end of a month joined."""
-    joined: list[Spell] = []
-    newest: dict[int, int] = {}
-    for month in of_sensor(months, key).values():
-        for spell in month.spells:
-            if spell.flag in newest and spell.start - joined[newest[spell.flag]].end <= SPELL_BREAK:
-                first = joined[newest[spell.flag]]
-                seen = [x for x in (first.low, first.high, spell.low, spell.high) if x is not None]
-                joined[newest[spell.flag]] = first._replace(
-                    end=spell.end,
-                    readings=first.readings + spell.readings,
-                    low=min(seen, default=None),
-                    high=max(seen, default=None),
-                )
-            else:
-                newest[spell.flag] = len(joined)
-                joined.append(spell)
-    return joined
+_ONE_FINDING = 36 * HOUR_MS  # The faults of a sensor that is read daily run on as one finding.
+_MOST_MARKS = 150  # A plot stays quick with twice this many marks of each flag.
+_BINS = 30  # A small histogram has room for no more bars.
+_MINUTE_MS = 60_000
 
 
-def unit_story(step: Episode) -> str:
-    return f"stepped as if its unit had changed from {step.units[0]} to {step.units[1]}"
+def _runs(sensor: SensorRules, flags: Flags) -> Iterator[tuple[Flag, list[Ints]]]:
+    """Gives each flag that occurs, with its readings split wherever they lie far apart."""
+    for flag in np.unique(flags[flags != 0]).tolist():
+        places = where(flags == flag)
+        yield Flag(flag), np.split(places, where(np.diff(sensor.time[places]) > _ONE_FINDING) + 1)
 
 
-def _detail(
-    circuit: Circuit, zone: ZoneInfo, key: str, spell: Spell, episodes: list[Episode]
-) -> str:
-    variable = circuit.variables[key]
-    ends = dict.fromkeys(f"{x:.6g}" for x in (spell.low, spell.high) if x is not None)
+def unit_story(units: tuple[str, str]) -> str:
+    return f"stepped as if its unit had changed from {units[0]} to {units[1]}"
+
+
+def _detail(circuit: Circuit, key: str, sensor: SensorRules, flag: Flag, run: Ints) -> str:
+    first, last = sensor.time[run[[0, -1]]].tolist()
+    values, origin = sensor.shown(flag)[run], sensor.readings.origin
+    extremes = np.fmin.reduce(values), np.fmax.reduce(values)
+    ends = dict.fromkeys(f"{x:.6g}" for x in extremes if np.isfinite(x))
     read = f"read {' to '.join(ends) or 'no finite number'}"
-    within = {e.cause: e for e in episodes if e.start <= spell.end and spell.start < e.end}
-    match Flag(spell.flag):
+    note = origin.notes[origin.note[run[0]]] if origin else ""
+    within = {e.cause: e for e in sensor.episodes if e.start <= last and first < e.end}
+    match flag:
         case Flag.SATURATED:
             return f"{read}, the top of its scale, so the true value is at least that"
         case Flag.CENSORED:
-            return f"given as {spell.note!r}, so the bound stands for the value"
+            return f"given as {note!r}, so the bound stands for the value"
         case Flag.GAP:
             return "the readings resume after a silence longer than a reading holds"
         case Flag.STATUS:
-            return f"the file says {spell.note!r} in place of a value" if spell.note else "no value"
-        case Flag.IMPOSSIBLE if spell.start < FIRST_STAMP:
+            return f"the file says {note!r} in place of a value" if note else "no value"
+        case Flag.IMPOSSIBLE if first < FIRST_STAMP:
             return "stamped before 1990, as by a clock that was never set"
         case Flag.NEGATIVE | Flag.IMPOSSIBLE:
-            return f"{read}, where the possible values are {possible_values(variable)}"
+            return f"{read}, where the possible values are {possible_values(sensor.variable)}"
         case Flag.STUCK:
             return f"{read} again and again, where it usually moves"
         case Flag.DEAD:
@@ -81,85 +69,95 @@ def _detail(
         case Flag.CLEANING:
             return f"{read} while recovering from a recorded cleaning"
         case Flag.UNIT_CHANGE:
-            return f"{read} after it {unit_story(within['unit'])}"
+            return f"{read} after it {unit_story(within['unit'].units)}"
         case _:
-            excluded = ruled_periods(circuit.exclude, zone, key).items()
-            reasons = [
-                why for (start, end), why in excluded if start <= spell.end and spell.start < end
-            ]
+            excluded = ruled_periods(circuit.exclude, sensor.zone, key).items()
+            reasons = [why for (start, end), why in excluded if start <= last and first < end]
             return f"excluded in site.toml: {'; '.join(dict.fromkeys(reasons))}"
 
 
 def findings(
-    circuit: Circuit, zone: ZoneInfo, months: Months, episodes: dict[str, list[Episode]]
+    circuit: Circuit, sensors: dict[str, SensorRules], flags: dict[str, Flags]
 ) -> list[Finding]:
-    spells = [(spell, key) for key in circuit.variables for spell in _spells(months, key)]
-    return [
-        Finding(
-            sensor=key,
-            flag=Flag(spell.flag).name.lower(),
-            kept=Flag(spell.flag).kept,
-            count=spell.readings,
-            start=local(spell.start, zone),
-            end=local(spell.end, zone),
-            file=spell.file,
-            line=spell.line,
-            detail=_detail(circuit, zone, key, spell, episodes.get(key, [])),
-        )
-        for spell, key in sorted(spells, key=lambda found: -found[0].end)
-    ]
+    """The newest comes first."""
+    found = []
+    for key, sensor in sensors.items():
+        origin = sensor.readings.origin
+        for flag, runs in _runs(sensor, flags[key]):
+            for run in runs:
+                finding = Finding(
+                    sensor=key,
+                    flag=flag.name.lower(),
+                    kept=flag.kept,
+                    count=len(run),
+                    start=local(sensor.time[run[0]], sensor.zone),
+                    end=local(sensor.time[run[-1]], sensor.zone),
+                    file=origin.files[origin.file[run[0]]] if origin else "",
+                    line=int(origin.line[run[0]]) if origin else 0,
+                    detail=_detail(circuit, key, sensor, flag, run),
+                )
+                found.append((sensor.time[run[-1]], finding))
+    return [finding for _, finding in sorted(found, key=lambda dated: -dated[0])]
 
 
-def tally(months: Months, key: str) -> Tally:
-    flags: Counter[str] = Counter()
-    readings = kept = 0
-    for month in of_sensor(months, key).values():
-        readings, kept = readings + sum(month.readings), kept + sum(month.kept)
-        for spell in month.spells:
-            flags[Flag(spell.flag).name.lower()] += spell.readings
-    return Tally(readings=readings, set_aside=readings - kept, flags=dict(flags))
-
-
-def _good_shares(months: Months, key: str, history: History) -> list[float | None]:
-    counts = np.zeros((2, len(history)))
-    for name, month in of_sensor(months, key).items():
-        first = (date.fromisoformat(f"{name}-01") - history.first_day).days
-        start, stop = max(first, 0), min(first + len(month.kept), len(history))
-        if start < stop:
-            inside = slice(start - first, stop - first)
-            counts[:, start:stop] = month.kept[inside], month.readings[inside]
-    kept, readings = counts
-    shares: list[float | None] = (kept / np.maximum(readings, 1)).round(4).tolist()
-    for day in where(readings == 0).tolist():
-        shares[day] = None
-    return shares
-
-
-def profile(zone: ZoneInfo, months: Months, history: History, key: str) -> SensorProfile:
-    """Over the days of the history, so that a stray stamp does not stretch a plot."""
-    by_flag = defaultdict(list)
-    for month in of_sensor(months, key).values():
-        for mark in month.marks:
-            by_flag[mark[2]].append(mark)
-    sample = (
-        mark for marks in by_flag.values() for mark in marks[:: -(-len(marks) // _MOST_MARKS)]
+def tally(flags: Flags) -> Tally:
+    counts = np.bincount(flags, minlength=len(Flag)).tolist()
+    return Tally(
+        readings=len(flags),
+        set_aside=sum(counts[LAST_KEPT + 1 :]),
+        flags={flag.name.lower(): counts[flag] for flag in Flag if flag and counts[flag]},
     )
-    dated = (
-        (local(at, zone), value, flag) for at, value, flag in sorted(sample, key=lambda m: m[0])
-    )
-    marks = [mark for mark in dated if history.first_day <= mark[0].date() <= history.last_day]
+
+
+def column_summary(key: str, variable: Variable, kept: Floats | Texts) -> ColumnSummary:
+    told = ColumnSummary(column=variable.column or key, kind=variable.kind, unit=variable.unit)
+    if kept.dtype == object:
+        return told.model_copy(update={"levels": sorted(set(kept) - {None})})
+    if not len(numbers := kept[np.isfinite(kept)]):
+        return told
+    low, median, high = np.quantile(numbers, (0, 0.5, 1)).tolist()
+    return told.model_copy(update={"low": low, "median": median, "high": high})
+
+
+def sensor_summary(key: str, sensor: SensorRules, flags: Flags, history: History) -> ColumnSummary:
+    time = sensor.time
+    timing = {
+        "first": local(time[0], sensor.zone) if len(time) else None,
+        "last": local(time[-1], sensor.zone) if len(time) else None,
+        "minutes_apart": float(np.median(np.diff(time))) / _MINUTE_MS if len(time) > 1 else None,
+        "days": int(np.isfinite(history.column(key)).sum()),
+    }
+    kept = sensor.value[flags <= LAST_KEPT]
+    return column_summary(key, sensor.variable, kept).model_copy(update=timing)
+
+
+def _marks(sensor: SensorRules, flags: Flags) -> Iterator[tuple[int, float | None, str]]:
+    """The start of each run is sampled too, so that a long fault does not hide the lone ones."""
+    for flag, runs in _runs(sensor, flags):
+        every, starts = np.concatenate(runs), np.array([run[0] for run in runs])
+        places = np.union1d(*(some[:: ceil(len(some) / _MOST_MARKS)] for some in (every, starts)))
+        for at, value in zip(sensor.time[places], sensor.shown(flag)[places], strict=True):
+            yield int(at), float(value) if np.isfinite(value) else None, flag.name.lower()
+
+
+def profile(key: str, sensor: SensorRules, flags: Flags, history: History) -> SensorProfile:
+    """It covers the days of the history, so that a stray stamp does not stretch a plot."""
+    days = midnights(sensor.zone, history.first_day, len(history))
+    readings = np.diff(sensor.time.searchsorted(days)).tolist()
+    kept = np.diff(sensor.time[flags <= LAST_KEPT].searchsorted(days)).tolist()
+    marks = sorted(mark for mark in _marks(sensor, flags) if days[0] <= mark[0] < days[-1])
     hourly = history.hourly[:, :, history.keys.index(key)]
-    # Single precision, or means that differ only by rounding would leave no room for the bins.
+    # In double precision, means that differ only by rounding would leave no room for the bins.
     values = hourly[np.isfinite(hourly)].astype(np.float32).astype(float)
     if len(values):
         room = 0 if values.min() < values.max() else max(abs(values[0]) / 100, 0.01)
         counts, edges = np.histogram(values, _BINS, (values.min() - room, values.max() + room))
     return SensorProfile(
         first_day=history.first_day,
-        good_share=_good_shares(months, key, history),
-        flagged_time=[mark[0] for mark in marks],
+        good_share=[round(k / n, 4) if n else None for k, n in zip(kept, readings, strict=True)],
+        flagged_time=[local(mark[0], sensor.zone) for mark in marks],
         flagged_value=[mark[1] for mark in marks],
-        flagged_as=[Flag(mark[2]).name.lower() for mark in marks],
+        flagged_as=[mark[2] for mark in marks],
         histogram_edges=edges.tolist() if len(values) else [],
         histogram_counts=counts.tolist() if len(values) else [],
     )

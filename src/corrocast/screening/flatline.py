@@ -1,39 +1,34 @@
 """A sensor that repeats one value, and whether it is stuck or only resting."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
-from corrocast.domain.arrays import Floats, Ints
+from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS
-from corrocast.records.memo import Episode
 from corrocast.screening.episodes import (
     USUAL_SPAN,
+    Episode,
     Period,
     Subset,
-    carried,
     periods,
     ranked,
+    run_bounds,
     where,
 )
 
-_FEWEST, _SHORTEST = 8, 4 * HOUR_MS
-_PROVEN_WITHIN = 21 * DAY_MS
-_TIMES_USUAL = 7  # a coarse sensor repeats itself, so a run is measured against its usual ones
-_USUAL_READINGS = 2000
-_TWITCH = 2  # readings
+_FEWEST, _SHORTEST = 8, 4 * HOUR_MS  # A steady process can hold a value for a shorter run.
+_PROVEN_WITHIN = 21 * DAY_MS  # A run is judged by its start, so that old flags stay as they are.
+_TIMES_USUAL = 7  # A coarse sensor repeats itself, so a run is measured against its usual ones.
+_USUAL_READINGS = 2000  # More readings than these cost time and tell no more of the usual runs.
+_TWITCH = 2  # A stuck sensor may stray for this many readings and come back.
 # A tag read about daily has few readings, so a short run counts if chance cannot explain it.
 _FEWEST_SPARSE, _SHORTEST_SPARSE, _KNOWN_FOR = 3, 40 * HOUR_MS, 14 * DAY_MS
-_CHANCE = 3e-5
-
-
-def run_bounds(value: Floats) -> Ints:
-    return where(np.concatenate(([True], value[1:] != value[:-1], [True])))
+_CHANCE = 3e-5  # A sound daily tag is then called stuck about once in a century.
 
 
 def end_of_run(series: Subset, start: int, level: float) -> int:
-    """When it moves and does not soon come back: a stuck sensor may twitch."""
+    """Gives the time at which the sensor moves and does not soon come back."""
     reach = 64
     while start < len(series.time):
         ahead = slice(start, start + reach + _TWITCH)
@@ -68,7 +63,7 @@ def _could_rest(level: float, past: Floats, young: bool) -> bool:
 
 
 def _chance_of_repeat(past: Floats) -> float:
-    """From how often it did, and from its resolution beside its usual step."""
+    """Judges by how often the sensor repeated itself, and by its resolution beside its steps."""
     steps = np.abs(np.diff(past))
     if not (usual := ranked(steps, 0.5)):
         return 1.0
@@ -102,8 +97,7 @@ def _cause(series: Subset, start: int, stop: int) -> str | None:
     return "railed" if at_an_end else "frozen"
 
 
-def _long_enough(count: Any, lasted: Any) -> Any:
-    """Of one run, or of each of an array."""
+def _long_enough(count: Ints | int, lasted: Ints) -> Mask:
     sparse = (count >= _FEWEST_SPARSE) & (lasted >= _SHORTEST_SPARSE)
     return sparse | (count >= _FEWEST) & (lasted >= _SHORTEST)
 
@@ -114,13 +108,9 @@ def _relapse(previous: Episode, began: int, level: float) -> bool:
     return soon and previous.level == level and previous.cause != "resting"
 
 
-def flat_episodes(
-    series: Subset, rests: set[float], known: list[Episode], since: int
-) -> list[Episode]:
+def flat_episodes(series: Subset, rests: set[float]) -> list[Episode]:
     time, value, _ = series
-    found = carried(known, since, "frozen", "railed", "resting")
-    if found and found[-1].end == EVER:
-        found[-1] = found[-1]._replace(end=end_of_run(series, series.at(since), found[-1].level))
+    found: list[Episode] = []
     apart = (_FEWEST_SPARSE if len(time) and time[-1] - time[0] > _KNOWN_FOR else _FEWEST) - 1
     if not np.count_nonzero(value[apart:] == value[:-apart]):
         return found
@@ -128,22 +118,21 @@ def flat_episodes(
     long = where(bounds[1:] - bounds[:-1] > apart)
     starts, stops = bounds[long], bounds[long + 1]
     long = long[_long_enough(stops - starts, time[stops - 1] - time[starts])]
-    rests = rests | _rests(found)
     for start, stop in zip(bounds[long].tolist(), bounds[long + 1].tolist(), strict=True):
         began, level = int(time[start]), float(value[start])
-        if level in rests or began < max(since, found[-1].end if found else since):
+        if level in rests or (found and began < found[-1].end):
             continue
         if cause := _cause(series, start, stop):
             if found and _relapse(found[-1], began, level):
                 cause = "frozen"
             found.append(Episode(cause, began, end_of_run(series, start, level), level))
             if cause != "frozen":
-                rests |= _rests(found)
+                rests = rests | resting_levels(found)
     return found
 
 
-def _rests(episodes: list[Episode]) -> set[float]:
-    """The ends of its range at which the sensor has lain flat more than once."""
+def resting_levels(episodes: list[Episode]) -> set[float]:
+    """Gives the ends of its range at which the sensor has lain flat more than once."""
     visits = Counter(flat.level for flat in episodes if flat.cause in ("railed", "resting"))
     return {level for level, count in visits.items() if count > 1}
 
@@ -151,5 +140,5 @@ def _rests(episodes: list[Episode]) -> set[float]:
 def stuck_periods(episodes: list[Episode]) -> list[Period]:
     if not (suspects := [flat for flat in episodes if flat.cause in ("frozen", "railed")]):
         return []
-    rests = _rests(episodes)
+    rests = resting_levels(episodes)
     return periods(flat for flat in suspects if flat.level not in rests)

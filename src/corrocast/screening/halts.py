@@ -9,26 +9,27 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.readings import DAY_MS, EVER
-from corrocast.records.memo import Episode
 from corrocast.screening.cumulative import MetalLoss, trailing_sum
-from corrocast.screening.episodes import USUAL_SPAN, Subset, carried, during, periods, ranked, where
+from corrocast.screening.episodes import USUAL_SPAN, Episode, Subset, during, periods, ranked, where
 
-_SHORTEST, _PROVEN_WITHIN, _PAST = 2 * DAY_MS, 35 * DAY_MS, 60 * DAY_MS
-_TIMES_LONGEST, _FEWEST_WAITS = 4, 4  # a halt outlasts the longest of so many earlier waits
+_SHORTEST = 2 * DAY_MS  # The daily swing with temperature can hide the loss of a single day.
+_PROVEN_WITHIN = 35 * DAY_MS  # A halt is judged by its start, so that old flags stay as they are.
+_PAST = 60 * DAY_MS  # Even a slow probe has waited several times in this span.
+_TIMES_LONGEST, _FEWEST_WAITS = 4, 4  # A halt far outlasts the longest of several earlier waits.
 # A probe with few or long waits is given three weeks, or this multiple of its longest.
 _PATIENCE, _TIMES_SLOW = 21 * DAY_MS, 1.5
-_ORDINARY_STEPS = 3  # a greater step is a leap
-_TWITCH = 2  # readings that may stray from a dead probe's level and come back
-_NOISY_SHARE = 0.1  # of readings that fall; fewer are glitches
+_ORDINARY_STEPS = 3  # A greater step is a leap, which makes up for loss that went uncounted.
+_TWITCH = 2  # A dead probe may stray for this many readings and come back.
+_NOISY_SHARE = 0.1  # When a smaller share of the readings fall, those are glitches and not noise.
 # Metal does not grow back, so falls measure the noise. The band is about five standard errors of
 # the change in a 24-hour mean, or more than the deepest fall of that mean if the noise wanders.
 _TIMES_FALL, _TIMES_DEEPEST = 9, 1.5
-_BANDS_TO_LIVE = 2  # more than it takes to prevent a halt, so that noise cannot end one
-_SCATTER = 4  # typical falls, within which nearly all single readings lie
+_BANDS_TO_LIVE = 2  # This is more than it takes to prevent a halt, so noise cannot end one.
+_SCATTER = 4  # Nearly all single readings lie within this many typical falls.
 
 
 def _without_twitches(time: Ints, value: Floats) -> Floats:
-    """A running median, which leaves a rising series as it is but for its very end."""
+    """Takes a running median, which leaves a rising series as it is but for its very end."""
     calm, width = value.copy(), 2 * _TWITCH + 1
     if len(value) >= width:
         turns = sliding_window_view(np.diff(value) < 0, width - 1).any(axis=1)
@@ -39,7 +40,7 @@ def _without_twitches(time: Ints, value: Floats) -> Floats:
     return calm
 
 
-class _Probe:
+class _DailyLoss:
     """A probe's readings, judged at the last one of each day. A `day` is a place among those."""
 
     def __init__(self, series: Subset) -> None:
@@ -55,7 +56,7 @@ class _Probe:
         self.band = np.maximum(white, _TIMES_DEEPEST * self._deepest_fall())
 
     def _typical_fall(self, step: Floats) -> Floats:
-        """The geometric mean over the past weeks, which a glitch hardly moves."""
+        """Gives the geometric mean over the past weeks, which a glitch hardly moves."""
         falls = (step < 0) & (self.loss.born < np.arange(len(step)))
         first = self.time.searchsorted(self.time - USUAL_SPAN)
         logs = trailing_sum(np.log(np.where(falls, -step, 1)), first)[self.last]
@@ -64,7 +65,7 @@ class _Probe:
         return np.where(noisy, np.exp(logs / np.maximum(count, 1)), 0)
 
     def _deepest_fall(self) -> Floats:
-        """Of the 24-hour mean, within one element's life and the past weeks."""
+        """Gives the deepest fall of the 24-hour mean in the past weeks of one element's life."""
         days = np.arange(len(self.last))
         earlier = np.maximum(days[:, None] - np.arange(USUAL_SPAN // DAY_MS // 2 + 1), 0)
         recent = self.stamp[:, None] - self.stamp[earlier] <= USUAL_SPAN // 2
@@ -74,16 +75,16 @@ class _Probe:
         return np.asarray(np.where(recent, falls[earlier], 0).max(axis=1))
 
     def day_at(self, stamp: Ints | int) -> Ints:
-        """The last day that is over by then."""
+        """Gives the last day that is over by then."""
         return np.asarray(np.maximum(self.stamp.searchsorted(stamp, "right") - 1, 0))
 
     def noise_after(self, stamp: int) -> tuple[float, float]:
-        """The band and the typical fall, from the weeks that follow."""
+        """Gives the band and the typical fall, from the weeks that follow."""
         days = self.day_at(stamp + np.array([USUAL_SPAN // 2, USUAL_SPAN]))
         return float(self.band[days].max()), float(self.fall[days].max())
 
     def still_days(self) -> Ints:
-        """Those after which the probe may have counted nothing for the shortest halt."""
+        """Gives the days after which the probe may have counted nothing for the shortest halt."""
         later = np.minimum(self.stamp.searchsorted(self.stamp + DAY_MS // 2), len(self.last) - 1)
         ahead = [self.day_at(self.stamp + span) for span in (USUAL_SPAN // 2, USUAL_SPAN)]
         band = self.band[ahead].max(axis=0)
@@ -92,7 +93,7 @@ class _Probe:
         return where(rise <= band + self.rounding)
 
     def halt_at(self, day: int, earlier: list[Episode]) -> Episode | None:
-        """The halt that holds from this day on, if one does."""
+        """Gives the halt that holds from this day on, if one does."""
         at, time = int(self.last[day]), self.time
         band, fall = self.noise_after(int(time[at]))
         signal = self.loss.level if band else self.value
@@ -107,14 +108,14 @@ class _Probe:
         start = min(first + int(np.append(reached, True).argmax()), at)
         if time[stop - 1] - time[start] < _SHORTEST:
             return None
-        # In readings, so that neither a stop of the circuit nor a gap in the feed is waiting.
+        # A wait is counted in readings, so that a stop or a gap in the feed does not lengthen it.
         spacing = ranked(np.diff(time[start:stop]), 0.5)
         if stop - start <= self._patience(start, band, spacing, earlier):
             return None
         return Episode("frozen", int(time[start]), level=level)
 
     def _patience(self, start: int, band: float, spacing: float, earlier: list[Episode]) -> float:
-        """For how many readings a live probe might wait, by how long this one has."""
+        """Gives the number of readings for which a live probe might wait, by its earlier waits."""
         past = slice(self.time.searchsorted(self.time[start] - _PAST), start + 1)
         across_elements = np.cumsum(self.loss.step[past])
         if band:
@@ -129,9 +130,9 @@ class _Probe:
             patience = min(patience, _TIMES_LONGEST * max(longest, 1))
         return min(patience, (_PROVEN_WITHIN - _SHORTEST) / spacing)
 
-    def outcome(self, halt: Episode, since: int) -> Episode:
-        """One that goes on by ordinary steps had lost nothing. A leap or a reset shows a fault."""
-        days = np.arange(self.stamp.searchsorted(max(halt.start, since)), len(self.last))
+    def outcome(self, halt: Episode) -> Episode:
+        """A probe that goes on by ordinary steps had lost nothing. A leap or reset is a fault."""
+        days = np.arange(self.stamp.searchsorted(halt.start), len(self.last))
         if not len(days):
             return halt
         first_band, first_fall = self.noise_after(halt.start)
@@ -156,7 +157,7 @@ class _Probe:
         return halt._replace(cause="paused" if paused else "frozen", end=int(self.time[end]))
 
     def _is_ordinary(self, at: int) -> bool:
-        """Whether the step to this reading is like the next ones, or failing those the last."""
+        """Tells whether the step to this reading is like the next ones, or else the last."""
         first, stop = self.time.searchsorted(self.time[at] + np.array([-_PAST, _PROVEN_WITHIN]))
         for steps in (self.loss.step[at + 1 : stop], self.loss.step[first:at][::-1]):
             if len(steps := np.abs(steps[steps != 0][:50])):
@@ -171,16 +172,14 @@ class _Probe:
         return bool(crept or (after - after[:1] > _BANDS_TO_LIVE * band).any())
 
 
-def halts(series: Subset, known: list[Episode], since: int) -> list[Episode]:
-    found = carried(known, since, "frozen", "paused")
+def halts(series: Subset) -> list[Episode]:
+    found: list[Episode] = []
     if len(series.time) < 2:
         return found
-    probe = _Probe(series)
-    if found and found[-1].end == EVER:
-        found[-1] = probe.outcome(found[-1], since)
+    probe = _DailyLoss(series)
     for day in probe.still_days().tolist():
         free = found[-1].end if found else -EVER
-        if probe.stamp[day] < max(since, free) or not (halt := probe.halt_at(day, found)):
+        if probe.stamp[day] < free or not (halt := probe.halt_at(day, found)):
             continue
-        found.append(probe.outcome(halt._replace(start=max(halt.start, free)), -EVER))
+        found.append(probe.outcome(halt._replace(start=max(halt.start, free))))
     return found

@@ -2,97 +2,71 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from datetime import date
-from functools import partial
 from math import log
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from corrocast.config.site import Site
 from corrocast.config.strict import suggest
-from corrocast.domain.alerts import Alert
-from corrocast.domain.arrays import Ints, Texts
+from corrocast.domain.arrays import Ints
 from corrocast.domain.history import RATE
-from corrocast.domain.specimens import LabRows, Specimens
-from corrocast.records.screening import Delivery, Finding, Tally
+from corrocast.domain.specimens import Factors, LabRows, Specimens
+from corrocast.records.screening import Finding, Tally
 from corrocast.screening.episodes import NOWHERE, where
-from corrocast.screening.feeds import barren_alerts, unreadable_alerts
-from corrocast.screening.limits import LARGEST, Check, outside, possible, possible_values
+from corrocast.screening.limits import LARGEST, possible_values
+from corrocast.screening.tables import note_column
 
+# A cell that several rules find gets the last.
+_RULES = (
+    "undeclared_material",
+    "outlier",
+    "censored",
+    "text",
+    "no_rate",
+    "impossible",
+    "mass_gain",
+)
 # A high replicate may be real local attack, and to drop it would err on the unsafe side.
 _KEPT = {"censored", "outlier", "text"}
+# Sound replicates often differ by a third, and two of them may agree closely by chance.
 _OUTLYING_RATIO, _OUTLYING_SPREADS = 1.5, 5
+_FEWEST_REPLICATES = 3  # Of two rows that disagree, either may be the right one.
 
-Found = dict[str, dict[str, Ints]]  # by key and rule, the rows
 
-
-def columns(rows: LabRows) -> dict[str, NDArray[Any]]:
+def _columns(rows: LabRows) -> Factors:
     return {**rows.factors, RATE: rows.rate}
 
 
-def _undeclared(materials: Texts, declared: list[str]) -> Ints:
-    known = {None, *declared}
-    return where(np.array([name not in known for name in materials], bool))
-
-
-def _noted(rows: LabRows, key: str, *, with_value: bool) -> Ints:
-    if key not in rows.notes:
+def noted(table: pd.DataFrame, key: str, *, with_value: bool) -> Ints:
+    """Gives the rows whose cell was no plain number. A table without notes has none."""
+    has_value = table[key].notna().to_numpy()
+    if (notes := table.get(note_column(key))) is None:
         return NOWHERE
-    return where((rows.notes[key] != "") & (np.isnan(columns(rows)[key]) != with_value))
+    return where((notes.fillna("") != "").to_numpy() & (has_value == with_value))
 
 
-def _outliers(rows: LabRows) -> Ints:
-    """Among three or more rows of the same factors, one far from others that agree."""
-    cells = ([None if x != x else x for x in values.tolist()] for values in rows.factors.values())
+def outliers(table: pd.DataFrame, column: str, conditions: list[str]) -> Ints:
+    """Gives the rows that lie far from their replicates, while those agree."""
+    rates, found = table[column].to_numpy(float), []
+    groups = table.groupby(conditions, dropna=False, sort=False)
     replicates = defaultdict(list)
-    for row, condition in enumerate(zip(rows.group, *cells, strict=True)):
-        if 0 < rows.rate[row] < LARGEST:
-            replicates[condition].append(row)
-    found = []
-    for same in replicates.values():
-        if len(same) < 3:
+    for row, group in enumerate(groups.ngroup()):
+        if 0 < rates[row] < LARGEST:
+            replicates[group].append((log(rates[row]), row))
+    for ranks in map(sorted, replicates.values()):
+        if len(ranks) < _FEWEST_REPLICATES:
             continue
-        ranks = sorted((log(rows.rate[row]), row) for row in same)
         for (rate, row), others in ((ranks[0], ranks[1:]), (ranks[-1], ranks[:-1])):
             low, high = others[0][0], others[-1][0]
             apart = max(low - rate, rate - high)
             if apart > max(log(_OUTLYING_RATIO), _OUTLYING_SPREADS * (high - low)):
                 found.append(row)
-    return np.array(sorted(found), np.int64)
-
-
-def checks(site: Site, study: str, rows: LabRows) -> dict[str, list[Check]]:
-    """By column. A cell that several rules find gets the last."""
-
-    def within(rule: str, key: str, low: float, high: float) -> Check:
-        return Check(rule, partial(outside, columns(rows)[key], low, high), (low, high))
-
-    every: dict[str, list[Check]] = {}
-    for key, factor in site.studies[study].factors.items():
-        if factor.kind == "material":
-            declared = list(site.materials)
-            find = partial(_undeclared, rows.factors[key], declared)
-            every[key] = [Check("undeclared_material", find, allowed=declared)]
-        elif not factor.nature.text:
-            every[key] = [
-                Check("censored", partial(_noted, rows, key, with_value=True)),
-                Check("text", partial(_noted, rows, key, with_value=False)),
-                within("impossible", key, *possible(factor)),
-            ]
-    every[RATE] = [
-        Check("outlier", partial(_outliers, rows)),
-        Check("censored", partial(_noted, rows, RATE, with_value=True)),
-        Check("no_rate", lambda: where(np.isnan(rows.rate))),
-        within("impossible", RATE, *possible(site.studies[study].rate)),
-        within("mass_gain", RATE, 0, np.inf),
-    ]
-    return every
+    return np.array(found, np.int64)
 
 
 def _detail(site: Site, study: str, rows: LabRows, key: str, rule: str, row: int) -> str:
-    value, unit = columns(rows)[key][row], site.studies[study].unit
+    value, unit = _columns(rows)[key][row], site.studies[study].unit
     note = rows.notes[key][row] if key in rows.notes else ""
     variable = site.studies[study].factors.get(key) or site.studies[study].rate
     details: dict[str, Callable[[], str]] = {
@@ -114,14 +88,14 @@ def _detail(site: Site, study: str, rows: LabRows, key: str, rule: str, row: int
 
 
 def conclude(
-    site: Site, study: str, rows: LabRows, found: Found
+    site: Site, study: str, rows: LabRows, found: dict[tuple[str | None, str], Ints]
 ) -> tuple[Specimens, dict[str, Tally], list[Finding]]:
-    """The rows to train on, and what was said of the others."""
+    """Gives the rows to train on. `found` holds the rows that GX found, by column and rule."""
     keep = np.ones(len(rows), bool)
     tallies: dict[str, Tally] = {}
     findings: list[Finding] = []
-    for key, values in columns(rows).items():
-        flags = {row: rule for rule, some in found.get(key, {}).items() for row in some.tolist()}
+    for key, values in _columns(rows).items():
+        flags = {row: rule for rule in _RULES for row in found.get((key, rule), NOWHERE).tolist()}
         set_aside = [row for row, rule in flags.items() if rule not in _KEPT]
         keep[set_aside] = False
         counts = Counter(flags.values())
@@ -142,27 +116,3 @@ def conclude(
             for (rule, file, detail), same in alike.items()
         ]
     return rows.specimens(keep), tallies, findings
-
-
-def study_alerts(
-    site: Site,
-    study: str,
-    as_of: date,
-    deliveries: list[Delivery],
-    tallies: dict[str, Tally],
-    findings: list[Finding],
-) -> list[Alert]:
-    """A lab has no rhythm, so it is never stale."""
-    sources = site.studies[study].sources
-    alerts = unreadable_alerts(sources, as_of, deliveries)
-    if not tallies[RATE].readings:
-        for source in sources:
-            alerts += barren_alerts(site, source, as_of, deliveries)
-    undeclared = {f.sensor: f for f in findings if f.flag == "undeclared_material"}
-    for key, found in undeclared.items():
-        message = (
-            f"{found.file}, line {found.line}: {found.detail} (such rows are set aside until "
-            "site.toml has a [materials.NAME] for them)"
-        )
-        alerts.append(Alert("data", f"{study}/{key}", "undeclared_material", as_of, message))
-    return alerts

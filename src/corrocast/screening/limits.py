@@ -1,23 +1,12 @@
-"""A rule in the form that Great Expectations is given it."""
+"""The values that a sensor, a probe or a factor can take."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from math import isfinite
 
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.screening.episodes import where
 
-LARGEST = 1e30  # historians write the largest number that they can hold in place of no value
-
-
-@dataclass(frozen=True)
-class Check:
-    rule: str
-    find: Callable[[], Ints]  # the indices of the values that break it
-    # Set when the rule is no more than one of these, which GX has expectations of its own for.
-    bounds: tuple[float, float] | None = None
-    allowed: list[str] | None = None
+LARGEST = 1e30  # Historians write the largest number that they can hold in place of no value.
 
 
 def outside(values: Floats, low: float, high: float) -> Ints:

@@ -4,11 +4,10 @@ Each rule is one attribute of `SensorRules`, listed in `RULES`, that gives the i
 readings it finds. The night asks for them inside Great Expectations, and predictions ask directly.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
-from math import inf, nextafter
+from math import inf
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -18,17 +17,16 @@ from corrocast.config.variable import Probe, Variable
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.readings import DAY_MS, EVER, NO_READINGS, Flag, Flags, Readings
 from corrocast.domain.units import convert
-from corrocast.records.memo import Episode
 from corrocast.screening.caching import cached_attribute
 from corrocast.screening.cleaning import recovering
 from corrocast.screening.clock import end_of, instant
 from corrocast.screening.collapse import dead_episodes
 from corrocast.screening.cumulative import loss_per_day
-from corrocast.screening.episodes import NOWHERE, Period, Subset, during, periods, where
+from corrocast.screening.episodes import NOWHERE, Episode, Period, Subset, during, periods, where
 from corrocast.screening.erratic import erratic_episodes
 from corrocast.screening.flatline import flat_episodes, stuck_periods
 from corrocast.screening.halts import halts
-from corrocast.screening.limits import LARGEST, Check, outside, possible
+from corrocast.screening.limits import LARGEST, outside, possible
 from corrocast.screening.rhythm import after_gaps
 from corrocast.screening.spikes import spikes
 from corrocast.screening.unit_steps import in_declared_unit, unit_episodes
@@ -52,12 +50,12 @@ RULES = {
     "future": Flag.FUTURE,
 }
 
-CLOCK_SLACK = DAY_MS + DAY_MS // 12  # for a wrong clock or zone, and a day exported ahead
-FIRST_STAMP = 631_152_000_000  # 1990: anything earlier is the zero of some logger's clock
+CLOCK_SLACK = DAY_MS + DAY_MS // 12  # This allows for a wrong zone and a day exported ahead.
+FIRST_STAMP = 631_152_000_000  # Anything before 1990 is the zero of some logger's clock.
 
 
 def in_the_future(readings: Readings, now: int) -> Ints:
-    """Stamped later than now, or than the moment that their file was received."""
+    """Gives the readings stamped later than now, or than the arrival of their file."""
     time, origin = readings.time, readings.origin
     if origin is None:
         return where(time > now + CLOCK_SLACK) if len(time) and time[-1] > now else NOWHERE
@@ -66,7 +64,6 @@ def in_the_future(readings: Readings, now: int) -> Ints:
 
 @dataclass
 class SensorRules:
-    key: str
     variable: Variable
     readings: Readings
     zone: ZoneInfo
@@ -75,8 +72,6 @@ class SensorRules:
     trusted: list[Period] = field(default_factory=list)
     stops: list[Period] = field(default_factory=list)
     cleanings: list[Period] = field(default_factory=list)
-    known: list[Episode] = field(default_factory=list)  # final up to `since`
-    since: int = -EVER
 
     def __post_init__(self) -> None:
         self.time = self.readings.time
@@ -88,7 +83,7 @@ class SensorRules:
 
     @cached_attribute
     def value(self) -> Floats:
-        """In the declared unit; for a cumulative probe, the rate, or NaN while it has none."""
+        """It is in the declared unit. A cumulative probe gives its rate, or NaN for none."""
         if not self.cumulative:
             return self._read
         return self.slope(self._usable)
@@ -101,40 +96,18 @@ class SensorRules:
         return convert(rate, f"{self.cumulative}/day", self.variable.unit or "")
 
     def shown(self, flag: int) -> Floats:
-        """The values that explain a flag: limits apply to the rate, the rest to what was read."""
+        """Gives the values that explain a flag. Limits apply to the rate, not to the loss."""
         return self.value if flag in (Flag.NEGATIVE, Flag.IMPOSSIBLE) else self._read
 
-    def flags(self, found: Mapping[str, Ints] | None = None) -> Flags:
-        """From what each rule found, when that is already known."""
+    def found(self, rule: str) -> Ints:
+        return getattr(self, rule) if len(self.time) else NOWHERE
+
+    def flags(self) -> Flags:
         flags = np.zeros(len(self.time), np.uint8)
-        for rule, flag in RULES.items() if len(flags) else ():
-            if len(places := getattr(self, rule) if found is None else found.get(rule, NOWHERE)):
+        for rule, flag in RULES.items():
+            if len(places := self.found(rule)):
                 flags[places] = flag
         return flags
-
-    def checks(self) -> list[Check]:
-        """The rules that this sensor's declaration and circuit call for."""
-        top, moves = self.variable.saturates_at, not self.is_state
-        applies = {
-            "gap": moves,
-            "saturated": top is not None,
-            "spike": moves,
-            "dead": self._is_rate,
-            "stuck": moves,
-            "cleaning": self.cleanings,
-            "negative": self.variable.limits[0] >= 0,
-            "unit_change": moves and self.variable.unit,
-            "stopped": self.stops,
-            "excluded": self.exclusions,
-        }
-        bounds = {"impossible": possible(self.variable), "negative": (0, inf)}
-        if top is not None and not self.cumulative:
-            bounds["saturated"] = (-inf, nextafter(top, -inf))
-        return [
-            Check(rule, partial(getattr, self, rule), bounds.get(rule))
-            for rule in RULES
-            if applies.get(rule, True)
-        ]
 
     @cached_attribute
     def future(self) -> Ints:
@@ -213,33 +186,33 @@ class SensorRules:
 
     @cached_attribute
     def wild(self) -> Ints:
-        return self._doubted(self._usable.during(periods(self._wild_spells)))
+        return self._doubted(self._usable.during(periods(self._erratic)))
 
     def _doubted(self, places: Ints) -> Ints:
-        """Less those that a person vouched for."""
+        """Leaves out the readings that a person vouched for."""
         return (
             np.delete(places, during(self.time[places], self.trusted)) if self.trusted else places
         )
 
     @property
     def episodes(self) -> list[Episode]:
-        return self._unit_steps + self._flats + self._wild_spells + self._collapses
+        return self._unit_steps + self._flats + self._erratic + self._collapses
 
     @cached_attribute
     def numbers(self) -> Subset:
-        """The readings that hold a number, have a true stamp and that nobody ruled out."""
+        """These readings hold a number and a true stamp, and nobody ruled them out."""
         every = Subset(self.time, self._read, np.arange(len(self.time)))
         absurd = where(~(np.abs(self._read) <= LARGEST))
         return every.without(absurd, self.future, self.misdated, self.excluded)
 
     @cached_attribute
     def _live(self) -> Subset:
-        """The numbers that claim to be of the running circuit."""
+        """These numbers claim to be of the running circuit."""
         return self.numbers.without(self.stopped)
 
     @cached_attribute
     def _usable(self) -> Subset:
-        """Those that no simpler rule explains."""
+        """No simpler rule explains these."""
         if self.cumulative:
             return self._live
         return self._live.without(self.impossible, self.saturated, self.censored, self.cleaning)
@@ -249,36 +222,36 @@ class SensorRules:
         if self.is_state:
             return []
         series = self._live.without(self.cleaning)
-        return unit_episodes(series, self.variable, self.zone, self.known, self.since)
+        return unit_episodes(series, self.variable, self.zone)
 
     @cached_attribute
     def _flats(self) -> list[Episode]:
         if self.is_state:
             return []
         if self.cumulative:
-            return halts(self._usable, self.known, self.since)
+            return halts(self._usable)
         rests = {*self.variable.rests_at, *([0.0] if self.variable.nature.rests_at_zero else [])}
-        return flat_episodes(self._usable, rests, self.known, self.since)
+        return flat_episodes(self._usable, rests)
 
     @cached_attribute
-    def _wild_spells(self) -> list[Episode]:
-        return erratic_episodes(self._usable, self.known, self.since) if self._is_rate else []
+    def _erratic(self) -> list[Episode]:
+        return erratic_episodes(self._usable) if self._is_rate else []
 
     @cached_attribute
     def _collapses(self) -> list[Episode]:
         if not self._is_rate:
             return []
-        return dead_episodes(self._usable, self.variable.rests_at, self.known, self.since)
+        return dead_episodes(self._usable, self.variable.rests_at)
 
     def periods_at(self, state: bool) -> list[Period]:
-        """Of a state tag. It may be written only on change, so a reading holds until the next."""
+        """A state tag may be written only on change, so each reading holds until the next."""
         holds = (self.flags() == Flag.GOOD) & ((self._read >= 0.5) == state)
         turns = self.time[where(np.diff(holds, prepend=False))].tolist()
         return list(zip(turns[::2], [*turns[1::2], EVER], strict=False))
 
 
 def ruled_periods(rulings: Iterable[Ruling], zone: ZoneInfo, key: str) -> dict[Period, str]:
-    """Those that concern a sensor, each with its reason."""
+    """Gives the periods that concern a sensor, each with its reason."""
     return {
         (instant(ruled.start, zone), end_of(ruled.end, zone) if ruled.end else EVER): ruled.reason
         for ruled in rulings
@@ -291,21 +264,16 @@ def circuit_rules(
     zone: ZoneInfo,
     readings: dict[str, Readings],
     now: int = EVER,
-    known: dict[str, list[Episode]] | None = None,
-    since: int = -EVER,
 ) -> dict[str, SensorRules]:
-    """Every variable, in order. `known` holds the episodes of an earlier screening."""
+    """Gives the rules of every sensor and probe, in their declared order."""
     sensors = {
         key: SensorRules(
-            key,
             variable,
             readings.get(key, NO_READINGS),
             zone,
             now,
             list(ruled_periods(circuit.exclude, zone, key)),
             list(ruled_periods(circuit.trust, zone, key)),
-            known=known.get(key, []) if known else [],
-            since=since,
         )
         for key, variable in circuit.variables.items()
     }

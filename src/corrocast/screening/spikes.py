@@ -6,10 +6,13 @@ from corrocast.domain.arrays import Ints
 from corrocast.domain.readings import DAY_MS, HOUR_MS
 from corrocast.screening.episodes import NOWHERE, Subset, where
 
-_LONE = 12 * HOUR_MS  # between neighbours further apart, a real upset can come and go
-_NEARBY = 4 * DAY_MS
-_STEPS = np.r_[-25:-1, 1:25]  # around the two steps that make the spike
-_TIMES_USUAL = 4
+_LONE = 12 * HOUR_MS  # Between neighbours further apart, a real upset can come and go.
+_NEARBY = 4 * DAY_MS  # Steps further away than this may be of other conditions.
+_STEPS = np.r_[-25:-1, 1:25]  # These lie around the two steps that make the spike.
+_FEWEST_STEPS, _FEWEST_READINGS = 8, 12  # Fewer do not show how far a sensor usually steps.
+_TIMES_CLUTTER = 3  # A spike towers over the steps beside it, and its neighbours agree.
+_TIMES_USUAL = 4  # Noise does not reach this multiple of the larger steps around it.
+_WAKING_RATIO = 1.5  # A sensor that rises this far from its floor at other times does so by nature.
 
 # A circuit's bulk water does not halve or double in these and recover between two daily rounds.
 # A dose, a flow, a rate or an unknown number may.
@@ -20,14 +23,14 @@ _TIMES_USUAL_GROSS, _GROSS_RATIO = 8, 1.8
 
 def spikes(series: Subset, kind: str) -> Ints:
     time, value, place = series
-    if len(value) < 12:
+    if len(value) < _FEWEST_READINGS:
         return NOWHERE
     step = np.abs(value[1:] - value[:-1])
     height = np.minimum(step[1:], step[:-1])
     clutter = np.abs(value[2:] - value[:-2])
     np.maximum(clutter[1:], step[:-2], out=clutter[1:])
     np.maximum(clutter[:-1], step[2:], out=clutter[:-1])
-    if not len(found := where(height > 3 * clutter)):
+    if not len(found := where(height > _TIMES_CLUTTER * clutter)):
         return NOWHERE
     height, found = height[found], found + 1
     apart = time[found + 1] - time[found - 1]
@@ -51,13 +54,14 @@ def spikes(series: Subset, kind: str) -> Ints:
         gross = (height > _TIMES_USUAL_GROSS * usual) & (height > (_GROSS_RATIO - 1) * smaller)
         # At 0, any step is a multiple.
         far |= gross & (apart <= _LONE_SPARSE) & ((usual > 0) | ~sparse & (value[found - 1] != 0))
-    far &= known >= 8
+    far &= known >= _FEWEST_STEPS
     if not len(found := found[far]):
         return NOWHERE
 
     # A sensor that lies at a floor and rises from it by multiples does so briefly too: a shower.
     others = np.sort(np.where(unknown[far], np.nan, value.take(around[far], mode="clip")))
     floor, top = others[:, 0], np.nanmax(others, axis=1)
-    wakes = (others[:, 3] == floor) & (floor >= 0) & (top >= 1.5 * floor) & (value[found] > floor)
+    lies_at_floor = (others[:, 3] == floor) & (floor >= 0)
+    wakes = lies_at_floor & (top >= _WAKING_RATIO * floor) & (value[found] > floor)
     places: Ints = place[found[~wakes]]
     return places

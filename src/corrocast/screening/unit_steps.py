@@ -10,13 +10,13 @@ from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS, Readings
 from corrocast.domain.units import conversion, convert
-from corrocast.records.memo import Episode
 from corrocast.screening.clock import end_of, instant
 from corrocast.screening.episodes import (
     NOWHERE,
+    TINY,
     USUAL_SPAN,
+    Episode,
     Subset,
-    carried,
     during,
     periods,
     ranked,
@@ -35,10 +35,17 @@ _FAMILIES = (
     ("bar", "psi", "kPa", "MPa", "mbar"),
     ("mm", "um", "mil", "in"),
 )
-_LEAST_RATIO = 2  # under every known conversion, with room for noise
-_LEAST_DEGREES = 12
-_LASTING = 6 * HOUR_MS
-_FEWEST = 3
+_LEAST_RATIO = 2  # This is under every known conversion, with room for noise.
+_LEAST_DEGREES = 12  # Liquid water reads at least 32 more in degF than in degC.
+_LASTING = 6 * HOUR_MS  # A calibration or a dose is over sooner.
+_FEWEST = 3  # With fewer readings on a side, a step may be a spike.
+# What converting back leaves of a step is held against the step, in these shares of it. The seam
+# may show a little, and the day after may drift or spread as an ordinary day does.
+_SEAM, _EXACT_SEAM, _WIDEST_SEAM = 0.08, 0.005, 0.3
+_UNREST, _UNREST_IN_DEGREES = 0.35, 0.8
+_CLOSE_FIT = 0.35  # A seam that uses less of its room than this excuses a restless day.
+_UNDONE = 2.5  # A step back is expected, so it may fit this many times worse.
+_RARE = 50  # A level is new to a sensor that was there for at most one reading in so many.
 
 
 def in_declared_unit(variable: Variable, zone: ZoneInfo, readings: Readings) -> Floats:
@@ -65,7 +72,7 @@ def in_declared_unit(variable: Variable, zone: ZoneInfo, readings: Readings) -> 
 
 @lru_cache(maxsize=64)
 def _known_steps(declared: str) -> list[tuple[str, str]]:
-    """Pairs of units, before and after. Either side of a step may be the declared one."""
+    """Gives pairs of units, before and after. Either side of a step may be the declared one."""
     for family in _FAMILIES:
         try:
             others = [unit for unit in family if not _same(unit, declared)]
@@ -80,7 +87,7 @@ def _same(unit: str, other: str) -> bool:
 
 
 def _jumps(series: Subset, degrees: bool) -> Ints:
-    """The readings from which the level is plainly another, for several readings each way."""
+    """Gives the readings from which the level is plainly another, for several readings each way."""
     time, value, _ = series
     if len(value) < 2 * _FEWEST:
         return NOWHERE
@@ -105,8 +112,8 @@ def _jumps(series: Subset, degrees: bool) -> Ints:
     return found[where(np.logical_and.reduce(size[higher] > bar[lower]))]
 
 
-def _sides(series: Subset, jump: int) -> tuple[Floats, Floats] | None:
-    """A day of readings on each side, once the new level has lasted."""
+def _days_around(series: Subset, jump: int) -> tuple[Floats, Floats] | None:
+    """Gives a day of readings on each side, once the new level has lasted."""
     time, value, _ = series
     start = min(series.at(time[jump - 1] - DAY_MS), jump - _FEWEST)
     stop = max(series.at(time[jump] + DAY_MS), jump + _FEWEST)
@@ -121,26 +128,26 @@ def _in_degrees(variable: Variable) -> bool:
 
 
 def _misfit(before: Floats, after: Floats, units: tuple[str, str], variable: Variable) -> float:
-    """Under 1 when converting back leaves a series that carries on as if nothing had happened."""
+    """The misfit is under 1 when converting back leaves a series that carries on unbroken."""
     back, degrees = convert(after, units[1], units[0]), _in_degrees(variable)
     if not degrees:
-        before, after, back = (np.log(np.abs(side) + 1e-300) for side in (before, after, back))
+        before, after, back = (np.log(np.abs(side) + TINY) for side in (before, after, back))
     level = ranked(before[-5:], 0.5)
     jump = abs(ranked(after[:5], 0.5) - level)
     spreads = [ranked(side, 0.75) - ranked(side, 0.25) for side in (before, back)]
     if np.count_nonzero(np.abs(after - level) <= jump / 2) > len(after) / 10:
-        return np.inf  # it did not last
+        return np.inf  # The step did not last.
     # A rise from a floor, or the fall when a resistance element is replaced, is always some
     # large multiple, so these must fit closely.
     exact = before.min() == before.max() or variable.column_unit != variable.unit
-    slack = 0.005 if exact else 0.08
-    room = min(slack * jump + 2 * ranked(np.abs(np.diff(before)), 0.5), 0.3 * jump)
+    slack = _EXACT_SEAM if exact else _SEAM
+    room = min(slack * jump + 2 * ranked(np.abs(np.diff(before)), 0.5), _WIDEST_SEAM * jump)
     seam = abs(ranked(back[:5], 0.5) - level) / room
     unrest = max(
-        abs(ranked(back, 0.5) - ranked(before, 0.5)) / (0.35 * jump),
-        sum(spreads) / ((0.8 if degrees else 0.35) * jump),
+        abs(ranked(back, 0.5) - ranked(before, 0.5)) / (_UNREST * jump),
+        sum(spreads) / ((_UNREST_IN_DEGREES if degrees else _UNREST) * jump),
     )
-    return max(seam, unrest / 2 if seam < 0.35 else unrest)  # a close fit excuses a restless day
+    return max(seam, unrest / 2 if seam < _CLOSE_FIT else unrest)
 
 
 def _unprecedented(series: Subset, jump: int, after: Floats, held: list[Episode]) -> bool:
@@ -150,38 +157,31 @@ def _unprecedented(series: Subset, jump: int, after: Floats, held: list[Episode]
         return False
     past = np.delete(series.value[recent], during(series.time[recent], periods(held)))
     if after[0] > series.value[jump - 1]:
-        return bool(np.count_nonzero(past >= ranked(after, 0.25)) <= len(past) / 50)
-    return bool(np.count_nonzero(past <= ranked(after, 0.75)) <= len(past) / 50)
+        return bool(np.count_nonzero(past >= ranked(after, 0.25)) <= len(past) / _RARE)
+    return bool(np.count_nonzero(past <= ranked(after, 0.75)) <= len(past) / _RARE)
 
 
-def unit_episodes(
-    series: Subset, variable: Variable, zone: ZoneInfo, known: list[Episode], since: int
-) -> list[Episode]:
-    """From each lasting step by a known conversion, until it is undone or a person settles it."""
+def unit_episodes(series: Subset, variable: Variable, zone: ZoneInfo) -> list[Episode]:
+    """Each runs from a lasting step by a known conversion until that is undone or settled."""
     if not (declared := variable.column_unit):
         return []
-    found = carried(known, since, "unit")
+    found: list[Episode] = []
     settled = sorted(instant(change.start, zone) for change in variable.unit_changes)
-
-    def until_settled(episode: Episode) -> Episode:
-        return episode._replace(end=next((at for at in settled if at > episode.start), EVER))
-
-    if found and found[-1].end == EVER:
-        found[-1] = until_settled(found[-1])
     for jump in _jumps(series, _in_degrees(variable)).tolist():
         began = int(series.time[jump])
-        if began < since or not (sides := _sides(series, jump)):
+        if not (sides := _days_around(series, jump)):
             continue
         if found and began < found[-1].end:
-            if _misfit(*sides, found[-1].units[::-1], variable) < 2.5:
+            if _misfit(*sides, found[-1].units[::-1], variable) < _UNDONE:
                 found[-1] = found[-1]._replace(end=began)
             continue
         declared_step = any(series.time[jump - 1] - DAY_MS < at < began + DAY_MS for at in settled)
         if declared_step or not _unprecedented(series, jump, sides[1], found):
             continue
         fits = [(_misfit(*sides, units, variable), units) for units in _known_steps(declared)]
-        # The first that fits as well as any: between equals, the declared unit comes first.
+        # Between equal fits, the step away from the declared unit comes first.
         if fits and (best := min(fits)[0]) < 1:
             units = next(units for misfit, units in fits if misfit <= best + 1e-6)
-            found.append(until_settled(Episode("unit", began, units=units)))
+            end = next((at for at in settled if at > began), EVER)
+            found.append(Episode("unit", began, end, units=units))
     return found

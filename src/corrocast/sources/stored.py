@@ -38,7 +38,7 @@ def _edges(month: str) -> Ints:
 def load_readings(
     site: Site, layout: Layout, circuit: str, start: int | None = None, end: int | None = None
 ) -> dict[str, Readings]:
-    """The current values in [start, end), in ms since the epoch, by variable key."""
+    """Gives the current values in [start, end), in ms since the epoch, by variable key."""
     declared = site.circuit(circuit)
     with ledger(layout) as db:
         months = {source: stored_months(db, layout, source) for source in declared.sources}
@@ -73,7 +73,7 @@ def _spans(db: sqlite3.Connection, table: str, source: str) -> Ints:
 
 
 def revisions(site: Site, layout: Layout, circuit: str) -> dict[str, str]:
-    """For each UTC month with readings, a fingerprint that changes when they may have."""
+    """Gives each UTC month a fingerprint that changes when its readings may have."""
     declared = site.circuit(circuit)
     meaning = {
         key: (v.kind, v.column_unit, v.saturates_at) for key, v in declared.variables.items()
@@ -104,7 +104,7 @@ def _lab_batches(db: sqlite3.Connection, study: Study, fields: str) -> list[sqli
 
 
 def study_revision(site: Site, layout: Layout, study: str) -> str:
-    """Changes when the study's rows may have."""
+    """Gives a fingerprint that changes when the study's rows may have."""
     declared = site.studies[study]
     with ledger(layout) as db:
         fields = "file, digest, recipe, id IN (SELECT batch FROM replaced_batches)"

@@ -1,8 +1,8 @@
-"""What validation keeps: its outcome, its memo for the next night, and every flagged reading."""
+"""What validation keeps: its outcome, what that rests on, and every flagged reading."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -10,16 +10,16 @@ import pyarrow.parquet as pq
 from pydantic import TypeAdapter, ValidationError
 
 from corrocast.domain.readings import Flags, Readings
-from corrocast.records.memo import Memo
-from corrocast.records.screening import Screening, SensorProfile
+from corrocast.records.screening import Screening, ScreeningBasis, SensorProfile
 from corrocast.storage.layout import Layout, replacing, write_file
 
-_SCREENING, _MEMO, _PROFILES = "screening.json", "memo.json", "profiles.json"
+_SCREENING, _BASIS, _PROFILES = "screening.json", "basis.json", "profiles.json"
 _Profiles = dict[str, SensorProfile]
+_Stored = TypeVar("_Stored")
 
 
-def _load(path: Path, kind: Any) -> Any:
-    """None for a damaged file too: all of these can be made again from the readings."""
+def _load(path: Path, kind: type[_Stored]) -> _Stored | None:
+    """A damaged file gives None too, since all of these can be made again from the readings."""
     try:
         return TypeAdapter(kind).validate_json(path.read_bytes())
     except (FileNotFoundError, ValidationError):
@@ -27,21 +27,25 @@ def _load(path: Path, kind: Any) -> Any:
 
 
 def load_screening(layout: Layout, subject: str) -> Screening | None:
-    screening: Screening | None = _load(layout.screened(subject) / _SCREENING, Screening)
-    return screening
+    return _load(layout.screened(subject) / _SCREENING, Screening)
 
 
 def save_screening(layout: Layout, screening: Screening) -> None:
     write_file(layout.screened(screening.subject) / _SCREENING, screening.model_dump_json())
 
 
-def load_memo(layout: Layout, subject: str) -> Memo | None:
-    memo: Memo | None = _load(layout.screened(subject) / _MEMO, Memo)
-    return memo
+def load_basis(layout: Layout, subject: str) -> ScreeningBasis | None:
+    return _load(layout.screened(subject) / _BASIS, ScreeningBasis)
 
 
-def save_memo(layout: Layout, subject: str, memo: Memo) -> None:
-    write_file(layout.screened(subject) / _MEMO, memo.model_dump_json())
+def save_basis(layout: Layout, subject: str, basis: ScreeningBasis) -> None:
+    write_file(layout.screened(subject) / _BASIS, basis.model_dump_json())
+
+
+def drop_basis(layout: Layout, subject: str) -> None:
+    """A screening that is cut short then leaves nothing that passes for current."""
+    for name in (_BASIS, "memo.json"):  # Version 0.1 kept the second.
+        (layout.screened(subject) / name).unlink(missing_ok=True)
 
 
 def load_profiles(layout: Layout, circuit: str) -> _Profiles:
@@ -53,18 +57,13 @@ def save_profiles(layout: Layout, circuit: str, profiles: _Profiles) -> None:
 
 
 def _flag_files(layout: Layout, circuit: str) -> list[Path]:
+    """Version 0.1 wrote one for each month."""
     return sorted((layout.screened(circuit) / "flags").glob("*.parquet"))
 
 
-def drop_flags(layout: Layout, circuit: str, from_month: str) -> None:
+def save_flags(layout: Layout, circuit: str, flagged: dict[str, tuple[Readings, Flags]]) -> None:
     for path in _flag_files(layout, circuit):
-        if path.stem >= from_month:
-            path.unlink()
-
-
-def save_flags(
-    layout: Layout, circuit: str, month: str, flagged: dict[str, tuple[Readings, Flags]]
-) -> None:
+        path.unlink()
     tables = []
     for key, (readings, flags) in flagged.items():
         if len(flags) and (origin := readings.origin) is not None:
@@ -79,12 +78,12 @@ def save_flags(
             }
             tables.append(pa.table(columns))
     if tables:
-        with replacing(layout.screened(circuit) / "flags" / f"{month}.parquet") as scratch:
+        with replacing(layout.screened(circuit) / "flags" / "all.parquet") as scratch:
             pq.write_table(pa.concat_tables(tables), scratch)
 
 
 def load_flags(layout: Layout, circuit: str) -> Iterator[tuple[int, str, float, int, str, int]]:
-    """Time, sensor, value, flag, file and line, oldest first."""
+    """Gives each flagged reading's time, sensor, value, flag, file and line, oldest first."""
     for path in _flag_files(layout, circuit):
         table = pq.ParquetFile(path).read().sort_by("time")
         yield from zip(*(column.to_pylist() for column in table.columns), strict=True)

@@ -2,10 +2,10 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
+from benchmarks.inboxes import survey
 from corrocast.config.site import load_site
 from corrocast.demo.loop import simulate_loop
 from corrocast.domain.errors import ConfigurationError, UnreadableFile
-from corrocast.sources.direct import survey
 from corrocast.sources.drafting.headings import kinds_for, split_unit
 from corrocast.sources.drafting.new_site import draft_site
 from tests.support.commands import answer
