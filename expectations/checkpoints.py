@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
@@ -147,14 +147,22 @@ def _cited(row: pd.Series) -> str:
 
 
 def _open(layout: Layout) -> tuple[FileDataContext, BatchDefinition]:
-    is_new = not files.settings_files(layout)[0].exists()
+    """A context whose settings are missing or damaged is set up again, and keeps its suites."""
+    settings = files.settings_files(layout)
+    # Damaged settings raise the errors of YAML, Marshmallow and Pydantic, besides those of GX.
+    with suppress(Exception):
+        if all(path.exists() for path in settings):
+            context = gx.get_context(mode="file", project_root_dir=layout.state)
+            asset = context.data_sources.get(_SOURCE).get_asset(_ASSET)
+            return context, asset.get_batch_definition(_BATCH)
+    for path in settings:
+        path.unlink(missing_ok=True)
     context = gx.get_context(mode="file", project_root_dir=layout.state)
-    if is_new:
-        context.variables.progress_bars = ProgressBarsConfig(globally=False)
-        context.variables.data_docs_sites = {}  # They do not escape HTML, and load outside files.
-        asset = context.data_sources.add_pandas(_SOURCE).add_dataframe_asset(_ASSET)
-        asset.add_batch_definition_whole_dataframe(_BATCH)
-    return context, context.data_sources.get(_SOURCE).get_asset(_ASSET).get_batch_definition(_BATCH)
+    context.variables.analytics_enabled = False
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    context.variables.data_docs_sites = {}  # They do not escape HTML, and load outside files.
+    asset = context.data_sources.add_pandas(_SOURCE).add_dataframe_asset(_ASSET)
+    return context, asset.add_batch_definition_whole_dataframe(_BATCH)
 
 
 @contextmanager
@@ -165,10 +173,4 @@ def checkpoints(layout: Layout, subject: str) -> Iterator[Checkpoints]:
             path.unlink()
         for path in files.saved_paths(layout, subject, "uncommitted/validations"):
             shutil.rmtree(path)
-        try:
-            opened = _open(layout)
-        except Exception:  # Damaged settings raise errors of YAML, Marshmallow, Pydantic and GX.
-            for path in files.settings_files(layout):
-                path.unlink(missing_ok=True)
-            opened = _open(layout)
-        yield Checkpoints(subject, *opened)
+        yield Checkpoints(subject, *_open(layout))

@@ -8,7 +8,6 @@ from corrocast.config.site import Site
 from corrocast.domain.history import RATE
 from corrocast.domain.readings import EVER, Flag, Readings
 from corrocast.expectations.checkpoints import checkpoints
-from corrocast.expectations.files import team_files
 from corrocast.expectations.suites import circuit_expectations, study_expectations
 from corrocast.expectations.team_suites import run_team_suites
 from corrocast.records.screening import Screening, ScreeningBasis
@@ -51,9 +50,9 @@ def screen_circuit(
         for rule, flag in RULES.items():
             by_row[found[None, rule]] = flag
         flags = dict(zip(readings, np.split(by_row, ends[:-1]), strict=True))
-        theirs, alerts = [], []
-        if team_files(layout, name):
-            theirs, alerts = run_team_suites(saved, layout, sensors_table(sensors, flags), as_of)
+        theirs, alerts = run_team_suites(
+            saved, layout, lambda: sensors_table(sensors, flags), as_of
+        )
 
     history = without_strays(whole := history_of(sensors, flags))
     as_read = history_as_read(sensors, flags, whole).between(history.first_day, history.last_day)
@@ -88,7 +87,7 @@ def screen_study(
     study, rows = site.studies[name], load_lab_rows(site, layout, name)
     with checkpoints(layout, name) as saved:
         found, results = saved.screen(study_expectations(site, name), lab_table(rows))
-        theirs, alerts = run_team_suites(saved, layout, lab_table(rows), as_of)
+        theirs, alerts = run_team_suites(saved, layout, lambda: lab_table(rows), as_of)
     kept, tallies, seen = lab_rules.conclude(site, name, rows, found)
     save_specimens(layout, name, kept)
     cells = (column.tolist() for column in (*kept.factors.values(), kept.rate, kept.group))

@@ -1,5 +1,6 @@
 """A team's own suites, which raise alerts and never change a flag."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from typing import TYPE_CHECKING
@@ -35,15 +36,18 @@ def _brief(error: object) -> str:
 
 
 def run_team_suites(
-    checkpoints: "Checkpoints", layout: Layout, table: "pd.DataFrame", as_of: date
+    checkpoints: "Checkpoints", layout: Layout, table: Callable[[], "pd.DataFrame"], as_of: date
 ) -> tuple[list["Json"], list[Alert]]:
-    """Gives GX's results, and an alert for each suite that failed or could not be run."""
+    """Gives GX's results, and an alert for each suite that failed or could not be run.
+
+    `table` is called for each suite, so a site that has none does not pay for it.
+    """
     results, alerts = [], []
     for file in team_files(layout, subject := checkpoints.subject):
         name = layout.named(file)
         alert = Alert("data", subject, f"suite {file.name}", as_of, "", "Mend the suite's file.")
         try:
-            outcome = checkpoints.run_team_suite(file, name, table)
+            outcome = checkpoints.run_team_suite(file, name, table())
         except Exception as error:  # Whatever is wrong with a team's file, the night goes on.
             message = f"The suite {name} could not be run: {_brief(error)}."
             alerts.append(replace(alert, cause=f"broken_suite {file.name}", message=message))
