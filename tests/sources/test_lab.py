@@ -3,6 +3,7 @@ import openpyxl
 import pytest
 from pydantic import ValidationError
 
+from benchmarks.inboxes import survey
 from corrocast.sources import direct, stored
 from tests.support.sources import FACTORS, Lab, write_workbook
 
@@ -19,7 +20,7 @@ def test_without_an_id_repeats_are_replicates_within_a_file_and_count_once_acros
     lab = Lab(tmp_path)
     assert lab.rates(a=sheet(("", 1), ("", 1), ("", 2))) == [1, 1, 2]
     assert lab.rates(b=sheet(("", "1.0"), ("", 2), ("", 2), ("", 3))) == [1, 1, 2, 2, 3]
-    assert sorted(direct.survey(lab.site, tmp_path).lab_rows["coupons"].rate) == [1, 1, 2, 2, 3]
+    assert sorted(survey(lab.site, tmp_path).lab_rows["coupons"].rate) == [1, 1, 2, 2, 3]
 
 
 def test_an_edited_file_replaces_its_earlier_version_even_after_a_rename(tmp_path):
