@@ -36,6 +36,7 @@ EVERY_FAULT = [
     ("status", 2500, 5),
     ("wild", 3000, 500),
     ("unit", 5000, 1000),
+    ("dead", 7000, 50),
 ]
 
 
@@ -56,9 +57,7 @@ def test_the_night_and_predict_flag_the_same_readings(tmp_path):
     plant = Plant(tmp_path, TROUBLED_SENSORS)
     excluded = 'exclude = [{ from = 2024-01-05, to = 2024-01-06, reason = "r" }]'
     plant.edit("probe =", f"{excluded}\ncleanings = [2023-12-20]\nprobe =")
-    faulty = troubled(EVERY_FAULT)
-    faulty["rate"].value[7000:7200] /= 100  # The probe is dead, with noise.
-    file = plant.deliver("all", faulty)
+    file = plant.deliver("all", troubled(EVERY_FAULT))
     with file.open("a") as more:
         more.write("2024-02-24T10:30:00Z,9e9,<5,,,\n2099-01-01T00:00:00Z,2000,,,,\n")
     plant.night(LAST + 1)

@@ -241,7 +241,8 @@ class SensorRules:
     def _collapses(self) -> list[Episode]:
         if not self._is_rate:
             return []
-        return dead_episodes(self._usable, self.variable.rests_at)
+        # A wild probe's level says nothing of what its replacement should read.
+        return dead_episodes(self._usable.without(self.wild), self.variable.rests_at)
 
     def periods_at(self, state: bool) -> list[Period]:
         """A state tag may be written only on change, so each reading holds until the next."""
