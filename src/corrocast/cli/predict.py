@@ -13,6 +13,7 @@ from corrocast.cli.common import (
     open_site,
     print_json,
     print_table,
+    require_files,
 )
 
 FilesArgument = Annotated[
@@ -31,6 +32,7 @@ def predict(
     """Print the champion's predictions for the readings or rows of files, storing nothing."""
     from corrocast.api.batch import predict_files
 
+    require_files(files)
     answer = predict_files(*open_site(site), problem, files)
     rows = [{**row, "unit": answer["unit"]} for row in answer["predictions"]]
     if as_json:
