@@ -59,7 +59,7 @@ def in_the_future(readings: Readings, now: int) -> Ints:
     time, origin = readings.time, readings.origin
     if origin is None:
         return where(time > now + CLOCK_SLACK) if len(time) and time[-1] > now else NOWHERE
-    return where(time > (np.minimum(origin.received, now) + CLOCK_SLACK)[origin.file])
+    return where(time > np.minimum(origin.received[origin.file], now) + CLOCK_SLACK)
 
 
 @dataclass

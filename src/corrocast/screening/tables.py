@@ -20,14 +20,16 @@ def note_column(key: str) -> str:
 
 
 def _stamps(time: Ints) -> pd.DatetimeIndex:
-    return pd.DatetimeIndex(time.view("datetime64[ms]"), tz="UTC")
+    return pd.DatetimeIndex(time, dtype="datetime64[ms, UTC]", copy=False)
 
 
 def _instants(column: pd.Series, zone: ZoneInfo) -> Ints:
     if column.dtype.kind not in "MO" or column.isna().any():
         raise ValueError(f"the column {column.name!r} must hold a date and time in every row")
-    times = pd.DatetimeIndex(pd.to_datetime(column, format="ISO8601", cache=False))
-    return np.asarray((times if times.tz else times.tz_localize(zone)).as_unit("ms").asi8)
+    is_text = column.dtype.kind == "O"
+    times = pd.DatetimeIndex(pd.to_datetime(column, format="ISO8601") if is_text else column)
+    times = times if times.tz else times.tz_localize(zone)
+    return np.asarray((times if times.unit == "ms" else times.as_unit("ms")).asi8)
 
 
 def readings_table(readings: dict[str, Readings]) -> pd.DataFrame:
@@ -59,16 +61,18 @@ def readings_of(
         noted[table["note"].notna() & (table["note"] != "")] = 1
     if "received" in table:
         received = _instants(table["received"], zone)
+    # The rules ask only when each reading arrived and whether it has a note.
+    each = np.arange(len(table), dtype=np.int32)
+    every = Readings(time, value, Origin([], received, each, each, ["", "noted"], noted))
     readings, rows = {}, {}
     for key in keys:
         own = where((table["sensor"] == key).to_numpy(bool, na_value=False))
         rows[key] = own = own[time[own].argsort(kind="stable")]
-        if not np.diff(time[own]).all():
+        # The night's table is in order, and slices of it take no more memory.
+        in_order = len(own) and (np.diff(own) == 1).all()
+        readings[key] = every.take(slice(own[0], own[-1] + 1) if in_order else own)
+        if not np.diff(readings[key].time).all():
             raise ValueError(f"{key!r} has two readings with the same time")
-        # The rules ask only when a reading arrived and whether it has a note.
-        each = np.arange(len(own), dtype=np.int32)
-        origin = Origin([], received[own], each, each, ["", "noted"], noted[own])
-        readings[key] = Readings(time[own], value[own], origin)
     return readings, rows
 
 
