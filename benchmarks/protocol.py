@@ -20,7 +20,7 @@ from corrocast.domain.specimens import Specimens
 from corrocast.inference.intervals import COVERAGE
 from corrocast.inference.predictor import Predictor
 from corrocast.screening.clock import end_of
-from corrocast.screening.evenings import windows
+from corrocast.screening.evenings import evenings
 from corrocast.screening.features import build_history
 from corrocast.training.job import Job
 from corrocast.training.model_selection import train
@@ -147,7 +147,7 @@ def try_plant(plant: Plant, models: Models) -> Trial:
         # As for the peers, a forecast counts if all its seven days are in the data.
         newest = max(plant.measured) - HORIZON_DAYS * DAY
         issues = [day - DAY for day in days if day - DAY <= newest]
-        for window in windows(spec.circuit, ZoneInfo(spec.timezone), plant.readings, issues):
+        for window, *_ in evenings(spec.circuit, ZoneInfo(spec.timezone), plant.readings, issues):
             answers = champion.forecast(window)
             trial.add(answers, plant.rates(answers.dates))
     return trial

@@ -11,7 +11,7 @@ from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.domain.readings import HOUR_MS, Readings
 from corrocast.inference.predictor import Predictor
 from corrocast.screening.clock import end_of
-from corrocast.screening.evenings import windows
+from corrocast.screening.evenings import evenings
 from tests.support.training import (
     FORECAST,
     LAST_DAY,
@@ -257,7 +257,9 @@ def test_readings_after_the_issue_date_do_not_change_a_forecast(forecaster):
     for factor in (1, 1.5):
         values[-240:] *= factor
         readings = {key: Readings(stamps, values[:, n]) for n, key in enumerate(LONG.keys)}
-        before, after = windows(FORECAST.circuit, UTC, readings, [issued, issued + DAY])
+        (before, *_), (after, *_) = evenings(
+            FORECAST.circuit, UTC, readings, [issued, issued + DAY]
+        )
         forecasts.append([forecaster.forecast(window).high.tolist() for window in (before, after)])
     assert forecasts[0][0] == forecasts[1][0]
     assert forecasts[0][1] != forecasts[1][1]

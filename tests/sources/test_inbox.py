@@ -66,13 +66,9 @@ def test_readings_outlive_their_file(tmp_path):
     assert (plant.ingest(), values(plant.load()["ph"])) == ([], [7, 8])
 
 
-def test_bounds_and_a_site_that_never_ran(tmp_path):
+def test_a_site_that_never_ran_has_no_readings(tmp_path):
     plant = Plant(tmp_path)
     assert (values(plant.load()["rate"]), plant.revisions()) == ([], {})
-    plant.ingest(a=csv((A, 1), (B, 2), (C, 3)))
-    time = plant.load()["ph"].time
-    assert values(plant.load(time[1], time[2])["ph"]) == [2]
-    assert values(plant.load(time[1] + 1)["ph"]) == [3]
 
 
 def test_untouched_files_are_not_opened_and_a_copied_site_gains_nothing(tmp_path, monkeypatch):

@@ -88,8 +88,8 @@ class Plant(Folder):
         path = self.put("file.csv", content) if isinstance(content, str | bytes) else content
         return direct.read_readings(self.site, "loop", [path])
 
-    def load(self, *bounds):
-        return stored.load_readings(self.site, self.layout, "loop", *bounds)
+    def load(self):
+        return stored.load_readings(self.site, self.layout, "loop")
 
     def revisions(self):
         return stored.revisions(self.site, self.layout, "loop")

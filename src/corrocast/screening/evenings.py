@@ -87,9 +87,3 @@ def evenings(
             {key: sensors[key].readings.take(part) for key, part in own.items()},
             {key: flags[key][part] for key, part in own.items()},
         )
-
-
-def windows(
-    circuit: Circuit, zone: ZoneInfo, readings: dict[str, Readings], days: list[date]
-) -> list[History]:
-    return [window for window, _, _ in evenings(circuit, zone, readings, days)]

@@ -35,28 +35,20 @@ def _edges(month: str) -> Ints:
     return (np.datetime64(month) + np.arange(2)).astype("datetime64[ms]").view(np.int64)
 
 
-def load_readings(
-    site: Site, layout: Layout, circuit: str, start: int | None = None, end: int | None = None
-) -> dict[str, Readings]:
-    """Gives the current values in [start, end), in ms since the epoch, by variable key."""
+def load_readings(site: Site, layout: Layout, circuit: str) -> dict[str, Readings]:
+    """Gives the current values of each sensor and probe."""
     declared = site.circuit(circuit)
     with ledger(layout) as db:
         months = {source: stored_months(db, layout, source) for source in declared.sources}
         files, notes, withdrawn = citations(db), stored_notes(db).texts, marked(db, "withdrawals")
-    limits = np.iinfo(np.int64)
-    bounds = [limits.min if start is None else start, limits.max if end is None else end]
     parts: dict[str, list[Series]] = {key: [] for key in declared.variables}
     for source, stored in months.items():
         columns = _columns(site, circuit, source)
-        for name, month in stored.items():
-            first, after = _edges(name)
-            if after <= bounds[0] or first >= bounds[1]:
-                continue
+        for month in stored.values():
             found = month.read([column for names in columns.values() for column in names])
             for key, names in columns.items():
                 for column in (column for column in names if column in found):
-                    series = live(found[column], withdrawn).without_repeats()
-                    parts[key].append(series.take(slice(*np.searchsorted(series.time, bounds))))
+                    parts[key].append(live(found[column], withdrawn).without_repeats())
     return {
         key: as_readings(parts.pop(key), v, files, notes) for key, v in declared.variables.items()
     }
