@@ -45,7 +45,7 @@ turbidity = {}
 AS_OF = date(2025, 4, 1)
 STEELS = {"P110": 2.0, "P110-9Cr": 0.1, "Duplex": 0.004}
 MODEL_FILE = '''
-"""Least squares without the slopes of numbers: a level for each material."""
+"""Least squares on the declared factors."""
 
 from corrocast.models.base import Model
 from corrocast.models.forms.affine import least_squares
@@ -53,7 +53,7 @@ from corrocast.problems.lab_views import Declared
 
 
 def fit(sample):
-    return least_squares(sample.x * (sample.family > 0), sample.y)
+    return least_squares(sample.x, sample.y)
 
 
 MODEL = Model(fit, {"rate": Declared})
@@ -159,6 +159,7 @@ def test_a_model_is_one_file(layout, tmp_path, monkeypatch):
         card = night(layout, "coupons", models=["by_steel"])[1]["coupons/rate"]
     del sys.modules["corrocast.models.by_steel"], corrocast.models.by_steel
     assert card.model == "by_steel"
-    answer = ask(InProcess(layout), "rate", study="coupons", rows=[{"steel": "P110"}]).json()
+    rows = [{"steel": "P110", "heat": 85}]
+    answer = ask(InProcess(layout), "rate", study="coupons", rows=rows).json()
     assert answer["model"] == "by_steel"
     assert answer["predictions"][0]["rate"] == pytest.approx(2.1, rel=0.02)

@@ -7,6 +7,7 @@ from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from corrocast.domain.circuit import Circuit
 from corrocast.domain.errors import ConfigurationError, InvalidInput, UnknownProblem
@@ -25,7 +26,7 @@ class Site(Strict):
     circuits: dict[str, Circuit] = {}
     studies: dict[str, Study] = {}
     materials: dict[str, Material] = Field(default={}, validate_default=True)
-    wells: dict[str, Well | FaultyWell] = {}
+    wells: dict[str, Well | SkipJsonSchema[FaultyWell]] = {}
     policy: Policy = Field(default_factory=Policy)
 
     @field_validator("materials", mode="before")

@@ -267,7 +267,10 @@ class Trace:
     def _collapses(self) -> list[Episode]:
         if not self._is_rate:
             return []
-        return dead_episodes(self._usable, self.variable.rests_at, self.known, self.since)
+        # A wild probe's level says nothing of what its replacement should read.
+        return dead_episodes(
+            self._usable.without(self.wild), self.variable.rests_at, self.known, self.since
+        )
 
     def periods_at(self, state: bool) -> list[Period]:
         """Of a state tag. It may be written only on change, so a reading holds until the next."""
