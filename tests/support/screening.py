@@ -117,6 +117,8 @@ def troubled(faults):
                 running[span] = 0
             case "floor":
                 rate[span] = 0.05
+            case "dead":
+                rate[span] /= 200
             case "wild":
                 rate[span] = np.random.default_rng(start).uniform(0, 80, len(rate[span]))
             case "silence":
