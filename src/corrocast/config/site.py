@@ -8,6 +8,7 @@ from typing import Self, TypeVar
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from corrocast.config.circuit import Circuit, ProbedCircuit
 from corrocast.config.policy import Policy
@@ -36,7 +37,7 @@ class Site(Strict):
     circuits: dict[str, Circuit] = {}
     studies: dict[str, Study] = {}
     materials: dict[str, Material] = Field(default={}, validate_default=True)
-    wells: dict[str, Well | FaultyWell] = {}
+    wells: dict[str, Well | SkipJsonSchema[FaultyWell]] = {}
     policy: Policy = Field(default_factory=Policy)
 
     @field_validator("materials", mode="before")
