@@ -5,7 +5,6 @@ Importing this module registers them, after which any GX context can load and ru
 
 import time
 from abc import abstractmethod
-from datetime import date
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
@@ -32,17 +31,6 @@ def _batch(engine: PandasExecutionEngine, domain: Json) -> pd.DataFrame:
     return engine.get_compute_domain(domain, MetricDomainTypes.TABLE)[0]
 
 
-def _with_dates(value: object, key: str = "") -> object:
-    """JSON has no dates, and Pydantic would take the text of a whole day for its midnight."""
-    if isinstance(value, dict):
-        return {name: _with_dates(inner, name) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_with_dates(inner, key) for inner in value]
-    if isinstance(value, str) and key in ("from", "to", "cleanings") and ":" not in value:
-        return date.fromisoformat(value)
-    return value
-
-
 class ScreenedReadings(TableMetricProvider):  # type: ignore[misc]
     """The rules build on each other, so they share one metric, which GX computes once a suite."""
 
@@ -58,7 +46,7 @@ class ScreenedReadings(TableMetricProvider):  # type: ignore[misc]
         **_: object,
     ) -> dict[str, dict[str, Ints]]:
         """Gives the rows that each rule finds, by sensor. The key `present` has all of them."""
-        circuit = Circuit.model_validate(_with_dates(metric_value_kwargs["circuit"]))
+        circuit = Circuit.model_validate(metric_value_kwargs["circuit"])
         zone = ZoneInfo(metric_value_kwargs["timezone"])
         table = _batch(execution_engine, metric_domain_kwargs)
         readings, rows = readings_of(table, list(circuit.variables), zone)

@@ -108,6 +108,7 @@ def test_a_circuit_is_estimated_and_forecast_from_its_stored_days(site):
 def test_the_other_questions_are_the_commands(site):
     folder = ("--site", site.layout.root)
     assert site.status() == answer("status", *folder)
+    assert site.check()["studies"]["casing"]["usable"] == 15
     assert site.explain("casing/rate") == answer("explain", "casing/rate", *folder)
     life = answer("life", "injector", "--pressure", "40 MPa", *folder)
     assert site.life("injector", pressure="40 MPa") == life

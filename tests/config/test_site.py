@@ -1,7 +1,10 @@
+from datetime import date, datetime
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corrocast.config.circuit import Ruling
 from corrocast.config.site import load_site
 from corrocast.domain.errors import ConfigurationError
 from corrocast.domain.units import convert, quantity
@@ -104,3 +107,10 @@ def test_a_secret_pasted_into_the_policy_is_refused_unrepeated(tmp_path, line):
     with pytest.raises(ConfigurationError, match="name of an environment variable") as refusal:
         load(tmp_path, "[circuits.tower]", f"[policy]\n{line}\n[circuits.tower]")
     assert "s3cret" not in str(refusal.value)
+
+
+def test_a_whole_day_stays_one_in_a_model_card():
+    ruling = Ruling.model_validate(
+        {"from": datetime(2025, 5, 1), "to": date(2025, 6, 1), "reason": "r"}
+    )
+    assert Ruling.model_validate_json(ruling.model_dump_json()) == ruling

@@ -88,7 +88,7 @@ def markup_reports(tmp_path_factory):
     given = (site, layout, CIRCUIT, NIGHT, predictors[CIRCUIT])
     night.drift[CIRCUIT] = nightly_checks.watch(*given).drift
     issued = nightly_checks.issue(*given)
-    night.outlooks[CIRCUIT] = issued.outlook
+    night.outlooks.update(issued.outlooks)
     night.alerts.extend(issued.alerts)
     history = load_history(layout, CIRCUIT)
     night.lives[WELL] = assess(LifeQuestion(well=WELL), site, None, lambda _: history, NIGHT)

@@ -271,3 +271,9 @@ def test_a_person_settles_a_step_either_way(start):
         np.testing.assert_allclose(
             daily("x", settled(unit), x=hourly(values))[:41], meant[:984].reshape(-1, 24).mean(1)
         )
+
+
+def test_the_end_of_a_long_excursion_is_no_dead_probe():
+    values = lively(24 * 250, 2, 0.03)
+    values[24 * 60 : 24 * 200] *= 12
+    assert "dead" not in probe_flags(values)

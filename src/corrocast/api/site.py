@@ -166,6 +166,12 @@ class OpenSite:
 
         return site_status(self.layout)
 
+    def check(self) -> dict[str, Any]:
+        """Gives what a first run would make of the inbox. Nothing in the site changes."""
+        from corrocast.api.checking import check
+
+        return check(self.declared, self.layout)
+
     def feature_store(self) -> "FeatureStore":
         """Gives the site's store, as Feast's own client."""
         from corrocast.features.store import open_store

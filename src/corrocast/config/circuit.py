@@ -1,13 +1,12 @@
 """Declares a water circuit, with its sensors and its corrosion probes."""
 
-from datetime import date, datetime
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from corrocast.config.strict import Strict, suggest
-from corrocast.config.variable import Probe, Variable, check_keys
+from corrocast.config.variable import Moment, Probe, Variable, check_keys
 from corrocast.domain.bands import COOLING_WATER_MPY, Rating
 from corrocast.domain.history import RATE
 
@@ -17,8 +16,8 @@ Metal = Literal["carbon_steel", "copper_alloy"]
 class Ruling(Strict):
     """Holds a period that a person ruled out or vouched for. A date in `to` counts whole."""
 
-    start: datetime | date = Field(alias="from")
-    end: datetime | date | None = Field(default=None, alias="to")
+    start: Moment = Field(alias="from")
+    end: Moment | None = Field(default=None, alias="to")
     sensor: str | None = None  # Without it, the ruling covers every sensor and probe.
     reason: str = Field(min_length=1)
 
@@ -40,7 +39,7 @@ class Circuit(Strict):
     bands: dict[str, PositiveFloat] | None = None  # These are upper bounds in the probe's unit.
     limit: PositiveFloat | None = None
     preset: Literal["paper_primary", "paper_secondary"] | None = None
-    cleanings: tuple[datetime | date, ...] = ()
+    cleanings: tuple[Moment, ...] = ()
     exclude: tuple[Ruling, ...] = ()
     trust: tuple[Ruling, ...] = ()  # These are real, though they look stuck, wild or just cleaned.
 

@@ -3,9 +3,9 @@
 from datetime import date, datetime
 from functools import cached_property
 from math import inf
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from corrocast.config.strict import Strict, suggest
 from corrocast.domain.history import RATE
@@ -13,10 +13,18 @@ from corrocast.domain.kinds import KINDS, Kind
 from corrocast.domain.units import conversion, convert
 
 
+def _whole_day(given: object) -> object:
+    """JSON has no dates, and Pydantic would take the text of a whole day for its midnight."""
+    return date.fromisoformat(given) if isinstance(given, str) and ":" not in given else given
+
+
+Moment = Annotated[datetime | date, BeforeValidator(_whole_day)]
+
+
 class UnitChange(Strict):
     """From this time on, the files hold the variable in another unit."""
 
-    start: datetime | date = Field(alias="from")
+    start: Moment = Field(alias="from")
     unit: str
 
 

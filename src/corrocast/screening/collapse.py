@@ -17,7 +17,7 @@ from corrocast.screening.episodes import (
 )
 
 _FALL = 8  # Better dosing lowers a rate a few times, and a dead probe reads far less than that.
-_REMEMBERED = 60 * DAY_MS  # The end of an excursion of some weeks must not pass for a collapse.
+_REMEMBERED = 365 * DAY_MS  # The end of an excursion of some months must not pass for a collapse.
 _FADING = 3 * DAY_MS  # A probe may take this long to die, so those days do not count as usual.
 _FEWEST_DAYS = 4  # Fewer days do not show how much a probe usually varies.
 _STEADY = 1.7  # A probe whose days often differ by more, as one outdoors, falls so by nature.
