@@ -1,6 +1,10 @@
-"""The champions that training picks by itself, on five real sites and on simulated loops."""
+"""Scores the champions that training picks by itself, on five real sites and on simulated loops.
+
+With `--real`, only the real sites are run.
+"""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import date
@@ -11,7 +15,7 @@ from statistics import fmean, geometric_mean
 import numpy as np
 
 from benchmarks.figures import Figure, show
-from benchmarks.protocol import DAY, Models, Plant, Trial, read_plant, try_plant, try_study
+from benchmarks.protocol import DAY, Backtest, Models, Trial, read_plant, try_plant, try_study
 from corrocast.config.spec import ProblemKind, ProblemSpec
 from corrocast.demo.loop import ZONE, simulate_loop
 from corrocast.domain.history import RATE
@@ -99,7 +103,7 @@ def real_sites(kind: ProblemKind, models: Models = None) -> list[Figure]:
     ]
 
 
-def simulated_plant(kind: ProblemKind, seed: int, minutes: int) -> Plant:
+def simulated_plant(kind: ProblemKind, seed: int, minutes: int) -> Backtest:
     """With every fault of the demo. The test falls in another season for each seed."""
     last = date(2025, 1 + 4 * seed % 12, 28)
     loop = simulate_loop(seed, DAYS, last, minutes)
@@ -113,7 +117,7 @@ def simulated_plant(kind: ProblemKind, seed: int, minutes: int) -> Plant:
     measured = dict(zip(history.days, history.column(RATE).tolist(), strict=True))
     ends = (last - FOLD_DAYS * DAY, last)
     folds = [(end - (FOLD_DAYS - 1) * DAY, end) for end in ends]
-    return Plant(spec, loop.readings(), measured, folds)
+    return Backtest(spec, loop.readings(), measured, folds)
 
 
 def simulated_loops(
@@ -142,12 +146,12 @@ def simulated_loops(
     ]
 
 
-def measure() -> list[Figure]:
+def measure(simulated: bool = True) -> list[Figure]:
     figures = [figure for kind in PEERS for figure in real_sites(kind)]
-    for kind in ("sensor", "forecast"):
+    for kind in ("sensor", "forecast") if simulated else ():
         figures += [figure for rhythm in RHYTHMS for figure in simulated_loops(kind, rhythm)]
     return figures
 
 
 if __name__ == "__main__":
-    show(measure())
+    show(measure(simulated="--real" not in sys.argv))

@@ -25,17 +25,16 @@ import numpy as np
 from benchmarks.figures import Figure, show
 from benchmarks.inboxes import survey
 from corrocast.config.site import load_site
-from corrocast.datasets.cases import Labelled
-from corrocast.datasets.preprocessor import View, log_rate
+from corrocast.datasets.cases import Dataset
+from corrocast.datasets.preprocessor import Preprocessor, log_rate
 from corrocast.datasets.problem import pose
 from corrocast.demo.site import write_demo
 from corrocast.domain.arrays import Floats
 from corrocast.domain.specimens import Specimens
 from corrocast.models import networks
-from corrocast.models.estimator import Inputs, Sample
+from corrocast.models.estimator import Inputs, TrainingData
 from corrocast.models.networks.fitting import held_out, train
-from corrocast.models.networks.plan import Recipe
-from corrocast.models.sample import sample_of
+from corrocast.models.networks.plan import TrainingPlan
 from corrocast.screening.features import build_history
 
 NETWORKS = {"sensor": ["dense"], "forecast": ["cnn", "lstm"], "rate": ["cnn_lstm"]}
@@ -45,14 +44,14 @@ Predict = Callable[[Inputs], Floats]
 
 
 @dataclass(frozen=True)
-class Trial:
+class NetworkFold:
     """One network on one fold."""
 
     subject: str
     network: str
-    sample: Sample
-    view: View
-    test: Labelled
+    data: TrainingData
+    preprocessor: Preprocessor
+    test: Dataset
 
 
 @dataclass(frozen=True)
@@ -61,34 +60,36 @@ class Result:
     error: float  # mean |ln(predicted / measured)|
 
 
-def demo_trials(days: int, seed: int) -> dict[str, list[Trial]]:
+def demo_trials(days: int, seed: int) -> dict[str, list[NetworkFold]]:
     with tempfile.TemporaryDirectory() as folder:
         write_demo(Path(folder), days, seed, date(2026, 6, 30))
         site = load_site(Path(folder))
         found = survey(site, Path(folder))
-    data = {
+    tables = {
         name: build_history(circuit, site.zone, found.readings[name])
         for name, circuit in site.circuits.items()
     } | {name: Specimens(lab.factors, lab.rate, lab.group) for name, lab in found.lab_rows.items()}
-    trials: dict[str, list[Trial]] = {}
+    trials: dict[str, list[NetworkFold]] = {}
     for spec in site.problems.values():
-        problem = pose(spec, data[spec.subject])
+        problem = pose(spec, tables[spec.subject])
         for network in NETWORKS[spec.kind]:
-            shown = import_module(f"corrocast.models.{network}").MODEL.views[spec.kind]
+            shown = import_module(f"corrocast.models.{network}").MODEL.preprocessors[spec.kind]
             slowest = (spec.subject, network) == ("primary", "lstm")
             for fold in problem.folds[:1] if slowest else [problem.folds[0], problem.folds[-1]]:
-                view = shown.learn(spec, fold.side.train)
-                sample = sample_of(spec, view, fold.side.train)
-                trial = Trial(spec.subject, network, sample, view, problem.tested.take(fold.test))
+                preprocessor = shown.fit(spec, fold.train)
+                data = preprocessor.training_data(spec, fold.train)
+                trial = NetworkFold(
+                    spec.subject, network, data, preprocessor, problem.test.take(fold.test)
+                )
                 trials.setdefault(f"{network} on {spec.subject}", []).append(trial)
     return trials
 
 
-def our_fit(recipe: Recipe, sample: Sample) -> Predict:
-    return train(recipe, sample).predict
+def our_fit(plan: TrainingPlan, data: TrainingData) -> Predict:
+    return train(plan, data).predict
 
 
-def stock_fit(recipe: Recipe, sample: Sample) -> Predict:
+def stock_fit(plan: TrainingPlan, data: TrainingData) -> Predict:
     """The same layers, first weights, targets and held-out rows, left to Keras."""
     import keras
 
@@ -99,12 +100,12 @@ def stock_fit(recipe: Recipe, sample: Sample) -> Predict:
         squares = keras.ops.square(keras.ops.where(known, y - outputs, 0.0))
         return keras.ops.sum(squares) / keras.ops.sum(keras.ops.cast(known, "float32"))
 
-    network, schedule, x, y = recipe.network, recipe.schedule, sample.x, recipe.targets
+    network, schedule, x, y = plan.network, plan.schedule, data.x, plan.targets
     model = build(network, stock=True)
     model.compile("adam", mse_where_measured if np.isnan(y).any() else network.loss)
     callbacks, validation = [], None
     if schedule.patience:
-        held = held_out(sample.group)
+        held = held_out(data.group)
         x, y, validation = x[~held], y[~held], (x[held], y[held])
         stop = keras.callbacks.EarlyStopping(patience=schedule.patience, restore_best_weights=True)
         callbacks.append(stop)
@@ -112,10 +113,12 @@ def stock_fit(recipe: Recipe, sample: Sample) -> Predict:
         halve = keras.callbacks.ReduceLROnPlateau(factor=0.5, patience=schedule.halve_after)
         callbacks.append(halve)
     model.fit(x, y, network.batch, schedule.epochs, 0, callbacks, validation_data=validation)
-    return lambda x: recipe.readout(x, model.predict(x, verbose=0))
+    return lambda x: plan.readout(x, model.predict(x, verbose=0))
 
 
-def run_side(trials: dict[str, list[Trial]], side: str, most_epochs: int) -> dict[str, Result]:
+def run_side(
+    trials: dict[str, list[NetworkFold]], side: str, most_epochs: int
+) -> dict[str, Result]:
     if side == "stock":
         for name in networks.ENVIRONMENT:
             del os.environ[name]
@@ -125,15 +128,15 @@ def run_side(trials: dict[str, list[Trial]], side: str, most_epochs: int) -> dic
     for name, folds in trials.items():
         errors, start = [], time.perf_counter()
         for trial in folds:
-            sample = replace(
-                trial.sample, preset=None if side == "sized" else PRESETS[trial.subject]
+            data = replace(trial.data, preset=None if side == "sized" else PRESETS[trial.subject])
+            plan = import_module(f"corrocast.models.{trial.network}").plan(data)
+            schedule = replace(plan.schedule, epochs=min(plan.schedule.epochs, most_epochs))
+            predict = fit(replace(plan, schedule=schedule), data)
+            preprocessor, test = trial.preprocessor, trial.test
+            predicted = preprocessor.decode(
+                predict(preprocessor.encode(test.cases).astype(np.float32)), test.cases
             )
-            recipe = import_module(f"corrocast.models.networks.{trial.network}").recipe(sample)
-            schedule = replace(recipe.schedule, epochs=min(recipe.schedule.epochs, most_epochs))
-            predict = fit(replace(recipe, schedule=schedule), sample)
-            view, test = trial.view, trial.test
-            predicted = view.decode(predict(view.encode(test.cases).astype(np.float32)), test.cases)
-            errors.append(np.abs(predicted - log_rate(test.measured, view.floor)))
+            errors.append(np.abs(predicted - log_rate(test.measured, preprocessor.floor)))
         results[name] = Result(time.perf_counter() - start, float(np.nanmean(np.vstack(errors))))
     return results
 

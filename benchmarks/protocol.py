@@ -100,7 +100,7 @@ def try_study(folder: Path, models: Models) -> Trial:
 
 
 @dataclass(frozen=True)
-class Plant:
+class Backtest:
     """A circuit's readings, the daily rates to be predicted, and each fold's first and last day."""
 
     spec: ProblemSpec
@@ -117,7 +117,7 @@ class Plant:
         return np.array([self.measured.get(day, np.nan) for day in days])
 
 
-def read_plant(folder: Path, kind: str) -> Plant:
+def read_plant(folder: Path, kind: str) -> Backtest:
     """The rates to be predicted are plain daily means of the file, untouched by screening."""
     site = load_site(folder)
     (name,) = site.circuits
@@ -127,7 +127,7 @@ def read_plant(folder: Path, kind: str) -> Plant:
         day = date.fromisoformat(row["time"][:10])
         rates.setdefault(day, []).append(float(row["rate"]))
         folds.setdefault(int(row["fold"]), []).append(day)
-    return Plant(
+    return Backtest(
         site.problem(f"{name}/{kind}"),
         survey(site, folder).readings[name],
         {day: float(np.mean(values)) for day, values in rates.items()},
@@ -135,7 +135,7 @@ def read_plant(folder: Path, kind: str) -> Plant:
     )
 
 
-def try_plant(plant: Plant, models: Models) -> Trial:
+def try_plant(plant: Backtest, models: Models) -> Trial:
     spec, trial = plant.spec, Trial()
     for first, last in plant.folds:
         champion = trial.champion(spec, plant.until(first - DAY, spec.circuit.variables), models)

@@ -47,16 +47,16 @@ STEELS = {"P110": 2.0, "P110-9Cr": 0.1, "Duplex": 0.004}
 MODEL_FILE = '''
 """Least squares on the declared factors."""
 
-from corrocast.models.estimator import Model
+from corrocast.models.estimator import Estimator
 from corrocast.models.forms.affine import least_squares
 from corrocast.datasets.lab_preprocessors import Declared
 
 
-def fit(sample):
-    return least_squares(sample.x, sample.y)
+def fit(data):
+    return least_squares(data.x, data.y)
 
 
-MODEL = Model(fit, {"rate": Declared})
+MODEL = Estimator(fit, {"rate": Declared})
 '''
 
 

@@ -30,7 +30,7 @@ def test_a_group_stays_in_one_fold(labels):
 
 def test_every_fold_trains_on_every_material_that_has_two_conditions():
     for fold in pose(RATE, make_specimens(10)).folds:
-        assert len(set(fold.side.train.cases.column("material"))) == 4
+        assert len(set(fold.train.cases.column("material"))) == 4
 
 
 @pytest.mark.parametrize("spec", [SENSOR, FORECAST])
@@ -38,26 +38,26 @@ def test_a_fold_knows_nothing_from_its_first_day_on(spec):
     history = make_history(100)
     problem = pose(spec, history)
     fold = problem.folds[2]
-    first = problem.tested.cases.day[fold.test[0]] + (spec is FORECAST)
+    first = problem.test.cases.day[fold.test[0]] + (spec is FORECAST)
     start = first - history.first_day.toordinal()
     daily, hourly = history.daily.copy(), history.hourly.copy()
     daily[start:] *= 3
     hourly[start:] *= 3
     altered = pose(spec, replace(history, daily=daily, hourly=hourly))
 
-    side = altered.folds[2].side
-    for own, other in zip(fold.side.train.arrays(), side.train.arrays(), strict=True):
+    train = altered.folds[2].train
+    for own, other in zip(fold.train.arrays(), train.arrays(), strict=True):
         np.testing.assert_array_equal(own, other)
-    assert not side.sensor or side.sensor.cases.day.max() < first
+    assert not train.sensor_days or train.sensor_days.cases.day.max() < first
     assert fold.known.any()
-    same = problem.tested.measured == altered.tested.measured
+    same = problem.test.measured == altered.test.measured
     assert same[fold.known].all()
     assert not fold.known[fold.test].any()
 
 
 def test_a_fit_takes_three_years_at_most():
     history = make_history(1300)
-    days = pose(SENSOR, history).whole.train.cases.day
+    days = pose(SENSOR, history).whole.cases.day
     assert (len(days), days[-1]) == (MOST_DAYS, history.last_day.toordinal())
 
 

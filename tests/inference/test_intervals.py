@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 
-from corrocast.inference.intervals import Situation, calibrate
+from corrocast.inference.intervals import PointPrediction, calibrate
 
 
 def calm(predicted):
-    return Situation(predicted, np.full((len(predicted), 1), np.nan), np.zeros((len(predicted), 1)))
+    return PointPrediction(
+        predicted, np.full((len(predicted), 1), np.nan), np.zeros((len(predicted), 1))
+    )
 
 
 def calibrated(predicted, truth, group=None):

@@ -10,14 +10,13 @@ from threadpoolctl import threadpool_limits
 import corrocast.models
 from corrocast.datasets.problem import pose
 from corrocast.datasets.sensor_preprocessors import Daily, Lagged
-from corrocast.inference.pipeline import Member
+from corrocast.inference.pipeline import Pipeline
 from corrocast.inference.predictor import Predictor
 from corrocast.models import xgboost
 from corrocast.models.discovery import find_models
-from corrocast.models.forms.bayesian import Evidence
-from corrocast.models.sample import sample_of
+from corrocast.models.forms.bayesian import KernelObjective
 from corrocast.physics import co2
-from corrocast.training.cross_validation import fit_member
+from corrocast.training.cross_validation import fit_pipeline
 from tests.support.training import (
     FORECAST,
     RATE,
@@ -33,7 +32,7 @@ PROBLEMS = {
     "sensor": pose(SENSOR, make_history(120)),
     "forecast": pose(FORECAST, make_history(120)),
 }
-SERVED = [(name, kind) for name, model in MODELS.items() for kind in model.views]
+SERVED = [(name, kind) for name, model in MODELS.items() for kind in model.preprocessors]
 
 
 @pytest.fixture(autouse=True)
@@ -42,9 +41,9 @@ def one_thread_as_in_training():
         yield
 
 
-def sensor_sample(view=Daily, **changes):
-    train = PROBLEMS["sensor"].whole.train
-    return replace(sample_of(SENSOR, view.learn(SENSOR, train), train), **changes)
+def sensor_sample(preprocessor=Daily, **changes):
+    train = PROBLEMS["sensor"].whole
+    return replace(preprocessor.fit(SENSOR, train).training_data(SENSOR, train), **changes)
 
 
 def test_the_papers_models_and_the_baselines_are_all_there():
@@ -59,9 +58,9 @@ def test_the_papers_models_and_the_baselines_are_all_there():
 @pytest.mark.parametrize(("name", "kind"), SERVED)
 def test_a_model_learns_exports_and_repeats_itself(name, kind):
     problem = PROBLEMS[kind]
-    train = problem.whole.train
-    member = fit_member(problem.spec, MODELS[name], train)  # which checks the export
-    predicted = member.predict(train.cases)
+    train = problem.whole
+    pipeline = fit_pipeline(problem.spec, MODELS[name], train)  # which checks the export
+    predicted = pipeline.predict(train.cases)
     assert predicted.shape == train.measured.shape
 
     truth = np.log(train.measured[:, :1])
@@ -70,22 +69,22 @@ def test_a_model_learns_exports_and_repeats_itself(name, kind):
         1.001 if name == "median" else 0.9
     )
 
-    again = fit_member(problem.spec, MODELS[name], train)
-    stored = Member.unpack(name, again.pack(name))
+    again = fit_pipeline(problem.spec, MODELS[name], train)
+    stored = Pipeline.unpack(name, again.pack(name))
     np.testing.assert_array_equal(stored.predict(train.cases), predicted)
 
-    alone = member.predict(train.cases.take(np.array([17])))
+    alone = pipeline.predict(train.cases.take(np.array([17])))
     np.testing.assert_allclose(alone, predicted[[17]], atol=1e-5)
 
 
 def test_a_graph_is_never_given_a_missing_value():
-    member = fit_member(SENSOR, MODELS["extra_trees"], PROBLEMS["sensor"].whole.train)
+    pipeline = fit_pipeline(SENSOR, MODELS["extra_trees"], PROBLEMS["sensor"].whole)
     with pytest.raises(FloatingPointError):
-        member.run(np.full((1, 12), np.nan))
+        pipeline.run(np.full((1, 12), np.nan))
 
 
 NEW_MODEL = """
-from corrocast.models.estimator import Model
+from corrocast.models.estimator import Estimator
 from corrocast.models.forms.affine import Affine, least_squares
 from corrocast.datasets.lab_preprocessors import Physical
 
@@ -93,11 +92,11 @@ class Twofaced(Affine):
     def predict(self, x):
         return super().predict(x) + 0.01
 
-def fit(sample):
-    fitted = least_squares(sample.x, sample.y, 0.1)
+def fit(data):
+    fitted = least_squares(data.x, data.y, 0.1)
     {last_line}
 
-MODEL = Model(fit, {{"rate": Physical}})
+MODEL = Estimator(fit, {{"rate": Physical}})
 """
 
 
@@ -137,12 +136,12 @@ def test_a_model_that_fails_is_listed_and_stops_no_other(add_model, last_line, f
 
 @pytest.mark.parametrize("curved", [False, True])
 def test_the_gaussian_process_follows_its_true_gradient(curved):
-    sample = sensor_sample(Lagged).at_most(40)
-    evidence = Evidence(sample, sample.y[:, 0] - sample.y.mean(), curved)
-    logs = evidence.usual + np.random.default_rng(0).normal(size=len(evidence.usual))
+    data = sensor_sample(Lagged).at_most(40)
+    objective = KernelObjective(data, data.y[:, 0] - data.y.mean(), curved)
+    logs = objective.usual + np.random.default_rng(0).normal(size=len(objective.usual))
     steps = 1e-5 * np.eye(len(logs))
-    measured = [(evidence(logs + step)[0] - evidence(logs - step)[0]) / 2e-5 for step in steps]
-    np.testing.assert_allclose(evidence(logs)[1], measured, atol=1e-5)
+    measured = [(objective(logs + step)[0] - objective(logs - step)[0]) / 2e-5 for step in steps]
+    np.testing.assert_allclose(objective(logs)[1], measured, atol=1e-5)
 
 
 def test_a_preset_searches_the_published_ranges(monkeypatch):

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from corrocast.models.estimator import Sample
-from corrocast.models.networks import cnn, cnn_lstm, dense, lstm
+from corrocast.datasets.training_data import RateColumn
+from corrocast.models import cnn, cnn_lstm, dense, lstm
+from corrocast.models.estimator import TrainingData
 from corrocast.models.networks.fitting import train
 
 FAMILIES = {"dense": dense, "cnn": cnn, "lstm": lstm, "cnn_lstm": cnn_lstm}
@@ -16,7 +17,7 @@ def table(rows, columns=3, seed=0, preset=None):
     random = np.random.default_rng(seed)
     x = random.normal(size=(rows, columns)).astype(np.float32)
     y = -3 + np.tanh(2 * x[:, :1]) + 0.02 * random.normal(size=(rows, 1))
-    return Sample(x, y, np.arange(rows) // 2, preset)
+    return TrainingData(x, y, np.arange(rows) // 2, preset)
 
 
 def windows(rows, columns=3, seed=0, preset=None):
@@ -27,18 +28,20 @@ def windows(rows, columns=3, seed=0, preset=None):
     future[..., -1] = x[:, -1:, -1] + x[:, -1:, 0] + 0.02 * random.normal(size=(rows, 7))
     future[random.random((rows, 7)) < 0.2] = np.nan
     y = 1 + 0.5 * future[..., -1].astype(float)
-    return Sample(x, y, np.arange(rows) // 7, preset, future, (1.0, 0.5))
+    return TrainingData(
+        x, y, np.arange(rows) // 7, preset, future, RateColumn(columns - 1, 1.0, 0.5)
+    )
 
 
 def sample_for(name, *args, **options):
     return (windows if name in ("cnn", "lstm") else table)(*args, **options)
 
 
-def error(fitted, sample):
-    return np.nanmean(np.abs(fitted.predict(sample.x) - sample.y))
+def error(fitted, data):
+    return np.nanmean(np.abs(fitted.predict(data.x) - data.y))
 
 
-def briefly(name, sample, epochs):
+def briefly(name, data, epochs):
     """A published network, cut short."""
-    recipe = FAMILIES[name].recipe(sample)
-    return train(replace(recipe, schedule=replace(recipe.schedule, epochs=epochs)), sample)
+    plan = FAMILIES[name].plan(data)
+    return train(replace(plan, schedule=replace(plan.schedule, epochs=epochs)), data)

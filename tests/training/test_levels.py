@@ -58,7 +58,7 @@ def test_the_rarest_of_many_levels_is_predicted_as_its_coupons(levels, each, mod
 
 
 def test_more_levels_take_no_more_columns():
-    views = [Physical.learn(RATE, pose(RATE, many_levels(n, 3)).whole.train) for n in (61, 3000)]
+    views = [Physical.fit(RATE, pose(RATE, many_levels(n, 3)).whole) for n in (61, 3000)]
     assert len(views[0].inputs) == len(views[1].inputs)
 
 
@@ -88,9 +88,14 @@ def test_a_model_stored_without_offsets_doubts_the_levels_that_it_lumped(monkeyp
     specimens.rate[:80] *= 3  # so that the baseline loses
     monkeypatch.setattr("corrocast.datasets.lab_preprocessors.net_effects", lambda *given: {})
     outcome = quick_train(RATE, specimens, models=["linear"])
-    recipe, view = (json.loads(outcome.files[name]) for name in ("recipe.json", "linear.json"))
-    del recipe["levels"], recipe["sparse"], recipe["hourly"], view["state"]["offsets"]
-    old = {"recipe.json": json.dumps(recipe).encode(), "linear.json": json.dumps(view).encode()}
+    recipe, preprocessor = (
+        json.loads(outcome.files[name]) for name in ("recipe.json", "linear.json")
+    )
+    del recipe["levels"], recipe["sparse"], recipe["hourly"], preprocessor["state"]["offsets"]
+    old = {
+        "recipe.json": json.dumps(recipe).encode(),
+        "linear.json": json.dumps(preprocessor).encode(),
+    }
     card = outcome.card.model_copy(update={"checksums": {n: checksum(old[n]) for n in old}})
     answers = Predictor(card, outcome.files | old).rate(first_and_last(specimens))
     assert "cannot tell brine well 0060 from other rare levels" in answers.warnings[1][-1]

@@ -110,9 +110,9 @@ def test_the_next_night_refits_each_model_once_and_ends_as_a_first_would(spec, m
     history = make_history(90)
     first = quick_train(spec, history.between(history.first_day, LAST_DAY - DAY))
     afresh = quick_train(spec, history, champion=first.card, memory=first.memory[:-40])
-    fits, fit = [], cross_validation.fit_member
+    fits, fit = [], cross_validation.fit_pipeline
     monkeypatch.setattr(
-        cross_validation, "fit_member", lambda *given: fits.append(1) or fit(*given)
+        cross_validation, "fit_pipeline", lambda *given: fits.append(1) or fit(*given)
     )
     second = quick_train(spec, history, champion=first.card, memory=first.memory)
     assert len(fits) == len(second.leaderboard) + (spec is FORECAST)  # and its virtual sensor

@@ -1,1 +1,1 @@
-"""Labelled cases, their folds, and the views that turn them into columns."""
+"""This package cuts labelled cases into folds, and turns cases into the columns of a model."""

@@ -1,4 +1,4 @@
-"""What a model is asked about: a study's rows, or a circuit's days with the four weeks before."""
+"""A case is what a model is asked about: a study's row, or a circuit's day with its past."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.history import WINDOW_DAYS, History
+from corrocast.domain.history import RATE, WINDOW_DAYS, History
 from corrocast.domain.specimens import Factors
 
 WEEK = 7
 
 
 @dataclass(frozen=True)
-class Rows:
+class StudyCases:
     factors: Factors
 
     def __len__(self) -> int:
@@ -23,13 +23,16 @@ class Rows:
     def take(self, places: Ints) -> Self:
         return replace(self, factors={key: cells[places] for key, cells in self.factors.items()})
 
+    def select(self, keys: list[str]) -> Self:
+        return type(self)({key: self.factors[key] for key in keys})
+
     def column(self, key: str) -> NDArray[Any]:
         return self.factors[key]
 
-    def swapped(self, key: str, donors: Ints) -> Self:
-        return replace(self, factors=self.factors | {key: self.factors[key][donors]})
+    def shuffled(self, key: str, order: Ints) -> Self:
+        return self.with_values(key, self.factors[key][order])
 
-    def fixed(self, key: str, values: NDArray[Any]) -> Self:
+    def with_values(self, key: str, values: NDArray[Any]) -> Self:
         return replace(self, factors=self.factors | {key: values})
 
     def arrays(self) -> list[NDArray[Any]]:
@@ -37,18 +40,18 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Windows:
+class CircuitCases:
     """Each day carries its own past and nothing later, so no feature can look ahead."""
 
-    keys: list[str]
-    day: Ints  # ordinal
-    daily: Floats  # (cases, 28 days, keys), ending with the day itself
-    hourly: Floats  # (cases, 48 hours, keys), ending with the day's last hour
-    virtual: Floats | None = None  # (cases, 28 days): the virtual sensor, where the probe is silent
+    keys: list[str]  # These name the last axis of `daily` and `hourly`, in any order.
+    day: Ints  # Days are ordinals.
+    daily: Floats  # The shape is (cases, 28 days, keys), ending with the day itself.
+    hourly: Floats  # The shape is (cases, 48 hours, keys), ending with the day's last hour.
+    virtual: Floats | None = None  # The virtual sensor's rates have the shape of `probe`.
 
     @classmethod
     def of(cls, history: History, places: Ints) -> Self:
-        """The windows that end at these places of the history."""
+        """Gives a case for each of these places among the history's days."""
         hourly = gather(history.hourly, places[:, None] + np.arange(-1, 1))
         return cls(
             history.keys,
@@ -66,14 +69,26 @@ class Windows:
             self.keys, self.day[places], self.daily[places], self.hourly[places], virtual
         )
 
+    def select(self, keys: list[str]) -> Self:
+        if keys == self.keys:
+            return self
+        places = [self.keys.index(key) for key in keys]
+        daily, hourly = self.daily.take(places, axis=2), self.hourly.take(places, axis=2)
+        return replace(self, keys=keys, daily=daily, hourly=hourly)
+
     def column(self, key: str) -> NDArray[Any]:
         return self.daily[:, -1, self.keys.index(key)]
 
-    def swapped(self, key: str, donors: Ints) -> Self:
-        place = self.keys.index(key)
-        return self._with(place, self.daily[donors, :, place], self.hourly[donors, :, place])
+    @property
+    def probe(self) -> Floats:
+        """Gives the probe's rates as (cases, 28 days). Only a forecast's cases have them."""
+        return self.daily[:, :, self.keys.index(RATE)]
 
-    def fixed(self, key: str, values: NDArray[Any]) -> Self:
+    def shuffled(self, key: str, order: Ints) -> Self:
+        place = self.keys.index(key)
+        return self._with(place, self.daily[order, :, place], self.hourly[order, :, place])
+
+    def with_values(self, key: str, values: NDArray[Any]) -> Self:
         return self._with(self.keys.index(key), values[:, None], values[:, None])
 
     def _with(self, place: int, days: Floats, hours: Floats) -> Self:
@@ -86,44 +101,49 @@ class Windows:
 
     @property
     def forecastable(self) -> Mask:
-        """The readings reach a week back, and the last week has some."""
+        """Tells where the readings reach a week back, and the last week has some."""
         seen = np.asarray(np.isfinite(self.daily).any(axis=2))
         return np.asarray(seen[:, : 1 - WEEK].any(axis=1) & seen[:, -WEEK:].any(axis=1))
 
 
-Cases = Rows | Windows
+Cases = StudyCases | CircuitCases
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """Cases with what was measured for them."""
+class Dataset:
+    """A dataset holds cases and the rates that were measured for them."""
 
     cases: Cases
-    measured: Floats  # (cases, 1), or (cases, 7) for a forecast with NaN where not measured
-    group: Ints  # conditions, or calendar weeks
-    # The virtual sensor's: the probe by hour. A forecast's: every column of the next seven days.
-    detail: Floats | None = None
+    measured: Floats  # The shape is (cases, 1), or (cases, 7) for a forecast, with NaN in gaps.
+    group: Ints  # A group is a study's condition, or a circuit's calendar week.
+    hourly_rate: Floats | None = None  # A virtual sensor also learns from the probe's 24 hours.
+    future: Floats | None = None  # A forecast has every key of the next seven days.
+    sensor_days: "Dataset | None" = None  # A forecast's own virtual sensor is fitted on these.
 
     def __len__(self) -> int:
         return len(self.measured)
 
-    def take(self, places: Ints) -> "Labelled":
-        detail = None if self.detail is None else self.detail[places]
-        return Labelled(self.cases.take(places), self.measured[places], self.group[places], detail)
+    def take(self, places: Ints) -> "Dataset":
+        hourly_rate = None if self.hourly_rate is None else self.hourly_rate[places]
+        future = None if self.future is None else self.future[places]
+        return Dataset(
+            self.cases.take(places), self.measured[places], self.group[places], hourly_rate, future
+        )
 
     def arrays(self) -> list[NDArray[Any]]:
-        detail = [] if self.detail is None else [self.detail]
-        return [*self.cases.arrays(), self.measured, self.group, *detail]
+        extras = [own for own in (self.hourly_rate, self.future) if own is not None]
+        extras += self.sensor_days.arrays() if self.sensor_days else []
+        return [*self.cases.arrays(), self.measured, self.group, *extras]
 
 
 def gather(values: Floats, places: Ints) -> Floats:
-    """`values[places]`, with NaN for a place beyond either end."""
-    held = (places >= 0) & (places < len(values))
+    """Gives `values[places]`, with NaN for a place beyond either end."""
+    inside = (places >= 0) & (places < len(values))
     found = np.full((*places.shape, *values.shape[1:]), np.nan)
-    found[held] = values[places[held]]
+    found[inside] = values[places[inside]]
     return found
 
 
 def spread_out(count: int, most: int) -> Ints:
-    """At most so many places among `count`, evenly apart."""
+    """Gives at most `most` places among `count`, evenly apart."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)

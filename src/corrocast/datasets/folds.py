@@ -1,16 +1,16 @@
-"""Where folds begin in time, and which conditions share one."""
+"""A circuit's folds run forward in time, and a study's folds hold whole conditions."""
 
 import numpy as np
 
 from corrocast.domain.arrays import Ints
 
 FOLDS = 5
-FIRST_START = 12  # labelled days before the first test
-SHORTEST, LONGEST = 5, 120  # labelled days in a fold
+FIRST_START = 12  # So many labelled days precede the first test, which leaves 30 days four folds.
+SHORTEST, LONGEST = 5, 120  # A fold's labelled days give a steady score but span one season.
 
 
 def fold_starts(labelled_days: int) -> list[int]:
-    """Places among the labelled days, of a warm-up and the newest folds. New days move none."""
+    """Gives the first labelled day of a warm-up and of the newest folds. New days move none."""
     starts = [FIRST_START]
     while (start := starts[-1] + min(max(starts[-1] // 4, SHORTEST), LONGEST)) < labelled_days:
         starts.append(start)
@@ -18,7 +18,7 @@ def fold_starts(labelled_days: int) -> list[int]:
 
 
 def deal_groups(group: Ints, stratum: Ints) -> Ints:
-    """Each row's fold. Groups stay whole, and those of one material spread over the folds."""
+    """Gives each row's fold. Groups stay whole, and those of one material are spread out."""
     first_row = np.unique(group, return_index=True)[1]
     order = np.lexsort((np.random.default_rng(0).permutation(len(first_row)), stratum[first_row]))
     return np.asarray((np.argsort(order) % FOLDS)[group])

@@ -1,18 +1,17 @@
-"""A study's rows as columns."""
+"""These preprocessors turn a study's factors into columns."""
 
 from collections import Counter
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
 from corrocast.config.spec import ProblemSpec
-from corrocast.datasets.cases import Labelled, Rows
+from corrocast.datasets.cases import Dataset, StudyCases
 from corrocast.datasets.level_effects import Effects, net_effects, rows_by_level, with_untested
-from corrocast.datasets.preprocessor import Lesson, View, log_rate
-from corrocast.datasets.scaler import lopsided
-from corrocast.domain.arrays import Floats, Mask
+from corrocast.datasets.preprocessor import Preprocessor, log_rate
+from corrocast.datasets.scaler import spans_decades
+from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.units import conversion
 from corrocast.physics import co2
 
@@ -23,7 +22,7 @@ POWER_LAWS = {"co2_pressure", "total_pressure", "chloride", "velocity", "flow", 
 
 
 def _shares(levels: list[str], chromium: dict[str, float]) -> dict[str, list[float]]:
-    """Each level's indicators. An untested steel lies between its neighbours in chromium."""
+    """Gives each level's indicators. An untested steel lies between its neighbours in chromium."""
     shares = dict(zip(levels, np.eye(len(levels)).tolist(), strict=True))
     if tested := sorted({chromium[level] for level in levels if level in chromium}):
         alike = np.array([[chromium.get(level) == each for level in levels] for each in tested])
@@ -38,26 +37,26 @@ def _chromium(spec: ProblemSpec, key: str) -> dict[str, float]:
     return {name: steel.chromium for name, steel in steels.items()}
 
 
-class Declared(View[Rows]):
-    """Numbers as declared, then an indicator for each material and category."""
+class Declared(Preprocessor[StudyCases]):
+    """The columns are the numbers as declared, then an indicator for each material and category."""
 
     logs: ClassVar[bool] = False
 
     kinds: dict[str, str]
     numbers: list[str]
-    codes: dict[str, dict[str, list[float]]]  # by key and level: the level's columns
+    codes: dict[str, dict[str, list[float]]]  # These are each level's columns, by key and level.
     widths: dict[str, int]
-    offsets: Effects = {}  # a model learns ln(rate) less these, and they are added to its answers
+    offsets: Effects = {}  # A model learns ln(rate) less these, which are added to its answers.
 
     @classmethod
-    def learn(cls, spec: ProblemSpec, train: Labelled) -> Self:
-        view = super().learn(spec, train)
-        effects = view.effects(cast(Rows, train.cases), log_rate(train.measured[:, 0], view.floor))
+    def fit(cls, spec: ProblemSpec, train: Dataset) -> Self:
+        fitted, rates = super().fit(spec, train), train.measured[:, 0]
+        effects = fitted.effects(cast(StudyCases, train.cases), log_rate(rates, fitted.floor))
         offsets = {key: with_untested(own, _chromium(spec, key)) for key, own in effects.items()}
-        return view.model_copy(update={"offsets": offsets})
+        return fitted.model_copy(update={"offsets": offsets})
 
-    def effects(self, cases: Rows, log_rates: Floats) -> Effects:
-        """Of the categories that have more levels than columns."""
+    def effects(self, cases: StudyCases, log_rates: Floats) -> Effects:
+        """Gives the offsets of the categories that have more levels than columns."""
         cells = {key: cases.factors[key] for key in self.codes}
         wide = {key: own for key, own in cells.items() if len(set(own) - {None}) > MOST_LEVELS}
         if not wide:
@@ -65,27 +64,27 @@ class Declared(View[Rows]):
         shut = [family for family, key in enumerate(self.widths, 1) if key in wide]
         return net_effects(wide, self.encode(cases)[:, ~np.isin(self.families, shut)], log_rates)
 
-    def _offset(self, cases: Rows) -> Floats:
+    def _offset(self, cases: StudyCases) -> Floats:
         total = np.zeros((len(cases), 1))
         for key, offsets in self.offsets.items():
             total[:, 0] += [offsets.get(level, 0) for level in cases.factors[key].tolist()]
         return total
 
-    def lesson(self, train: Labelled) -> Lesson:
-        lesson = super().lesson(train)
-        return replace(lesson, y=lesson.y - self._offset(cast(Rows, train.cases)))
+    def training_rows(self, train: Dataset) -> tuple[Floats, Floats, Ints]:
+        x, y, case = super().training_rows(train)
+        return x, y - self._offset(cast(StudyCases, train.cases)), case
 
-    def decode(self, output: Floats, cases: Rows) -> Floats:
+    def decode(self, output: Floats, cases: StudyCases) -> Floats:
         return super().decode(output + self._offset(cases), cases)
 
     def lumped(self, key: str, levels: set[str]) -> set[str]:
-        """Those with neither a column nor an offset. Only an earlier release's model has any."""
+        """Gives the levels with no column or offset. Only an earlier release's model has any."""
         if key not in self.codes or key in self.offsets:
             return set()
         return levels - self.codes[key].keys()
 
     @classmethod
-    def facts(cls, spec: ProblemSpec, train: Labelled) -> dict[str, Any]:
+    def learned_fields(cls, spec: ProblemSpec, train: Dataset) -> dict[str, Any]:
         codes, widths = {}, {}
         for key, factor in spec.inputs.items():
             counts = Counter(train.cases.column(key).tolist()) if factor.nature.text else Counter()
@@ -114,10 +113,10 @@ class Declared(View[Rows]):
             lookups[key] = {level: row for row, level in enumerate([*codes, None])}, np.array(rows)
         return lookups
 
-    def measures(self, cases: Rows) -> list[Floats]:
+    def measures(self, cases: StudyCases) -> list[Floats]:
         return [cases.factors[key] for key in self.numbers]
 
-    def table(self, cases: Rows) -> Floats:
+    def table(self, cases: StudyCases) -> Floats:
         blocks = [np.array(self.measures(cases) or [np.zeros(len(cases))], float).T]
         for key, (places, rows) in self._lookups.items():
             blocks.append(rows[[places.get(level, -1) for level in cases.factors[key].tolist()]])
@@ -137,7 +136,7 @@ class Declared(View[Rows]):
 class ByMaterial(Declared):
     """Each material's own median is its offset: anyone knows that alloys differ."""
 
-    def effects(self, cases: Rows, log_rates: Floats) -> Effects:
+    def effects(self, cases: StudyCases, log_rates: Floats) -> Effects:
         middle = np.median(log_rates)
         return {
             key: {
@@ -153,18 +152,18 @@ class ByMaterial(Declared):
 
 
 class Physical(Declared):
-    """Factors in the form in which ln(rate) tends to be linear: logs, 1/T, fugacity, chromium."""
+    """Factors take the form in which ln(rate) tends to be linear: logs, 1/T, fugacity, chromium."""
 
-    units: dict[str, tuple[float, float]]  # scale and offset into the unit of the factor's kind
+    units: dict[str, tuple[float, float]]  # A scale and an offset give the unit of the kind.
 
     @classmethod
-    def facts(cls, spec: ProblemSpec, train: Labelled) -> dict[str, Any]:
+    def learned_fields(cls, spec: ProblemSpec, train: Dataset) -> dict[str, Any]:
         units = {
             key: conversion(factor.unit, factor.nature.unit)
             for key, factor in spec.inputs.items()
             if factor.unit and factor.nature.unit
         }
-        return super().facts(spec, train) | {"units": units}
+        return super().learned_fields(spec, train) | {"units": units}
 
     @classmethod
     def code(cls, levels: list[str], chromium: dict[str, float]) -> dict[str, list[float]]:
@@ -177,12 +176,12 @@ class Physical(Declared):
     def _first_of_kind(self) -> dict[str, str]:
         return {self.kinds[key]: key for key in reversed(self.units)}
 
-    def _physical(self, cases: Rows, key: str) -> Floats:
+    def _physical(self, cases: StudyCases, key: str) -> Floats:
         scale, offset = self.units[key]
         return np.asarray(cases.factors[key] * scale + offset)
 
-    def _co2(self, cases: Rows) -> tuple[Floats, Floats]:
-        """Temperature and fugacity. Without a total pressure, the gas is taken as pure CO2."""
+    def _co2(self, cases: StudyCases) -> tuple[Floats, Floats]:
+        """Gives temperature and fugacity. Without a total pressure, the gas counts as pure CO2."""
         keys = self._first_of_kind
         celsius = self._physical(cases, keys["temperature"])
         total = partial = self._physical(cases, keys["co2_pressure"])
@@ -190,7 +189,7 @@ class Physical(Declared):
             total = np.fmax(self._physical(cases, keys["total_pressure"]), partial)
         return celsius, co2.fugacity(celsius, partial, total)
 
-    def measures(self, cases: Rows) -> list[Floats]:
+    def measures(self, cases: StudyCases) -> list[Floats]:
         columns = {key: cases.factors[key] for key in self.numbers}
         for key in self.units:
             if self.kinds[key] == "temperature":
@@ -204,26 +203,26 @@ class Physical(Declared):
     def logged(self, table: Floats) -> Mask:
         logged = np.zeros(table.shape[1], bool)
         for place, key in enumerate(self.numbers):
-            logged[place] = self.kinds[key] in POWER_LAWS or lopsided(table[:, place])
+            logged[place] = self.kinds[key] in POWER_LAWS or spans_decades(table[:, place])
         return logged
 
 
 class DeWaard(Physical):
-    """The log of de Waard's rate, then an indicator for each material."""
+    """The columns are the log of de Waard's rate, then an indicator for each material."""
 
     @classmethod
-    def suits(cls, spec: ProblemSpec, train: Labelled) -> bool:
+    def suits(cls, spec: ProblemSpec, train: Dataset) -> bool:
         kinds = {factor.kind for factor in spec.inputs.values() if factor.unit}
         return {"temperature", "co2_pressure"} <= kinds
 
     @classmethod
-    def facts(cls, spec: ProblemSpec, train: Labelled) -> dict[str, Any]:
-        facts = super().facts(spec, train)
+    def learned_fields(cls, spec: ProblemSpec, train: Dataset) -> dict[str, Any]:
+        facts = super().learned_fields(spec, train)
         for part in ("codes", "widths"):
             facts[part] = {k: v for k, v in facts[part].items() if facts["kinds"][k] == "material"}
         return facts
 
-    def measures(self, cases: Rows) -> list[Floats]:
+    def measures(self, cases: StudyCases) -> list[Floats]:
         return [co2.de_waard(*self._co2(cases))]
 
     def logged(self, table: Floats) -> Mask:

@@ -1,4 +1,4 @@
-"""Summaries of the past. Arrays are (cases, steps, columns), oldest step first, NaN in gaps."""
+"""These functions summarise (cases, steps, columns), oldest step first and with NaN in gaps."""
 
 from functools import cache
 
@@ -7,8 +7,7 @@ import numpy as np
 from corrocast.domain.arrays import Floats
 
 
-def held(values: Floats) -> Floats:
-    """Gaps filled with the value before them."""
+def forward_filled(values: Floats) -> Floats:
     seen = np.isfinite(values)
     if seen.all():
         return values
@@ -24,7 +23,7 @@ def _weights(steps: int, half_lives: tuple[float, ...], ends: int) -> Floats:
 
 
 def fading_means(values: Floats, half_lives: tuple[float, ...], ends: int = 1) -> Floats:
-    """Exponentially weighted means at each of the last steps: (cases, ends, half-lives, columns).
+    """Gives exponentially weighted means at the last steps, as (cases, ends, half-lives, columns).
 
     The weights are shared among the values that are there, so a short past still has a mean.
     """
@@ -36,7 +35,7 @@ def fading_means(values: Floats, half_lives: tuple[float, ...], ends: int = 1) -
 
 
 def fading_medians(values: Floats, half_lives: tuple[float, ...]) -> Floats:
-    """Exponentially weighted medians of (cases, steps): (cases, half-lives)."""
+    """Gives exponentially weighted medians of (cases, steps), as (cases, half-lives)."""
     order = np.argsort(values, axis=1)
     ordered = np.take_along_axis(values, order, axis=1)
     weights = _weights(values.shape[1], half_lives, 1)[:, order] * np.isfinite(ordered)
@@ -45,7 +44,7 @@ def fading_medians(values: Floats, half_lives: tuple[float, ...]) -> Floats:
 
 
 def medians(values: Floats) -> Floats:
-    """Along the second axis, of the values that are there. NumPy's own is slow and warns."""
+    """Gives `np.nanmedian(values, axis=1)`, which is itself slow and warns of empty rows."""
     ordered, count = np.sort(values, axis=1), np.isfinite(values).sum(axis=1, keepdims=True)
     middle = np.concatenate([np.maximum(count - 1, 0) // 2, count // 2], axis=1)
     return np.asarray(np.take_along_axis(ordered, middle, axis=1).sum(axis=1) / 2)

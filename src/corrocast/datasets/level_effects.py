@@ -1,17 +1,17 @@
-"""One number for each level of a category, at a cost that is linear in the rows and the levels."""
+"""Each level of a category gets one effect, at a cost that is linear in rows and levels."""
 
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints, Texts
 
-Effects = dict[str, dict[str, float]]  # in ln(rate), by key and level
+Effects = dict[str, dict[str, float]]  # Effects are in ln(rate), by key and level.
 
-ROUNDS = 12  # of backfitting, which has settled by then unless two inputs repeat each other
-STANDS_OUT = 3  # standard errors; such a level keeps its effect, however alike the others are
+ROUNDS = 12  # Backfitting has settled by then, unless two inputs repeat each other.
+STANDS_OUT = 3  # A level that is so many standard errors out keeps its effect among alike ones.
 
 
 def numbered(cells: Texts) -> tuple[list[str], Ints]:
-    """The levels in order, and each row's place among them. An empty cell comes after the last."""
+    """Gives the sorted levels and each row's place among them. An empty cell comes last."""
     levels = sorted(set(cells.tolist()) - {None})
     places = {level: place for place, level in enumerate(levels)}
     return levels, np.array([places.get(cell, len(levels)) for cell in cells.tolist()], np.int64)
@@ -24,7 +24,7 @@ def rows_by_level(cells: Texts) -> dict[str, Ints]:
 
 
 def _shrunk_means(codes: Ints, values: Floats) -> Floats:
-    """Each level's mean, drawn towards 0 as far as it may be noise (empirical Bayes)."""
+    """Gives each level's mean, drawn towards 0 as far as it may be noise (empirical Bayes)."""
     rows = np.bincount(codes)
     means = np.bincount(codes, values) / rows
     spare = len(values) - len(rows)
@@ -35,7 +35,7 @@ def _shrunk_means(codes: Ints, values: Floats) -> Floats:
 
 
 def net_effects(categories: dict[str, Texts], others: Floats, log_rates: Floats) -> Effects:
-    """What each level adds to ln(rate), net of the other categories and of a trend in `others`."""
+    """Gives what each level adds to ln(rate), net of other categories and a trend in `others`."""
     design = np.column_stack([np.ones(len(others)), others])
     inverse = np.linalg.pinv(design.T @ design, hermitian=True)
     coded = {key: numbered(cells) for key, cells in categories.items()}

@@ -1,4 +1,4 @@
-"""From a table with gaps and any units to the finite, standardised one that models take."""
+"""The scaler makes a table with gaps and any units into the finite, standard one of a model."""
 
 from functools import cached_property
 from typing import Self
@@ -8,13 +8,14 @@ import numpy as np
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.records.card import Record
 
-SHRINKAGE = 0.1  # of the correlations that fill gaps
+SHRINKAGE = 0.1  # The correlations that fill gaps are shrunk, so that they can always be inverted.
+FEWEST_FOR_SKEW = 5  # Fewer positive values say nothing of a column's tails.
 
 
-def lopsided(column: Floats) -> bool:
-    """Whether a column spans decades with a long upper tail, and so is better seen as a log."""
+def spans_decades(column: Floats) -> bool:
+    """Tells whether a column spans decades with a long upper tail, so that a log suits it."""
     positive = column[column > 0]
-    if len(positive) < 5 or (column < 0).any():
+    if len(positive) < FEWEST_FOR_SKEW or (column < 0).any():
         return False
     low, middle, high = np.quantile(positive, [0.05, 0.5, 0.95])
     return bool(high > 10 * low and high - middle > 2 * (middle - low))
@@ -22,15 +23,15 @@ def lopsided(column: Floats) -> bool:
 
 class Scaler(Record):
     logged: list[int] = []
-    shift: list[float] = []  # added before the log, where a column holds zeros
+    shift: list[float] = []  # This is added before the log, where a column holds zeros.
     centre: list[float] = []
-    gain: list[float] = []  # 0 for a column that never varied
+    gain: list[float] = []  # It is 0 for a column that never varied.
     low: list[float] = []
     high: list[float] = []
     correlation: list[list[float]] = []
 
     @classmethod
-    def learn(cls, table: Floats, logged: Mask, least: float = 1) -> Self:
+    def fit(cls, table: Floats, logged: Mask, least: float = 1) -> Self:
         """A column with fewer values than `least` is ignored, like one that never varied."""
         places = np.flatnonzero(logged & (table > 0).any(axis=0) & ~(table < 0).any(axis=0))
         shift = [
@@ -64,7 +65,7 @@ class Scaler(Record):
         return tuple(np.array(part, float) for part in parts)
 
     def standardise(self, table: Floats) -> Floats:
-        """Gaps stay NaN."""
+        """Leaves gaps as NaN."""
         shift, centre, gain, low, high, _ = self._arrays
         if self.logged:
             table = table.copy()

@@ -1,37 +1,38 @@
-"""A circuit's sensors as columns. The probe is not among a virtual sensor's cases at all."""
+"""These preprocessors give a virtual sensor its columns. The probe is not among its cases."""
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from corrocast.config.spec import ProblemSpec
-from corrocast.datasets.cases import Labelled, Windows
-from corrocast.datasets.lags import fading_means, held
-from corrocast.datasets.preprocessor import Lesson, View, log_rate
-from corrocast.domain.arrays import Floats, Mask
+from corrocast.datasets.cases import CircuitCases, Dataset
+from corrocast.datasets.lags import fading_means, forward_filled
+from corrocast.datasets.preprocessor import Preprocessor, log_rate
+from corrocast.domain.arrays import Floats, Ints, Mask
 
-HALF_LIVES_DAYS = (1.0, 3.0, 9.0)
-ROOT = 4
+HALF_LIVES_DAYS = (1.0, 3.0, 9.0)  # The longest has faded to an eighth within the 28 days.
+ROOT = 4  # The fourth root lies between the log and the rate itself.
+HELD_CHANGES = 2  # A value that is read once a day and held changes no more often in its hours.
+MOVING_SHARE = 0.1  # With fewer days that move, hours would only repeat the daily rows.
 
 
-class Daily(View[Windows]):
-    """The day's means, as the cooling-water paper has them."""
+class Daily(Preprocessor[CircuitCases]):
+    """The columns are the day's means, as the cooling-water paper has them."""
 
     logs: ClassVar[bool] = False
 
-    def table(self, cases: Windows) -> Floats:
-        return held(cases.daily)[:, -1]
+    def table(self, cases: CircuitCases) -> Floats:
+        return forward_filled(cases.daily)[:, -1]
 
 
-class Differenced(View[Windows]):
+class Differenced(Preprocessor[CircuitCases]):
     """Adds the gaps between temperatures, which tell of heat load and of dew."""
 
     pairs: list[tuple[int, int]]
 
     @classmethod
-    def facts(cls, spec: ProblemSpec, train: Labelled) -> dict[str, Any]:
+    def learned_fields(cls, spec: ProblemSpec, train: Dataset) -> dict[str, Any]:
         sensors = list(spec.inputs.values())
         places = [place for place, sensor in enumerate(sensors) if sensor.kind == "temperature"]
         return {
@@ -49,59 +50,58 @@ class Differenced(View[Windows]):
 
 
 class Lagged(Differenced):
-    """The day's means and their fading past, since films and deposits answer over days."""
+    """The day's means come with their fading past, since films and deposits answer over days."""
 
-    def table(self, cases: Windows) -> Floats:
+    def table(self, cases: CircuitCases) -> Floats:
         daily = self.widened(cases.daily)
         past = fading_means(daily, HALF_LIVES_DAYS)[:, 0]
-        return np.concatenate([held(daily)[:, -1], *past.transpose(1, 0, 2)], axis=1)
+        return np.concatenate([forward_filled(daily)[:, -1], *past.transpose(1, 0, 2)], axis=1)
 
 
 def _moves_within_days(hours: Floats) -> bool:
-    """A value that is read once a day and held changes at most twice in the day's hours."""
-    changes = (np.abs(np.diff(held(hours), axis=1)) > 0).sum(axis=1).max(axis=1)
-    return bool(np.mean(changes > 2) >= 0.1)
+    changes = (np.abs(np.diff(forward_filled(hours), axis=1)) > 0).sum(axis=1).max(axis=1)
+    return bool(np.mean(changes > HELD_CHANGES) >= MOVING_SHARE)
 
 
 class Hourly(Differenced):
-    """A row an hour, averaged to the day afterwards: a daily mean hides the two hours that bite."""
+    """Each hour is a row, averaged to the day afterwards, since a daily mean hides short upsets."""
 
     half_lives_hours: ClassVar[tuple[float, ...]] = (2.0,)
     half_lives_days: ClassVar[tuple[float, ...]] = ()
 
     @classmethod
-    def suits(cls, spec: ProblemSpec, train: Labelled) -> bool:
-        assert train.detail is not None
-        sensors = cast(Windows, train.cases).hourly[:, -24:]
-        return _moves_within_days(sensors) and _moves_within_days(train.detail[:, :, None])
+    def suits(cls, spec: ProblemSpec, train: Dataset) -> bool:
+        assert train.hourly_rate is not None
+        sensors = cast(CircuitCases, train.cases).hourly[:, -24:]
+        return _moves_within_days(sensors) and _moves_within_days(train.hourly_rate[:, :, None])
 
-    def table(self, cases: Windows) -> Floats:
+    def table(self, cases: CircuitCases) -> Floats:
         daily, hourly = self.widened(cases.daily), self.widened(cases.hourly)
         recent = fading_means(hourly, self.half_lives_hours, ends=24)
-        layers = np.concatenate([held(hourly)[:, -24:, None], recent], axis=2)
-        layers = np.where(np.isnan(layers), held(daily)[:, None, -1:], layers)
+        layers = np.concatenate([forward_filled(hourly)[:, -24:, None], recent], axis=2)
+        layers = np.where(np.isnan(layers), forward_filled(daily)[:, None, -1:], layers)
         if self.half_lives_days:
             past = fading_means(daily, self.half_lives_days).repeat(24, axis=1)
             layers = np.concatenate([layers, past], axis=2)
         return layers.reshape(len(cases) * 24, -1)
 
     @staticmethod
-    def _watched(cases: Windows) -> Mask:
-        """The hours with a reading, or all of a day that has none."""
+    def _watched(cases: CircuitCases) -> Mask:
+        """Marks the hours with a reading, or all those of a day that has none."""
         watched = np.asarray(np.isfinite(cases.hourly[:, -24:]).any(axis=2))
         return np.asarray(watched | ~watched.any(axis=1, keepdims=True))
 
-    def decode(self, output: Floats, cases: Windows) -> Floats:
+    def decode(self, output: Floats, cases: CircuitCases) -> Floats:
         rates = np.exp(output.reshape(-1, 24))
         day = np.mean(rates, axis=1, keepdims=True, where=self._watched(cases))
         return super().decode(np.log(day), cases)
 
-    def lesson(self, train: Labelled) -> Lesson:
-        assert train.detail is not None
-        cases = cast(Windows, train.cases)
-        rows = np.flatnonzero(np.isfinite(train.detail) & self._watched(cases))
-        rates = log_rate(train.detail.reshape(-1, 1)[rows], self.floor)
-        return Lesson(self.encode(cases)[rows], rates, rows // 24)
+    def training_rows(self, train: Dataset) -> tuple[Floats, Floats, Ints]:
+        assert train.hourly_rate is not None
+        cases = cast(CircuitCases, train.cases)
+        rows = np.flatnonzero(np.isfinite(train.hourly_rate) & self._watched(cases))
+        rates = log_rate(train.hourly_rate.reshape(-1, 1)[rows], self.floor)
+        return self.encode(cases)[rows], rates, rows // 24
 
 
 class HourlyRecent(Hourly):
@@ -110,17 +110,17 @@ class HourlyRecent(Hourly):
 
 
 class HourlyLagged(HourlyRecent):
-    half_lives_days: ClassVar[tuple[float, ...]] = (0.1, *HALF_LIVES_DAYS)  # 0.1: the day itself
+    half_lives_days: ClassVar[tuple[float, ...]] = (0.1, *HALF_LIVES_DAYS)  # 0.1 is the day.
 
 
 class HourlyRoots(HourlyLagged):
     """The model learns the rate's fourth root instead of its log, so that the hours which make up
     most of a day's loss count for more than those near the probe's floor."""
 
-    def lesson(self, train: Labelled) -> Lesson:
-        lesson = super().lesson(train)
-        return replace(lesson, y=ROOT * np.exp((lesson.y - self.bounds[1]) / ROOT))
+    def training_rows(self, train: Dataset) -> tuple[Floats, Floats, Ints]:
+        x, y, case = super().training_rows(train)
+        return x, ROOT * np.exp((y - self.bounds[1]) / ROOT), case
 
-    def decode(self, output: Floats, cases: Windows) -> Floats:
+    def decode(self, output: Floats, cases: CircuitCases) -> Floats:
         logs = ROOT * np.log(np.maximum(output / ROOT, 1e-9)) + self.bounds[1]
         return super().decode(np.maximum(logs, self.bounds[0]), cases)

@@ -1,4 +1,4 @@
-"""What a champion answers."""
+"""A champion answers with a rate, its interval and its warnings."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -10,15 +10,15 @@ from corrocast.domain.arrays import Floats, Mask
 
 @dataclass(frozen=True)
 class Predictions:
-    """Flat arrays in the card's unit, a place per row or day."""
+    """The arrays are in the card's unit, with a place for each row or day."""
 
-    rate: Floats  # typical value: as likely too high as too low
-    mean: Floats  # expected value, for any sum over time
-    low: Floats  # 90% interval
+    rate: Floats  # The typical value is as likely too high as too low.
+    mean: Floats  # The expected value is the one for any sum over time.
+    low: Floats  # The interval from `low` to `high` holds 90% of rates.
     high: Floats
     warnings: list[list[str]]
-    dates: list[date] = field(default_factory=list)  # circuits only
-    issued: list[date] = field(default_factory=list)  # forecasts only
+    dates: list[date] = field(default_factory=list)  # Only circuits have these.
+    issued: list[date] = field(default_factory=list)  # Only forecasts have these.
     # These places are no evidence of a low rate, and have no band: an input lies outside the
     # trained range, a material is untested, or too much is missing. By default there are none.
     extrapolated: Mask = field(default_factory=lambda: np.zeros(0, bool))

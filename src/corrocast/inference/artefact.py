@@ -1,47 +1,47 @@
-"""The files of a champion."""
+"""A champion's artefact is its manifest and its pipelines, stored as files."""
 
 from dataclasses import dataclass
 from typing import Self
 
 from corrocast.inference.intervals import Calibration
 from corrocast.inference.level_checks import LevelChecks
-from corrocast.inference.pipeline import Member, Panel
+from corrocast.inference.pipeline import Ensemble, Pipeline
 from corrocast.records.card import Record
 
-RECIPE = "recipe.json"
+MANIFEST = "recipe.json"
 VIRTUAL_SENSOR = "virtual_sensor"
 
 
-class Recipe(Record):
-    weights: dict[str, float]  # by model
+class Manifest(Record):
+    weights: dict[str, float]  # These weigh the pipelines, by model.
     calibration: Calibration
-    reach: dict[str, float]  # by input: the spread of ln(rate) that it accounts for
-    # A study's numeric factors: their possible values, so that answering needs no unit library.
+    reach: dict[str, float]  # This is the spread of ln(rate) that each input accounts for.
+    # A study keeps the possible values of its numbers, so that answering needs no unit library.
     limits: dict[str, tuple[float | None, float | None]] = {}
-    levels: LevelChecks = {}  # a study's
-    sparse: list[str] = []  # the inputs that had too few values to be fitted
-    hourly: dict[str, tuple[float, float]] = {}  # a circuit's: each sensor's range hour by hour
-    # A forecast's: its errors with a dead probe, and the probe's usual days of silence.
+    levels: LevelChecks = {}  # Only a study has these.
+    sparse: list[str] = []  # These inputs had too few values to be fitted.
+    hourly: dict[str, tuple[float, float]] = {}  # A circuit keeps each sensor's hourly range.
+    # A forecast keeps its errors with a dead probe, and the probe's usual days of silence.
     blind: Calibration | None = None
     usual_silence: float = 0
 
 
 @dataclass(frozen=True)
 class Artefact:
-    recipe: Recipe
-    panel: Panel
+    manifest: Manifest
+    ensemble: Ensemble
 
     def pack(self) -> dict[str, bytes]:
-        files = {RECIPE: self.recipe.model_dump_json().encode()}
-        for name in self.recipe.weights:
-            files |= self.panel.members[name].pack(name)
-        return files | (self.panel.sensor.pack(VIRTUAL_SENSOR) if self.panel.sensor else {})
+        files = {MANIFEST: self.manifest.model_dump_json().encode()}
+        for name in self.manifest.weights:
+            files |= self.ensemble.pipelines[name].pack(name)
+        return files | (self.ensemble.sensor.pack(VIRTUAL_SENSOR) if self.ensemble.sensor else {})
 
     @classmethod
     def unpack(cls, files: dict[str, bytes]) -> Self:
-        recipe = Recipe.model_validate_json(files[RECIPE])
-        members = {name: Member.unpack(name, files) for name in recipe.weights}
-        sensor = Member.unpack(VIRTUAL_SENSOR, files) if recipe.blind else None
-        for member in [*members.values(), *([sensor] if sensor else [])]:
-            _ = member.session  # now, so that the first request does not wait
-        return cls(recipe, Panel(members, sensor))
+        manifest = Manifest.model_validate_json(files[MANIFEST])
+        pipelines = {name: Pipeline.unpack(name, files) for name in manifest.weights}
+        sensor = Pipeline.unpack(VIRTUAL_SENSOR, files) if manifest.blind else None
+        for pipeline in [*pipelines.values(), *([sensor] if sensor else [])]:
+            _ = pipeline.session  # It opens now, so that the first request does not wait.
+        return cls(manifest, Ensemble(pipelines, sensor))

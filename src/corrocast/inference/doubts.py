@@ -1,4 +1,4 @@
-"""The reasons to doubt each answer, and what they do to its interval."""
+"""Each reason to doubt an answer adds a warning, and may widen its interval."""
 
 from dataclasses import dataclass
 
@@ -7,18 +7,18 @@ import numpy as np
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.inference.trained_ranges import InputRange
 
-WIDEST = 6.0  # in ln(rate): an interval that is 400 times wider already says that nothing is known
+WIDEST = 6.0  # In ln(rate), this is 400 times wider, which already says that nothing is known.
 
 
 @dataclass(frozen=True)
 class Doubts:
-    """By case. An interval's side becomes hypot(side × stretch, √variance) + margin."""
+    """For each case, a side of the interval becomes hypot(side × stretch, √variance) + margin."""
 
     warnings: list[list[str]]
     stretch: Floats
     variance: Floats
     margin: Floats
-    extrapolated: Mask  # no evidence of a low rate
+    extrapolated: Mask  # These answers are no evidence of a low rate.
 
     def warn(self, cases: Mask | Ints, text: str) -> None:
         for case in (np.flatnonzero(cases) if cases.dtype == bool else cases).tolist():

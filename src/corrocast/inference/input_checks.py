@@ -1,4 +1,4 @@
-"""Where a question leaves what the champion was trained on: warnings, and a wider interval."""
+"""A question that leaves what the champion was trained on gets warnings and a wider interval."""
 
 from dataclasses import replace
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from corrocast.config.source import folded
 from corrocast.config.strict import suggest
-from corrocast.datasets.cases import Windows
+from corrocast.datasets.cases import CircuitCases
 from corrocast.datasets.lab_preprocessors import Declared
-from corrocast.datasets.lags import fading_means, held
+from corrocast.datasets.lags import fading_means, forward_filled
 from corrocast.datasets.level_effects import rows_by_level
 from corrocast.domain.arrays import Floats, Ints, Mask, Texts
 from corrocast.domain.history import RATE
@@ -18,20 +18,21 @@ from corrocast.inference.doubts import Doubts
 from corrocast.inference.trained_ranges import EDGE, InputRange
 from corrocast.records.card import ModelCard
 
-Z90 = 1.645
-# Added to both sides of the interval, in ln(rate):
-UNTESTED = 0.4  # for a level or an input whose effect the model has not learnt
-PER_CHROMIUM = 0.45  # per % from the nearest tested steel; 3Cr to 9Cr is that steep in CO2
-LUMPED = 3.0  # for a level that the model takes for any other: twentyfold
-NEAR_CEILING = 0.5  # in ln(rate); a blend stays under the ceiling that some of its members reach
-RECENT_HALF_LIFE_DAYS = 3.0  # an upset counts for as long as the models' lags carry it
+Z90 = 1.645  # A 90% interval reaches so many standard deviations to either side.
+# These three margins are added to both sides of the interval, in ln(rate).
+UNTESTED = 0.4  # A level or an input whose effect was not learnt may move the rate by half.
+PER_CHROMIUM = 0.45  # This is per % from the nearest tested steel; 3Cr to 9Cr is that steep in CO2.
+LUMPED = 3.0  # A level that the model takes for any other may be twentyfold out.
+NEAR_CEILING = 0.5  # A blend may stay this far in ln(rate) under a ceiling that one model hits.
+RECENT_HALF_LIFE_DAYS = 3.0  # An upset counts for as long as the models' lags carry it.
+MOST_HINTS, LONGEST_QUOTE = 20, 80  # These bound the time and text that a file of bad levels takes.
 FROM_THE_PAST = "its last value or a typical one is used"
 
 
-class Cautions:
+class InputChecks:
     def __init__(self, card: ModelCard, artefact: Artefact) -> None:
-        recipe, inputs = artefact.recipe, card.spec.inputs
-        self._card, self._recipe, self._reach = card, recipe, recipe.reach
+        manifest, inputs = artefact.manifest, card.spec.inputs
+        self._card, self._manifest, self._reach = card, manifest, manifest.reach
         self.texts = {
             key: set(card.ranges[key].levels) for key in inputs if inputs[key].nature.text
         }
@@ -45,25 +46,25 @@ class Cautions:
             for key, low, high in zip(self.numbers, self._low, self._high, strict=True)
             if low <= high
         }
-        self._fitted = ~np.isnan(self._low) & ~np.isin(self.numbers, recipe.sparse)
-        views = [member.view for member in artefact.panel.members.values()]
+        self._fitted = ~np.isnan(self._low) & ~np.isin(self.numbers, manifest.sparse)
+        preprocessors = [pipeline.preprocessor for pipeline in artefact.ensemble.pipelines.values()]
         # A forecast follows its probe to any height.
-        ceiling = np.inf if card.spec.kind == "forecast" else views[0].bounds[1]
+        ceiling = np.inf if card.spec.kind == "forecast" else preprocessors[0].bounds[1]
         self._highest = ceiling - NEAR_CEILING
         self._lumped = {
             key: {
                 level
-                for view in views
-                if isinstance(view, Declared)
-                for level in view.lumped(key, trained)
+                for preprocessor in preprocessors
+                if isinstance(preprocessor, Declared)
+                for level in preprocessor.lumped(key, trained)
             }
             for key, trained in self.texts.items()
         }
         self._missed = {
             key: {level: check.shift for level, check in checks.items() if check.shift}
-            for key, checks in recipe.levels.items()
+            for key, checks in manifest.levels.items()
         }
-        limits = np.array([recipe.limits.get(key, (None, None)) for key in self.numbers], float)
+        limits = np.array([manifest.limits.get(key, (None, None)) for key in self.numbers], float)
         largest = float(np.finfo(np.float32).max)
         self._least = np.nan_to_num(limits.reshape(-1, 2)[:, 0], nan=-largest)
         self._most = np.nan_to_num(limits.reshape(-1, 2)[:, 1], nan=largest)
@@ -78,14 +79,14 @@ class Cautions:
             self._always.append("trained on simulated data")
 
     def _steels(self, key: str) -> dict[str, float]:
-        """The declared materials' chromium, if the factor has tested ones to place them among."""
+        """Gives the declared materials' chromium, if there are tested ones to place them among."""
         spec = self._card.spec
         if spec.inputs[key].kind != "material" or not self.texts[key] & spec.materials.keys():
             return {}
         return {name: material.chromium for name, material in spec.materials.items()}
 
     def spelled(self, key: str, cells: Texts) -> Texts:
-        """Levels as training or `site.toml` wrote them, whatever their case and spaces here."""
+        """Spells levels as training or `site.toml` did, whatever their case and spaces here."""
         levels = cells.tolist()
         if not (other := set(levels) - self.texts[key] - {None}):
             return cells
@@ -111,15 +112,16 @@ class Cautions:
             what = "is not a declared material" if material else "was not seen in training"
             messages = {}
             for count, level in enumerate(sorted(unseen.difference(known), key=str)):
-                hint = f"; {suggest(str(level)[:80], known)}" if count < 20 else ""
-                messages[level] = f"{key}: {str(level)[:80]!r} {what}{hint}"
+                quoted = str(level)[:LONGEST_QUOTE]
+                hint = f"; {suggest(quoted, known)}" if count < MOST_HINTS else ""
+                messages[level] = f"{key}: {quoted!r} {what}{hint}"
             for row, level in enumerate(levels):
                 if level in messages:
                     causes.setdefault(row, []).append(messages[level])
         return {row: "; ".join(causes[row]) for row in sorted(causes)}
 
     def of_rows(self, numbers: Floats, factors: Factors) -> Doubts:
-        """`numbers` is (cases, numeric inputs)."""
+        """`numbers` has the shape (cases, numeric inputs)."""
         filled = "a typical value is used"
         doubts, missing = self._of_numbers(numbers, filled)
         for key, trained in self.texts.items():
@@ -134,11 +136,12 @@ class Cautions:
         doubts.extrapolated[self._mostly(missing, len(numbers))] = True
         return doubts
 
-    def of_days(self, cases: Windows, silent: bool = False, dead: bool = False) -> Doubts:
+    def of_days(self, cases: CircuitCases, silent: bool = False, dead: bool = False) -> Doubts:
         """A forecast's probe that is `silent` today, or `dead`, has a warning of its own."""
+        cases = cases.select(self.numbers)
         today = cases.daily[:, -1].copy()
         if silent:
-            today[:, -1] = self._low[-1]
+            today[:, cases.keys.index(RATE)] = self._low[cases.keys.index(RATE)]
         doubts, missing = self._of_numbers(today, FROM_THE_PAST)
         self._of_upsets(doubts, cases)
         missing.pop(RATE, None)
@@ -155,7 +158,7 @@ class Cautions:
             doubts.discredit(beyond, text, UNTESTED)
 
     def _mostly(self, missing: dict[str, Mask], count: int) -> Mask:
-        """Where most inputs are missing, by their number or by their effect on the rate."""
+        """Marks where most inputs are missing, by their number or by their effect on the rate."""
         if not missing:
             return np.ones(count, bool)
         gaps = np.array(list(missing.values()), float).reshape(len(missing), count)
@@ -163,7 +166,7 @@ class Cautions:
         return np.asarray((gaps.mean(axis=0) > 0.5) | (effects @ gaps > effects.sum() / 2))
 
     def _of_numbers(self, numbers: Floats, filled: str) -> tuple[Doubts, dict[str, Mask]]:
-        """Also where each fitted input is missing. `filled` says what stands in for it."""
+        """Also marks where each fitted input is missing. `filled` says what stands in for it."""
         count, gaps = len(numbers), np.isnan(numbers)
         warnings = [self._always.copy() for _ in range(count)]
         doubts = Doubts(
@@ -204,19 +207,19 @@ class Cautions:
                     "range that the true rate may be many times this one"
                 )
 
-    def _of_upsets(self, doubts: Doubts, cases: Windows) -> None:
-        """What a day's mean does not show: an upset of the last days, or of a few hours."""
-        newest = held(cases.daily)[:, -1]
+    def _of_upsets(self, doubts: Doubts, cases: CircuitCases) -> None:
+        """Finds what a day's mean does not show: an upset of the last days, or of a few hours."""
+        newest = forward_filled(cases.daily)[:, -1]
         recent = fading_means(cases.daily, (RECENT_HALF_LIFE_DAYS,))[:, 0, 0]
         for place, key in enumerate(self.numbers):
             if key == RATE or not (daily := self._ranges.get(key)):
                 continue
             told = daily.outside(cases.daily[:, -1, place])
             signs = [(daily, past[:, place], "in the last days") for past in (newest, recent)]
-            if ends := self._recipe.hourly.get(key):
+            if ends := self._manifest.hourly.get(key):
                 hourly = replace(daily, low=ends[0], high=ends[1])
                 hours = cases.hourly[:, -24:, place]
-                # The second furthest hour, since one alone may be a glitch.
+                # The second furthest hour counts, since one alone may be a glitch.
                 second = np.argsort(hourly.distance(hours), axis=1)[:, -2]
                 signs.append((hourly, hours[np.arange(len(hours)), second], "for some hours"))
             for trained, values, when in signs:

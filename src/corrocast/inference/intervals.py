@@ -1,4 +1,7 @@
-"""Intervals and expected values, from a model's out-of-fold errors."""
+"""Intervals and expected values come from a model's out-of-fold errors.
+
+MAPIE cannot weigh groups alike, so many rows of one easy condition would close its interval.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from corrocast.datasets.cases import WEEK, Cases, Windows
+from corrocast.datasets.cases import WEEK, Cases, CircuitCases
 from corrocast.datasets.lags import fading_means
 from corrocast.datasets.preprocessor import log_rate
 from corrocast.domain.arrays import Floats, Ints, Mask
@@ -14,9 +17,9 @@ from corrocast.domain.history import RATE
 from corrocast.records.card import Record
 
 COVERAGE = 0.9
-NARROWEST = 0.01  # in ln(rate), on either side
-UNREST_HALF_LIFE_DAYS = 12.0
-MOST_UNREST = 3  # times the usual
+NARROWEST = 0.01  # No side is narrower in ln(rate), since no measurement is better than 1%.
+UNREST_HALF_LIFE_DAYS = 12.0  # A spread needs most of the 28 days to be steady.
+MOST_UNREST = 3  # Unrest counts up to so many times the usual, so one spike at most doubles a side.
 # With this many groups, a level's or a tail's own figure counts as much as the pooled one.
 GROUPS_FOR_LEVEL, GROUPS_FOR_TAIL = 10, 50
 # Few groups miss the tails, and flatter the model that won on them: widths grow by this / groups.
@@ -24,18 +27,18 @@ ALLOWANCE = 3
 
 
 @dataclass(frozen=True)
-class Situation:
-    """Predictions of ln(rate) by case and day ahead, and how the probe behaved before each."""
+class PointPrediction:
+    """This holds ln(rate) by case and day ahead, and how the probe behaved before each."""
 
     predicted: Floats
-    unrest: Floats  # (cases, 1): the spread of its ln(rate); NaN where that is not known
-    skew: Floats  # (cases, 1): by how much its mean rate exceeded the geometric mean
+    unrest: Floats  # This is the spread of its ln(rate), as (cases, 1) with NaN where unknown.
+    skew: Floats  # Its mean rate exceeded the geometric mean by this much, in ln(rate).
 
     @classmethod
     def of(cls, predicted: Floats, cases: Cases, floor: float) -> Self:
-        if not isinstance(cases, Windows) or cases.keys[-1] != RATE:
+        if not isinstance(cases, CircuitCases) or RATE not in cases.keys:
             return cls(predicted, np.full((len(cases), 1), np.nan), np.zeros((len(cases), 1)))
-        logs = log_rate(cases.daily[:, :, -1:], floor)
+        logs = log_rate(cases.probe[:, :, None], floor)
         powers = np.concatenate([logs, logs**2, np.exp(logs)], axis=2)
         level, square, mean = fading_means(powers, (UNREST_HALF_LIFE_DAYS,))[:, 0, 0].T
         known = np.isfinite(logs).sum(axis=(1, 2)) >= WEEK
@@ -52,28 +55,28 @@ class Situation:
 
 
 class Calibration(Record):
-    """In ln(rate). Errors vary with the level predicted, so figures are given at a few levels."""
+    """Errors vary with the level predicted, so the figures, in ln(rate), are for a few levels."""
 
     levels: list[float]
     below: list[float]
     above: list[float]
-    lift: list[float]  # from the typical value to the expected one
-    horizons: list[float]  # the width at each day ahead, relative to those figures
-    unrest: float  # the usual one
+    lift: list[float]  # This leads from the typical value to the expected one.
+    horizons: list[float]  # Each day ahead multiplies the width by its own factor.
+    unrest: float  # This is the probe's usual unrest.
 
     @cached_property
     def _arrays(self) -> tuple[Floats, ...]:
         parts = (self.levels, self.below, self.above, self.lift, self.horizons)
         return tuple(np.array(part) for part in parts)
 
-    def around(self, situation: Situation) -> tuple[Floats, Floats, Floats]:
-        """The distances to the interval's low end, to its high end and to the expected value."""
+    def around(self, point: PointPrediction) -> tuple[Floats, Floats, Floats]:
+        """Gives the distances to the interval's low end, its high end and the expected value."""
         levels, below, above, lift, horizons = self._arrays
-        predicted, width = situation.predicted, horizons * situation.stretch(self.unrest)
+        predicted, width = point.predicted, horizons * point.stretch(self.unrest)
         return (
             np.interp(predicted, levels, below) * width,
             np.interp(predicted, levels, above) * width,
-            np.maximum(np.interp(predicted, levels, lift) + situation.skew, 0),
+            np.maximum(np.interp(predicted, levels, lift) + point.skew, 0),
         )
 
 
@@ -82,7 +85,7 @@ def _quantile(values: Floats, weights: Floats, share: float) -> float:
 
 
 def _growth(errors: Floats) -> Floats:
-    """Mean error by day ahead, smoothed, never falling, and 1 on average."""
+    """Gives the mean error by day ahead, smoothed, never falling, and 1 on average."""
     seen = np.isfinite(errors)
     days = np.log1p(np.arange(errors.shape[1]))
     if seen.any(axis=0).sum() < 3 or not np.nansum(np.abs(errors)):
@@ -100,25 +103,25 @@ def _sides(errors: Floats, weights: Floats, groups: float) -> Floats:
     return np.asarray(trust * own + (1 - trust) * _quantile(np.abs(errors), weights, COVERAGE))
 
 
-def _lasting_bias(errors: Floats, stretch: Ints) -> float:
-    """The median error, as far as the folds agree on it. The rest was the luck of those days."""
-    medians = np.array([np.median(errors[stretch == each]) for each in np.unique(stretch)])
+def _lasting_bias(errors: Floats, fold: Ints) -> float:
+    """Gives the median error as far as the folds agree on it, by two standard errors."""
+    medians = np.array([np.median(errors[fold == each]) for each in np.unique(fold)])
     bias = float(np.median(errors))
     doubt = 4 * medians.var(ddof=1) / len(medians) if len(medians) > 1 else np.inf
     return bias * max(1 - doubt / (bias**2 + 1e-12), 0)
 
 
-def calibrate(situation: Situation, truth: Floats, group: Ints, fold: Ints) -> Calibration:
-    """From ln(rate) by case and day ahead. Each group weighs the same, however many its rows."""
-    known = situation.unrest[np.isfinite(situation.unrest)]
+def calibrate(point: PointPrediction, truth: Floats, group: Ints, fold: Ints) -> Calibration:
+    """Takes ln(rate) by case and day ahead. Each group weighs the same, however many its rows."""
+    known = point.unrest[np.isfinite(point.unrest)]
     unrest = float(known.mean()) if len(known) else 0.0
-    predicted, stretch = situation.predicted, situation.stretch(unrest)
+    predicted, stretch = point.predicted, point.stretch(unrest)
     horizons = _growth((truth - predicted) / stretch)
     case, day = np.nonzero(np.isfinite(truth))
     predicted, truth = predicted[case, day], truth[case, day]
     errors = truth - predicted
     scaled = errors / (horizons[day] * stretch[case, 0])
-    expected = np.exp(predicted + situation.skew[case, 0])
+    expected = np.exp(predicted + point.skew[case, 0])
     _, group, sizes = np.unique(group[case], return_inverse=True, return_counts=True)
     weights, groups = 1 / sizes[group], len(sizes)
     bias = _lasting_bias(errors, fold[case])
@@ -148,6 +151,6 @@ def calibrate(situation: Situation, truth: Floats, group: Ints, fold: Ints) -> C
 
 
 def ends(predicted: Floats, below: Floats, above: Floats, floor: float) -> tuple[Floats, Floats]:
-    """The interval as rates. One that reaches the floor takes in a reading of 0."""
+    """Gives the interval as rates. One that reaches the floor takes in a reading of 0."""
     low = np.exp(predicted - below)
     return np.where(low > floor, low, 0), np.exp(predicted + above)

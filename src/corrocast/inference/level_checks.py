@@ -7,7 +7,7 @@ on a tree's size and shrinkage can all lose a level, and the winner may be a mod
 import numpy as np
 
 from corrocast.config.spec import ProblemSpec
-from corrocast.datasets.cases import Labelled
+from corrocast.datasets.cases import Dataset, StudyCases
 from corrocast.datasets.level_effects import rows_by_level
 from corrocast.datasets.preprocessor import log_rate
 from corrocast.domain.arrays import Floats, Ints
@@ -15,23 +15,24 @@ from corrocast.records.card import Record
 
 # A level is missed when its coupons differ from the fit by this factor and beyond their scatter.
 MISSED_BY, STANDARD_ERRORS = 1.5, 4
-ONE_SIDED = 0.75  # of its coupons at least; a median between two clusters may fall in either
+ONE_SIDED = 0.75  # This share must agree, since a median between two clusters may fall in either.
 MAD_TO_SD = 1.4826
-FEWEST_COUPONS = 3  # that say something of a level's own spread
-SPREAD_ALLOWED = 2  # times that of the coupons, since a few of them understate it
+FEWEST_COUPONS = 3  # Fewer say nothing of a level's own spread.
+SPREAD_ALLOWED = 2  # A few coupons may understate their spread by this factor.
 
 
 class LevelCheck(Record):
-    """In ln(rate)."""
+    """All three figures are in ln(rate)."""
 
-    shift: float = 0  # from the model's answers to the level's coupons, if it misses them
-    # Bounds on the distance from the typical value to the expected one. The calibration pools all
+    shift: float = 0  # This moves the model's answers to the level's coupons, if it misses them.
+    # These bound the distance from the typical value to the expected one. The calibration pools all
     # levels, so one alloy's errors would otherwise move another's mean.
     least_lift: float = 0
     most_lift: float | None = None
 
 
-LevelChecks = dict[str, dict[str, LevelCheck]]  # by key and level
+LevelChecks = dict[str, dict[str, LevelCheck]]  # They are kept by key and level.
+UNCHECKED = LevelCheck.model_construct()
 
 
 def _shifts(misses: Floats, levels: dict[str, Ints]) -> dict[str, float]:
@@ -47,7 +48,7 @@ def _shifts(misses: Floats, levels: dict[str, Ints]) -> dict[str, float]:
     return shifts
 
 
-def check_levels(spec: ProblemSpec, train: Labelled, fitted: Floats, floor: float) -> LevelChecks:
+def check_levels(spec: ProblemSpec, train: Dataset, fitted: Floats, floor: float) -> LevelChecks:
     """`fitted` is the champion's ln(rate) for the rows that it was trained on."""
     truth, fitted = log_rate(train.measured[:, 0], floor), np.maximum(fitted[:, 0], np.log(floor))
     texts = [key for key, factor in spec.inputs.items() if factor.nature.text]
@@ -72,3 +73,16 @@ def check_levels(spec: ProblemSpec, train: Labelled, fitted: Floats, floor: floa
                 most_lift=most if material or len(rows) >= FEWEST_COUPONS else None,
             )
     return checks
+
+
+def apply_level_checks(
+    checks: LevelChecks, cases: StudyCases, predicted: Floats, lift: Floats
+) -> tuple[Floats, Floats]:
+    """Shifts each row's ln(rate) and bounds its lift, by its material and categories."""
+    shift, least = np.zeros((2, len(cases), 1))
+    for key, levels in checks.items():
+        own = [levels.get(level, UNCHECKED) for level in cases.factors[key].tolist()]
+        rows = np.array([(c.shift, c.least_lift, c.most_lift) for c in own], float).reshape(-1, 3)
+        shift, least = shift + rows[:, :1], np.maximum(least, rows[:, 1:2])
+        lift = np.fmin(lift, rows[:, 2:])
+    return predicted + shift, np.maximum(lift, least)

@@ -1,4 +1,4 @@
-"""A fitted model as it is stored, scored and served: a view and an ONNX graph."""
+"""A fitted model is stored, scored and served as a preprocessor and an ONNX graph."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,44 +8,52 @@ import numpy as np
 import onnxruntime
 from pydantic import JsonValue
 
-from corrocast.datasets.cases import WEEK, Cases, Windows
-from corrocast.datasets.lags import fading_means, held
-from corrocast.datasets.preprocessor import View, log_rate
-from corrocast.datasets.views import VIEWS
+from corrocast.datasets import forecast_preprocessors, lab_preprocessors, sensor_preprocessors
+from corrocast.datasets.cases import WEEK, Cases, CircuitCases
+from corrocast.datasets.lags import fading_means, forward_filled
+from corrocast.datasets.preprocessor import Preprocessor, log_rate
+from corrocast.datasets.training_data import Inputs
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import WINDOW_DAYS
 from corrocast.records.card import Record
 
-ROWS_AT_ONCE = 256  # so that a kernel's intermediate arrays stay in the processor's cache
-FILLED_DAYS = 14  # of a window; earlier days have too little of the window behind them
-OFFSET_HALF_LIFE_DAYS = 7.0
+ROWS_AT_ONCE = 256  # A kernel's intermediate arrays then stay in the processor's cache.
+FILLED_DAYS = 14  # Earlier days of a case have too little of its past behind them to be filled.
+# The probe's offset from the virtual sensor is that of its last days, and fades in its silence.
+OFFSET_MEMORY_DAYS, OFFSET_HALF_LIFE_DAYS = 2.0, 7.0
+PREPROCESSORS = {
+    name: kind
+    for module in (forecast_preprocessors, lab_preprocessors, sensor_preprocessors)
+    for name, kind in vars(module).items()
+    if isinstance(kind, type) and issubclass(kind, Preprocessor)
+}
 
 
-class Description(Record):
-    view: str
+class StoredPipeline(Record):
+    view: str  # This names the preprocessor's class, and `state` holds its fields.
     state: dict[str, Any]
     notes: dict[str, JsonValue]
 
 
 @dataclass(frozen=True)
-class Member:
-    view: View[Any]
+class Pipeline:
+    preprocessor: Preprocessor[Any]
     graph: bytes
     notes: dict[str, JsonValue] = field(default_factory=dict)
 
     def pack(self, name: str) -> dict[str, bytes]:
-        kind, state = type(self.view).__name__, self.view.model_dump()
-        described = Description(view=kind, state=state, notes=self.notes).model_dump_json()
-        return {f"{name}.json": described.encode(), f"{name}.onnx": self.graph}
+        kind, state = type(self.preprocessor).__name__, self.preprocessor.model_dump()
+        stored = StoredPipeline(view=kind, state=state, notes=self.notes).model_dump_json()
+        return {f"{name}.json": stored.encode(), f"{name}.onnx": self.graph}
 
     @classmethod
     def unpack(cls, name: str, files: dict[str, bytes]) -> Self:
-        described = Description.model_validate_json(files[f"{name}.json"])
-        view = VIEWS[described.view].model_validate(described.state)
-        return cls(view, files[f"{name}.onnx"], described.notes)
+        stored = StoredPipeline.model_validate_json(files[f"{name}.json"])
+        preprocessor = PREPROCESSORS[stored.view].model_validate(stored.state)
+        return cls(preprocessor, files[f"{name}.onnx"], stored.notes)
 
     @cached_property
-    def session(self) -> tuple[Any, str]:
+    def session(self) -> tuple[onnxruntime.InferenceSession, str]:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
@@ -53,65 +61,61 @@ class Member:
         session = onnxruntime.InferenceSession(self.graph, options, ["CPUExecutionProvider"])
         return session, session.get_inputs()[0].name
 
-    def run(self, x: Any) -> Floats:
+    def run(self, x: Floats | Inputs) -> Floats:
         x = np.ascontiguousarray(x, np.float32)
-        if not np.isfinite(x).all():  # a graph may turn NaN into a plausible number
+        if not np.isfinite(x).all():  # A graph may turn NaN into a plausible number.
             raise FloatingPointError("an input of the model is not finite")
         session, name = self.session
         starts = range(0, len(x), ROWS_AT_ONCE)
         parts = [session.run(None, {name: x[at : at + ROWS_AT_ONCE]})[0] for at in starts]
         return np.concatenate(parts, dtype=float)
 
-    def predict(self, cases: Cases) -> Floats:
-        """ln(rate): (cases, 1), or (cases, 7) for a forecast."""
-        return self.view.decode(self.run(self.view.encode(cases)), cases)
-
-
-def with_virtual_probe(cases: Windows, sensor: Member) -> Windows:
-    """Adds the virtual sensor's rates to the windows whose probe missed a day of the last week.
-
-    They are moved by what the probe has lately read above or below them, fading when it is silent.
-    """
-    gapped = np.flatnonzero(np.isnan(cases.daily[:, -WEEK:, -1]).any(axis=1))
-    if not len(gapped):
-        return cases
-    padding = np.full((len(gapped), FILLED_DAYS - 1, len(cases.keys) - 1), np.nan)
-    padded = np.concatenate([padding, cases.daily[gapped, :, :-1]], axis=1)
-    daily = padded[:, np.arange(FILLED_DAYS)[:, None] + np.arange(WINDOW_DAYS)]
-    daily = daily.reshape(-1, *daily.shape[2:])
-    days = (cases.day[gapped, None] + np.arange(1 - FILLED_DAYS, 1)).ravel()
-    estimates = sensor.predict(Windows(cases.keys[:-1], days, daily, daily[:, :0]))
-    estimates = estimates.reshape(-1, FILLED_DAYS, 1)
-
-    offsets = log_rate(cases.daily[gapped, -FILLED_DAYS:, -1:], sensor.view.floor) - estimates
-    steps = np.arange(FILLED_DAYS)[:, None]
-    age = steps - held(np.where(np.isnan(offsets), np.nan, steps))
-    recent = fading_means(offsets, (2.0,), FILLED_DAYS)[:, :, 0]
-    estimates = estimates + np.nan_to_num(recent * 0.5 ** (age / OFFSET_HALF_LIFE_DAYS))
-    virtual = np.full((len(cases), WINDOW_DAYS), np.nan)
-    virtual[gapped, -FILLED_DAYS:] = np.exp(estimates[:, :, 0])
-    return replace(cases, virtual=virtual)
+    def predict(self, cases: Cases, encoded: dict[type, Floats] | None = None) -> Floats:
+        """Gives ln(rate) by case and day ahead. An ensemble's pipelines share `encoded`, since
+        preprocessors of one class learn the same from the same data."""
+        encoded, kind = {} if encoded is None else encoded, type(self.preprocessor)
+        cases = cases.select(self.preprocessor.keys)
+        if kind not in encoded:
+            encoded[kind] = self.preprocessor.encode(cases)
+        return self.preprocessor.decode(self.run(encoded[kind]), cases)
 
 
 @dataclass(frozen=True)
-class Panel:
-    """The models fitted on one training side."""
+class Ensemble:
+    """An ensemble holds the models that were fitted on one dataset."""
 
-    members: dict[str, Member]
-    sensor: Member | None = None  # a forecast's virtual sensor
+    pipelines: dict[str, Pipeline]
+    sensor: Pipeline | None = None  # A forecast has a virtual sensor of its own.
 
-    def prepare(self, cases: Cases) -> Cases:
-        if self.sensor is None or not isinstance(cases, Windows):
+    def fill_probe(self, cases: Cases) -> Cases:
+        """Adds the virtual sensor's rates to the cases whose probe missed a day of the last week.
+
+        They are moved by what the probe has lately read above or below them.
+        """
+        if self.sensor is None or not isinstance(cases, CircuitCases):
             return cases
-        return with_virtual_probe(cases, self.sensor)
+        if not len(gapped := np.flatnonzero(np.isnan(cases.probe[:, -WEEK:]).any(axis=1))):
+            return cases
+        padding = np.full((len(gapped), FILLED_DAYS - 1, len(cases.keys)), np.nan)
+        padded = np.concatenate([padding, cases.daily[gapped]], axis=1)
+        daily = padded[:, np.arange(FILLED_DAYS)[:, None] + np.arange(WINDOW_DAYS)]
+        daily = daily.reshape(-1, *daily.shape[2:])
+        days = (cases.day[gapped, None] + np.arange(1 - FILLED_DAYS, 1)).ravel()
+        estimates = self.sensor.predict(CircuitCases(cases.keys, days, daily, daily[:, :0]))
+        estimates = estimates.reshape(-1, FILLED_DAYS, 1)
+
+        read = log_rate(cases.probe[gapped, -FILLED_DAYS:, None], self.sensor.preprocessor.floor)
+        offsets, steps = read - estimates, np.arange(FILLED_DAYS)[:, None]
+        age = steps - forward_filled(np.where(np.isnan(offsets), np.nan, steps))
+        recent = fading_means(offsets, (OFFSET_MEMORY_DAYS,), FILLED_DAYS)[:, :, 0]
+        estimates = estimates + np.nan_to_num(recent * 0.5 ** (age / OFFSET_HALF_LIFE_DAYS))
+        virtual = np.full((len(cases), WINDOW_DAYS), np.nan)
+        virtual[gapped, -FILLED_DAYS:] = np.exp(estimates[:, :, 0])
+        return replace(cases, virtual=virtual)
 
     def predict(self, cases: Cases, weights: dict[str, float]) -> Floats:
-        """The weighted mean of the members' ln(rate)."""
-        cases, parts = self.prepare(cases), []
-        shown: dict[type, Floats] = {}  # one kind of view learns the same from the same side
-        for name, weight in weights.items():
-            view = self.members[name].view
-            if (x := shown.get(type(view))) is None:
-                x = shown[type(view)] = view.encode(cases)
-            parts.append(weight * view.decode(self.members[name].run(x), cases))
+        """Gives the weighted mean of the pipelines' ln(rate)."""
+        cases = self.fill_probe(cases)
+        encoded: dict[type, Floats] = {}
+        parts = [weights[name] * self.pipelines[name].predict(cases, encoded) for name in weights]
         return sum(parts[1:], parts[0])

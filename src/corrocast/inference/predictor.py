@@ -1,4 +1,4 @@
-"""A loaded champion. It needs only NumPy and ONNX Runtime, and may be shared between threads."""
+"""A predictor is a loaded champion. It needs no training library, and threads may share it."""
 
 from dataclasses import replace
 from datetime import date, timedelta
@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from corrocast.config.spec import HORIZON_DAYS
-from corrocast.datasets.cases import WEEK, Cases, Rows, Windows
+from corrocast.datasets.cases import WEEK, Cases, CircuitCases, StudyCases
 from corrocast.datasets.forecast_preprocessors import DEAD_AFTER_DAYS, silent_days
 from corrocast.domain.arrays import Floats
 from corrocast.domain.errors import CorrocastError, InvalidInput
@@ -17,12 +17,13 @@ from corrocast.domain.predictions import Predictions
 from corrocast.domain.specimens import Factors
 from corrocast.inference.artefact import Artefact
 from corrocast.inference.doubts import Doubts
-from corrocast.inference.input_checks import Cautions
-from corrocast.inference.intervals import Situation, ends
+from corrocast.inference.input_checks import InputChecks
+from corrocast.inference.intervals import PointPrediction, ends
+from corrocast.inference.level_checks import apply_level_checks
 from corrocast.records.card import ModelCard
 from corrocast.storage.digests import checksum
 
-CASES_AT_ONCE = 2000  # bounds the memory that a long file takes
+CASES_AT_ONCE = 2000  # This bounds the memory that a long file takes.
 
 
 class Predictor:
@@ -33,20 +34,9 @@ class Predictor:
                     f"The model of {card.spec.name} is damaged: {name} has changed."
                 )
         artefact = Artefact.unpack(files)
-        self.card, self._recipe, self._panel = card, artefact.recipe, artefact.panel
+        self.card, self._manifest, self._ensemble = card, artefact.manifest, artefact.ensemble
         self._units = card.spec.input_units
-        self._cautions = Cautions(card, artefact)
-        self._checks = {
-            key: {
-                level: (
-                    own.shift,
-                    own.least_lift,
-                    np.inf if own.most_lift is None else own.most_lift,
-                )
-                for level, own in checks.items()
-            }
-            for key, checks in artefact.recipe.levels.items()
-        }
+        self._checks = InputChecks(card, artefact)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -59,7 +49,7 @@ class Predictor:
 
     def _log_rates(self, cases: Cases) -> Floats:
         if 0 < len(cases) <= CASES_AT_ONCE:
-            return self._panel.predict(cases, self._recipe.weights)
+            return self._ensemble.predict(cases, self._manifest.weights)
         predicted = np.empty((len(cases), 1))
         for start in range(0, len(cases), CASES_AT_ONCE):
             places = np.arange(start, min(start + CASES_AT_ONCE, len(cases)))
@@ -69,51 +59,39 @@ class Predictor:
     def _answer(self, cases: Cases, doubts: Doubts, blindness: float = 0) -> Predictions:
         """`blindness` moves the interval, from 0 to 1, towards that of a dead probe."""
         predicted = self._log_rates(cases)
-        self._cautions.of_answers(doubts, predicted)
-        situation = Situation.of(predicted, cases, self.card.floor)
-        around = np.array(self._recipe.calibration.around(situation))
-        if blindness and self._recipe.blind:
-            around += blindness * np.maximum(self._recipe.blind.around(situation) - around, 0)
+        self._checks.of_answers(doubts, predicted)
+        point = PointPrediction.of(predicted, cases, self.card.floor)
+        around = np.array(self._manifest.calibration.around(point))
+        if blindness and self._manifest.blind:
+            around += blindness * np.maximum(self._manifest.blind.around(point) - around, 0)
         below, above, lift = around
-        if isinstance(cases, Rows):
-            shift, least, most = self._level_checks(cases)
-            predicted, lift = predicted + shift, np.maximum(np.minimum(lift, most), least)
+        if isinstance(cases, StudyCases):
+            predicted, lift = apply_level_checks(self._manifest.levels, cases, predicted, lift)
         low, high = ends(predicted, doubts.widen(below), doubts.widen(above), self.card.floor)
         rate, mean = np.exp(predicted), np.exp(predicted + lift)
         figures = rate.ravel(), mean.ravel(), low.ravel(), high.ravel()
         extrapolated = doubts.extrapolated.repeat(predicted.shape[1])
         return Predictions(*figures, doubts.warnings, extrapolated=extrapolated)
 
-    def _level_checks(self, cases: Rows) -> Floats:
-        """Each row's shift and its bounds on the lift, from its material and categories."""
-        found = np.zeros((3, len(cases), 1))
-        found[2] = np.inf
-        for key, checks in self._checks.items():
-            cells = cases.factors[key].tolist()
-            own = np.array([checks.get(level, (0, 0, np.inf)) for level in cells]).reshape(-1, 3)
-            found[0] += own[:, :1]
-            found[1], found[2] = np.maximum(found[1], own[:, 1:2]), np.fmin(found[2], own[:, 2:])
-        return found
-
     def _table(self, factors: Factors) -> tuple[Floats, Factors]:
-        """The numeric factors side by side, and every factor by key. An absent one is empty."""
+        """Gives the numbers side by side, and every factor by key. An absent one is empty."""
         count = len(next(iter(factors.values()), ()))
-        keys = self._cautions.numbers
+        keys = self._checks.numbers
         columns = [factors[key] if key in factors else np.full(count, np.nan) for key in keys]
         numbers = np.array(columns, float).reshape(len(keys), count)
         texts = {
-            key: self._cautions.spelled(key, np.asarray(factors.get(key, [None] * count), object))
-            for key in self._cautions.texts
+            key: self._checks.spelled(key, np.asarray(factors.get(key, [None] * count), object))
+            for key in self._checks.texts
         }
         return numbers.T, dict(zip(keys, numbers, strict=True)) | texts
 
     def rate(self, factors: Factors) -> Predictions:
         """A row that cannot be answered has NaN, and the cause as its warning."""
         numbers, factors = self._table(factors)
-        if not (refused := self._cautions.refusals(numbers, factors)):
-            return self._answer(Rows(factors), self._cautions.of_rows(numbers, factors))
+        if not (refused := self._checks.refusals(numbers, factors)):
+            return self._answer(StudyCases(factors), self._checks.of_rows(numbers, factors))
         kept = np.delete(np.arange(len(numbers)), list(refused))
-        some = self.rate(Rows(factors).take(kept).factors)
+        some = self.rate(StudyCases(factors).take(kept).factors)
         rate, mean, low, high = values = np.full((4, len(numbers)), np.nan)
         values[:, kept] = some.rate, some.mean, some.low, some.high
         answered = iter(some.warnings)
@@ -129,17 +107,17 @@ class Predictor:
         return history.with_rate(self.card.spec.probe).select(self._units)
 
     def estimate(self, history: History, days: list[date] | None = None) -> Predictions:
-        """The virtual sensor's rate for those days; by default, each day with sensor values."""
+        """Gives the virtual sensor's rate for those days, or for each day with sensor values."""
         history = self.inputs_of(history)
         if days is None:
             days = history.days_with_values
         places = np.array([(day - history.first_day).days for day in days], np.int64)
-        cases = Windows.of(history, places)
-        return replace(self._answer(cases, self._cautions.of_days(cases)), dates=list(days))
+        cases = CircuitCases.of(history, places)
+        return replace(self._answer(cases, self._checks.of_days(cases)), dates=list(days))
 
     def forecast(self, window: History) -> Predictions:
-        """The seven days after the window's last."""
-        cases = Windows.of(self.inputs_of(window), np.array([len(window) - 1]))
+        """Forecasts the seven days after the window's last."""
+        cases = CircuitCases.of(self.inputs_of(window), np.array([len(window) - 1]))
         if not cases.forecastable[0]:
             raise InvalidInput(
                 f"readings: a forecast needs at least {WEEK} days of history, "
@@ -148,11 +126,11 @@ class Predictor:
         issued = window.last_day
         silence = int(silent_days(cases)[0])
         # A probe that is read weekly is silent for three days on average, and for six at most.
-        dead = silence >= DEAD_AFTER_DAYS and silence > 2 * self._recipe.usual_silence + 1
-        doubts = self._cautions.of_days(cases, silence > 0, dead)
+        dead = silence >= DEAD_AFTER_DAYS and silence > 2 * self._manifest.usual_silence + 1
+        doubts = self._checks.of_days(cases, silence > 0, dead)
         if silence:
             doubts.warnings[0].append(_silent_probe(silence, issued))
-        blindness = min(max(silence - self._recipe.usual_silence, 0) / WEEK, 1)
+        blindness = min(max(silence - self._manifest.usual_silence, 0) / WEEK, 1)
         return replace(
             self._answer(cases, doubts, blindness),
             warnings=[doubts.warnings[0].copy() for _ in range(HORIZON_DAYS)],

@@ -1,4 +1,4 @@
-"""What counts as outside a trained range, and how much wider that makes an interval."""
+"""A value outside an input's trained range widens the interval with its distance."""
 
 from dataclasses import dataclass
 
@@ -11,15 +11,15 @@ from corrocast.domain.arrays import Floats, Mask
 # A season sets a circuit a new record every few days. One by less than this share of the range's
 # width is at its edge, and keeps its band. A study's rows are chosen, and get no such allowance.
 EDGE = 0.1
-# A wide range must not hide an upset, so the allowance is also limited:
-EDGE_PH = 0.1  # in pH, whose scale is logarithmic
-EDGE_BELOW = 0.2  # as a share of the lowest value, so that a lost dose or flow is always outside
-NO_TRUE_ZERO = {"temperature", "orp"}  # of which a share means nothing
-ROUNDING = 1e-9  # of a unit conversion
-# Added to both sides of the interval, in ln(rate):
-PER_SPAN = 0.3  # for leaving the trained range by about its own width
-PER_LOG = 0.5  # per e-fold beyond the range of a factor that acts as a power law
-PER_PH = 0.7  # per unit below the range: a doubling, which a strong acid exceeds
+# A wide range must not hide an upset, so the allowance is also limited.
+EDGE_PH = 0.1  # The scale of pH is logarithmic, so a little more is an upset.
+EDGE_BELOW = 0.2  # This share of the lowest value leaves a lost dose or flow always outside.
+NO_TRUE_ZERO = {"temperature", "orp"}  # A share of these means nothing.
+ROUNDING = 1e-9  # A unit conversion may move a value by this share.
+# These margins are added to both sides of the interval, in ln(rate).
+PER_SPAN = 0.3  # This is for leaving the trained range by about its own width.
+PER_LOG = 0.5  # A power law gets this for each e-fold beyond the range, as a square root would.
+PER_PH = 0.7  # Each unit below the range doubles the rate, which a strong acid exceeds.
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,12 @@ class InputRange:
         return f"{self.low:.4g} to {self.high:.4g} {self.variable.unit or ''}".rstrip()
 
     def distance(self, values: Floats) -> Floats:
-        """To the range; 0 inside it and for a missing value."""
+        """Gives the distance to the range, which is 0 inside it and for a missing value."""
         apart = np.abs(values - np.clip(values, self.low, self.high))
         return np.where(apart > ROUNDING * max(abs(self.low), abs(self.high)), apart, 0)
 
     def outside(self, values: Floats) -> Mask:
-        """Beyond the range's edge."""
+        """Marks the values beyond the range's edge."""
         above = below = self.edge * (self.high - self.low)
         if self.variable.kind == "ph":
             above = below = min(above, EDGE_PH)

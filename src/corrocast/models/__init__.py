@@ -1,1 +1,1 @@
-"""The models, one file each."""
+"""Each model is one module of this package."""

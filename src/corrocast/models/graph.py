@@ -1,13 +1,13 @@
-"""Builds small ONNX graphs."""
+"""Builds the ONNX graphs that no converter makes as exactly or as quickly."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from onnx import AttributeProto, NodeProto, TensorProto, helper, numpy_helper
 
-INPUT = "x"  # float32, with any number of rows
+INPUT = "x"  # It is float32, with any number of rows.
 
 
 class Graph:
@@ -21,14 +21,14 @@ class Graph:
         self._constants.append(numpy_helper.from_array(np.asarray(values), name))
         return name
 
-    def add(self, op: str, *inputs: str | ArrayLike, outputs: int = 1, **attributes: Any) -> str:
-        """Returns the name of the node's first output. Arrays among `inputs` become constants."""
+    def add(self, op: str, *inputs: str | ArrayLike, **attributes: Any) -> str:
+        """Returns the name of the node's output. Arrays among `inputs` become constants."""
         names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
-        made = [f"{op}{len(self._nodes)}_{place}" for place in range(outputs)]
-        self._nodes.append(helper.make_node(op, names, made, **attributes))
-        return made[0]
+        output = f"{op}{len(self._nodes)}_0"
+        self._nodes.append(helper.make_node(op, names, [output], **attributes))
+        return output
 
-    def attach(self, name: str, values: Any) -> None:
+    def attach(self, name: str, values: NDArray[Any]) -> None:
         """Gives the newest node a long attribute, far faster than `add` would."""
         if values.dtype.kind == "f":
             given = AttributeProto(name=name, type=AttributeProto.FLOATS, floats=values.tolist())
@@ -42,7 +42,7 @@ class Graph:
         return self.add("Cast", name, to=TensorProto.DOUBLE)
 
     def finish(self, output: str, columns: int) -> bytes:
-        """A model that gives (rows, columns) as float64."""
+        """Serialises a model that gives (rows, columns) as float64."""
         output = self.doubled(output)
         given = helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, ["rows", *self._row_shape])
         answer = helper.make_tensor_value_info(output, TensorProto.DOUBLE, ["rows", columns])

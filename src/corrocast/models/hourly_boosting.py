@@ -1,10 +1,10 @@
-"""Boosted trees on each hour's readings and their fading past, averaged to the day."""
+"""Boosted trees learn from each hour's readings and their fading past."""
 
 from corrocast.datasets.sensor_preprocessors import HourlyRecent
-from corrocast.models.estimator import Fitted, Model, Sample
+from corrocast.models.estimator import Estimator, Fitted, TrainingData
 from corrocast.models.forms.boosted import boost, matrix
 
-MOST_ROWS = 16_000
+MOST_ROWS = 16_000  # Neighbouring hours add little, so a draw of them bounds the cost.
 SETTINGS = {
     "n_estimators": 150,
     "learning_rate": 0.06,
@@ -15,8 +15,8 @@ SETTINGS = {
 }
 
 
-def fit(sample: Sample) -> Fitted:
-    return boost(matrix(sample.at_most(MOST_ROWS)), SETTINGS)
+def fit(data: TrainingData) -> Fitted:
+    return boost(matrix(data.at_most(MOST_ROWS)), SETTINGS)
 
 
-MODEL = Model(fit, {"sensor": HourlyRecent})
+MODEL = Estimator(fit, {"sensor": HourlyRecent})

@@ -1,17 +1,17 @@
-"""Extremely randomised trees on each hour's readings, averaged to the day."""
+"""Extremely randomised trees learn from each hour's readings."""
 
 from sklearn.ensemble import ExtraTreesRegressor
 
 from corrocast.datasets.sensor_preprocessors import Hourly
-from corrocast.models.estimator import Fitted, Model, Sample
+from corrocast.models.estimator import Estimator, Fitted, TrainingData
 from corrocast.models.forms.forest import grow
 
-MOST_ROWS = 8000
+MOST_ROWS = 8000  # Neighbouring hours add little, so a draw of them bounds the cost.
 
 
-def fit(sample: Sample) -> Fitted:
-    sample = sample.at_most(MOST_ROWS)
-    return grow(ExtraTreesRegressor, sample, n_estimators=32, max_features=0.5, min_samples_leaf=3)
+def fit(data: TrainingData) -> Fitted:
+    data = data.at_most(MOST_ROWS)
+    return grow(ExtraTreesRegressor, data, n_estimators=32, max_features=0.5, min_samples_leaf=3)
 
 
-MODEL = Model(fit, {"sensor": Hourly})
+MODEL = Estimator(fit, {"sensor": Hourly})

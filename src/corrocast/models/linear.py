@@ -1,13 +1,13 @@
-"""Ordinary least squares on the inputs as declared."""
+"""Ordinary least squares is fitted on the inputs as declared."""
 
 from corrocast.datasets.lab_preprocessors import Declared
 from corrocast.datasets.sensor_preprocessors import Daily
-from corrocast.models.estimator import Fitted, Model, Sample
+from corrocast.models.estimator import Estimator, Fitted, TrainingData
 from corrocast.models.forms.affine import least_squares
 
 
-def fit(sample: Sample) -> Fitted:
-    return least_squares(sample.x, sample.y)
+def fit(data: TrainingData) -> Fitted:
+    return least_squares(data.x, data.y)
 
 
-MODEL = Model(fit, {"sensor": Daily, "rate": Declared})
+MODEL = Estimator(fit, {"sensor": Daily, "rate": Declared})

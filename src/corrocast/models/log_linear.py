@@ -1,10 +1,10 @@
-"""Power laws and Arrhenius terms, or a circuit's lags, each shrunk as far as the evidence asks."""
+"""Bayesian linear regression shrinks physical columns, or lags, as far as the evidence asks."""
 
 from functools import partial
 
 from corrocast.datasets.lab_preprocessors import Physical
 from corrocast.datasets.sensor_preprocessors import Lagged
-from corrocast.models.estimator import Model
+from corrocast.models.estimator import Estimator
 from corrocast.models.forms.bayesian import regress
 
-MODEL = Model(partial(regress, curved=False), {"sensor": Lagged, "rate": Physical})
+MODEL = Estimator(partial(regress, curved=False), {"sensor": Lagged, "rate": Physical})

@@ -1,15 +1,15 @@
-"""The baseline of forecasts: the next seven days repeat the newest."""
+"""The baseline of forecasts repeats the newest rate for the next seven days."""
 
 import numpy as np
 
 from corrocast.config.spec import HORIZON_DAYS
 from corrocast.datasets.forecast_preprocessors import LastRate
-from corrocast.models.estimator import Fitted, Model, Sample
+from corrocast.models.estimator import Estimator, Fitted, TrainingData
 from corrocast.models.forms.affine import Affine
 
 
-def fit(sample: Sample) -> Fitted:
+def fit(data: TrainingData) -> Fitted:
     return Affine(np.ones((1, HORIZON_DAYS)), np.zeros(HORIZON_DAYS))
 
 
-MODEL = Model(fit, {"forecast": LastRate})
+MODEL = Estimator(fit, {"forecast": LastRate})

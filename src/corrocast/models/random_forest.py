@@ -1,14 +1,14 @@
-"""The casing paper's random forest."""
+"""This is the casing paper's random forest."""
 
 from sklearn.ensemble import RandomForestRegressor
 
 from corrocast.datasets.lab_preprocessors import Declared
-from corrocast.models.estimator import Fitted, Model, Sample
+from corrocast.models.estimator import Estimator, Fitted, TrainingData
 from corrocast.models.forms.forest import grow
 
 
-def fit(sample: Sample) -> Fitted:
-    return grow(RandomForestRegressor, sample, n_estimators=60, max_features=0.6)
+def fit(data: TrainingData) -> Fitted:
+    return grow(RandomForestRegressor, data, n_estimators=60, max_features=0.6)
 
 
-MODEL = Model(fit, {"rate": Declared})
+MODEL = Estimator(fit, {"rate": Declared})

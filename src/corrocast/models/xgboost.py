@@ -1,22 +1,22 @@
-"""XGBoost, with its settings found by Bayesian search inside the training rows."""
+"""XGBoost's settings are found by Bayesian search inside the training rows."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 import optuna
 from optuna.distributions import FloatDistribution, IntDistribution
+from pydantic import JsonValue
 
 from corrocast.datasets.lab_preprocessors import Declared
 from corrocast.datasets.sensor_preprocessors import Daily
-from corrocast.models.estimator import Fitted, Model, Sample
+from corrocast.models.estimator import Estimator, Fitted, TrainingData
 from corrocast.models.forms.boosted import Boosted, boost, matrix
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
-TRIALS, RANDOM_TRIALS, WARM_TRIALS = 10, 4, 2
-SEARCH_ROWS = 3000
-# Tables 2 and 3 of the cooling-water paper, which leaves the rest at XGBoost's defaults.
+TRIALS, RANDOM_TRIALS, WARM_TRIALS = 10, 4, 2  # Each trial is a fit, and every fold searches.
+SEARCH_ROWS = 3000  # A draw of the rows bounds the cost of a trial.
+# These ranges are Tables 2 and 3 of the cooling-water paper, which leaves the rest at defaults.
 PUBLISHED = {
     "n_estimators": IntDistribution(100, 500),
     "learning_rate": FloatDistribution(0.3, 0.5),
@@ -38,36 +38,36 @@ WIDER = {
 }
 
 
-def search(sample: Sample) -> dict[str, Any]:
-    """From last night's best when there is one, with only a few new trials."""
-    published = sample.preset in ("paper_primary", "paper_secondary")
+def search(data: TrainingData) -> dict[str, float]:
+    """Starts from last night's best when there is one, and then makes only a few new trials."""
+    published = data.preset in ("paper_primary", "paper_secondary")
     ranges = PUBLISHED if published else WIDER
-    taught, judged = sample.at_most(SEARCH_ROWS).split()
-    rows = matrix(taught)
-    sampler = optuna.samplers.TPESampler(seed=len(sample.x), n_startup_trials=RANDOM_TRIALS)
+    train, validation = data.at_most(SEARCH_ROWS).split()
+    rows = matrix(train)
+    sampler = optuna.samplers.TPESampler(seed=len(data.x), n_startup_trials=RANDOM_TRIALS)
     study, trials = optuna.create_study(sampler=sampler), TRIALS
-    if isinstance(last := sample.memory.get("best"), dict) and last.keys() == ranges.keys():
+    if isinstance(last := data.notes.get("best"), dict) and last.keys() == ranges.keys():
         study.enqueue_trial(last)
         trials = 1 + WARM_TRIALS
     for _ in range(trials):
         trial = study.ask(ranges)
-        predicted = boost(rows, trial.params).predict(judged.x)
-        study.tell(trial, float(np.abs(predicted - judged.y).mean()))
-    sample.memory.update(best=study.best_params, trials=trials)
+        predicted = boost(rows, trial.params).predict(validation.x)
+        study.tell(trial, float(np.abs(predicted - validation.y).mean()))
+    data.notes.update(best=study.best_params, trials=trials)
     return dict(study.best_params)
 
 
-def _importances(fitted: Boosted, inputs: list[str]) -> dict[str, Any]:
+def _importances(fitted: Boosted, inputs: list[str]) -> dict[str, JsonValue]:
     gains: Counter[str] = Counter()
     for column, gain in fitted.booster.get_score(importance_type="total_gain").items():
         gains[inputs[int(column.removeprefix("f"))]] += gain
     return {key: gains[key] / (gains.total() or 1) for key in inputs}
 
 
-def fit(sample: Sample) -> Fitted:
-    fitted = boost(matrix(sample), search(sample))
-    sample.memory["importances"] = _importances(fitted, sample.inputs)
+def fit(data: TrainingData) -> Fitted:
+    fitted = boost(matrix(data), search(data))
+    data.notes["importances"] = _importances(fitted, data.inputs)
     return fitted
 
 
-MODEL = Model(fit, {"sensor": Daily, "rate": Declared})
+MODEL = Estimator(fit, {"sensor": Daily, "rate": Declared})

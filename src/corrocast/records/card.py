@@ -1,4 +1,4 @@
-"""The record that travels with a model, and the leaderboard that it came from."""
+"""A model card travels with its model, and holds the leaderboard that it came from."""
 
 from datetime import date
 
@@ -14,8 +14,8 @@ class Record(BaseModel):
 
 
 class Score(Record):
-    error: float  # mean |ln(predicted / measured)|
-    mape: float  # percent
+    error: float  # This is the mean of |ln(predicted / measured)|.
+    mape: float  # This is a percentage.
     mse: float
     rmse: float
     mae: float
@@ -24,57 +24,57 @@ class Score(Record):
 
 
 class Entry(Record):
-    """One model's line on a leaderboard, all out of fold."""
+    """An entry is one model's line on a leaderboard, all out of fold."""
 
     model: str
     score: Score | None = None
     failure: str | None = None
-    by: dict[str, Score] = {}  # per material, or per horizon
-    loss_ratio: float | None = None  # total loss by `mean`, over the measured total
+    by: dict[str, Score] = {}  # Each material, or each day ahead, has its own score.
+    loss_ratio: float | None = None  # This is the total loss by `mean`, over the measured total.
     seconds: float = 0
 
 
 class TrainedRange(Record):
     low: float | None = None
     high: float | None = None
-    levels: list[str] = []  # of a material or category
+    levels: list[str] = []  # Only a material or a category has levels.
 
 
 class Curve(Record):
-    """The predicted rate along one input, with the others as they were measured."""
+    """A curve is the predicted rate along one input, with the others as they were measured."""
 
     x: list[float] | list[str]
     rate: list[float]
 
 
 class Holdout(Record):
-    """The model's out-of-fold predictions; for a forecast, those one day ahead."""
+    """These are the model's out-of-fold predictions, which for a forecast are one day ahead."""
 
     measured: list[float]
     predicted: list[float]
     low: list[float]
     high: list[float]
-    labels: list[str]  # a study's material or "", a circuit's ISO date
+    labels: list[str]  # A label is a study's material or "", or a circuit's ISO date.
 
 
 class ModelCard(Record):
     spec: ProblemSpec
     model: str
-    version: str = ""  # given by the registry
+    version: str = ""  # The registry gives it.
     ranges: dict[str, TrainedRange]
-    cutoff: date  # the night it was trained for
+    cutoff: date  # It was trained for this night.
     rows: int
-    fingerprint: str  # of the data and settings
+    fingerprint: str  # This is a digest of the data and the settings.
     code_version: str
     settings: dict[str, JsonValue] = {}
-    floor: float  # rates under it count as equal to it in the error
+    floor: float  # Lower rates count as equal to it in the error.
     error: float
     baseline_error: float
     skill: bool
     loss_ratio: float
-    leaderboard: list[Entry]  # best first
+    leaderboard: list[Entry]  # The best comes first.
     reason: str
-    drivers: dict[str, float] = {}  # rise in out-of-fold error when the input is shuffled
-    importances: dict[str, float] = {}  # XGBoost's share of gain
+    drivers: dict[str, float] = {}  # The out-of-fold error rises by this when an input is shuffled.
+    importances: dict[str, float] = {}  # These are the inputs' shares of XGBoost's gain.
     curves: dict[str, Curve] = {}
-    checksums: dict[str, str] = {}  # SHA-256 of the files that answer
+    checksums: dict[str, str] = {}  # Each file that answers has its SHA-256 here.

@@ -1,1 +1,1 @@
-"""Leaderboards, promotion and the artefact that predicts."""
+"""This package cross-validates the models, picks a champion and makes its artefact."""

@@ -1,4 +1,4 @@
-"""What one night's training leaves for the next: closed folds' models, and searches' results."""
+"""One night's training leaves the next its closed folds' models and its searches' results."""
 
 import io
 import json
@@ -9,15 +9,15 @@ from typing import Self
 
 from pydantic import JsonValue
 
-from corrocast.inference.pipeline import Member
+from corrocast.inference.pipeline import Pipeline
 
 NOTES = "notes"
 
 
 @dataclass(frozen=True)
-class Memory:
-    files: dict[str, bytes] = field(default_factory=dict)  # under the digest of their training side
-    notes: dict[str, dict[str, JsonValue]] = field(default_factory=dict)  # by model
+class TrainingCache:
+    files: dict[str, bytes] = field(default_factory=dict)  # Names start with their data's digest.
+    notes: dict[str, dict[str, JsonValue]] = field(default_factory=dict)  # Each model has its own.
 
     @classmethod
     def read(cls, packed: bytes | None) -> Self:
@@ -29,8 +29,8 @@ class Memory:
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError):
             return cls()
 
-    def recall(self, key: str) -> Member | None:
-        return Member.unpack(key, self.files) if f"{key}.onnx" in self.files else None
+    def recall(self, key: str) -> Pipeline | None:
+        return Pipeline.unpack(key, self.files) if f"{key}.onnx" in self.files else None
 
     def write(self) -> bytes:
         packed = io.BytesIO()

@@ -1,4 +1,4 @@
-"""Trains one problem: data in, a leaderboard and an artefact out. It touches no site."""
+"""Trains one problem, and gives its leaderboard and its artefact. It touches no site."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from corrocast import __version__
-from corrocast.datasets.cases import Windows
+from corrocast.datasets.cases import CircuitCases
 from corrocast.datasets.forecast_preprocessors import silent_days
 from corrocast.datasets.problem import pose
 from corrocast.domain.errors import CorrocastError
 from corrocast.domain.history import RATE
-from corrocast.inference.artefact import Artefact, Recipe
+from corrocast.inference.artefact import Artefact, Manifest
 from corrocast.inference.level_checks import check_levels
 from corrocast.models.discovery import find_models
 from corrocast.records.card import Entry, ModelCard
 from corrocast.storage.digests import checksum
 from corrocast.training.blend import BLEND
-from corrocast.training.cache import Memory
-from corrocast.training.cross_validation import Contest
+from corrocast.training.cache import TrainingCache
+from corrocast.training.cross_validation import CrossValidation
 from corrocast.training.drivers import (
     hourly_ranges,
     response_curves,
@@ -30,7 +30,7 @@ from corrocast.training.drivers import (
     trained_ranges,
 )
 from corrocast.training.job import Job, Outcome, fingerprint
-from corrocast.training.out_of_fold import Leaderboard
+from corrocast.training.out_of_fold import OutOfFold
 from corrocast.training.promotion import Incumbent, decide
 
 
@@ -41,55 +41,59 @@ def train(job: Job, models: Collection[str] | None = None) -> Outcome:
     entrants = {
         name: model
         for name, model in find_models(None if models is None else [baseline, *models]).items()
-        if spec.kind in model.views and model.views[spec.kind].suits(spec, problem.whole.train)
+        if spec.kind in model.preprocessors
+        and model.preprocessors[spec.kind].suits(spec, problem.whole)
     }
-    memory = Memory.read(job.memory)
-    contest = Contest(problem, entrants, replace(memory, notes={}) if job.full_search else memory)
-    contest.run()
-    if baseline in contest.failures:
-        raise CorrocastError(f"{spec.name} cannot be trained: {contest.failures[baseline]}")
+    cache = TrainingCache.read(job.memory)
+    cache = replace(cache, notes={}) if job.full_search else cache
+    validation = CrossValidation(problem, entrants, cache)
+    validation.run()
+    if baseline in validation.failures:
+        raise CorrocastError(f"{spec.name} cannot be trained: {validation.failures[baseline]}")
 
     blend = models is None or BLEND in models
-    board = Leaderboard(problem, contest.panels, contest.predicted, blend)
-    entries = [board.entry(name, contest.seconds.get(name, 0)) for name in board.predicted]
+    out_of_fold = OutOfFold(problem, validation.ensembles, validation.predicted, blend)
+    entries = [
+        out_of_fold.entry(name, validation.seconds.get(name, 0)) for name in out_of_fold.predicted
+    ]
     errors = {entry.model: entry.score.error for entry in entries if entry.score}
     entries.sort(key=lambda entry: errors[entry.model])
-    entries += [Entry(model=name, failure=why) for name, why in sorted(contest.failures.items())]
+    entries += [Entry(model=name, failure=why) for name, why in sorted(validation.failures.items())]
     mark = fingerprint(spec, job.data)
-    decision = decide(errors, board.gain, baseline, _incumbent(job, mark))
+    decision = decide(errors, out_of_fold.gain, baseline, _incumbent(job, mark))
 
-    champion, final = decision.model, contest.panels[-1]
-    drivers, reach = shuffle_inputs(board, champion)
-    recipe = _recipe(board, champion, reach)
-    files = Artefact(recipe, final).pack()
+    champion, final = decision.model, validation.ensembles[-1]
+    drivers, reach = shuffle_inputs(out_of_fold, champion)
+    manifest = _manifest(out_of_fold, champion, reach)
+    files = Artefact(manifest, final).pack()
     ranges = trained_ranges(problem)
-    notes: dict[str, Any] = {name: final.members[name].notes for name in contest.predicted}
-    settings = {name: notes[name] for name in recipe.weights if notes[name]}
+    notes: dict[str, Any] = {name: final.pipelines[name].notes for name in validation.predicted}
+    settings = {name: notes[name] for name in manifest.weights if notes[name]}
     card = ModelCard(
         spec=spec,
         model=champion,
         ranges=ranges,
         cutoff=job.as_of,
-        rows=len(problem.whole.train),
+        rows=len(problem.whole),
         fingerprint=mark,
         code_version=__version__,
-        settings={"weights": dict(recipe.weights), **settings},
-        floor=board.floor,
+        settings={"weights": dict(manifest.weights), **settings},
+        floor=out_of_fold.floor,
         error=errors[champion],
         baseline_error=errors[baseline],
         skill=decision.skill,
-        loss_ratio=board.loss_ratio(champion),
+        loss_ratio=out_of_fold.loss_ratio(champion),
         leaderboard=entries,
         reason=decision.reason,
         drivers=drivers,
         importances=notes.get("xgboost", {}).get("importances", {}),
         curves=response_curves(
-            problem.whole.train.cases, ranges, partial(final.predict, weights=recipe.weights)
+            problem.whole.cases, ranges, partial(final.predict, weights=manifest.weights)
         ),
         checksums={name: checksum(content) for name, content in files.items()},
     )
-    files["holdout.json"] = board.holdout(champion).model_dump_json().encode()
-    kept = contest.remembered().write()
+    files["holdout.json"] = out_of_fold.holdout(champion).model_dump_json().encode()
+    kept = validation.next_cache().write()
     return Outcome(card, files, decision.promote, decision.reason, entries, kept)
 
 
@@ -100,23 +104,24 @@ def _incumbent(job: Job, mark: str) -> Incumbent | None:
     return Incumbent(card.model, card.error, card.skill, card.fingerprint == mark, trusted)
 
 
-def _recipe(board: Leaderboard, name: str, reach: dict[str, float]) -> Recipe:
-    spec, cases = board.problem.spec, board.problem.tested.cases
-    whole, (panel, weights) = board.problem.whole.train, board.final(name)
-    extras: dict[str, Any] = {"sparse": sparse_inputs(board.problem)}
-    if isinstance(whole.cases, Windows):
+def _manifest(out_of_fold: OutOfFold, name: str, reach: dict[str, float]) -> Manifest:
+    """Measures what the champion needs to serve, which depends on the kind of problem."""
+    problem, (ensemble, weights) = out_of_fold.problem, out_of_fold.final(name)
+    spec, whole, cases = problem.spec, problem.whole, problem.test.cases
+    extras: dict[str, Any] = {"sparse": sparse_inputs(problem)}
+    if isinstance(whole.cases, CircuitCases):
         extras["hourly"] = hourly_ranges(whole.cases)
-    if not isinstance(cases, Windows):
-        fitted = panel.predict(whole.cases, weights)
-        extras["levels"] = check_levels(spec, whole, fitted, board.floor)
+    else:
+        fitted = ensemble.predict(whole.cases, weights)
+        extras["levels"] = check_levels(spec, whole, fitted, out_of_fold.floor)
         extras["limits"] = {
             key: [limit if isfinite(limit) else None for limit in factor.limits]
             for key, factor in spec.inputs.items()
             if not factor.nature.text
         }
-    elif spec.kind == "forecast":
-        dead = cases.fixed(RATE, np.full(len(cases), np.nan))
-        extras["blind"] = board.calibration(board.retest(name, dead), dead)
+    if isinstance(cases, CircuitCases) and spec.kind == "forecast":
+        dead = cases.with_values(RATE, np.full(len(cases), np.nan))
+        extras["blind"] = out_of_fold.calibration(out_of_fold.retest(name, dead), dead)
         extras["usual_silence"] = silent_days(cases).mean()
-    calibration = board.calibration(board.predicted[name], cases)
-    return Recipe(weights=weights, calibration=calibration, reach=reach, **extras)
+    calibration = out_of_fold.calibration(out_of_fold.predicted[name], cases)
+    return Manifest(weights=weights, calibration=calibration, reach=reach, **extras)

@@ -1,17 +1,17 @@
-"""Every recipe's out-of-fold record, on the same cases."""
+"""The leaderboard comes from every candidate's out-of-fold predictions for the same cases."""
 
 from dataclasses import replace
 from datetime import date
 
 import numpy as np
 
-from corrocast.datasets.cases import Cases, Windows, spread_out
+from corrocast.datasets.cases import Cases, CircuitCases, spread_out
 from corrocast.datasets.level_effects import rows_by_level
 from corrocast.datasets.preprocessor import log_rate, rate_floor
-from corrocast.datasets.problem import Problem
+from corrocast.datasets.problem import ProblemData
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.inference.intervals import Calibration, Situation, calibrate, ends
-from corrocast.inference.pipeline import Panel
+from corrocast.inference.intervals import Calibration, PointPrediction, calibrate, ends
+from corrocast.inference.pipeline import Ensemble
 from corrocast.records.card import Entry, Holdout, Score
 from corrocast.training.blend import BLEND, blend_weights
 from corrocast.training.scores import (
@@ -24,27 +24,33 @@ from corrocast.training.scores import (
 )
 
 
-class Leaderboard:
-    """A recipe is a model or the blend."""
+class OutOfFold:
+    """A candidate is a model or the blend."""
 
     def __init__(
-        self, problem: Problem, panels: list[Panel], predicted: dict[str, Floats], blend: bool
+        self,
+        problem: ProblemData,
+        ensembles: list[Ensemble],
+        predicted: dict[str, Floats],
+        blend: bool,
     ) -> None:
-        """`panels` are those of the problem's folds, then the one fitted on all the data."""
-        self.floor = rate_floor(problem.whole.train.measured)
-        truth = log_rate(problem.tested.measured, self.floor)
+        """`ensembles` are those of the problem's folds, then the one fitted on all the data."""
+        self.floor = rate_floor(problem.whole.measured)
+        truth = log_rate(problem.test.measured, self.floor)
         self.problem, kept = problem.scored()
-        self.truth, self._panels = truth[kept], panels[-len(self.problem.folds) - 1 :]
+        self.truth, self._ensembles = truth[kept], ensembles[-len(self.problem.folds) - 1 :]
         self.predicted = {name: own[kept] for name, own in predicted.items()}
         steels = self.problem.materials
         self._materials = {} if steels is None else rows_by_level(steels)
         self.fold = np.empty(len(kept), np.int64)
         for place, fold in enumerate(self.problem.folds):
             self.fold[fold.test] = place
-        self._weights = {name: [{name: 1.0}] * len(self._panels) for name in predicted}
+        self._weights = {name: [{name: 1.0}] * len(self._ensembles) for name in predicted}
         if blend and len(predicted) > 1:
             known = [*(np.where(fold.known, truth, np.nan) for fold in problem.folds), truth]
-            self._add_blend([blend_weights(predicted, own) for own in known[-len(self._panels) :]])
+            self._add_blend(
+                [blend_weights(predicted, own) for own in known[-len(self._ensembles) :]]
+            )
 
     def _add_blend(self, weights: list[dict[str, float]]) -> None:
         blended = np.zeros(self.truth.shape)
@@ -53,17 +59,17 @@ class Leaderboard:
                 blended[fold.test] += weight * self.predicted[name][fold.test]
         self._weights[BLEND], self.predicted[BLEND] = weights, blended
 
-    def final(self, recipe: str) -> tuple[Panel, dict[str, float]]:
-        """The recipe as fitted on all the data: models, and their weights."""
-        return self._panels[-1], self._weights[recipe][-1]
+    def final(self, name: str) -> tuple[Ensemble, dict[str, float]]:
+        """Gives the models that were fitted on all the data, and this candidate's weights."""
+        return self._ensembles[-1], self._weights[name][-1]
 
-    def retest(self, recipe: str, cases: Cases, most: int | None = None) -> Floats:
-        """Out-of-fold predictions for altered cases; NaN beyond the `most` tried in a fold."""
+    def retest(self, name: str, cases: Cases, most: int | None = None) -> Floats:
+        """Predicts altered cases out of fold, with NaN beyond the `most` tried in a fold."""
         predicted = np.full(self.truth.shape, np.nan)
         for place, fold in enumerate(self.problem.folds):
             test = fold.test[spread_out(len(fold.test), most or len(fold.test))]
-            weights = self._weights[recipe][place]
-            predicted[test] = self._panels[place].predict(cases.take(test), weights)
+            weights = self._weights[name][place]
+            predicted[test] = self._ensembles[place].predict(cases.take(test), weights)
         return predicted
 
     def misses(self, predicted: Floats) -> Floats:
@@ -73,7 +79,7 @@ class Leaderboard:
         misses = self.misses(self.predicted[loser]) - self.misses(self.predicted[winner])
         gains = np.nanmean(misses, axis=1)
         if self.problem.spec.kind == "rate":
-            group, own = self.problem.tested.group, self.misses(self.predicted[winner])
+            group, own = self.problem.test.group, self.misses(self.predicted[winner])
             materials = list(self._materials.values()) or [np.arange(len(group))]
             explains = explains_variation(own, self.truth, materials, group)
             return replace(gain_by_group(gains, group), explains=explains)
@@ -83,24 +89,22 @@ class Leaderboard:
         return replace(gain_in_time(gains), tracking=follows)
 
     def calibration(self, predicted: Floats, cases: Cases) -> Calibration:
-        situation = Situation.of(predicted, cases, self.floor)
-        return calibrate(situation, self.truth, self.problem.tested.group, self.fold)
+        point = PointPrediction.of(predicted, cases, self.floor)
+        return calibrate(point, self.truth, self.problem.test.group, self.fold)
 
     def _around(self, name: str) -> Floats:
-        """What the calibration gives each fold when it is made from the other folds alone."""
-        tested = self.problem.tested
-        situation = Situation.of(self.predicted[name], tested.cases, self.floor)
+        """Gives each fold's interval and lift, as calibrated on the other folds alone."""
+        tested = self.problem.test
+        point = PointPrediction.of(self.predicted[name], tested.cases, self.floor)
         around = np.empty((3, *self.truth.shape))
         for place in range(len(self.problem.folds)):
             rest = self.fold != place
             others = (self.truth[rest], tested.group[rest], self.fold[rest])
-            around[:, ~rest] = calibrate(situation.take(rest), *others).around(
-                situation.take(~rest)
-            )
+            around[:, ~rest] = calibrate(point.take(rest), *others).around(point.take(~rest))
         return around
 
     def _parts(self) -> dict[str, Mask | Ints]:
-        """Each day ahead of a forecast, or each material of a study."""
+        """Marks each day ahead of a forecast, or each material of a study."""
         seen = np.isfinite(self.truth)
         if self.problem.spec.kind == "forecast":
             days = np.arange(seen.shape[1])
@@ -108,7 +112,7 @@ class Leaderboard:
         return dict(self._materials)
 
     def _score(self, name: str, among: Mask | Ints) -> Score:
-        measured = self.problem.tested.measured
+        measured = self.problem.test.measured
         return score(np.exp(self.predicted[name][among]), measured[among], self.floor)
 
     def loss_ratio(self, name: str) -> float:
@@ -126,11 +130,11 @@ class Leaderboard:
         )
 
     def holdout(self, name: str) -> Holdout:
-        tested, predicted = self.problem.tested, self.predicted[name]
+        tested, predicted = self.problem.test, self.predicted[name]
         below, above, _ = self._around(name)
         low, high = ends(predicted, below, above, self.floor)
         seen = np.flatnonzero(np.isfinite(tested.measured[:, 0]))
-        if isinstance(tested.cases, Windows):
+        if isinstance(tested.cases, CircuitCases):
             days = tested.cases.day[seen] + (self.problem.spec.kind == "forecast")
             labels = [date.fromordinal(day).isoformat() for day in days.tolist()]
         else:

@@ -1,26 +1,26 @@
-"""Who serves tomorrow, and why. Pure decisions on out-of-fold errors from the same cases."""
+"""Decides which model serves tomorrow, and why, from out-of-fold errors on the same cases."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from corrocast.training.scores import Gain
 
-UNSEAT_MARGIN, UNSEAT_CONFIDENCE = 0.02, 0.95
-# Stricter, because the champion was picked as the best of many on these very cases.
+UNSEAT_MARGIN, UNSEAT_CONFIDENCE = 0.02, 0.95  # Chance alone must not change the champion.
+# Skill is stricter, because the champion was picked as the best of many on these very cases.
 SKILL_MARGIN, SKILL_CONFIDENCE = 0.03, 0.99
 # A virtual sensor must also follow the rate's daily changes, in standard errors. If it follows them
 # closely, a wide margin is proof enough.
 LOOSE_TRACKING, CLOSE_TRACKING, WIDE_MARGIN = 1.3, 2.6, 0.1
-COLLAPSE = 2.0  # times the served model's error
+COLLAPSE = 2.0  # So many times the served model's error points to bad data, not to a worse fit.
 
 
 @dataclass(frozen=True)
 class Incumbent:
     model: str
-    error: float  # when it was promoted
+    error: float  # This is its error when it was promoted.
     skill: bool
     same_data: bool = False
-    # False when its inputs changed or it has decayed: then it is no safe place to stay.
+    # A model whose inputs changed, or which has decayed, is no safe place to stay.
     trusted: bool = True
 
 
@@ -38,7 +38,7 @@ def decide(
     baseline: str,
     incumbent: Incumbent | None,
 ) -> Decision:
-    """`errors` holds the recipes that could be fitted; `gain(a, b)` is how much a beats b."""
+    """`errors` holds the candidates that could be fitted; `gain(a, b)` is how much a beats b."""
 
     def beats(winner: str, loser: str, margin: float, confidence: float) -> bool:
         clear = errors[winner] < (1 - margin) * errors[loser]

@@ -1,4 +1,4 @@
-"""Errors, and whether one model's are smaller than another's beyond noise."""
+"""Scores errors, and tests whether one model's are smaller than another's beyond noise."""
 
 from dataclasses import dataclass
 
@@ -9,9 +9,11 @@ from corrocast.datasets.preprocessor import log_rate
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.records.card import Score
 
+FEWEST_CHANGES = 8  # A correlation of fewer daily changes says nothing.
+
 
 def score(predicted: Floats, measured: Floats, floor: float) -> Score:
-    """Of rates, leaving out those not measured."""
+    """Scores rates, leaving out those that were not measured."""
     seen = np.isfinite(measured)
     predicted, measured = predicted[seen], measured[seen]
     misses = np.abs(predicted - measured)
@@ -29,13 +31,13 @@ def score(predicted: Floats, measured: Floats, floor: float) -> Score:
 
 @dataclass(frozen=True)
 class Gain:
-    """By how much one model's error is smaller than another's, on the same cases."""
+    """A gain says by how much one model's error is smaller than another's, on the same cases."""
 
     size: float
-    noise: float  # its standard error
-    samples: float  # independent ones
-    tracking: float | None = None  # of the better model, if it is a virtual sensor: see `tracking`
-    explains: bool = True  # the better model, if it is a study's: see `explains_variation`
+    noise: float  # This is the standard error of `size`.
+    samples: float  # Only independent samples count.
+    tracking: float | None = None  # A virtual sensor has the better model's `tracking`.
+    explains: bool = True  # A study has the better model's `explains_variation`.
 
     def beyond_noise(self, confidence: float) -> bool:
         if self.samples <= 1:
@@ -51,7 +53,7 @@ def gain_by_group(gains: Floats, group: Ints) -> Gain:
 
 
 def explains_variation(misses: Floats, truth: Floats, materials: list[Ints], group: Ints) -> bool:
-    """Whether a model misses by less than the coupons differ from their material's own median.
+    """Tells whether a model misses by less than coupons differ from their material's median.
 
     Out of fold the median of a few coupons is noisy, and a mere average may beat it. A material
     that was tested under one condition cannot be held out, and does not count.
@@ -74,21 +76,22 @@ def gain_in_time(gains: Floats) -> Gain:
 
 
 def _normal_scores(values: Floats) -> Floats:
-    """Ranks, so that one upset cannot decide."""
+    """Works from ranks, so that one upset cannot decide."""
     _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
     scores = ndtri((ties.cumsum() - ties / 2) / len(values))[place]
     return np.asarray((scores - scores.mean()) / (scores.std() or 1))
 
 
 def tracking(predicted: Floats, truth: Floats, fold: Ints) -> float:
-    """How closely the estimate's changes from day to day follow the rate's, in standard errors.
+    """Gives how closely the estimate's daily changes follow the rate's, in standard errors.
 
     Two slow series often agree in level by chance, and months hold few independent levels. Their
     changes are nearly independent each day, and agree only if the series are related.
     """
     within = np.diff(fold) == 0
-    if within.sum() < 8:
+    if within.sum() < FEWEST_CHANGES:
         return 0.0
     own, true = (_normal_scores(np.diff(series)[within]) for series in (predicted, truth))
     alike = np.mean(own[1:] * own[:-1]) * np.mean(true[1:] * true[:-1])
-    return float(np.mean(own * true) * np.sqrt(len(own) / max(1 + 2 * alike, 1)))  # after Bartlett
+    # Bartlett's formula gives the number of independent changes.
+    return float(np.mean(own * true) * np.sqrt(len(own) / max(1 + 2 * alike, 1)))

@@ -16,9 +16,9 @@ CASES = [
 
 @pytest.mark.parametrize(("name", "preset", "columns"), CASES)
 def test_onnx_gives_what_keras_does(name, preset, columns):
-    sample = sample_for(name, 40, columns, preset=preset)
+    data = sample_for(name, 40, columns, preset=preset)
     epochs = {"dense": 100, "cnn_lstm": 20}.get(name, 3)
-    fitted = briefly(name, sample, epochs) if preset else FAMILIES[name].fit(sample)
+    fitted = briefly(name, data, epochs) if preset else FAMILIES[name].fit(data)
     exported = fitted.export()
     onnx.checker.check_model(exported, full_check=True)
     session = onnxruntime.InferenceSession(exported)

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corrocast.models.networks import cnn, dense
+from corrocast.models import cnn, dense
 from corrocast.models.networks.build import build
 from corrocast.models.networks.compiled_loop import CHUNK, loop_for
 from corrocast.models.networks.fitting import held_out, train
-from corrocast.models.networks.plan import Network, Schedule, layer, weighted
+from corrocast.models.networks.plan import AdamSchedule, Network, layer, weighted
 from tests.support.networks import briefly, table, windows
 
 EVERY_KIND = (
@@ -29,8 +29,8 @@ EVERY_KIND = (
 def test_the_loop_takes_the_steps_that_keras_does(loss):
     steps, batch = CHUNK + 6, 4
     network = Network((5,), EVERY_KIND, loss, batch, xla=False)
-    sample = table(steps * batch, 5)
-    x, y = sample.x, np.exp(sample.y + 3).astype(np.float32)
+    data = table(steps * batch, 5)
+    x, y = data.x, np.exp(data.y + 3).astype(np.float32)
     stock = build(network, stock=True)
     stock.compile("adam", loss, jit_compile=False)
     stock.fit(x, y, batch_size=batch, shuffle=False, verbose=0)
@@ -51,27 +51,27 @@ def test_folds_of_any_length_share_one_loop():
 
 
 def test_early_stopping_keeps_the_best_epoch():
-    sample = windows(60, preset="paper_secondary")
-    stopped = cnn.fit(sample)
+    data = windows(60, preset="paper_secondary")
+    stopped = cnn.fit(data)
     assert 4 < stopped.epochs < 300
-    at_best = briefly("cnn", sample, stopped.epochs - 4)
-    before = briefly("cnn", sample, stopped.epochs - 5)
-    np.testing.assert_array_equal(stopped.predict(sample.x), at_best.predict(sample.x))
-    assert not np.array_equal(stopped.predict(sample.x), before.predict(sample.x))
+    at_best = briefly("cnn", data, stopped.epochs - 4)
+    before = briefly("cnn", data, stopped.epochs - 5)
+    np.testing.assert_array_equal(stopped.predict(data.x), at_best.predict(data.x))
+    assert not np.array_equal(stopped.predict(data.x), before.predict(data.x))
 
 
 def test_a_lone_group_stops_on_its_own_loss():
-    sample = windows(7, preset="paper_secondary")
-    assert len(set(sample.group)) == 1
-    assert np.isfinite(cnn.fit(sample).predict(sample.x)).all()
+    data = windows(7, preset="paper_secondary")
+    assert len(set(data.group)) == 1
+    assert np.isfinite(cnn.fit(data).predict(data.x)).all()
 
 
 @pytest.mark.parametrize("patience", [None, 2])
 def test_a_fit_that_diverges_says_so(patience):
-    sample = table(20)
-    recipe = replace(dense.recipe(sample), schedule=Schedule(3, rate=np.nan, patience=patience))
+    data = table(20)
+    plan = replace(dense.plan(data), schedule=AdamSchedule(3, rate=np.nan, patience=patience))
     with pytest.raises(FloatingPointError):
-        train(recipe, sample)
+        train(plan, data)
 
 
 @given(st.lists(st.integers(-5, 60), min_size=1, max_size=200))

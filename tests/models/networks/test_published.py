@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from corrocast.models.networks.build import build
-from corrocast.models.networks.plan import Schedule
+from corrocast.models.networks.plan import AdamSchedule
 from tests.support.networks import FAMILIES, briefly, error, sample_for, table, windows
 
 
@@ -22,16 +22,16 @@ def described(layer):
     return " ".join(words), layer.output.shape[1:]
 
 
-PRIMARY, SECONDARY = Schedule(epochs=500, patience=20), Schedule(epochs=300, patience=4)
+PRIMARY, SECONDARY = AdamSchedule(epochs=500, patience=20), AdamSchedule(epochs=300, patience=4)
 TABLES = {
-    ("dense", "paper_primary", 7, "mape", 20, Schedule(epochs=300)): [
+    ("dense", "paper_primary", 7, "mape", 20, AdamSchedule(epochs=300)): [
         ("Dense relu RandomUniform", (7,)),
         ("Dropout 0.2", (7,)),
         ("Dense relu l1=0.02", (30,)),
         ("Dense relu", (7,)),
         ("Dense linear", (1,)),
     ],
-    ("dense", "paper_secondary", 10, "mape", 8, Schedule(epochs=300)): [
+    ("dense", "paper_secondary", 10, "mape", 8, AdamSchedule(epochs=300)): [
         ("Dense relu RandomUniform", (10,)),
         ("Dense relu", (20,)),
         ("Dense linear", (1,)),
@@ -60,7 +60,7 @@ TABLES = {
         ("Dense linear Zeros", (119,)),
         ("Reshape", (7, 17)),
     ],
-    ("cnn_lstm", "paper", 8, "mse", 32, Schedule(epochs=10_000, patience=50, halve_after=20)): [
+    ("cnn_lstm", "paper", 8, "mse", 32, AdamSchedule(epochs=10_000, patience=50, halve_after=20)): [
         ("Reshape", (8, 1)),
         ("Conv1D relu l2=0.001", (8, 128)),
         ("BatchNormalization", (8, 128)),
@@ -84,16 +84,16 @@ TABLES = {
 @pytest.mark.parametrize("entry", TABLES, ids=lambda entry: "-".join(entry[:2]))
 def test_layers_and_training_are_as_published(entry):
     name, preset, columns, loss, batch, schedule = entry
-    recipe = FAMILIES[name].recipe(sample_for(name, 20, columns, preset=preset))
-    assert [described(layer) for layer in build(recipe.network, stock=True).layers] == TABLES[entry]
-    assert (recipe.network.loss, recipe.network.batch, recipe.schedule) == (loss, batch, schedule)
+    plan = FAMILIES[name].plan(sample_for(name, 20, columns, preset=preset))
+    assert [described(layer) for layer in build(plan.network, stock=True).layers] == TABLES[entry]
+    assert (plan.network.loss, plan.network.batch, plan.schedule) == (loss, batch, schedule)
 
 
 @pytest.mark.parametrize(("preset", "days"), [("paper_primary", 3), ("paper_secondary", 5)])
 def test_a_cnn_keeps_the_newest_days(preset, days):
-    sample = windows(8, preset=preset)
-    crop = build(FAMILIES["cnn"].recipe(sample).network).layers[0]
-    np.testing.assert_array_equal(crop(sample.x), sample.x[:, -days:])
+    data = windows(8, preset=preset)
+    crop = build(FAMILIES["cnn"].plan(data).network).layers[0]
+    np.testing.assert_array_equal(crop(data.x), data.x[:, -days:])
 
 
 @pytest.mark.parametrize(
@@ -107,8 +107,8 @@ def test_a_published_network_learns(name, preset):
 
 
 def test_a_network_of_the_rate_itself_stops_at_the_lowest_measured():
-    sample = table(40, preset="paper_secondary")
-    fitted = briefly("dense", sample, epochs=1)
-    far = np.concatenate([sample.x * 1e30, sample.x * -1e30])
+    data = table(40, preset="paper_secondary")
+    fitted = briefly("dense", data, epochs=1)
+    far = np.concatenate([data.x * 1e30, data.x * -1e30])
     assert np.isfinite(fitted.predict(far)).all()
-    assert fitted.predict(far).min() == pytest.approx(sample.y.min())
+    assert fitted.predict(far).min() == pytest.approx(data.y.min())

@@ -16,8 +16,8 @@ every_family = pytest.mark.parametrize("name", FAMILIES)
 forecasters = pytest.mark.parametrize("name", ["cnn", "lstm"])
 
 
-def answers(name, sample):
-    return FAMILIES[name].fit(sample).predict(sample.x)
+def answers(name, data):
+    return FAMILIES[name].fit(data).predict(data.x)
 
 
 @every_family
@@ -29,51 +29,51 @@ def test_it_learns(name):
 @every_family
 @pytest.mark.parametrize(("rows", "columns"), [(8, 3), (1, 3), (8, 1)])
 def test_the_smallest_samples_give_finite_answers(name, rows, columns):
-    sample = sample_for(name, rows, columns)
-    fitted = FAMILIES[name].fit(sample)
-    for x in (sample.x, sample.x * np.float32(1e30), sample.x[:0]):
-        assert fitted.predict(x).shape == (len(x), sample.y.shape[1])
+    data = sample_for(name, rows, columns)
+    fitted = FAMILIES[name].fit(data)
+    for x in (data.x, data.x * np.float32(1e30), data.x[:0]):
+        assert fitted.predict(x).shape == (len(x), data.y.shape[1])
         assert np.isfinite(fitted.predict(x)).all()
 
 
 @pytest.mark.parametrize("name", ["dense", "cnn_lstm"])
 def test_a_constant_rate_is_given_back(name):
-    sample = replace(table(12), y=np.full((12, 1), -4.0))
-    np.testing.assert_allclose(answers(name, sample), -4, atol=1e-4)
+    data = replace(table(12), y=np.full((12, 1), -4.0))
+    np.testing.assert_allclose(answers(name, data), -4, atol=1e-4)
 
 
 def test_a_probe_that_rests_at_its_floor_is_predicted_there():
-    sample = table(200)
-    resting = replace(sample, y=np.maximum(sample.y, -3))
+    data = table(200)
+    resting = replace(data, y=np.maximum(data.y, -3))
     predicted = answers("dense", resting)
-    np.testing.assert_array_equal(predicted[sample.x[:, 0] < -0.3], -3)
+    np.testing.assert_array_equal(predicted[data.x[:, 0] < -0.3], -3)
     assert np.abs(predicted - resting.y).mean() < 0.05
 
 
 @every_family
 def test_the_unit_of_the_rate_does_not_matter(name):
-    sample = sample_for(name, 40)
-    in_microns = replace(sample, y=sample.y + 7, anchor=(sample.anchor[0] + 7, sample.anchor[1]))
-    np.testing.assert_allclose(answers(name, in_microns) - 7, answers(name, sample), atol=1e-3)
+    data = sample_for(name, 40)
+    in_microns = replace(data, y=data.y + 7, anchor=(data.anchor[0] + 7, data.anchor[1]))
+    np.testing.assert_allclose(answers(name, in_microns) - 7, answers(name, data), atol=1e-3)
 
 
 @forecasters
 def test_a_forecast_follows_a_level_that_training_never_saw(name):
-    sample = windows(100)
-    level = np.repeat(sample.x[:, :1, -1], 7, axis=1)
-    sample.x[..., -1] = level
-    steady = replace(sample, y=1 + 0.5 * level + 0.1 * (sample.y - 1))
-    upset = sample.x[:5].copy()
+    data = windows(100)
+    level = np.repeat(data.x[:, :1, -1], 7, axis=1)
+    data.x[..., -1] = level
+    steady = replace(data, y=1 + 0.5 * level + 0.1 * (data.y - 1))
+    upset = data.x[:5].copy()
     upset[..., -1] = 10
     np.testing.assert_allclose(FAMILIES[name].fit(steady).predict(upset), 6, atol=0.5)
 
 
 @forecasters
 def test_a_horizon_that_was_never_measured_is_still_answered(name):
-    sample = windows(30)
-    sample.y[:, 4:] = np.nan
-    sample.y[:5] = np.nan
-    assert np.isfinite(answers(name, sample)).all()
+    data = windows(30)
+    data.y[:, 4:] = np.nan
+    data.y[:5] = np.nan
+    assert np.isfinite(answers(name, data)).all()
 
 
 def test_a_missing_input_is_refused():
@@ -86,7 +86,7 @@ def test_a_missing_input_is_refused():
 def test_fits_do_not_disturb_each_other(name):
     samples = [sample_for(name, 20 + seed, seed=seed) for seed in range(3)]
     first = FAMILIES[name].fit(samples[0])
-    alone = [first.predict(samples[0].x), *(answers(name, sample) for sample in samples[1:])]
+    alone = [first.predict(samples[0].x), *(answers(name, data) for data in samples[1:])]
     with ThreadPoolExecutor(3) as pool:
         together = pool.map(lambda s: answers(name, s), samples)
     for mine, theirs in zip(alone, together, strict=True):
@@ -95,7 +95,7 @@ def test_fits_do_not_disturb_each_other(name):
 
 
 def test_steps_grow_more_slowly_than_rows():
-    steps = [FAMILIES["cnn_lstm"].recipe(table(10**power)).schedule.steps for power in (3, 4, 5, 6)]
+    steps = [FAMILIES["cnn_lstm"].plan(table(10**power)).schedule.steps for power in (3, 4, 5, 6)]
     assert steps[0] < steps[1] < 4 * steps[0]
     assert steps[2] == steps[3]
 
@@ -127,7 +127,5 @@ def test_a_fresh_process_is_silent_and_gives_the_same_answers(tmp_path):
     theirs = np.load(tmp_path / "answers.npz")
     for name in FAMILIES:
         np.testing.assert_array_equal(theirs[name], answers(name, sample_for(name, 30)))
-    sample = table(30, preset="paper_primary")
-    np.testing.assert_array_equal(
-        theirs["published"], briefly("dense", sample, 3).predict(sample.x)
-    )
+    data = table(30, preset="paper_primary")
+    np.testing.assert_array_equal(theirs["published"], briefly("dense", data, 3).predict(data.x))

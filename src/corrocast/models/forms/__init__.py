@@ -1,1 +1,1 @@
-"""The forms that fitted models take, each with its ONNX graph. Several models share one."""
+"""Fitted models take a few forms, which several models share. Each exports itself to ONNX."""

@@ -1,4 +1,4 @@
-"""A weighted sum of the columns."""
+"""An affine model is a weighted sum of the columns, plus an offset."""
 
 from dataclasses import dataclass
 
@@ -11,8 +11,8 @@ from corrocast.models.graph import INPUT, Graph
 
 @dataclass(frozen=True)
 class Affine:
-    weights: Floats  # (columns, outputs)
-    offset: Floats  # (outputs,)
+    weights: Floats  # The shape is (columns, outputs).
+    offset: Floats
 
     def predict(self, x: Inputs) -> Floats:
         return np.asarray(x @ self.weights + self.offset)

@@ -1,4 +1,4 @@
-"""A trend plus bumps around stored rows: the form of kernel machines."""
+"""A kernel machine is a trend plus bumps around stored rows."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -19,7 +19,7 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
 
 
 def matern(squares: Floats) -> Floats:
-    """Of smoothness 5/2, with the usual factor √5 left to the length scales."""
+    """Gives the Matérn 5/2 kernel, with the usual factor √5 left to the length scales."""
     distances = np.sqrt(squares)
     return np.asarray((1 + distances + squares / 3) * np.exp(-distances))
 
@@ -27,9 +27,9 @@ def matern(squares: Floats) -> Floats:
 @dataclass(frozen=True)
 class Radial:
     shape: Literal["matern", "gaussian"]
-    stretch: Floats  # per column: one over its length scale
-    centres: Floats  # stretched
-    heights: Floats  # (centres, 1)
+    stretch: Floats  # This is one over each column's length scale.
+    centres: Floats  # They are already stretched.
+    heights: Floats  # The shape is (centres, 1).
     trend: Affine
 
     def predict(self, x: Inputs) -> Floats:
@@ -38,7 +38,7 @@ class Radial:
         return np.asarray(bumps @ self.heights + self.trend.predict(x))
 
     def export(self) -> bytes:
-        # In float64, since the heights are large and cancel.
+        # The heights are large and cancel, so skl2onnx's float32 can fail the export check.
         graph = Graph([len(self.stretch)])
         add, x = graph.add, graph.doubled(INPUT)
         across = Affine(-2 * (self.centres * self.stretch).T, (self.centres**2).sum(axis=1))

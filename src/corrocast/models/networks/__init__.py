@@ -1,6 +1,6 @@
-"""The papers' four networks, as published or sized to the data.
+"""The papers' four networks share this training code, whether as published or sized to the data.
 
-Only `build` and `loop` import TensorFlow, and they are loaded by the first fit.
+Only `build` and `compiled_loop` import TensorFlow, and they are loaded by the first fit.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Keras models from written-down networks, starting from the same weights in every process."""
+"""Builds Keras models from described networks, starting from the same weights in every process."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from corrocast.models.networks.plan import Layer, Network
 
 
 class ProductConv1D(keras.layers.Conv1D):  # type: ignore[misc]
-    """Conv1D as one matrix product. On a CPU, XLA's own convolutions are slow to differentiate."""
+    """This Conv1D is one matrix product, since XLA's own is slow to differentiate on a CPU."""
 
     def call(self, inputs: Any) -> Any:
         (width,) = self.kernel_size
@@ -23,7 +23,7 @@ class ProductConv1D(keras.layers.Conv1D):  # type: ignore[misc]
 
 
 def build(network: Network, stock: bool = False) -> Any:
-    """With `stock`, the same weights in layers as they come, to compare with."""
+    """With `stock`, the same weights go into Keras's unchanged layers, for comparison."""
     layers = [_layer(layer, 2 * place, stock) for place, layer in enumerate(network.layers)]
     return keras.Sequential([keras.Input(network.inputs), *layers])
 

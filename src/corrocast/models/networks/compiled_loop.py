@@ -1,4 +1,4 @@
-"""One compiled run of Adam steps for each network, shared by all its fits.
+"""Each network has one compiled run of Adam steps, which all its fits share.
 
 A loop holds no state: weights go in and come out, so fits cannot disturb each other. It is handed
 batches, never the table, so the number of rows does not enter what is compiled.
@@ -17,33 +17,33 @@ from corrocast.models.estimator import Inputs
 from corrocast.models.networks.build import build
 from corrocast.models.networks.plan import Network
 
-CHUNK = 64  # steps in one call
-BETAS, EPSILON = (0.9, 0.999), 1e-7  # Adam's, as in Keras
-SHARPNESS = 4.0  # log-cosh turns from a square to an absolute error at a quarter of the spread
+CHUNK = 64  # One call takes so many steps, which spreads the cost of entering TensorFlow.
+BETAS, EPSILON = (0.9, 0.999), 1e-7  # These are Keras's defaults for Adam.
+SHARPNESS = 4.0  # Log-cosh turns from a square to an absolute error at a quarter of the spread.
 
 tf.get_logger().setLevel(logging.ERROR)
-_tracing = threading.Lock()  # Keras layers keep notes on themselves while they are called
+_tracing = threading.Lock()  # Keras layers keep notes on themselves while they are called.
 
 
 class Weights(NamedTuple):
-    trained: Any  # every trainable weight in one vector, which makes Adam's update one operation
-    carried: tuple[Any, ...]  # batch normalisation's statistics and dropout's seeds
+    trained: Any  # One vector holds every trainable weight, so Adam's update is one operation.
+    carried: tuple[Any, ...]  # These are batch normalisation's statistics and dropout's seeds.
 
 
-class State(NamedTuple):
+class AdamState(NamedTuple):
     weights: Weights
-    mean: Any  # Adam's two moments
+    mean: Any  # These are Adam's two moments.
     square: Any
 
 
-class Loop:
+class CompiledLoop:
     def __init__(self, network: Network) -> None:
         self.network, self.model = network, build(network)
         trainable = self.model.trainable_variables
         self._shapes = [tuple(variable.shape) for variable in trainable]
         trained = tf.constant(np.concatenate([variable.numpy().ravel() for variable in trainable]))
         carried = tuple(tf.constant(each.numpy()) for each in self.model.non_trainable_variables)
-        self.start = State(Weights(trained, carried), *[tf.zeros_like(trained)] * 2)
+        self.start = AdamState(Weights(trained, carried), *[tf.zeros_like(trained)] * 2)
 
         state = tf.nest.map_structure(tf.TensorSpec.from_tensor, self.start)
         outputs = self.model.output_shape[1:]
@@ -62,9 +62,9 @@ class Loop:
         )
 
     def advance(
-        self, state: State, done: int, x: Inputs, y: Inputs, rates: Floats, shrink: float
-    ) -> State:
-        """One step for each batch of `x` and `y` and each learning rate, after `done` steps."""
+        self, state: AdamState, done: int, x: Inputs, y: Inputs, rates: Floats, shrink: float
+    ) -> AdamState:
+        """Takes a step for each batch of `x` and `y` and its learning rate, after `done` steps."""
         step = done + 1 + np.arange(len(rates))
         unbiased = rates * np.sqrt(1 - BETAS[1] ** step) / (1 - BETAS[0] ** step)
         for first in range(0, len(rates), CHUNK):
@@ -81,7 +81,7 @@ class Loop:
         return float(self._error(outputs, tf.constant(y)) + penalty)
 
     def arrays(self, weights: Weights) -> list[list[Inputs]]:
-        """Each layer's weights, in the order of Keras's `get_weights`."""
+        """Gives each layer's weights, in the order of Keras's `get_weights`."""
         variables = self.model.trainable_variables + self.model.non_trainable_variables
         values = [*self._split(weights.trained), *weights.carried]
         by_variable = dict(zip(map(id, variables), map(np.asarray, values), strict=True))
@@ -101,7 +101,7 @@ class Loop:
         return self._call(weights, x, training=False)[:2]
 
     def _error(self, outputs: Any, y: Any) -> Any:
-        """The mean loss over the targets that are not NaN."""
+        """Gives the mean loss over the targets that are not NaN."""
         known = tf.math.is_finite(y)
         y = tf.where(known, y, 1.0)
         miss = outputs - y
@@ -114,8 +114,8 @@ class Loop:
         counted = tf.cast(known, tf.float32)
         return tf.reduce_sum(errors * counted) / tf.maximum(tf.reduce_sum(counted), 1.0)
 
-    def _steps(self, state: State, x: Any, y: Any, rates: Any, shrink: Any, count: Any) -> Any:
-        def step(at: Any, state: State) -> tuple[Any, State]:
+    def _steps(self, state: AdamState, x: Any, y: Any, rates: Any, shrink: Any, count: Any) -> Any:
+        def step(at: Any, state: AdamState) -> tuple[Any, AdamState]:
             trained = state.weights.trained
             with tf.GradientTape() as tape:
                 tape.watch(trained)
@@ -125,7 +125,7 @@ class Loop:
             mean = state.mean + (slope - state.mean) * (1 - BETAS[0])
             square = state.square + (tf.square(slope) - state.square) * (1 - BETAS[1])
             trained -= rates[at] * mean / (tf.sqrt(square) + EPSILON)
-            return at + 1, State(Weights(trained, carried), mean, square)
+            return at + 1, AdamState(Weights(trained, carried), mean, square)
 
         return tf.while_loop(lambda at, _: at < count, step, (0, state), parallel_iterations=1)[1]
 
@@ -136,9 +136,9 @@ def _padded(values: Inputs | Floats) -> Inputs:
     return chunk
 
 
-_loops = lru_cache(maxsize=32)(Loop)
+_loops = lru_cache(maxsize=32)(CompiledLoop)
 
 
-def loop_for(network: Network) -> Loop:
+def loop_for(network: Network) -> CompiledLoop:
     with _tracing:
         return _loops(network)

@@ -1,4 +1,4 @@
-"""Runs a recipe: batches, learning rates and early stopping."""
+"""Runs a training plan, with its batches, learning rates and early stopping."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -7,21 +7,21 @@ import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.errors import InvalidInput
-from corrocast.models.estimator import Inputs, Sample
+from corrocast.models.estimator import Inputs, TrainingData
 from corrocast.models.networks.onnx_layers import to_onnx
-from corrocast.models.networks.plan import HELD_OUT, Recipe, Schedule
+from corrocast.models.networks.plan import HELD_OUT, AdamSchedule, TrainingPlan
 from corrocast.models.networks.readout import FARTHEST, Readout
 
 if TYPE_CHECKING:
-    from corrocast.models.networks.compiled_loop import Loop, Weights
+    from corrocast.models.networks.compiled_loop import CompiledLoop, Weights
 
 
 @dataclass(frozen=True)
 class Trained:
-    loop: "Loop"
+    loop: "CompiledLoop"
     weights: "Weights"
     readout: Readout
-    epochs: int  # that were run
+    epochs: int  # So many were run.
 
     def predict(self, x: Inputs) -> Floats:
         if np.isnan(x).any():
@@ -39,22 +39,22 @@ def bounded(x: Inputs) -> Inputs:
 
 
 def held_out(group: Ints) -> Mask:
-    """Whole groups, evenly spaced, to stop training on. A lone group cannot spare any."""
+    """Marks whole groups, evenly spaced, to stop training on. A lone group cannot spare any."""
     groups = np.unique(group)
     count = min(max(round(HELD_OUT * len(groups)), 1), len(groups) - 1)
     return np.isin(group, groups[((np.arange(count) + 0.5) * len(groups) / count).astype(int)])
 
 
-def train(recipe: Recipe, sample: Sample) -> Trained:
+def train(plan: TrainingPlan, data: TrainingData) -> Trained:
     from corrocast.models.networks.compiled_loop import loop_for
 
-    loop, schedule = loop_for(recipe.network), recipe.schedule
-    measured = np.isfinite(recipe.targets).reshape(len(sample.x), -1).any(axis=1)
-    x, y = bounded(sample.x[measured]), recipe.targets[measured].astype(np.float32)
-    held = held_out(sample.group[measured]) if schedule.patience else np.zeros(len(x), bool)
-    rows, judged = np.flatnonzero(~held), held if held.any() else ~held
+    loop, schedule = loop_for(plan.network), plan.schedule
+    measured = np.isfinite(plan.targets).reshape(len(data.x), -1).any(axis=1)
+    x, y = bounded(data.x[measured]), plan.targets[measured].astype(np.float32)
+    held = held_out(data.group[measured]) if schedule.patience else np.zeros(len(x), bool)
+    rows, validation = np.flatnonzero(~held), held if held.any() else ~held
 
-    random, batch = np.random.default_rng(0), recipe.network.batch
+    random, batch = np.random.default_rng(0), plan.network.batch
     steps = schedule.steps or -(-len(rows) // batch)
     state, rate = loop.start, schedule.rate
     best, lowest, waited = state.weights, np.inf, 0
@@ -71,7 +71,7 @@ def train(recipe: Recipe, sample: Sample) -> Trained:
         if schedule.patience is None:
             best = state.weights
             continue
-        loss = loop.loss(state.weights, x[judged], y[judged])
+        loss = loop.loss(state.weights, x[validation], y[validation])
         waited += 1
         if loss < lowest:
             best, lowest, waited = state.weights, loss, 0
@@ -79,17 +79,17 @@ def train(recipe: Recipe, sample: Sample) -> Trained:
             break
         elif schedule.halve_after and waited % schedule.halve_after == 0:
             rate /= 2
-    sample.memory.update(weights=len(best.trained), steps=(epoch + 1) * steps)
-    return Trained(loop, best, recipe.readout, epoch + 1)
+    data.notes.update(weights=len(best.trained), steps=(epoch + 1) * steps)
+    return Trained(loop, best, plan.readout, epoch + 1)
 
 
 def _shuffled(rows: Ints, count: int, random: np.random.Generator) -> Ints:
-    """`count` rows, from as many shuffled passes as that takes."""
+    """Gives `count` rows, from as many shuffled passes as that takes."""
     passes = np.tile(rows, (-(-count // len(rows)), 1))
     return random.permuted(passes, axis=1).ravel()[:count]
 
 
-def _annealing(schedule: Schedule, epoch: int, steps: int) -> Floats:
+def _annealing(schedule: AdamSchedule, epoch: int, steps: int) -> Floats:
     if not schedule.anneal:
         return np.ones(steps)
     progress = (epoch + np.arange(steps) / steps) / schedule.epochs

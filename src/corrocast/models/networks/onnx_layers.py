@@ -1,4 +1,4 @@
-"""A trained network as ONNX, written layer by layer, which takes milliseconds."""
+"""Writes a trained network as ONNX layer by layer, which takes milliseconds."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +10,7 @@ from corrocast.models.graph import INPUT, Graph
 from corrocast.models.networks.plan import Network
 from corrocast.models.networks.readout import FARTHEST, Readout
 
-SWAP = [0, 2, 1]  # Keras has (rows, steps, channels), and ONNX (rows, channels, steps)
+SWAP = [0, 2, 1]  # Keras has (rows, steps, channels), and ONNX (rows, channels, steps).
 PADDING = {"same": "SAME_UPPER", "valid": "VALID"}
 
 
@@ -19,8 +19,8 @@ def to_onnx(network: Network, model: Any, arrays: list[list[Inputs]], readout: R
     x = outputs = graph.add("Clip", INPUT, np.float32(-FARTHEST), np.float32(FARTHEST))
     for written, layer, weights in zip(network.layers, model.layers, arrays, strict=True):
         outputs = _LAYERS[written.kind](graph, outputs, layer, *weights)
-    if len(model.output_shape) == 3:
-        outputs = graph.add("Gather", outputs, np.int64(-1), axis=2)
+    if readout.column is not None:
+        outputs = graph.add("Gather", outputs, np.int64(readout.column), axis=2)
     values = graph.add(
         "Add", graph.add("Mul", graph.doubled(outputs), readout.scale), readout.shift
     )

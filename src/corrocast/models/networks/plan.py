@@ -1,4 +1,4 @@
-"""A network and its training, written down without TensorFlow."""
+"""A plan describes a network and its training without TensorFlow."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,14 +10,14 @@ Option = int | float | str | bool | tuple[int, ...]
 Start = Literal["GlorotUniform", "RandomUniform", "Zeros"]
 Loss = Literal["mape", "mse", "log_cosh"]
 
-HELD_OUT = 0.15  # the casing paper's share for early stopping; the cooling paper gives none
+HELD_OUT = 0.15  # The casing paper stops early on this share, and the cooling paper gives none.
 
 
 @dataclass(frozen=True)
 class Layer:
-    kind: str  # a class of keras.layers
+    kind: str  # This names a class of `keras.layers`.
     options: tuple[tuple[str, Option], ...]
-    start: Start | None  # the kernel's initialiser, for a layer that has one
+    start: Start | None  # This initialises the kernel, in a layer that has one.
     l1: float = 0.0
     l2: float = 0.0
 
@@ -34,31 +34,31 @@ def weighted(
 
 @dataclass(frozen=True)
 class Network:
-    """All that a compiled loop depends on, which leaves out the number of rows."""
+    """This is all that a compiled loop depends on, which leaves out the number of rows."""
 
-    inputs: tuple[int, ...]  # the shape of one row
+    inputs: tuple[int, ...]  # This is the shape of one row.
     layers: tuple[Layer, ...]
     loss: Loss
     batch: int
-    xla: bool = True  # steps are two or three times faster, after seconds of compiling
+    xla: bool = True  # Steps are two or three times faster, after seconds of compiling.
 
 
 @dataclass(frozen=True)
-class Schedule:
-    """How Adam is run. The defaults are those of Keras."""
+class AdamSchedule:
+    """The defaults are those of Keras."""
 
     epochs: int
-    steps: int | None = None  # in each epoch; by default, one pass over the rows
+    steps: int | None = None  # By default, an epoch's steps make one pass over the rows.
     rate: float = 1e-3
-    anneal: bool = False  # the rate falls to nothing along half a cosine
-    patience: int | None = None  # epochs with no better held-out loss before training stops
-    halve_after: int | None = None  # and before the rate is halved
-    shrink: float = 0.0  # the pull of every weight towards zero
+    anneal: bool = False  # The learning rate then falls to nothing along half a cosine.
+    patience: int | None = None  # Training stops after so many epochs with no better held-out loss.
+    halve_after: int | None = None  # The learning rate is halved after so many.
+    shrink: float = 0.0  # This weight decay pulls every weight towards zero.
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingPlan:
     network: Network
-    schedule: Schedule
-    targets: Floats  # shaped as the network's output, NaN where not measured
+    schedule: AdamSchedule
+    targets: Floats  # They are shaped as the network's output, with NaN where not measured.
     readout: Readout
