@@ -38,7 +38,8 @@ def _steps(site: Path) -> Counter[str]:
     with closing(sqlite3.connect(site / "state/prefect/database/prefect.db")) as db:
         for name, *span in db.execute(
             "SELECT name, start_time, end_time FROM task_run WHERE end_time IS NOT NULL AND "
-            "flow_run_id = (SELECT id FROM flow_run ORDER BY created DESC LIMIT 1)"
+            "name NOT LIKE 'corrocast-asset%' AND start_time >= "
+            "(SELECT max(start_time) FROM flow_run WHERE parent_task_run_id IS NULL)"
         ):
             start, end = map(datetime.fromisoformat, span)
             steps[name.split()[0]] += (end - start).total_seconds()
@@ -62,7 +63,7 @@ def _commands(site: Path, week: pd.DataFrame) -> dict[str, float]:
         name: statistics.median(corrocast(*args).seconds for _ in range(3))
         for name, args in lines.items()
     }
-    once = {
+    slow = {
         "check": ["check", "--site", site],
         "init": ["init", site.parent / "drafted", "--from", site / "inbox/primary/simulated.csv"],
         "rollback": ["rollback", "primary/sensor", "--site", site],
@@ -70,7 +71,7 @@ def _commands(site: Path, week: pd.DataFrame) -> dict[str, float]:
         "unpin": ["unpin", "primary/sensor", "--site", site],
         "bundle": ["bundle", "--site", site],
     }
-    return quick | {name: corrocast(*args).seconds for name, args in once.items()}
+    return quick | {name: corrocast(*args).seconds for name, args in slow.items()}
 
 
 def _routes(site: Path, week: pd.DataFrame) -> dict[str, float]:

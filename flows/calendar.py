@@ -4,7 +4,8 @@ import sqlite3
 from datetime import date, datetime, timedelta
 
 from corrocast.config.site import Site
-from corrocast.domain.errors import ConfigurationError, CorrocastError
+from corrocast.config.strict import suggest
+from corrocast.domain.errors import ConfigurationError, CorrocastError, UnknownProblem
 from corrocast.reports.archive import listed_nights
 from corrocast.storage.attempts import latest_night
 from corrocast.storage.layout import Layout
@@ -39,8 +40,22 @@ def night_of(
     return as_of, "ingest" if until_ingest else "night"
 
 
+def check_only(site: Site | None, name: str, scope: Scope) -> None:
+    """Refuses a wrong `--only` before the run begins. `site` is None if it cannot be read."""
+    if scope == "ingest":
+        raise ConfigurationError(
+            "--only cannot be used with --until, which stops every asset early"
+        )
+    if scope == "backfill":
+        raise ConfigurationError("--only cannot run a night before the last completed one")
+    if site is None or name in (subjects := [*site.circuits, *site.studies]):
+        return
+    what = f"{name!r} is a well" if name in site.wells else f"there is no {name!r}"
+    raise UnknownProblem(f"--only takes a circuit or study, and {what}; {suggest(name, subjects)}")
+
+
 def due_night(site: Site, now: datetime) -> date:
-    """The latest night whose hour has come by `now`, which is in the site's zone."""
+    """Gives the latest night whose hour has come by `now`, which is in the site's zone."""
     return now.date() - timedelta(1 if now.time() >= site.policy.run_at else 2)
 
 
@@ -57,6 +72,6 @@ def never_started(site: Site, layout: Layout, now: datetime) -> bool:
 
 
 def missed_a_night(site: Site, layout: Layout, now: datetime) -> bool:
-    """Whether the latest run that was due by `now` has yet to succeed."""
+    """Says whether the latest run that was due by `now` has yet to succeed."""
     tried = _try_of_due_night(site, layout, now)
     return tried is None or tried.outcome is None or bool(tried.outcome["failures"])

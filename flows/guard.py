@@ -12,7 +12,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
 
 from corrocast.config.site import Site
 from corrocast.domain.errors import (
@@ -22,18 +21,25 @@ from corrocast.domain.errors import (
     SiteBusy,
 )
 from corrocast.features.store import postgres_url
-from corrocast.flows.breakdown import known_site, remember_site, report_breakdown, report_untold
-from corrocast.flows.calendar import night_of
+from corrocast.flows.breakdown import (
+    known_site,
+    remember_site,
+    report_breakdown,
+    report_killed,
+    report_untold,
+)
+from corrocast.flows.calendar import check_only, night_of
 from corrocast.flows.checkup import check_state
-from corrocast.flows.watchdog import watched
-from corrocast.flows.wording import explain
+from corrocast.flows.failures import explain
 from corrocast.monitoring.notify import send_failure
+from corrocast.runtime.garbage import collect_seldom
 from corrocast.runtime.loopback import bypass_proxies
+from corrocast.runtime.watchdog import watched
 from corrocast.storage.attempts import Attempt, end_attempt, save_attempt
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 from corrocast.storage.logs import only_our_messages
-from corrocast.storage.runs import Run, begin_run, finish_run, holding, last_run
+from corrocast.storage.runs import Run, RunOutcome, begin_run, finish_run, holding, last_run
 
 log = logging.getLogger("corrocast")
 
@@ -57,16 +63,16 @@ class Guard:
     number: int = 0  # This is the run's id in the ledger.
     finished: Run | None = None
 
-    def finish(self, outcome: dict[str, Any]) -> None:
+    def finish(self, outcome: RunOutcome) -> None:
         """From here on the run has ended, whatever becomes of its process."""
-        layout, scope = self.layout, self.attempt.scope
-        finish_run(layout, self.number, outcome)
+        layout, scope, only = self.layout, self.attempt.scope, self.attempt.only
+        finish_run(layout, self.number, outcome | {"only": only} if only else outcome)
         self.finished = last_run(layout, scope)
         if scope == "night" and None in (outcome["report"], outcome["undelivered"]):
             # The very steps that show and tell of a failure have failed.
             self.finished = self.break_off(outcome["failures"])
         else:
-            end_attempt(layout, scope)
+            end_attempt(layout, scope, only=only)
 
     def break_off(self, failures: list[str]) -> Run:
         failed = replace(self.attempt, failures=failures)
@@ -87,17 +93,13 @@ def _refuse_newer_format(site: Site, layout: Layout, attempt: Attempt) -> None:
         raise
 
 
-def _plan(site: Site, layout: Layout, asked: date | None, until_ingest: bool) -> Attempt:
-    return Attempt(*night_of(site, layout, asked, until_ingest), process=os.getpid())
-
-
 def _begin(guard: Guard, stack: ExitStack, fault: Exception | None, terminal: bool) -> None:
     site, layout, attempt = guard.site, guard.layout, guard.attempt
     stack.enter_context(holding(layout))
     if terminal:
         stack.enter_context(only_our_messages(layout))
     report_untold(site, layout)
-    stack.enter_context(watched(layout.root, site.policy.run_limit_minutes))
+    stack.enter_context(watched(layout, site.policy.run_limit_minutes, report_killed))
     save_attempt(layout, "begun", attempt)
     if fault:
         raise fault
@@ -111,17 +113,22 @@ def _begin(guard: Guard, stack: ExitStack, fault: Exception | None, terminal: bo
 
 @contextmanager
 def guarded(
-    layout: Layout, asked: date | None, until_ingest: bool, terminal: bool = False
+    layout: Layout, asked: date | None, until_ingest: bool, only: str | None, terminal: bool = False
 ) -> Iterator[Guard]:
     """Holds a site whose state is sound. Inside another guard, it gives that one."""
     if outer := _STANDING.get():
         yield outer
         return
+    collect_seldom()
     bypass_proxies()
     site, fault = known_site(layout)
     if fault and not (layout.root / "site.toml").exists() and not layout.state.exists():
         raise fault  # This folder is no site, so nothing is written to it.
-    guard = Guard(site, layout, _plan(site, layout, asked, until_ingest))
+    as_of, scope = night_of(site, layout, asked, until_ingest)
+    if only is not None:
+        check_only(None if fault else site, only, scope)
+        scope = "asset"
+    guard = Guard(site, layout, Attempt(as_of, scope, process=os.getpid(), only=only))
     _refuse_newer_format(site, layout, guard.attempt)
     with ExitStack() as stack:
         stack.callback(_STANDING.reset, _STANDING.set(guard))

@@ -1,4 +1,4 @@
-"""The night's verdicts, from what it has stored and predicted, and the alerts that carry them."""
+"""A circuit's verdict, from what the night has stored and predicted, and the verdicts' alerts."""
 
 from dataclasses import replace
 from datetime import date, timedelta

@@ -1,32 +1,35 @@
-"""Runs the nightly flow once, with no server set up by hand."""
+"""Runs the nightly flow one time, with no server set up by hand."""
 
 from datetime import date
 from typing import Any
 
 from corrocast.flows.breakdown import report_overdue
 from corrocast.flows.guard import BrokeOff, guarded
-from corrocast.flows.server import server_for_run
+from corrocast.runtime.prefect_server import server_for_run
 from corrocast.storage.layout import Layout
 from corrocast.storage.summary import summarise
 
 
-def _run_flow(layout: Layout, asked: date | None, until_ingest: bool) -> None:
+def _run_flow(layout: Layout, asked: date | None, until_ingest: bool, only: str | None) -> None:
     with server_for_run(layout) as ready:
+        from corrocast.flows.history import flush
         from corrocast.flows.nightly import nightly
-        from corrocast.flows.record import flush
 
         ready()
         try:
-            nightly(str(layout.root), asked, until_ingest)
+            nightly(str(layout.root), asked, until_ingest, only)
         finally:
             flush()
 
 
-def run_once(layout: Layout, asked: date | None, until_ingest: bool) -> dict[str, Any]:
+def run_once(
+    layout: Layout, asked: date | None, until_ingest: bool, only: str | None = None
+) -> dict[str, Any]:
+    """Gives the run's summary, as `run --json` prints it."""
     try:
-        with guarded(layout, asked, until_ingest, terminal=True) as guard:
+        with guarded(layout, asked, until_ingest, only, terminal=True) as guard:
             try:
-                _run_flow(layout, asked, until_ingest)
+                _run_flow(layout, asked, until_ingest, only)
             except Exception:
                 if not guard.finished:  # Otherwise it only repeats the failures of the outcome.
                     raise

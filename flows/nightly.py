@@ -1,107 +1,130 @@
-"""The nightly flow: files in, champions, alerts and a report out."""
+"""The nightly flow: files go in, and champions, verdicts, alerts and a report come out."""
 
 import logging
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from prefect import flow
+from prefect.client.schemas.objects import State
 from prefect.states import Completed, Failed
 
+from corrocast.domain.alerts import Alert
 from corrocast.domain.errors import CorrocastError
+from corrocast.flows import publish
+from corrocast.flows.asset import read_asset, update_assets
 from corrocast.flows.guard import guarded
-from corrocast.flows.night import Night
+from corrocast.flows.history import mark_killed_runs, publish_summary
+from corrocast.flows.ingest import Deliveries, check_corrections, ingest
+from corrocast.flows.night import AlertChanges, AssetResult, Judgement, Night, Reference
 from corrocast.flows.prune import prune
-from corrocast.flows.record import mark_killed_runs, publish_summary
-from corrocast.flows.workers import trainers
-from corrocast.monitoring.notify import deliver
+from corrocast.flows.steps import attempt, stopping
+from corrocast.monitoring.nightly_checks import raised_here
 from corrocast.reports.archive import listed
 from corrocast.storage.alert_log import open_alerts
 from corrocast.storage.layout import Layout
-from corrocast.storage.runs import Scope, run_on_record
+from corrocast.storage.runs import RunOutcome, run_on_record
 from corrocast.storage.summary import summarise
 
 log = logging.getLogger("corrocast")
 
 
-def _whole_night(night: Night) -> dict[str, Any]:
-    night.ingest()
-    with trainers(night.site.policy, night.layout) as runner:
-        if any(delivery.outcome == "stored" for delivery in night.deliveries):
-            runner.warm_up()
-        trainings = {}
-        for subject in night.subjects:
-            if night.validate(subject):
-                # Before retraining, which would absorb the very shift that is to be reported.
-                search_again = night.watch(subject)
-                for job in night.materialize(subject, search_again):
-                    trainings[job.spec.name] = runner.submit(job)
-        for problem in list(trainings):
-            night.promote(problem, trainings.pop(problem))
-    for subject in night.screenings:
-        night.issue(subject)
-    for well in night.site.wells:
-        night.assess_well(well)
-    night.judge()
-    night.alert()
-    night.run("prune", "", prune, night.site, night.layout, night.as_of)
-    report = night.report(newest=True)
-    given = (night.site, night.layout, night.as_of, night.failures)
-    return {"report": report, "undelivered": night.run("notify", "", deliver, *given)}
+def _read_inbox(night: Night, failures: list[str]) -> tuple[Deliveries, list[Alert]]:
+    """Also gives the alerts that hold whatever the tasks of the circuits and studies find."""
+    deliveries = attempt(failures, ingest, night)
+    alerts = attempt(failures, check_corrections, night, deliveries) if deliveries else None
+    if alerts is None:  # Without the new readings, nothing shows that an alert has ended.
+        alerts = open_alerts(night.layout)
+    elif night.scope == "ingest":  # Such a run does not monitor, so those alerts stay as they are.
+        alerts = [*alerts, *filter(raised_here, open_alerts(night.layout))]
+    return deliveries or Reference([]), alerts
 
 
-def _until_ingest(night: Night) -> dict[str, Any]:
-    night.ingest()
-    for subject in night.subjects:
-        night.validate(subject)
-    night.keep_alerts()
-    night.judge()
-    night.alert()
-    return {}
+def _failures(assets: list[AssetResult], judged: list[Judgement]) -> list[str]:
+    of_wells = [failure for judgement in judged for failure in judgement.failures.values()]
+    return [failure for asset in assets for failure in asset.failures] + of_wells
 
 
-def _backfill(night: Night) -> dict[str, Any]:
+def _findings(night: Night, assets: list[AssetResult], judged: list[Judgement]) -> RunOutcome:
+    alerts = open_alerts(night.layout, night.as_of if night.scope == "backfill" else None)
+    outcome: RunOutcome = {
+        "assets": {name: v.as_json() for name, v in publish.worst_verdicts(judged).items()},
+        "alerts": [alert.as_json() for alert in alerts],  # Later nights reword the open ones.
+    }
+    if night.scope != "ingest":
+        standings = publish.standings(night, assets).items()
+        outcome["problems"] = {name: each.model_dump(mode="json") for name, each in standings}
+    return outcome
+
+
+def _tonight(night: Night) -> RunOutcome:
+    failures: list[str] = []
+    deliveries, site_alerts = _read_inbox(night, failures)
+    if night.scope == "ingest":
+        assets = [read_asset(night, name, deliveries) for name in night.subjects]
+    else:
+        assets = update_assets(night, deliveries)
+    judged = publish.judge(night, assets, site_alerts)
+    failures += _failures(assets, judged)
+    changes = attempt(failures, publish.alert, night, assets, judged, site_alerts) or AlertChanges()
+    outcome = _findings(night, assets, judged)
+    if night.scope == "night":
+        attempt(failures, prune, night, changes)
+    if night.scope != "ingest":
+        page = attempt(
+            failures, publish.report, night, deliveries, assets, judged, changes, failures
+        )
+        outcome["report"] = page
+        outcome["undelivered"] = attempt(failures, publish.notify, night, failures, page)
+    return outcome | {"failures": failures}
+
+
+def _backfill(night: Night) -> RunOutcome:
     """What a night recorded stands for good, so only a report that is missing is written."""
     layout, as_of = night.layout, night.as_of
     run, page = run_on_record(layout, as_of), layout.report(as_of) / "index.html"
-    record = run.outcome if run and run.outcome else {}
+    record: RunOutcome = run.outcome if run and run.outcome else {}
     if page.exists():
         log.info("The night of %s is on record, so nothing is changed", as_of)
         failures = line.broke_off if (line := listed(layout, as_of)) else []
-        return {"report": page.relative_to(layout.root).as_posix(), "failures": failures} | record
+        unjudged = [AssetResult(name) for name in night.subjects]
+        return (
+            _findings(night, unjudged, [])
+            | {"report": layout.named(page), "failures": failures}
+            | record
+        )
     log.info("%s is before the last completed night, so only its report is written", as_of)
-    for subject in night.subjects:
-        night.recall(subject)
-    for well in night.site.wells:
-        night.assess_well(well)
-    night.judge()
-    kept = {key: record[key] for key in ("assets", "alerts") if key in record}
-    return {"report": night.report(newest=False)} | kept
-
-
-def _outcome(night: Night, scope: Scope) -> dict[str, Any]:
-    done = {"night": _whole_night, "ingest": _until_ingest, "backfill": _backfill}[scope](night)
-    alerts = open_alerts(night.layout, night.as_of if scope == "backfill" else None)
-    outcome = {
-        "failures": night.failures,
-        "assets": night.assets,
-        "alerts": [alert.as_json() for alert in alerts],  # Later nights reword the open ones.
-    }
-    if scope != "ingest":
-        outcome["problems"] = {n: s.model_dump(mode="json") for n, s in night.standings.items()}
-    return outcome | done
+    assets = [read_asset(night, name, None) for name in night.subjects]
+    judged = publish.judge(night, assets, [])
+    failures, outcome = _failures(assets, judged), _findings(night, assets, judged)
+    outcome["report"] = attempt(
+        failures, publish.report, night, Reference([]), assets, judged, AlertChanges(), failures
+    )
+    outcome["assets"] = record.get("assets", outcome["assets"])
+    outcome["alerts"] = record.get("alerts", outcome["alerts"])
+    return outcome | {"failures": failures}
 
 
 @flow(name="corrocast-nightly", persist_result=False)
-def nightly(folder: str, as_of: date | None = None, until_ingest: bool = False) -> Any:
-    """Ingest, validate, materialize, train, promote, monitor and report on one site."""
+def nightly(
+    folder: str, as_of: date | None = None, until_ingest: bool = False, only: str | None = None
+) -> State[object]:
+    """Ingest, validate, monitor, train, judge and report on one site.
+
+    Args:
+        folder: The site's folder.
+        as_of: Run as if this day had just ended. The default is yesterday.
+        until_ingest: Stop once the data is validated and stored.
+        only: Run the night for this circuit or study alone.
+    """
     layout = Layout(Path(folder))
-    with guarded(layout, as_of, until_ingest) as guard:
+    stopping.clear()
+    with guarded(layout, as_of, until_ingest, only) as guard:
         mark_killed_runs(guard.site, layout)
-        night = Night(guard.site, layout, guard.attempt.as_of)
-        guard.finish(_outcome(night, guard.attempt.scope))
+        night = Night(guard.site, layout, guard.attempt.as_of, guard.attempt.scope, only)
+        outcome = _backfill(night) if night.scope == "backfill" else _tonight(night)
+        guard.finish(outcome)
         publish_summary(guard.site, summarise(layout, guard.finished))
-    if night.failures:
-        message = "; ".join(night.failures)
+    if outcome["failures"]:
+        message = "; ".join(outcome["failures"])
         return Failed(message=message, data=CorrocastError(message))
     return Completed(message=f"The night of {night.as_of} is done.")

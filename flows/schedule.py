@@ -16,9 +16,9 @@ from prefect.types.entrypoint import EntrypointType
 from corrocast.config.site import Site
 from corrocast.flows.breakdown import known_site
 from corrocast.flows.calendar import missed_a_night
+from corrocast.flows.history import site_key
 from corrocast.flows.nightly import nightly
-from corrocast.flows.record import site_key
-from corrocast.flows.server import is_own_server
+from corrocast.runtime.prefect_server import is_own_server
 from corrocast.storage.layout import Layout, slug, write_file
 
 

@@ -1,70 +1,64 @@
-"""Runs plain functions as Prefect tasks, and keeps one failure from stopping the others."""
+"""The settings that all tasks share, and how a flow goes on after one of them has failed."""
 
-import logging
+import threading
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
-from prefect.client.schemas.objects import State
-from prefect.utilities.annotations import quote
+from prefect.client.schemas.objects import State, TaskRun
+from prefect.utilities.annotations import opaque
+from prefect.utilities.callables import get_call_parameters
 
 from corrocast.domain.errors import CorrocastError
-from corrocast.flows.wording import explain
+from corrocast.flows.failures import failure
 
-log = logging.getLogger("corrocast")
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
 
+# A signal reaches only the main thread, which sets this so that the subflows start no more tasks.
+stopping = threading.Event()
 
-def _may_pass(_task: Any, _run: Any, state: State[Any]) -> bool:
+
+def _may_pass(_task: Task[..., Any], _run: TaskRun, state: State[Any]) -> bool:
     """Our own errors describe the input, which a retry will not change."""
     return not isinstance(state.data, CorrocastError)
 
 
-def _call(work: Callable[[], Any]) -> Any:
-    return work()
-
-
-def step_task(step: str, subject: str) -> Task[..., Any]:
-    """It takes its work ready to call, as Prefect and Dask would walk through any arguments."""
-    # Prefect's cache would hash every argument, and the ledger already knows what has changed.
+def step(run_name: str) -> Callable[[Callable[Given, Result]], Task[Given, Result]]:
+    """Is Prefect's `@task`. The run's name, such as "validate {asset}", also names its failure."""
     return task(
-        name=step,
-        # Prefect formats a run's name with the task's arguments.
-        task_run_name=f"{step} {subject}".strip().replace("{", "(").replace("}", ")"),
-        cache_policy=NO_CACHE,
+        task_run_name=run_name,
+        cache_policy=NO_CACHE,  # It would hash each argument, and the ledger knows what changed.
         persist_result=False,
         retries=1,
-        retry_delay_seconds=1,
+        retry_delay_seconds=1,  # A locked file or a dropped connection is free again by then.
         retry_condition_fn=_may_pass,
-    )(_call)
+    )
 
 
-class Steps:
-    def __init__(self) -> None:
-        self.failures: list[str] = []
-        self.failed_subjects: set[str] = set()
+def _linked(argument: object) -> object:
+    """Prefect draws an edge to an `opaque` result, without walking through all that it holds."""
+    return [*map(opaque, argument)] if isinstance(argument, list) else opaque(argument)
 
-    def fail(self, step: str, subject: str, error: BaseException) -> None:
-        self.failures.append(f"{step} {subject}".strip() + f": {explain(error)}")
-        self.failed_subjects.add(subject.partition("/")[0])
-        log.error("Failed to %s", self.failures[-1], exc_info=error)
 
-    def run(
-        self,
-        step: str,
-        subject: str,
-        work: Callable[Given, Result],
-        *args: Given.args,
-        **kwargs: Given.kwargs,
-    ) -> Result | None:
-        """None if it failed."""
-        try:
-            result: Result = step_task(step, subject)(
-                lambda: quote(work(*args, **kwargs))
-            ).unquote()
-        except Exception as error:
-            self.fail(step, subject, error)
-            return None
-        return result
+def call(work: Task[Given, Result], *args: Given.args, **kwargs: Given.kwargs) -> Result:
+    """Runs a task that the flow cannot do without."""
+    if stopping.is_set():
+        raise CorrocastError("the run was stopped")
+    run: Callable[..., Result] = work
+    return run(*map(_linked, args), **kwargs)
+
+
+def attempt(
+    failures: list[str], work: Task[Given, Result], *args: Given.args, **kwargs: Given.kwargs
+) -> Result | None:
+    """Runs a task. If it fails, that is added to `failures`, and the result is None."""
+    try:
+        return call(work, *args, **kwargs)
+    except Exception as error:
+        if stopping.is_set():
+            raise
+        name = str(work.task_run_name).format(**get_call_parameters(work.fn, args, kwargs))
+        failures.append(failure(name, error))
+        return None

@@ -15,12 +15,13 @@ from corrocast.domain.errors import CorrocastError
 from corrocast.features.store import postgres_url
 from corrocast.flows.breakdown import remember_site, report_killed, report_missed, report_overdue
 from corrocast.flows.calendar import due_night, never_started
-from corrocast.flows.server import API_URL, announcement, own_server, settle_in
 from corrocast.monitoring.notify import Notice, announce
 from corrocast.runtime.children import stop_on_signals
 from corrocast.runtime.helpers import Helper, free_port, helper
 from corrocast.runtime.loopback import LOOPBACK
+from corrocast.runtime.prefect_server import API_URL, announcement, own_server, settle_in
 from corrocast.services.address import check_address, url_of
+from corrocast.services.launch import check_address, url_of
 from corrocast.storage.attempts import latest_night, load_attempt
 from corrocast.storage.derived import check_prefect
 from corrocast.storage.layout import Layout
@@ -38,7 +39,7 @@ RETRY_SECONDS = 15  # A team's server that is down is tried again after this lon
 class Addresses:
     host: str
     port: int
-    prefect_port: int | None  # None with the team's own server
+    prefect_port: int | None  # It is None with a team's own server.
 
     @classmethod
     def checked(cls, host: str, port: int, prefect_port: int) -> Self:
@@ -148,7 +149,7 @@ def stay_up(site: Site, layout: Layout, at: Addresses, workers: int) -> None:
     with only_our_messages(layout), suppress(KeyboardInterrupt), ExitStack() as stack:
         remember_site(site, layout)
         settle_in(layout)
-        announcement(layout).unlink(missing_ok=True)  # left by an earlier `up`
+        announcement(layout).unlink(missing_ok=True)  # An earlier `up` may have left one.
         serve = ["serve", f"--site={layout.root}", f"--host={at.host}", f"--port={at.port}"]
         service = helper(layout, "service", "corrocast", [*serve, f"--workers={workers}"])
         parts = [stack.enter_context(service)]

@@ -111,3 +111,54 @@ def test_only_a_whole_night_ends_a_nights_failure(runs):
             failed = ({} if scope == "night" else failed) | {scope: end != "succeeds"}
             expected = "failed" if failed.get("night") or failed.get("ingest") else "ok"
             assert site_status(layout)["status"] == expected
+
+
+def judged(layout, scope, failures=(), **verdicts):
+    outcome = {
+        "failures": failures,
+        "assets": {name: {"verdict": v, "reason": "Seen."} for name, v in verdicts.items()},
+    }
+    only = next(iter(verdicts)) if scope == "asset" else None
+    finish_run(layout, begin_run(layout, NIGHT, scope), outcome | {"only": only})
+    end_attempt(layout, scope, only=only)
+
+
+def standing(layout, hours=0):
+    status = site_status(layout, datetime.now(UTC) + timedelta(hours=hours))
+    return status["failures"], {name: asset["verdict"] for name, asset in status["assets"].items()}
+
+
+def test_one_assets_run_is_no_whole_night(layout):
+    judged(layout, "night", ["validate b"], a="ok", b="unknown")
+    judged(layout, "asset", b="ok")
+    assert standing(layout) == (["validate b"], {"a": "ok", "b": "ok"})
+    assert missed_a_night(SITE, layout, datetime(2025, 3, 11, 3))
+    failures, verdicts = standing(layout, hours=27)
+    assert "no night has run" in failures[-1] and verdicts == {"a": "unknown", "b": "unknown"}
+
+
+@pytest.mark.parametrize(("hours_ago", "verdict"), [(1, "ok"), (-1, "unknown")])
+def test_an_assets_all_clear_holds_only_if_it_followed_the_broken_night(layout, hours_ago, verdict):
+    judged(layout, "night", a="ok", b="over")
+    started = stamp(datetime.now(UTC) - timedelta(hours=hours_ago))
+    end_attempt(layout, "night", Attempt(NIGHT, "night", started))
+    judged(layout, "asset", b="ok")
+    assert standing(layout) == ([INTERRUPTED], {"a": "unknown", "b": verdict})
+
+
+@pytest.mark.parametrize("mended_by", ["asset", "night"])
+@pytest.mark.parametrize("end", ["fails a step", "breaks off", "is killed"])
+def test_one_assets_failure_stands_until_that_asset_has_run_again(layout, end, mended_by):
+    judged(layout, "night", a="ok", b="ok")
+    attempt = Attempt(NIGHT, "asset", only="a")
+    if end == "fails a step":
+        judged(layout, "asset", [INTERRUPTED], a="unknown")
+    else:
+        if end == "is killed":
+            save_attempt(layout, "begun", attempt)
+            assert standing(layout) == ([INTERRUPTED], {"a": "unknown", "b": "ok"})
+        end_attempt(layout, "asset", attempt)
+    judged(layout, "asset", b="over")
+    assert standing(layout) == ([INTERRUPTED], {"a": "unknown", "b": "over"})
+    judged(layout, mended_by, a="ok", **({"b": "over"} if mended_by == "night" else {}))
+    assert standing(layout) == ([], {"a": "ok", "b": "over"})

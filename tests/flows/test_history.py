@@ -24,10 +24,10 @@ def test_prefects_history_follows_the_policy(wired):
         with closing(sqlite3.connect(path)) as db:
             found = {"flow_run": db.execute("SELECT id FROM flow_run").fetchall()}
             found |= {t: db.execute(f"SELECT flow_run_id FROM {t}").fetchall() for t in tables}
-        return {table for table, rows in found.items() if (first,) in rows}
+        return {table for table, rows in found.items() if {(first,), (subflow,)} & set(rows)}
 
     with closing(sqlite3.connect(path)) as db:
-        [(first,)] = db.execute("SELECT id FROM flow_run")
+        (first,), (subflow,) = db.execute("SELECT id FROM flow_run ORDER BY created")
     age_runs(9)
     wired.run()
     assert kept() == {"flow_run", *tables}

@@ -110,8 +110,15 @@ def test_a_failed_circuit_fails_the_run_while_the_others_go_on(site_copy):
     assert after["version"] == "1"
     assert after["predictions"][0]["rate"] > before["predictions"][0]["rate"]
     with closing(sqlite3.connect(layout.home("prefect") / "database/prefect.db")) as db:
-        states = db.execute("SELECT state_type FROM flow_run ORDER BY created").fetchall()
-    assert states == [("COMPLETED",), ("FAILED",)]
+        query = "SELECT iif(parent_task_run_id ISNULL, 'night', name), state_type FROM flow_run"
+        states = db.execute(f"{query} ORDER BY created").fetchall()
+    assert dict(states[4:]) == {
+        "night": "FAILED",
+        "primary": "COMPLETED",
+        "secondary": "FAILED",
+        "casing": "COMPLETED",
+        "young": "COMPLETED",
+    }
 
 
 def test_a_second_run_on_the_same_site_exits_3(site_copy):

@@ -31,6 +31,9 @@ class Up:
         except httpx.TransportError:
             return []
 
+    def names(self, what, **query):
+        return {each["name"] for each in self.read(what, **query)}
+
     def ended(self):
         final = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}
         return [run for run in self.read("flow_runs", flow_runs=final) if run["deployment_id"]]
@@ -50,8 +53,9 @@ def test_the_scheduler_fires_a_run_and_the_service_picks_up_its_champion(site_co
         assert (run["state_type"], run["auto_scheduled"]) == ("COMPLETED", True)
         eventually(lambda: up.version() == "2")
         of_run = {"flow_runs": {"id": {"any_": [run["id"]]}}}
-        wanted = {"ingest", "validate primary", "train primary/sensor", "report"}
-        eventually(lambda: wanted <= {task["name"] for task in up.read("task_runs", **of_run)})
+        children = {"flow_runs": {"parent_flow_run_id": {"any_": [run["id"]]}}}
+        eventually(lambda: {"ingest", "report"} <= up.names("task_runs", **of_run))
+        assert up.names("flow_runs", **children) == {"primary", "secondary", "casing"}
         assert "primary/sensor" in up.read("artifacts", **of_run)[0]["data"]
         assert httpx.post(f"{up.api}/api/flow_runs/filter").status_code == 401
         assert (
@@ -79,16 +83,22 @@ def test_one_run_catches_up_and_a_broken_site_file_is_reported(site_copy):
         assert (run["name"], run["state_type"]) == ("catch-up", "COMPLETED")
         assert answer("status", "--site", site_copy)["as_of"] == str(night)
 
-        known = len(up.read("flow_runs", flow_runs={"state": {"type": {"any_": ["COMPLETED"]}}}))
+        nights = {
+            "state": {"type": {"any_": ["COMPLETED"]}},
+            "parent_task_run_id": {"is_null_": True},
+        }
+        known = len(up.read("flow_runs", flow_runs=nights))
         answer("run", "--site", site_copy)
-        completed = up.read("flow_runs", flow_runs={"state": {"type": {"any_": ["COMPLETED"]}}})
-        assert len(completed) == known + 1
+        assert len(up.read("flow_runs", flow_runs=nights)) == known + 1
+
+        auth = tuple((site_copy / "state/prefect/password").read_text().split(":"))
+        start = f"{up.api}/api/deployments/{run['deployment_id']}/create_flow_run"
+        httpx.post(start, json={"parameters": {"only": "casing"}}, auth=auth).raise_for_status()
+        eventually(lambda: len(up.ended()) == 2)
+        assert last_run(layout, "asset").outcome["problems"].keys() == {"casing/rate"}
 
         add_to_site(site_copy, "run_att = 03:00:00")
-        auth = tuple((site_copy / "state/prefect/password").read_text().split(":"))
-        httpx.post(
-            f"{up.api}/api/deployments/{run['deployment_id']}/create_flow_run", json={}, auth=auth
-        )
+        httpx.post(start, json={}, auth=auth)
         eventually(lambda: "FAILED" in {run["state_type"] for run in up.ended()})
         assert "did you mean 'run_at'" in answer("status", "--site", site_copy)["failures"][0]
 

@@ -9,6 +9,7 @@ import typer
 
 from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
 from corrocast.domain.errors import ConfigurationError
+from corrocast.runtime.garbage import collect_seldom
 from corrocast.storage.layout import Layout
 
 
@@ -16,11 +17,14 @@ class Until(StrEnum):
     ingest = "ingest"
 
 
-def _run(folder: Path, as_of: date | None, until_ingest: bool, as_json: bool) -> None:
+def _run(
+    folder: Path, as_of: date | None, until_ingest: bool, only: str | None, as_json: bool
+) -> None:
+    collect_seldom()
     from corrocast.cli.run_summary import show_summary
     from corrocast.flows.launch import run_once
 
-    summary = run_once(Layout(folder.resolve()), as_of, until_ingest)
+    summary = run_once(Layout(folder.resolve()), as_of, until_ingest, only)
     if as_json:
         print_json(summary)
     else:
@@ -42,10 +46,14 @@ def run(
     until: Annotated[
         Until | None, typer.Option(help="Stop once the data is validated and stored.")
     ] = None,
+    only: Annotated[
+        str | None,
+        typer.Option(metavar="ASSET", help="Run the night for this circuit or study alone."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Run the night: ingest, validate, train, promote, monitor and report."""
-    _run(site, as_of.date() if as_of else None, until is not None, as_json)
+    _run(site, as_of.date() if as_of else None, until is not None, only, as_json)
 
 
 def status(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
@@ -78,6 +86,6 @@ def demo(
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise ConfigurationError(f"{folder} is not empty; name a new folder for the demo")
         write_demo(folder)
-    _run(folder, None, False, as_json)
+    _run(folder, None, False, None, as_json)
     if not as_json:
         show_next_steps(folder)

@@ -15,10 +15,11 @@ from corrocast.domain.verdict import WORST_FIRST
 _STYLES = {"ok": "bold green", "warning": "bold yellow", "failed": "bold red"}
 
 
-def _verdicts(assets: dict[str, Any]) -> Table:
+def _verdicts(assets: dict[str, Any], as_of: str) -> Table:
     table = Table("Asset", "Verdict", "Reason", box=None, pad_edge=False)
     for name, asset in sorted(assets.items(), key=lambda a: WORST_FIRST.index(a[1]["verdict"])):
-        table.add_row(name, asset["verdict"], asset["reason"])
+        judged = "" if asset["as_of"] == as_of else f" (night of {asset['as_of']})"
+        table.add_row(name, asset["verdict"] + judged, asset["reason"])
     return table
 
 
@@ -45,7 +46,8 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
     if summary["as_of"] is None:
         out.print("This site has no finished run yet. `corrocast run` makes one.")
         return
-    part = {"ingest": " (ingest only)", "backfill": " (report only)"}.get(summary["scope"], "")
+    only = summary["only"] or {"ingest": "ingest", "backfill": "report"}.get(summary["scope"])
+    part = f" ({only} only)" if only else ""
     out.print(
         f"Night of {summary['as_of']}{part}: {summary['status']}", style=_STYLES[summary["status"]]
     )
@@ -65,7 +67,7 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
     ]
     notes += [f"Not delivered: {notice}" for notice in summary["undelivered"]]
     if summary["assets"]:
-        out.print("", _verdicts(summary["assets"]))
+        out.print("", _verdicts(summary["assets"], summary["as_of"]))
     if (table := _champions(summary["problems"])).row_count:
         out.print("", table, "Error is the mean |ln(predicted / measured)|; 0.1 is about 10%.\n")
     for note in notes:

@@ -12,9 +12,10 @@ from pathlib import Path
 from corrocast.records.card import Record
 from corrocast.records.standing import Status
 from corrocast.reports.pages import Pages
-from corrocast.storage.layout import Layout, write_file
+from corrocast.storage.layout import Layout, slug, write_file
 
 _SUMMARY = "night.json"
+_DATE = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 
 
 class Summary(Record):
@@ -29,9 +30,14 @@ class Summary(Record):
     broke_off: list[str] = []  # These are the failures of a night that assessed nothing.
 
 
+def report_folder(layout: Layout, night: date, only: str | None) -> Path:
+    """A run of one asset has a folder of its own, so the pages of the whole night stay."""
+    return layout.reports / f"{night}-{slug(only)}" if only else layout.report(night)
+
+
 def night_folders(layout: Layout) -> list[Path]:
-    """Newest first, with those whose writing was cut short."""
-    folders = layout.reports.glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]/")
+    """Gives them newest first, with those whose writing was cut short."""
+    folders = layout.reports.glob(f"{_DATE}/")
     return sorted(folders, reverse=True)
 
 
@@ -48,7 +54,7 @@ def listed(layout: Layout, night: date) -> Summary | None:
 
 
 def listed_nights(layout: Layout) -> list[Summary]:
-    """Newest first."""
+    """Gives them newest first."""
     return [summary for summary in map(_read, night_folders(layout)) if summary]
 
 
@@ -69,7 +75,7 @@ def enter(layout: Layout, summary: Summary) -> None:
 
 def prune(layout: Layout, keep_days: int, as_of: date) -> None:
     """Keep the `keep_days` nights up to `as_of`, any later ones, and always the newest."""
-    folders = night_folders(layout)
+    folders = [*night_folders(layout), *layout.reports.glob(f"{_DATE}-*/")]
     newest = next((folder for folder in folders if (folder / _SUMMARY).exists()), None)
     oldest = as_of - timedelta(min(keep_days, as_of.toordinal()) - 1)
     expired = [each for each in folders if each.name < oldest.isoformat() and each != newest]

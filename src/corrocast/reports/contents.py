@@ -25,7 +25,7 @@ class NightReport:
     status: Status
     failures: list[str] = field(default_factory=list)
     problems: dict[str, Standing] = field(default_factory=dict)
-    alerts: list[Alert] = field(default_factory=list)  # the open ones
+    alerts: list[Alert] = field(default_factory=list)  # These are the open ones.
     opened: list[Alert] = field(default_factory=list)
     closed: list[Alert] = field(default_factory=list)
     deliveries: list[Delivery] = field(default_factory=list)
@@ -34,6 +34,7 @@ class NightReport:
     drift: dict[str, Drift] = field(default_factory=dict)
     lives: dict[str, Life] = field(default_factory=dict)
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # The worst comes first.
+    only: str | None = None  # This names the circuit or study of a `run --only`.
 
     @property
     def unreadable(self) -> list[Delivery]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from corrocast.config.site import Site
 from corrocast.integrity.range_analysis import range_analysis
 from corrocast.reports import headlines, words
-from corrocast.reports.archive import Summary, enter, prune
+from corrocast.reports.archive import Summary, enter, prune, report_folder
 from corrocast.reports.attention import RECENT_DAYS, matters, remarks
 from corrocast.reports.circuits import CircuitSection
 from corrocast.reports.contents import Contest, NightReport, load_contests
@@ -28,8 +28,9 @@ Context = dict[str, object]
 
 
 def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = True) -> Path:
-    """The night's morning page. Each page is written after those that it leads to."""
-    folder, contests = layout.report(night.as_of), load_contests(site, layout, night)
+    """Gives the night's morning page. Each page is written after those that it leads to."""
+    folder = report_folder(layout, night.as_of, night.only)
+    contests = load_contests(site, layout, night)
     subjects = {contest.spec.subject: contest.spec.simulated for contest in contests.values()}
     simulated = {name: source.simulated for name, source in site.sources.items()} | subjects
     evidently = {name: evidently_page(layout, name, night) for name in subjects}
@@ -62,9 +63,13 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     pages.write(folder / "models.html", "models", _models(site, layout, contests, subjects))
     pages.write(folder / "drift.html", "drift", {"panels": drift})
     pages.write(folder / "index.html", "morning", morning)
-    enter(layout, summary)
-    if newest:
-        pages.write(layout.reports / "index.html", "morning", morning)
+    if night.only:
+        for page in filter(None, evidently.values()):
+            write_file(folder / page, (layout.report(night.as_of) / page).read_bytes())
+    else:
+        enter(layout, summary)
+        if newest:
+            pages.write(layout.reports / "index.html", "morning", morning)
     return folder / "index.html"
 
 
@@ -102,7 +107,8 @@ def _validation(
         history = load_history(layout, name) if is_circuit else None
         panel = ValidationSection(name, screening, simulated[name], profiles, history)
         results = {"subject": name, "simulated": panel.simulated, "results": screening.expectations}
-        write_file(layout.report(night.as_of) / panel.results_file, json.dumps(results))
+        folder = report_folder(layout, night.as_of, night.only)
+        write_file(folder / panel.results_file, json.dumps(results))
         panels.append(panel)
     return {
         "panels": panels,

@@ -15,7 +15,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
 
-GRACE_SECONDS = 15
+from corrocast.runtime.garbage import collect_seldom
+
+GRACE_SECONDS = 15  # A server ends its open requests in this time.
 
 
 @contextmanager
@@ -51,7 +53,7 @@ def stop_on_signals() -> None:
 
 
 def end_with_parent() -> None:
-    """The same for a child of `multiprocessing`, which calls this first."""
+    """A child of `multiprocessing` calls this first, and so ends with its parent too."""
 
     def wait() -> None:
         parent = multiprocessing.parent_process()
@@ -62,12 +64,13 @@ def end_with_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def _outlive_nobody(tether: int) -> None:
-    os.read(tether, 1)
+def _end_group_at_eof(stdin: int) -> None:
+    os.read(stdin, 1)
     os.killpg(0, signal.SIGKILL)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_outlive_nobody, args=[os.dup(0)], daemon=True).start()
+    threading.Thread(target=_end_group_at_eof, args=[os.dup(0)], daemon=True).start()
+    collect_seldom()
     del sys.argv[0]
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

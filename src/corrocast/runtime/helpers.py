@@ -14,11 +14,11 @@ from corrocast.runtime.loopback import LOOPBACK
 from corrocast.storage.layout import Layout
 from corrocast.storage.logs import log_file
 
-_START_SECONDS = 180
+_START_SECONDS = 180  # Prefect makes its tables on the first start, which a busy machine slows.
 
 
 def free_port(wanted: int = 0) -> int:
-    """`wanted` if nothing listens there, or any free port for 0."""
+    """Gives `wanted` if nothing listens there, or any free port for 0."""
     try:
         with socket.create_server((LOOPBACK, wanted)) as probe:
             return int(probe.getsockname()[1])
@@ -43,7 +43,7 @@ class Helper:
             with socket.socket() as probe:
                 if probe.connect_ex((LOOPBACK, port)) == 0:
                     return
-            time.sleep(0.05)
+            time.sleep(0.02)
         raise CorrocastError(f"the {self.name} process did not start; see {self.log}")
 
 

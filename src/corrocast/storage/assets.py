@@ -1,23 +1,24 @@
 """The assets' verdicts as they stand now, from those that a run recorded."""
 
 from datetime import date
-from typing import Any
+
+Verdicts = dict[str, dict[str, str]]  # These are by asset, as JSON.
 
 _ALL_CLEAR = ("ok", "no_limit")
 
 
-def assets_now(recorded: dict[str, Any], as_of: date | None, failed: bool) -> dict[str, Any]:
-    """`as_of` is the night that gave them, and `failed` says that a later run failed or is due.
+def dated(recorded: Verdicts, as_of: date) -> Verdicts:
+    """Adds the night that gave them, since `run --only` leaves verdicts of several nights."""
+    return {name: asset | {"as_of": as_of.isoformat()} for name, asset in recorded.items()}
 
-    An all-clear then no longer holds, and an alarm still does.
-    """
-    return {
-        name: {
-            "verdict": "unknown",
-            "reason": f"No run has judged it since the night of {as_of}. Then: {asset['reason']}",
-            "action": "Mend the cause of the failure, and run the night again.",
-        }
-        if failed and asset["verdict"] in _ALL_CLEAR
-        else asset
-        for name, asset in recorded.items()
+
+def in_doubt(asset: dict[str, str]) -> dict[str, str]:
+    """Once a later run has failed or is due, an all-clear no longer holds, and an alarm does."""
+    if asset["verdict"] not in _ALL_CLEAR:
+        return asset
+    since, reason = asset["as_of"], asset["reason"]
+    return asset | {
+        "verdict": "unknown",
+        "reason": f"No run has judged it since the night of {since}. Then: {reason}",
+        "action": "Mend the cause of the failure, and run the night again.",
     }

@@ -15,9 +15,9 @@ from typing import Literal
 from filelock import FileLock
 
 from corrocast.storage.layout import Layout, write_file
-from corrocast.storage.runs import Run, Scope, last_run, stamp
+from corrocast.storage.runs import Run, RunOutcome, Scope, last_run, stamp
 
-Slot = Literal["begun", "night", "ingest"]  # "begun" has not ended; the others broke off.
+Slot = Literal["begun", "night", "ingest", "asset"]  # "begun" has not ended; the others broke off.
 
 INTERRUPTED = "finish: the run was interrupted, and the next one takes up its work"
 # Nights start 24 hours apart, or 25 when the clocks go back, and a scheduler may be late.
@@ -35,9 +35,14 @@ class Attempt:
     failures: list[str] = field(default_factory=lambda: [INTERRUPTED])
     report: str | None = None
     undelivered: list[str] | None = None  # It is None until its notice has been tried.
+    only: str | None = None
 
     def as_run(self) -> Run:
-        outcome = {key: getattr(self, key) for key in ("failures", "report", "undelivered")}
+        outcome = RunOutcome(
+            failures=self.failures, report=self.report, undelivered=self.undelivered
+        )
+        if self.only:
+            outcome["only"] = self.only
         return Run(0, self.as_of, self.scope, self.started, outcome)
 
 
@@ -65,17 +70,20 @@ def load_attempt(layout: Layout, slot: Slot) -> Attempt | None:
         return Attempt(**fields | {"as_of": date.fromisoformat(fields["as_of"])})
     except (ValueError, TypeError, KeyError):  # That the file is there is evidence enough.
         night = written.astimezone().date() - timedelta(1)
-        return Attempt(night, "ingest" if slot == "ingest" else "night", stamp(written))
+        return Attempt(night, "night" if slot == "begun" else slot, stamp(written))
 
 
-def end_attempt(layout: Layout, scope: Scope, broken: Attempt | None = None) -> None:
-    """A run's end replaces the failure of the last of its scope, and a night's also an ingest's."""
+def end_attempt(
+    layout: Layout, scope: Scope, broken: Attempt | None = None, only: str | None = None
+) -> None:
+    """A run's end replaces the failure of the last run of its kind, and a night's those of all."""
     if scope == "night":
         _path(layout, "ingest").unlink(missing_ok=True)
+        _path(layout, "asset").unlink(missing_ok=True)
     if scope != "backfill":  # An earlier night's report says nothing of today.
         if broken:
             save_attempt(layout, scope, broken)
-        else:
+        elif (last := load_attempt(layout, scope)) and last.only in (only, None):
             _path(layout, scope).unlink(missing_ok=True)
     _path(layout, "begun").unlink(missing_ok=True)
 
@@ -91,7 +99,7 @@ def reporting(layout: Layout) -> Iterator[None]:
 
 
 def latest_night(layout: Layout, finished: bool = False) -> Run | None:
-    """The last whole night that was tried, however it ended."""
+    """Gives the last whole night that was tried, however it ended."""
     broken = load_attempt(layout, "night")
     return broken.as_run() if broken else last_run(layout, "night", finished=finished)
 

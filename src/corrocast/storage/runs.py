@@ -1,11 +1,12 @@
 """The record of runs, and the lock that lets one at a time hold a site."""
 
 import json
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from filelock import FileLock, Timeout
 
@@ -13,7 +14,20 @@ from corrocast.domain.errors import SiteBusy
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 
-Scope = Literal["night", "ingest", "backfill"]
+# "asset" is the night of one circuit or study, which `run --only` names.
+Scope = Literal["night", "ingest", "backfill", "asset"]
+
+
+class RunOutcome(TypedDict, total=False):
+    """What the ledger keeps of a run. A part that the run did not reach is absent."""
+
+    failures: list[str]
+    only: str
+    assets: dict[str, dict[str, str]]
+    alerts: list[dict[str, Any]]
+    problems: dict[str, dict[str, Any]]
+    report: str | None  # It is None if its step failed, and so is `undelivered`.
+    undelivered: list[str] | None
 
 
 @dataclass(frozen=True)
@@ -22,7 +36,7 @@ class Run:
     as_of: date
     scope: Scope
     started: str
-    outcome: dict[str, Any] | None
+    outcome: RunOutcome | None
 
 
 @contextmanager
@@ -49,7 +63,7 @@ def is_held(layout: Layout, role: str = "run") -> bool:
             return False
     except Timeout:
         return True
-    except OSError:  # a reader without write access cannot tell
+    except OSError:  # A reader without write access cannot tell.
         return False
 
 
@@ -65,7 +79,7 @@ def begin_run(layout: Layout, as_of: date, scope: Scope) -> int:
         return added.lastrowid
 
 
-def finish_run(layout: Layout, run: int, outcome: dict[str, Any]) -> None:
+def finish_run(layout: Layout, run: int, outcome: RunOutcome) -> None:
     with ledger(layout, write=True) as db:
         db.execute("UPDATE runs SET outcome = ? WHERE id = ?", (json.dumps(outcome), run))
 
@@ -76,13 +90,26 @@ def last_run(layout: Layout, *scopes: Scope, finished: bool = False) -> Run | No
 
 
 def last_with(layout: Layout, key: str) -> Run | None:
-    """The last run whose outcome has that key filled. A backfill's is of an earlier night."""
-    return _last(layout, "scope != 'backfill' AND json_extract(outcome, ?) != '{}'", f"$.{key}")
+    """Gives the last run of the whole site, as it is today, whose outcome has that key filled."""
+    filled = "scope IN ('night', 'ingest') AND json_extract(outcome, ?) != '{}'"
+    return _last(layout, filled, f"$.{key}")
+
+
+def asset_runs(layout: Layout) -> list[Run]:
+    """Gives the last run of each asset that has had one of its own since the last whole night."""
+    ended = "FROM runs WHERE outcome IS NOT NULL AND scope"
+    night = f"SELECT coalesce(max(id), 0) {ended} = 'night'"
+    latest = (
+        f"SELECT max(id) {ended} = 'asset' AND id > ({night}) "
+        "GROUP BY json_extract(outcome, '$.only')"
+    )
+    with ledger(layout) as db:
+        return [*map(_run, db.execute(f"SELECT * FROM runs WHERE id IN ({latest}) ORDER BY id"))]
 
 
 def run_on_record(layout: Layout, night: date) -> Run | None:
-    """The run that wrote that night's report: its own, or else a backfill."""
-    wrote = "as_of = ? AND json_extract(outcome, '$.report') IS NOT NULL"
+    """Gives the run that wrote that night's report: its own, or else a backfill."""
+    wrote = "as_of = ? AND scope != 'asset' AND json_extract(outcome, '$.report') IS NOT NULL"
     own = _last(layout, f"{wrote} AND scope = 'night'", night.isoformat())
     return own or _last(layout, wrote, night.isoformat())
 
@@ -91,7 +118,9 @@ def _last(layout: Layout, where: str, *values: object) -> Run | None:
     with ledger(layout) as db:
         query = f"SELECT * FROM runs WHERE {where} ORDER BY id DESC LIMIT 1"
         row = db.execute(query, values).fetchone()
-    if row is None:
-        return None
+    return _run(row) if row else None
+
+
+def _run(row: sqlite3.Row) -> Run:
     outcome = json.loads(row["outcome"] or "null")
     return Run(row["id"], date.fromisoformat(row["as_of"]), row["scope"], row["started"], outcome)

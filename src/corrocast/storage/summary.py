@@ -8,7 +8,7 @@ from typing import Any
 from corrocast.domain.errors import DamagedState
 from corrocast.records.standing import Standing, Status
 from corrocast.storage.alert_log import open_alerts
-from corrocast.storage.assets import assets_now
+from corrocast.storage.assets import Verdicts, dated, in_doubt
 from corrocast.storage.attempts import (
     INTERRUPTED,
     OVERDUE_AFTER,
@@ -18,14 +18,16 @@ from corrocast.storage.attempts import (
     overdue,
 )
 from corrocast.storage.layout import Layout
-from corrocast.storage.runs import Run, is_held, last_run, last_with
+from corrocast.storage.runs import Run, RunOutcome, asset_runs, is_held, last_run, last_with
 from corrocast.storage.standings import with_champion
 from corrocast.storage.versions import champions
 
 _UNREADABLE = (DamagedState, sqlite3.Error)
 
 
-def verdict(failures: list[str], alerts: Sequence[object], problems: dict[str, Standing]) -> Status:
+def run_status(
+    failures: list[str], alerts: Sequence[object], problems: dict[str, Standing]
+) -> Status:
     if failures:
         return "failed"
     lacking = any(
@@ -44,20 +46,20 @@ def _problem(standing: Standing) -> dict[str, Any]:
     return plain
 
 
-def _outcome(run: Run | None) -> dict[str, Any]:
+def _outcome(run: Run | None) -> RunOutcome:
     return (run.outcome or {"failures": [INTERRUPTED]}) if run else {}
 
 
-def _standings(layout: Layout, run: Run | None) -> dict[str, Standing]:
+def _standings(layout: Layout, run: Run | None, reruns: list[Run]) -> dict[str, Standing]:
     """A run that trained nothing shows those of the last night that did."""
     own = "problems" in _outcome(run)
     recorded = _outcome(run if own else last_with(layout, "problems")).get("problems", {})
+    recorded = {name: old if own else old | {"promoted": False} for name, old in recorded.items()}
+    for rerun in reruns:
+        recorded |= _outcome(rerun).get("problems", {})
     serving = champions(layout)
     return {
-        name: with_champion(
-            Standing.model_validate(standing if own else standing | {"promoted": False}),
-            serving.get(name),
-        )
+        name: with_champion(Standing.model_validate(standing), serving.get(name))
         for name, standing in recorded.items()
     }
 
@@ -71,12 +73,26 @@ def _alerts(layout: Layout, run: Run | None) -> list[dict[str, Any]]:
     return [alert.as_json() for alert in open_alerts(layout, run.as_of)]
 
 
-def _assets(layout: Layout, run: Run | None, failed_since: bool) -> dict[str, Any]:
-    own = _outcome(run).get("assets", {})
-    if run and (own or run.scope == "backfill"):
-        return assets_now(own, run.as_of, failed_since)
-    judged, failed = last_with(layout, "assets"), failed_since or bool(_failures(run))
-    return assets_now(_outcome(judged).get("assets", {}), judged.as_of if judged else None, failed)
+def _verdicts(run: Run | None) -> Verdicts:
+    return dated(_outcome(run).get("assets", {}), run.as_of) if run else {}
+
+
+def _assets(
+    layout: Layout, run: Run | None, failed: bool, reruns: list[Run], now: datetime
+) -> Verdicts:
+    """`failed` says that a run besides this one has failed, or that a night is overdue."""
+    judged = run
+    if not (run and (_verdicts(run) or run.scope == "backfill")):
+        judged, failed = last_with(layout, "assets"), failed or bool(_failures(run))
+    assets = {name: in_doubt(old) if failed else old for name, old in _verdicts(judged).items()}
+    for rerun in reruns:
+        if "assets" not in (outcome := _outcome(rerun)):  # It broke off.
+            assets |= {n: in_doubt(old) for n, old in assets.items() if n == outcome.get("only")}
+        elif judged is None or rerun.id > judged.id:
+            superseded = failed and run is not None and rerun.started <= run.started
+            doubted = superseded or overdue(rerun, now)
+            assets |= {n: in_doubt(new) if doubted else new for n, new in _verdicts(rerun).items()}
+    return assets
 
 
 def _failures(run: Run | None) -> list[str]:
@@ -88,26 +104,29 @@ def _with_damage(failures: list[str], error: Exception) -> list[str]:
     return failures if said else [*failures, f"read the ledger: {error}"]
 
 
-def summarise(layout: Layout, run: Run | None, besides: Sequence[str] = ()) -> dict[str, Any]:
-    """That run's outcome, with the champions and alerts as they are now.
+def _summary(
+    layout: Layout, run: Run | None, besides: list[str], reruns: list[Run], now: datetime
+) -> dict[str, Any]:
+    """Gives that run's outcome, with the champions and alerts as they are now.
 
-    `besides` holds the site's failures that are not that run's own.
+    `besides` holds the site's other failures, and `reruns` the later runs of single assets.
     """
-    outcome, failures = _outcome(run), [*_failures(run), *besides]
+    outcome = _outcome(run)
+    failures = [*_failures(run), *besides, *(each for r in reruns for each in _failures(r))]
+    report = outcome.get("report")
     try:
-        problems, alerts = _standings(layout, run), _alerts(layout, run)
-        assets = _assets(layout, run, bool(besides))
+        problems, alerts = _standings(layout, run, reruns), _alerts(layout, run)
+        assets = _assets(layout, run, bool(besides), reruns, now)
         if "report" not in outcome:
-            outcome = outcome | {"report": _outcome(last_with(layout, "report")).get("report")}
+            report = _outcome(last_with(layout, "report")).get("report")
     except _UNREADABLE as error:
         problems, alerts, assets, failures = {}, [], {}, _with_damage(failures, error)
+    shown = run or next(reversed(reruns), None)
     return {
-        "status": verdict(failures, alerts, problems) if run or failures else "warning",
-        "as_of": run.as_of.isoformat() if run else None,
-        "started": run.started if run else None,
-        "scope": run.scope if run else None,
-        "report": outcome.get("report"),
-        "failures": failures,
+        "status": run_status(failures, alerts, problems) if run or failures else "warning",
+        **_heading(shown),
+        "report": report,
+        "failures": list(dict.fromkeys(failures)),
         "undelivered": outcome.get("undelivered") or [],
         "problems": {name: _problem(standing) for name, standing in problems.items()},
         "alerts": alerts,
@@ -115,11 +134,42 @@ def summarise(layout: Layout, run: Run | None, besides: Sequence[str] = ()) -> d
     }
 
 
+def _heading(run: Run | None) -> dict[str, str | None]:
+    return {
+        "as_of": run.as_of.isoformat() if run else None,
+        "started": run.started if run else None,
+        "scope": run.scope if run else None,
+        "only": _outcome(run).get("only"),
+    }
+
+
+def summarise(layout: Layout, run: Run | None) -> dict[str, Any]:
+    """Gives what `run --json` prints. A run of one asset shows the others as `status` does."""
+    if run is None or run.scope != "asset":
+        return _summary(layout, run, [], [], datetime.now(UTC))
+    site, outcome = site_status(layout), _outcome(run)
+    del site["running"]
+    # The failures of other runs still stand in `status`, and are a warning here.
+    status = "failed" if _failures(run) else "ok" if site["status"] == "ok" else "warning"
+    own = {"report": outcome.get("report"), "undelivered": outcome.get("undelivered") or []}
+    return site | _heading(run) | own | {"status": status, "failures": _failures(run)}
+
+
+def _reruns(layout: Layout, running: bool) -> list[Run]:
+    """Gives the runs of single assets that `status` shows beside the last run of the site."""
+    begun = load_attempt(layout, "begun")
+    killed = (
+        begun if begun and begun.scope == "asset" and not (running or is_held(layout)) else None
+    )
+    broken = filter(None, [load_attempt(layout, "asset"), killed])
+    return [*asset_runs(layout), *(attempt.as_run() for attempt in broken)]
+
+
 def _latest(layout: Layout, running: bool, now: datetime) -> tuple[Run | None, list[str]]:
-    """The run to show, and the failures that it must not hide."""
+    """Gives the run to show, and the failures that it must not hide."""
     begun = load_attempt(layout, "begun")
     # The lock is tried again, as a run may have begun since `running` was read.
-    killed = begun and begun.scope != "backfill" and not (running or is_held(layout))
+    killed = begun and begun.scope in ("night", "ingest") and not (running or is_held(layout))
     broken = begun if killed else load_attempt(layout, "ingest") or load_attempt(layout, "night")
     run = broken.as_run() if broken else last_run(layout, "night", "ingest", finished=running)
     night = run if run is None or run.scope == "night" else latest_night(layout, running)
@@ -131,11 +181,11 @@ def _latest(layout: Layout, running: bool, now: datetime) -> tuple[Run | None, l
 
 
 def site_status(layout: Layout, now: datetime | None = None) -> dict[str, Any]:
-    """While a run is under way, the one before it. Only a whole night ends a night's failure."""
-    running = is_held(layout)
+    """Shows the last run that has ended. Only a whole night ends a night's failure."""
+    running, now = is_held(layout), now or datetime.now(UTC)
     try:
-        run, besides = _latest(layout, running, now or datetime.now(UTC))
+        (run, besides), reruns = _latest(layout, running, now), _reruns(layout, running)
     except _UNREADABLE as error:
         unread = Attempt(date.today() - timedelta(1), "night", failures=_with_damage([], error))
-        run, besides = unread.as_run(), []
-    return summarise(layout, run, besides) | {"running": running}
+        run, besides, reruns = unread.as_run(), [], []
+    return _summary(layout, run, besides, reruns, now) | {"running": running}

@@ -60,7 +60,7 @@ def own_server(layout: Layout, port: int, ui: bool) -> Iterator[tuple[Helper, Ca
     home, origin = layout.home("prefect"), f"http://{LOOPBACK}:{port}"
     database, migrated = home / "database", home / "database" / f"ready-{version('prefect')}"
     if not any(database.glob("ready-*")):
-        shutil.rmtree(database, ignore_errors=True)  # killed while its tables were being made
+        shutil.rmtree(database, ignore_errors=True)  # A kill cut its first start short.
     database.mkdir(exist_ok=True)
     os.environ.update({API_URL: f"{origin}/api", AUTH: _password(layout)})
     settings = {
@@ -73,7 +73,7 @@ def own_server(layout: Layout, port: int, ui: bool) -> Iterator[tuple[Helper, Ca
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         "PREFECT_HOME": str(database),
         "PREFECT__SERVER_FINAL": "1",
-        "PREFECT__SERVER_EPHEMERAL": "" if ui else "1",  # no scheduler for a single run
+        "PREFECT__SERVER_EPHEMERAL": "" if ui else "1",  # A single run needs no scheduler.
     }
     args = ["--factory", "prefect.server.api.server:create_app", "--no-access-log"]
     args += ["--host", LOOPBACK, "--port", str(port), "--timeout-graceful-shutdown", "3"]

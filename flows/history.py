@@ -7,14 +7,16 @@ from uuid import UUID
 
 from prefect import get_client
 from prefect.artifacts import create_markdown_artifact
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter
+from prefect.client.schemas.objects import FlowRun
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
 from prefect.states import Crashed
 
 from corrocast.config.site import Site
-from corrocast.flows.server import is_own_server
+from corrocast.runtime.prefect_server import is_own_server
 from corrocast.storage.layout import Layout, slug
 
 _CENTURY_DAYS = 36_500  # A policy that keeps logs for ever must still give a date.
@@ -25,16 +27,22 @@ def _text(value: object) -> str:
     return "".join(c if c.isalnum() or c in " ,/" else f"&#{ord(c)};" for c in str(value))
 
 
+def _row(*cells: str | None) -> str:
+    return f"| {' | '.join(_text(cell or '') for cell in cells)} |"
+
+
 def summary_markdown(site: Site, summary: dict[str, Any]) -> str:
     lines = [f"# {_text(site.name)}, {summary['as_of']}: {summary['status']}", ""]
     lines += [f"- **Failed** {_text(failure)}" for failure in summary["failures"]]
     lines += [f"- **{alert['kind']}** {_text(alert['message'])}" for alert in summary["alerts"]]
+    lines += ["", "| Asset | Verdict | Night | Reason |", "|---|---|---|---|"]
+    for name, asset in summary["assets"].items():
+        lines.append(_row(name, asset["verdict"], asset["as_of"], asset["reason"]))
     lines += ["", "| Problem | Champion | Version | Error | Reason |", "|---|---|---|---|---|"]
     for name, problem in summary["problems"].items():
         error = "" if problem["error"] is None else f"{problem['error']:.3f}"
         label = name + (" (simulated)" if problem["simulated"] else "")
-        cells = (label, problem["champion"], problem["version"], error, problem["reason"])
-        lines.append(f"| {' | '.join(_text(cell or '') for cell in cells)} |")
+        lines.append(_row(label, problem["champion"], problem["version"], error, problem["reason"]))
     return "\n".join(lines)
 
 
@@ -54,16 +62,26 @@ def site_key(site: Site, layout: Layout) -> str:
     return slug(f"{site.name} {layout.root}")
 
 
+def _runs(client: SyncPrefectClient, **where: object) -> list[FlowRun]:
+    """The server gives 200 at most."""
+    return client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(where))
+
+
 def prune_runs(site: Site, layout: Layout) -> None:
     """Deletes the site's runs that are older than its logs, and no other run on a team's server."""
     oldest = datetime.now(UTC) - timedelta(min(site.policy.keep_log_days, _CENTURY_DAYS))
-    aged: dict[str, Any] = {"expected_start_time": {"before_": oldest}}
+    aged: dict[str, object] = {
+        "expected_start_time": {"before_": oldest},
+        "parent_task_run_id": {"is_null_": True},
+    }
     if not is_own_server(layout):
         first_release = slug(f"site {socket.gethostname()} {layout.root}")
         aged["tags"] = {"any_": [site_key(site, layout), first_release]}
     with get_client(sync_client=True) as client:
-        # The server gives 200 at most, so a long backlog goes over several nights.
-        for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(aged)):
+        for run in _runs(client, **aged):  # A long backlog goes over several nights.
+            while subflows := _runs(client, parent_flow_run_id={"any_": [run.id]}):
+                for subflow in subflows:
+                    client.delete_flow_run(subflow.id)
             of_run = ArtifactFilter.model_validate({"flow_run_id": {"any_": [run.id]}})
             for artifact in client.read_artifacts(artifact_filter=of_run):
                 client.delete_artifact(artifact.id)
@@ -72,10 +90,11 @@ def prune_runs(site: Site, layout: Layout) -> None:
 
 def mark_killed_runs(site: Site, layout: Layout) -> None:
     """Called with the site held, so any other run of it that Prefect shows as running is dead."""
-    tag = site_key(site, layout)
-    running = {"state": {"type": {"any_": ["RUNNING"]}}, "tags": {"all_": [tag]}}
+    tag, running = site_key(site, layout), {"type": {"any_": ["RUNNING"]}}
     with get_client(sync_client=True) as client:
-        for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(running)):
+        for run in _runs(client, state=running, tags={"all_": [tag]}):
             if str(run.id) != flow_run.id:  # A deployment's runs bear the tag from their start.
-                client.set_flow_run_state(run.id, Crashed(message="Killed."), force=True)
+                subflows = _runs(client, state=running, parent_flow_run_id={"any_": [run.id]})
+                for dead in (*subflows, run):
+                    client.set_flow_run_state(dead.id, Crashed(message="Killed."), force=True)
         client.update_flow_run(UUID(flow_run.id), tags=list({*flow_run.tags, tag}))
