@@ -38,7 +38,7 @@ log = logging.getLogger("corrocast")
 
 def _champions(night: Night, asset: str) -> Champions:
     found = {}
-    for spec in night.site.problems_of(asset):
+    for spec in night.problems_of(asset):
         with suppress(NoModel):
             found[spec.name] = load_champion(night.layout, spec.name).predictor
     return found
@@ -91,7 +91,7 @@ def issue(night: Night, asset: str, after: Sequence[object]) -> Issue:
     """Predicts with tonight's champions, and raises the alerts that rest on them."""
     site, layout, as_of = night.site, night.layout, night.as_of
     issued = nightly_checks.issue(site, layout, asset, as_of, _champions(night, asset))
-    refused = [a for spec in site.problems_of(asset) for a in train.refusals(layout, spec, as_of)]
+    refused = [a for spec in night.problems_of(asset) for a in train.refusals(layout, spec, as_of)]
     return replace(issued, alerts=refused + issued.alerts)
 
 
@@ -115,7 +115,7 @@ def _start_trainings(night: Night, result: AssetResult, data: Validated) -> list
     if not (revision := attempt(result.failures, materialize, night, result.name, data)):
         return []
     trainings = []
-    for spec in night.site.problems_of(result.name):
+    for spec in night.problems_of(result.name):
         job = attempt(result.failures, plan, night, spec.name, revision, watched)
         if isinstance(job, Reference):
             trainings.append(current_workers().submit(job))

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Generic, TypeVar
 
 from corrocast.config.site import Site
+from corrocast.config.spec import ProblemSpec
 from corrocast.domain.alerts import Alert
 from corrocast.domain.verdict import Verdict
 from corrocast.records.drift import Drift
@@ -41,6 +42,9 @@ class Night:
     def subjects(self) -> list[str]:
         """These are the circuits and studies that the run covers."""
         return [*self.covered.circuits, *self.covered.studies]
+
+    def problems_of(self, asset: str) -> list[ProblemSpec]:
+        return [spec for spec in self.site.problems.values() if spec.subject == asset]
 
 
 def _part(site: Site, name: str) -> Site:

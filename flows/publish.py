@@ -129,7 +129,7 @@ def standings(night: Night, assets: list[AssetResult]) -> dict[str, Standing]:
             night.layout, spec, spec.name in asset.promoted, asset.untrained.get(spec.name)
         )
         for asset in assets
-        for spec in night.site.problems_of(asset.name)
+        for spec in night.problems_of(asset.name)
     }
 
 

@@ -21,7 +21,6 @@ from corrocast.runtime.helpers import Helper, free_port, helper
 from corrocast.runtime.loopback import LOOPBACK
 from corrocast.runtime.prefect_server import API_URL, announcement, own_server, settle_in
 from corrocast.services.address import check_address, url_of
-from corrocast.services.launch import check_address, url_of
 from corrocast.storage.attempts import latest_night, load_attempt
 from corrocast.storage.derived import check_prefect
 from corrocast.storage.layout import Layout
