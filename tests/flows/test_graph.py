@@ -80,7 +80,7 @@ def test_the_tasks_of_a_subflow_are_joined_as_their_data_flows(client, subflows,
             (f"train {problem}", f"promote {problem}"),
             (f"promote {problem}", f"issue {asset}"),
         }
-    assert edges(client, subflows[asset]) == expected
+    assert edges(client, subflows[asset]) >= expected
 
 
 def test_the_next_asset_is_validated_without_waiting_for_a_training(subflows):

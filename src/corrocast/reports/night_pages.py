@@ -65,12 +65,19 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     pages.write(folder / "index.html", "morning", morning)
     if night.only:
         for page in filter(None, evidently.values()):
-            write_file(folder / page, (layout.report(night.as_of) / page).read_bytes())
+            _take_page(layout.report(night.as_of) / page, folder)
     else:
         enter(layout, summary)
         if newest:
             pages.write(layout.reports / "index.html", "morning", morning)
     return folder / "index.html"
+
+
+def _take_page(page: Path, folder: Path) -> None:
+    """Monitoring writes to the whole night's folder, which keeps the page only if it has others."""
+    write_file(folder / page.name, page.read_bytes())
+    if not page.with_name("index.html").exists():
+        page.unlink()
 
 
 def _morning(
