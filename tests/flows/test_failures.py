@@ -109,9 +109,13 @@ def test_a_report_that_cannot_be_written_leaves_no_old_page_standing(wired):
     wired.assert_failed_everywhere("models.html")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
-def test_a_killed_run_is_told_of_at_once(wired, stop):
-    with under_way(wired) as (run, _):
+@pytest.mark.parametrize(
+    ("stop", "stage"),
+    [(signal.SIGKILL, "Starting"), (signal.SIGTERM, "Starting"), (signal.SIGTERM, "Validating")],
+)
+def test_a_killed_run_is_told_of_at_once(wired, stop, stage):
+    (wired.site / "inbox/more.csv").write_text("ph,rate\n6,4\n")
+    with under_way(wired, stage) as (run, _):
         os.killpg(run.pid, stop)
     wired.assert_failed_everywhere(KILLED)
 

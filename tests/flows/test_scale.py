@@ -45,6 +45,7 @@ def by_circuit(site, **options):
         return [httpx.post(f"{url}/v1/{route}", **ask).json()["predictions"] for route in routes]
 
 
+@pytest.mark.acceptance
 def test_dask_and_postgresql_give_what_the_embedded_default_does(
     first_night, fresh_site, site_copy, tmp_path
 ):

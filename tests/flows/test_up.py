@@ -42,6 +42,7 @@ class Up:
         return httpx.post(f"{self.url}/v1/estimate", json={"circuit": "primary"}).json()["version"]
 
 
+@pytest.mark.acceptance
 def test_the_scheduler_fires_a_run_and_the_service_picks_up_its_champion(site_copy):
     correct_last_days(site_copy)
     soon = datetime.now(ZONE) + timedelta(seconds=90)
