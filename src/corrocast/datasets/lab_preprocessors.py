@@ -32,7 +32,7 @@ def _shares(levels: list[str], chromium: dict[str, float]) -> dict[str, list[flo
     return shares
 
 
-def _chromium(spec: ProblemSpec, key: str) -> dict[str, float]:
+def chromium_of(spec: ProblemSpec, key: str) -> dict[str, float]:
     steels = spec.materials if spec.inputs[key].kind == "material" else {}
     return {name: steel.chromium for name, steel in steels.items()}
 
@@ -52,7 +52,7 @@ class Declared(Preprocessor[StudyCases]):
     def fit(cls, spec: ProblemSpec, train: Dataset) -> Self:
         fitted, rates = super().fit(spec, train), train.measured[:, 0]
         effects = fitted.effects(cast(StudyCases, train.cases), log_rate(rates, fitted.floor))
-        offsets = {key: with_untested(own, _chromium(spec, key)) for key, own in effects.items()}
+        offsets = {key: with_untested(own, chromium_of(spec, key)) for key, own in effects.items()}
         return fitted.model_copy(update={"offsets": offsets})
 
     def effects(self, cases: StudyCases, log_rates: Floats) -> Effects:
@@ -91,7 +91,7 @@ class Declared(Preprocessor[StudyCases]):
             counts.pop(None, None)
             if counts:
                 levels = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
-                coded = cls.code(levels[:MOST_LEVELS], _chromium(spec, key))
+                coded = cls.code(levels[:MOST_LEVELS], chromium_of(spec, key))
                 codes[key] = dict(sorted(coded.items()))
                 widths[key] = len(codes[key][levels[0]])
         return {

@@ -7,7 +7,7 @@ import numpy as np
 from corrocast.config.source import folded
 from corrocast.config.strict import suggest
 from corrocast.datasets.cases import CircuitCases
-from corrocast.datasets.lab_preprocessors import Declared
+from corrocast.datasets.lab_preprocessors import Declared, chromium_of
 from corrocast.datasets.lags import fading_means, forward_filled
 from corrocast.datasets.level_effects import rows_by_level
 from corrocast.domain.arrays import Floats, Ints, Mask, Texts
@@ -80,10 +80,8 @@ class InputChecks:
 
     def _steels(self, key: str) -> dict[str, float]:
         """Gives the declared materials' chromium, if there are tested ones to place them among."""
-        spec = self._card.spec
-        if spec.inputs[key].kind != "material" or not self.texts[key] & spec.materials.keys():
-            return {}
-        return {name: material.chromium for name, material in spec.materials.items()}
+        chromium = chromium_of(self._card.spec, key)
+        return chromium if self.texts[key] & chromium.keys() else {}
 
     def spelled(self, key: str, cells: Texts) -> Texts:
         """Spells levels as training or `site.toml` did, whatever their case and spaces here."""

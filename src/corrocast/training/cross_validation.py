@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -14,7 +14,6 @@ from threadpoolctl import threadpool_limits
 from corrocast.config.spec import ProblemSpec
 from corrocast.datasets.cases import Dataset, spread_out
 from corrocast.datasets.problem import ProblemData
-from corrocast.domain.arrays import Floats
 from corrocast.inference.artefact import VIRTUAL_SENSOR
 from corrocast.inference.pipeline import Ensemble, Pipeline
 from corrocast.models import gaussian_process
@@ -42,15 +41,6 @@ def fit_pipeline(
     return pipeline
 
 
-@dataclass(frozen=True)
-class FitResult:
-    name: str
-    place: int
-    seconds: float
-    predicted: Floats | None = None  # This is ln(rate) for the fold's test cases.
-    failure: str | None = None
-
-
 class CrossValidation:
     """A place counts the training sets, which are those of the folds, then all the data."""
 
@@ -59,7 +49,8 @@ class CrossValidation:
     ) -> None:
         self.problem, self.models, self.cache = problem, models, cache
         self.ensembles: list[Ensemble] = []
-        self.predicted: dict[str, Floats] = {}  # Each model gives ln(rate) for `problem.test`.
+        # Each model gives ln(rate) for `problem.test`, and each fold fills its own rows.
+        self.predicted = {name: np.full(problem.test.measured.shape, np.nan) for name in models}
         self.failures: dict[str, str] = {}
         self.seconds = dict.fromkeys(models, 0.0)
         self._trains = [*(fold.train for fold in problem.folds), problem.whole]
@@ -76,16 +67,13 @@ class CrossValidation:
         with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
             self.ensembles = list(pool.map(self._open_ensemble, places))
             self._trains = list(pool.map(self._fill_probe, places))
-            batches = list(pool.map(lambda queue: [self._attempt(*turn) for turn in queue], queues))
-        shape = self.problem.test.measured.shape
-        predicted = {name: np.full(shape, np.nan) for name in self.models}
-        for attempt in chain.from_iterable(batches):
-            self.seconds[attempt.name] += attempt.seconds
-            if attempt.failure:
-                self.failures.setdefault(attempt.name, attempt.failure)
-            if attempt.predicted is not None:
-                predicted[attempt.name][self.problem.folds[attempt.place].test] = attempt.predicted
-        self.predicted = {name: own for name, own in predicted.items() if name not in self.failures}
+            batches = pool.map(lambda queue: [self._attempt(*turn) for turn in queue], queues)
+            for name, seconds, failure in chain.from_iterable(batches):
+                self.seconds[name] += seconds
+                if failure:
+                    self.failures.setdefault(name, failure)
+        for name in self.failures:
+            del self.predicted[name]
 
     def _open_ensemble(self, place: int) -> Ensemble:
         if (days := self._trains[place].sensor_days) is None:
@@ -98,29 +86,30 @@ class CrossValidation:
         train = self._trains[place]
         return replace(train, cases=self.ensembles[place].fill_probe(train.cases))
 
-    def _attempt(self, name: str, place: int) -> FitResult:
-        started, predicted, failure = time.perf_counter(), None, None
+    def _attempt(self, name: str, place: int) -> tuple[str, float, str | None]:
+        """Gives the model's name, the seconds that it took and the cause of any failure."""
+        started, failure = time.perf_counter(), None
         try:
             pipeline = self.cache.recall(f"{self._keys[place]}/{name}") or self._fit(name, place)
             self.ensembles[place].pipelines[name] = pipeline
-            predicted = self._test(name, place)
+            if place < len(self.problem.folds):
+                self._test(name, place)
         except Exception as error:  # One model's failure does not stop the rest.
             logging.getLogger("corrocast").debug("%s failed", name, exc_info=True)
             failure = f"{type(error).__name__}: {error}"[:300]
-        return FitResult(name, place, time.perf_counter() - started, predicted, failure)
+        return name, time.perf_counter() - started, failure
 
     def _fit(self, name: str, place: int) -> Pipeline:
         # A fold searches afresh: last night's best settings have seen its test.
         notes = self.cache.notes.get(name) if place == len(self.problem.folds) else None
         return fit_pipeline(self.problem.spec, self.models[name], self._trains[place], notes)
 
-    def _test(self, name: str, place: int) -> Floats | None:
-        if place == len(self.problem.folds):
-            return None
-        cases = self.problem.test.cases.take(self.problem.folds[place].test)
+    def _test(self, name: str, place: int) -> None:
+        test = self.problem.folds[place].test
+        cases = self.problem.test.cases.take(test)
         if not np.isfinite(predicted := self.ensembles[place].predict(cases, {name: 1})).all():
             raise FloatingPointError("a prediction is not finite")
-        return predicted
+        self.predicted[name][test] = predicted
 
     def next_cache(self) -> TrainingCache:
         """Only a circuit's folds are kept: a study's are dealt again when its rows change."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
+from scipy.stats import rankdata
 
 from corrocast.datasets.preprocessor import log_rate
 from corrocast.domain.arrays import Floats, Ints
@@ -77,8 +78,7 @@ def gain_in_time(gains: Floats) -> Gain:
 
 def _normal_scores(values: Floats) -> Floats:
     """Works from ranks, so that one upset cannot decide."""
-    _, place, ties = np.unique(values, return_inverse=True, return_counts=True)
-    scores = ndtri((ties.cumsum() - ties / 2) / len(values))[place]
+    scores = ndtri((rankdata(values) - 0.5) / len(values))
     return np.asarray((scores - scores.mean()) / (scores.std() or 1))
 
 

@@ -53,7 +53,8 @@ def test_a_probe_that_rests_at_its_floor_is_predicted_there():
 @every_family
 def test_the_unit_of_the_rate_does_not_matter(name):
     data = sample_for(name, 40)
-    in_microns = replace(data, y=data.y + 7, anchor=(data.anchor[0] + 7, data.anchor[1]))
+    column = data.rate_column and data.rate_column._replace(centre=data.rate_column.centre + 7)
+    in_microns = replace(data, y=data.y + 7, rate_column=column)
     np.testing.assert_allclose(answers(name, in_microns) - 7, answers(name, data), atol=1e-3)
 
 
