@@ -133,9 +133,11 @@ def test_the_service_outlasts_the_teams_prefect_server(wired, tmp_path):
 
     def post(route, **body):
         try:
-            return httpx.post(f"{api}/{route}", json=body).raise_for_status().json()
+            reply = httpx.post(f"{api}/{route}", json=body)
         except httpx.TransportError:
             return None
+        # Prefect answers 503 while its SQLite database is locked, and its own client tries again.
+        return None if reply.status_code == 503 else reply.raise_for_status().json()
 
     def team_server(port):
         home = {"PREFECT_HOME": str(tmp_path / "team"), "PREFECT_SERVER_UI_ENABLED": "false"}
