@@ -149,7 +149,7 @@ def test_the_service_outlasts_the_teams_prefect_server(wired, tmp_path):
         folder = {"folder": str(wired.site)}
         on_old_host, neighbour = (slug(f"{name} f00d /site") for name in ("Small works", "Mill"))
         for name in (on_old_host, neighbour):
-            post("deployments/", name=name, flow_id=flow, parameters=folder)
+            eventually(partial(post, "deployments/", name=name, flow_id=flow, parameters=folder))
 
     with started(*up.args, env=wired.env | {"PREFECT_API_URL": api}) as process:
         eventually(lambda: wired.told("Prefect did not start the night"))

@@ -20,7 +20,9 @@ COMMAND = [sys.executable, "-m", "corrocast"]
 def environment(extra=None):
     """Without what this process's own use of the libraries has set."""
     ours = ("PREFECT_", "BENTOML_HOME", "PROMETHEUS_")
-    return {k: v for k, v in os.environ.items() if not k.startswith(ours)} | (extra or {})
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
+    # A Prefect server that a test starts directly must not send telemetry either.
+    return kept | {"PREFECT_SERVER_ANALYTICS_ENABLED": "false"} | (extra or {})
 
 
 def corrocast(*args, status=0, env=None, command=COMMAND, **options):
