@@ -144,9 +144,11 @@ def test_the_service_outlasts_the_teams_prefect_server(wired, tmp_path):
 
     def post(route, **body):
         try:
-            return httpx.post(f"{api}/{route}", json=body).raise_for_status().json()
+            reply = httpx.post(f"{api}/{route}", json=body)
         except httpx.TransportError:
             return None
+        # Prefect answers 503 while its SQLite database is locked, and its own client tries again.
+        return None if reply.status_code == 503 else reply.raise_for_status().json()
 
     def team_server(port):
         home = {"PREFECT_HOME": str(tmp_path / "team"), "PREFECT_SERVER_UI_ENABLED": "false"}
@@ -158,7 +160,7 @@ def test_the_service_outlasts_the_teams_prefect_server(wired, tmp_path):
         folder = {"folder": str(wired.site)}
         on_old_host, neighbour = (slug(f"{name} f00d /site") for name in ("Small works", "Mill"))
         for name in (on_old_host, neighbour):
-            post("deployments/", name=name, flow_id=flow, parameters=folder)
+            eventually(partial(post, "deployments/", name=name, flow_id=flow, parameters=folder))
 
     with started(*up.args, env=wired.env | {"PREFECT_API_URL": api}) as process:
         eventually(lambda: wired.told("Prefect did not start the night"))
