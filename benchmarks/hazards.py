@@ -32,7 +32,7 @@ from corrocast.inference.predictor import Predictor
 from corrocast.screening.as_read import history_as_read
 from corrocast.screening.features import build_history, flags_of, history_of
 from corrocast.screening.rules import circuit_rules
-from corrocast.training.job import Job
+from corrocast.training.job import Job, as_table
 from corrocast.training.model_selection import train
 
 ALARMS = ("over", "suspect")
@@ -45,7 +45,7 @@ def champions_for(plant: Plant, seed: int) -> Champions:
     history, champions = build_history(plant.circuit, ZONE, plant.readings(TRAINED_DAYS - 1)), {}
     for kind in ("sensor", "forecast") if (models := _MODELS[seed % len(_MODELS)]) else ():
         spec = ProblemSpec(subject="loop", kind=kind, declared=plant.circuit, timezone=ZONE.key)
-        outcome = train(Job(spec, history, history.last_day), models)
+        outcome = train(Job(spec, as_table(spec, history), history.last_day), models)
         champions[kind] = Predictor(outcome.card, outcome.files)
     return champions
 

@@ -22,7 +22,7 @@ from corrocast.inference.predictor import Predictor
 from corrocast.screening.clock import end_of
 from corrocast.screening.evenings import evenings
 from corrocast.screening.features import build_history
-from corrocast.training.job import Job
+from corrocast.training.job import Job, as_table
 from corrocast.training.model_selection import train
 
 DAY = timedelta(1)
@@ -41,7 +41,7 @@ class Trial:
         self.parts.append(part[:, np.isfinite(measured)])
 
     def champion(self, spec: ProblemSpec, data: History | Specimens, models: Models) -> Predictor:
-        outcome = train(Job(spec, data, date.today()), models)
+        outcome = train(Job(spec, as_table(spec, data), date.today()), models)
         if failures := [entry for entry in outcome.leaderboard if entry.failure]:
             raise RuntimeError(f"{spec.name}: {failures}")
         self.champions.append(outcome.card.model)

@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.figures import Figure, show
 from benchmarks.protocol import among, read_study
 from corrocast.domain.specimens import Specimens
-from corrocast.training.job import Job, Outcome
+from corrocast.training.job import Job, Outcome, as_table
 from corrocast.training.model_selection import train
 
 TIMES = 10
@@ -47,11 +47,12 @@ def _process_seconds(outcome: Outcome) -> float:
 
 def _measure() -> list[Figure]:
     spec, soil, _ = read_study(Path(os.environ["CORROCAST_SHARED"]) / "sites" / "soil")
-    _timed(Job(spec, among(soil, np.arange(len(soil)) % 100 == 0), date.today()))  # start-up
-    seconds, outcome = _timed(Job(spec, soil, date.today()))
+    few = among(soil, np.arange(len(soil)) % 100 == 0)
+    _timed(Job(spec, as_table(spec, few), date.today()))  # start-up
+    seconds, outcome = _timed(Job(spec, as_table(spec, soil), date.today()))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     gigabytes = peak / (1e9 if sys.platform == "darwin" else 1e6)
-    longer, larger = _timed(Job(spec, enlarged(soil, TIMES), date.today()))
+    longer, larger = _timed(Job(spec, as_table(spec, enlarged(soil, TIMES)), date.today()))
     size = f"{len(soil):,} rows, {len(outcome.leaderboard)} models, five folds and the final fit"
     return [
         Figure("Soil's whole leaderboard, seconds", seconds, at_most=100, detail=size),

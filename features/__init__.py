@@ -1,1 +1,1 @@
-"""The Feast feature store: offline for training, online for the service."""
+"""The Feast feature store, which training reads offline and the service reads online."""

@@ -1,20 +1,26 @@
-"""Moves a circuit's or study's features through Feast, which is loaded only when there is work."""
+"""Puts a circuit's or study's features into Feast, which is loaded only if they have changed."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import date
-from functools import cached_property
-from typing import Any
+from pathlib import Path
+
+import numpy as np
 
 from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.config.site import Site
 from corrocast.domain.history import History
 from corrocast.domain.specimens import Specimens
-from corrocast.features.online import materialize_window
-from corrocast.features.store import open_store, postgres_url
-from corrocast.storage.derived import materialized_mark
+from corrocast.features.repository import editing, postgres_url
+from corrocast.features.tables import ViewTable, circuit_tables, feast_name, study_table
+from corrocast.sources.batches import citations
+from corrocast.sources.stored import stored_sheets
+from corrocast.storage import publications
 from corrocast.storage.digests import digest
-from corrocast.storage.feature_files import load_history, load_specimens
-from corrocast.storage.layout import Layout, write_file
+from corrocast.storage.feature_files import load_history, load_specimens, write_table
+from corrocast.storage.layout import Layout
+from corrocast.storage.ledger import ledger
+from corrocast.storage.publications import Publication, load_publication
+from corrocast.training import job
 
 
 @dataclass(frozen=True)
@@ -22,58 +28,98 @@ class FeatureRevision:
     """A reference to what the feature store holds of a circuit or study."""
 
     subject: str
-    key: str
+    screening: str  # This is the fingerprint of the screening that gave the features.
+    # These are, by problem, the fingerprints that a training would have. No rows give none.
+    fingerprints: dict[str, str]
 
 
 def materialize(site: Site, layout: Layout, subject: str, fingerprint: str) -> FeatureRevision:
     """Brings the feature store up to date with the screening that has this fingerprint."""
-    Features(site, layout, subject).materialize(fingerprint)
-    return FeatureRevision(subject, fingerprint)
+    features = believed_features(site, layout, subject)
+    if features is not None:
+        update_store(site, layout, subject, features)
+    fingerprints = {
+        spec.name: job.fingerprint(spec, job.as_table(spec, features))
+        for spec in site.problems_of(subject)
+        if features
+    }
+    return FeatureRevision(subject, fingerprint, fingerprints)
 
 
-class Features:
-    """One subject's features for tonight."""
+def believed_features(site: Site, layout: Layout, subject: str) -> History | Specimens | None:
+    """Gives the screened features, without a probe's values on the days when it was in doubt."""
+    if subject in site.studies:
+        specimens = load_specimens(layout, subject)
+        return specimens if specimens is not None and specimens.provenance else None
+    if (history := load_history(layout, subject)) is None:
+        return None
+    for target in site.targets_of(subject):
+        if target.key not in history.units:  # It was declared since the last run.
+            continue
+        if evidence := measured_evidence(site, layout, target.name, date.max):
+            history = history.without(target.key, evidence.doubted_days())
+    return history
 
-    def __init__(self, site: Site, layout: Layout, subject: str) -> None:
-        self.site, self.layout, self.subject = site, layout, subject
-        load = load_history if subject in site.circuits else load_specimens
-        self.stored: History | Specimens | None = load(layout, subject)
-        # These are, by probe, the days whose rates reach no model.
-        self.doubted: dict[str, list[date]] = {}
-        if isinstance(self.stored, History):
-            for target in site.targets_of(subject):
-                evidence = measured_evidence(site, layout, target.name, date.max)
-                self.doubted[target.key] = evidence.doubted_days() if evidence else []
-            self.stored = self._believed(self.stored)
 
-    def _believed(self, history: History) -> History:
-        for key, days in self.doubted.items():
-            history = history.without(key, days)
-        return history
+def _digest(site: Site, subject: str, features: History | Specimens) -> str:
+    problems = [(spec.name, spec.unit, spec.input_units) for spec in site.problems_of(subject)]
+    if isinstance(features, History):
+        values = [features.first_day, features.units, features.daily, features.hourly]
+    else:
+        assert features.provenance is not None
+        values = [*features.factors.values(), features.rate, features.group]
+        values += astuple(features.provenance)
+    return digest(postgres_url(site.policy), site.timezone, problems, *values)
 
-    @cached_property
-    def _registered(self) -> tuple[Any, list[Any]]:
-        from corrocast.features.offline import register
 
-        store = open_store(self.layout, self.site.policy)
-        return store, register(store, self.site, self.layout, self.subject)
+def _tables(
+    site: Site, layout: Layout, subject: str, features: History | Specimens
+) -> list[ViewTable]:
+    if isinstance(features, History):
+        return circuit_tables(subject, features, site.zone)
+    assert features.provenance is not None
+    study = site.studies[subject]
+    with ledger(layout) as db:
+        cited = citations(db)
+        received = np.array([cited[batch][1] for batch in stored_sheets(db, study)], np.int64)
+    # A file that was withdrawn since the screening leaves fewer deliveries than were counted.
+    arrived = received.take(features.provenance.arrival, mode="clip")
+    return [study_table(study, features, arrived, site.zone)]
 
-    def materialize(self, fingerprint: str) -> None:
-        if not isinstance(self.stored, History) or not len(self.stored):
-            return
-        done = materialized_mark(self.layout, self.subject)
-        wanted = digest(fingerprint, self.doubted, postgres_url(self.site.policy))
-        if not done.exists() or done.read_bytes() != wanted.encode():
-            done.unlink(missing_ok=True)
-            materialize_window(self._registered[0], self.layout, self.subject, self.stored)
-            write_file(done, wanted)
 
-    @cached_property
-    def offline(self) -> History | Specimens:
-        """The training data, from Feast's offline store."""
-        from corrocast.features.offline import read_history, read_specimens
+def update_store(
+    site: Site, layout: Layout, subject: str, features: History | Specimens, own: bool = False
+) -> None:
+    """Publishes all of a subject's features if any changed, so that corrections reach both stores.
 
-        assert self.stored is not None
-        if isinstance(self.stored, History):
-            return self._believed(read_history(*self._registered, self.subject, self.stored))
-        return read_specimens(*self._registered, self.stored)
+    A copied site reads its original's files for as long as they are the same, unless `own` is set.
+    """
+    wanted = _digest(site, subject, features)
+    with publications.feast_lock(layout):
+        if (held := load_publication(layout, subject)) and held.digest == wanted:
+            original = layout if own else Layout(Path(held.root))
+            if held.root == str(original.root) and load_publication(original, subject) == held:
+                return
+        from corrocast.features.views import publish
+
+        publications.publication_file(layout, subject).unlink(missing_ok=True)
+        publications.discard_format_1(layout, subject)
+        files = {
+            layout.home("feast") / "offline" / f"{feast_name(subject, rows.role)}.parquet": rows
+            for rows in _tables(site, layout, subject, features)
+        }
+        for path, rows in files.items():
+            write_table(path, rows.table)
+        with editing(layout, site.policy) as store:
+            publish(store, subject, site.problems_of(subject), files)
+        done = Publication(wanted, str(layout.root), [layout.named(path) for path in files])
+        publications.save_publication(layout, subject, done)
+
+
+def restore(site: Site, layout: Layout, subject: str) -> None:
+    """Publishes the last screening again if the store lacks it, is of format 1, or has moved."""
+    held = load_publication(layout, subject)
+    if not held or held.root != str(layout.root):
+        with publications.feast_lock(layout):
+            if (features := believed_features(site, layout, subject)) is not None:
+                update_store(site, layout, subject, features, own=True)

@@ -1,42 +1,42 @@
-"""Registers a circuit's or study's views, and reads its training data back through Feast."""
+"""Reads a problem's training table from Feast's offline store, through its feature service."""
 
-from typing import Any
+from datetime import timedelta
 
-import numpy as np
-import pandas as pd
+import pyarrow as pa
 
 from corrocast.config.site import Site
-from corrocast.domain.history import History
-from corrocast.domain.specimens import Specimens
-from corrocast.features.views import CIRCUIT, SPECIMEN, circuit_views, study_view
-from corrocast.storage.feature_files import history_from, specimens_from
+from corrocast.config.spec import ProblemSpec
+from corrocast.domain.history import RATE
+from corrocast.features.materialize import restore
+from corrocast.features.repository import connect
+from corrocast.features.tables import GROUP, KNOWN_AT, SPECIMEN
+from corrocast.features.views import service_name
 from corrocast.storage.layout import Layout
+from corrocast.storage.publications import feast_lock
+from corrocast.training import job
 
 
-def register(store: Any, site: Site, layout: Layout, subject: str) -> list[Any]:
-    """Done before every use, as the registry holds absolute paths and the site may have moved."""
-    if subject in site.circuits:
-        entity, views = CIRCUIT, circuit_views(layout, subject, site.circuits[subject])
-    else:
-        entity, views = SPECIMEN, [study_view(layout, subject, site.studies[subject])]
-    store.apply([entity, *views])
-    return views
-
-
-def _retrieve(store: Any, views: list[Any], entities: dict[str, Any]) -> Any:
-    features = [
-        f"{view.name}:{field.name}" for view in views if not view.online for field in view.features
-    ]
-    return store.get_historical_features(pd.DataFrame(entities), features).to_arrow()
-
-
-def read_history(store: Any, views: list[Any], circuit: str, like: History) -> History:
-    days = pd.date_range(like.first_day, like.last_day, tz="UTC", unit="us")
-    table = _retrieve(store, views, {"circuit": circuit, "event_timestamp": days})
-    table = table.sort_by("event_timestamp").rename_columns({"event_timestamp": "day"})
-    return history_from(table, like.units)
-
-
-def read_specimens(store: Any, views: list[Any], like: Specimens) -> Specimens:
-    entities = {"specimen": np.arange(len(like)), "event_timestamp": pd.Timestamp(0, tz="UTC")}
-    return specimens_from(_retrieve(store, views, entities).sort_by("specimen"), list(like.factors))
+def training_table(site: Site, layout: Layout, spec: ProblemSpec) -> pa.Table:
+    """Gives `Job.data`, by joining each day or specimen at the moment when it became known."""
+    with feast_lock(layout):
+        restore(site, layout, spec.subject)
+        store = connect(layout, site.policy)
+        service = store.get_feature_service(service_name(spec))
+        view = store.get_feature_view(service.feature_view_projections[0].name)
+        entities = store.provider.offline_store.pull_all_from_table_or_query(
+            store.config, view.batch_source, view.join_keys, [], KNOWN_AT
+        ).to_df()
+        entities = entities.rename(columns={KNOWN_AT: "event_timestamp"})
+        entities["time"] = entities.index  # A join shuffles the rows, and no feature has this name.
+        table = store.get_historical_features(entities, service).to_arrow().sort_by("time")
+    labels = {SPECIMEN: job.SPECIMEN_ID, GROUP: job.SPECIMEN_GROUP}
+    for projection in service.feature_view_projections:
+        for field in (field for field in projection.features if "key" in field.tags):
+            key = RATE if field.tags["key"] == spec.probe else field.tags["key"]
+            hourly = pa.types.is_list(table[field.name].type)
+            labels[field.name] = job.hourly_label(key) if hourly else key
+    columns = {label: table[name] for name, label in labels.items() if name in table.column_names}
+    if spec.kind != "rate":
+        ends = (stamp - timedelta(seconds=1) for stamp in table["event_timestamp"].to_pylist())
+        columns[job.DATE] = pa.array([end.astimezone(site.zone).date() for end in ends])
+    return pa.table(columns)

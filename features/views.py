@@ -1,61 +1,78 @@
-"""Feast's entities and views, generated from what a site declares."""
+"""Feast's entities, views and feature services, generated from what a site declares."""
 
-from datetime import timedelta
 from pathlib import Path
 
-from feast import Entity, FeatureView, Field, FileSource, ValueType
-from feast.types import Array, Float64, String
+import pyarrow as pa
+from feast import Entity, FeatureService, FeatureStore, FeatureView, Field, FileSource, ValueType
+from feast.types import Array, Float64, String, UnixTimestamp
 
-from corrocast.config.circuit import Circuit
-from corrocast.config.study import Study
-from corrocast.storage.feature_files import DAYS, SPECIMENS, daily_field, factor_field, hourly_field
-from corrocast.storage.layout import Layout, slug
+from corrocast.config.spec import ProblemSpec
+from corrocast.features.tables import KNOWN_AT, ViewTable, feast_name
+from corrocast.storage.layout import slug
 
-WINDOW = "window.parquet"
-CIRCUIT = Entity(name="circuit", value_type=ValueType.STRING)
-SPECIMEN = Entity(name="specimen", value_type=ValueType.INT64)
-
-# The same fields whatever the sensors, so that editing a circuit cannot break a running service.
-WINDOW_FIELDS = {
-    "first_day": String,
-    "units": String,
-    "daily": Array(Float64),
-    "hourly": Array(Float64),
+_TYPES = {
+    pa.float64(): Float64,
+    pa.list_(pa.float64()): Array(Float64),
+    pa.string(): String,
+    pa.timestamp("us", "UTC"): UnixTimestamp,
 }
 
 
-def view_name(subject: str, role: str) -> str:
-    return f"{slug(subject)}_{role}"
+def _entity(name: str) -> Entity:
+    return Entity(name=name, value_type=ValueType.STRING)
 
 
-def _view(
-    subject: str, role: str, entity: Entity, path: Path, fields: dict[str, object]
-) -> FeatureView:
-    name = view_name(subject, role)
+def _view(subject: str, rows: ViewTable, path: Path) -> FeatureView:
+    def field(column: pa.Field) -> Field:
+        tags = {tag.decode(): text.decode() for tag, text in (column.metadata or {}).items()}
+        return Field(name=column.name, dtype=_TYPES[column.type], tags=tags)
+
+    name = feast_name(subject, rows.role)
     return FeatureView(
         name=name,
-        entities=[entity],
-        schema=[Field(name=field, dtype=dtype) for field, dtype in fields.items()],
-        source=FileSource(name=name, path=str(path), timestamp_field="day"),
-        ttl=timedelta(hours=1),  # a day never stands in for the next
-        online=role == "window",
+        entities=[_entity(rows.entity)],
+        schema=[field(column) for column in rows.table.schema if column.name != KNOWN_AT],
+        source=FileSource(name=name, path=str(path), timestamp_field=KNOWN_AT),
+        ttl=rows.ttl,
+        online=rows.served is not None,
+        tags={"subject": subject},
     )
 
 
-def circuit_views(layout: Layout, name: str, circuit: Circuit) -> list[FeatureView]:
-    """Daily, hourly, and the window that is served."""
-    folder, keys = layout.features(name), circuit.variables
-    hourly = {hourly_field(key): Array(Float64) for key in keys}
-    return [
-        _view(name, "daily", CIRCUIT, folder / DAYS, {daily_field(key): Float64 for key in keys}),
-        _view(name, "hourly", CIRCUIT, folder / DAYS, hourly),
-        _view(name, "window", CIRCUIT, folder / WINDOW, WINDOW_FIELDS),
+def service_name(spec: ProblemSpec) -> str:
+    return feast_name(spec.target, spec.kind)
+
+
+def _service(spec: ProblemSpec, views: list[FeatureView]) -> FeatureService:
+    """Lists what a problem trains on, which leaves out the circuit's other probes."""
+    keys = {*spec.inputs, spec.probe, None}
+    return FeatureService(
+        name=service_name(spec),
+        features=[
+            view[[field.name for field in view.features if field.tags.get("key") in keys]]
+            for view in views
+        ],
+        tags={"subject": spec.subject, "problem": spec.name},
+    )
+
+
+def publish(
+    store: FeatureStore, subject: str, problems: list[ProblemSpec], files: dict[Path, ViewTable]
+) -> None:
+    """Replaces a subject's definitions and online rows, and leaves what other teams have added."""
+    views = {rows.role: _view(subject, rows, path) for path, rows in files.items()}
+    trained_on = [view for role, view in views.items() if role != "window"]
+    wanted = [*views.values(), *(_service(spec, trained_on) for spec in problems)]
+    names = {definition.name for definition in wanted}
+    untagged = {f"{slug(subject)}_{role}" for role in views}  # Format 1 named its views so.
+    outdated = [
+        old
+        for old in (*store.list_feature_views(), *store.list_feature_services())
+        if old.name not in names and (old.tags.get("subject") == subject or old.name in untagged)
     ]
-
-
-def study_view(layout: Layout, name: str, study: Study) -> FeatureView:
-    fields = {"rate": Float64, "condition": String} | {
-        factor_field(key): String if factor.nature.text else Float64
-        for key, factor in study.factors.items()
-    }
-    return _view(name, "specimens", SPECIMEN, layout.features(name) / SPECIMENS, fields)
+    entities = map(_entity, {rows.entity for rows in files.values()})
+    store.apply([*entities, *wanted], objects_to_delete=outdated, partial=False)
+    for rows in files.values():
+        if rows.served is not None:
+            # `write_to_online_store` skips an empty row, which would leave a withdrawn one served.
+            store.provider.ingest_df(views[rows.role], rows.served.to_pandas())

@@ -20,7 +20,7 @@ from corrocast.domain.errors import (
     DamagedState,
     SiteBusy,
 )
-from corrocast.features.store import postgres_url
+from corrocast.features.repository import postgres_url
 from corrocast.flows.breakdown import (
     known_site,
     remember_site,

@@ -7,14 +7,14 @@ from corrocast.config.spec import ProblemSpec
 from corrocast.datasets.problem import LEAST_DAYS, LEAST_ROWS
 from corrocast.domain.alerts import Alert
 from corrocast.domain.errors import NotEnoughData
-from corrocast.features.materialize import FeatureRevision, Features
+from corrocast.features.materialize import FeatureRevision
 from corrocast.inference.champion import unusable
 from corrocast.records.standing import Standing
 from corrocast.services.registry import promote
 from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.standings import TrainingRecord, last_training, save_training, with_champion
 from corrocast.storage.versions import champions, load_card, versions
-from corrocast.training.job import Job, Outcome, fingerprint
+from corrocast.training.job import Job, Outcome
 
 REFUSED = "refit refused"
 
@@ -31,25 +31,27 @@ def plan(
 
     It raises `NotEnoughData` when the problem's circuit or study has no rows.
     """
-    spec, features = site.problem(problem), Features(site, layout, revision.subject)
-    if features.stored is None or not len(features.stored):
+    spec = site.problem(problem)
+    if problem not in revision.fingerprints:
         raise NotEnoughData(
             f"{spec.subject} has no usable data yet; a champion needs "
             + (f"{LEAST_ROWS} lab rows." if spec.kind == "rate" else f"{LEAST_DAYS} labelled days.")
         )
     last, stored = last_training(layout, spec.name), versions(layout, spec.name)
     sound = bool(stored) and not unusable(stored[0].folder)
-    if last and sound and last.fingerprint == fingerprint(spec, features.stored):
+    if last and sound and last.fingerprint == revision.fingerprints[problem]:
         return None
+    from corrocast.features.offline import training_table
+
     champion = champions(layout).get(spec.name)
     card = load_card(champion.folder) if champion and not unusable(champion.folder) else None
     kept = layout.training(spec.name)
     memory = kept.read_bytes() if kept.exists() else None
-    return Job(spec, features.offline, as_of, card, memory, full_search)
+    return Job(spec, training_table(site, layout, spec), as_of, card, memory, full_search)
 
 
 def settle(layout: Layout, outcome: Outcome) -> bool:
-    """True if a new version serves. The training is recorded last, so a kill means a repeat."""
+    """Tells if a new version serves. The training is recorded last, so a kill repeats it."""
     card = outcome.card
     promoted = outcome.promote and promote(layout, card, outcome.files, outcome.reason)
     write_file(layout.training(card.spec.name), outcome.memory)

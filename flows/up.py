@@ -12,7 +12,7 @@ from typing import Self
 
 from corrocast.config.site import Site
 from corrocast.domain.errors import CorrocastError
-from corrocast.features.store import postgres_url
+from corrocast.features.repository import postgres_url
 from corrocast.flows.breakdown import remember_site, report_killed, report_missed, report_overdue
 from corrocast.flows.calendar import due_night, never_started
 from corrocast.monitoring.notify import Notice, announce

@@ -9,7 +9,7 @@ from corrocast.assessment.lives import life_of
 from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.assessment.verdicts import judge
 from corrocast.domain.alerts import Alert
-from corrocast.features.materialize import Features
+from corrocast.features.offline import training_table
 from corrocast.records.life import LifeQuestion
 from tests.support.nights import predictions
 from tests.support.screening import day
@@ -163,8 +163,8 @@ def test_a_probe_that_does_not_answer_an_upset_is_in_doubt_until_a_person_trusts
     assert "has not answered" in loop.verdict(54).reason
     assert loop.open["corrosion", "loop"].verdict == "suspect"
     assert max(loop.trains_on()) == 49
-    offline = Features(loop.site, loop.layout, "loop").offline
-    assert np.flatnonzero(np.isfinite(offline.column("rate"))).max() == 49
+    offline = training_table(loop.site, loop.layout, loop.site.problem("loop/sensor"))
+    assert np.flatnonzero(np.isfinite(offline["rate"].to_numpy())).max() == 49
     loop.declare(f'trust = [{{ from = {day(50)}, reason = "Coupons agree" }}]')
     assert loop.levels(55) == ["ok"]
     assert max(loop.trains_on()) == 55

@@ -1,85 +1,193 @@
 import shutil
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
+from feast import FeatureStore
 
-from corrocast.config.site import Site
+from corrocast.config.site import load_site
 from corrocast.domain.history import History
-from corrocast.domain.specimens import Specimens
-from corrocast.features.materialize import Features
+from corrocast.expectations.validation import validate
+from corrocast.features.materialize import materialize
+from corrocast.features.offline import training_table
 from corrocast.features.online import OnlineStore
-from corrocast.storage.feature_files import save_history, save_specimens
+from corrocast.features.store import open_store
+from corrocast.sources.inbox import ingest
+from corrocast.storage.feature_files import load_history, save_history
 from corrocast.storage.layout import Layout
+from corrocast.training.job import fingerprint, from_table
 
 CIRCUIT = "Tower 'A'; --"
+ODD_KEYS = ("pH", "ph", "ph_hourly", "<b>orp</b>", "a:b", "circuit", "rn", "Inlet temp", "entrée")
+SITE = """
+name = "Plant"
+timezone = "America/New_York"
+sources.plant = {{ files = "plant.csv", time = "time" }}
+sources.lab = {{ files = "lab*.csv" }}
 
+[circuits."{circuit}"]
+sources = ["plant"]
+{probes}
+sensors = {{ {sensors} }}
 
-def site_with(*sensors):
-    circuit = {"sources": ["s"], "probe": {"unit": "mpy"}, "sensors": {key: {} for key in sensors}}
-    factors = {"Steel": {"kind": "category"}, "t °C": {}}
-    return Site.model_validate(
-        {
-            "name": "Plant",
-            "timezone": "UTC",
-            "sources": {"s": {"files": "*", "time": "t"}},
-            "circuits": {CIRCUIT: circuit},
-            "studies": {"lab": {"sources": ["s"], "rate": {"unit": "mm/y"}, "factors": factors}},
-        }
-    )
+[studies.coupons]
+sources = ["lab"]
+id = "tag"
+factors = {{ Steel = {{ kind = "category" }}, "t °C" = {{}} }}
 
-
-def publish(site, layout, days, seed):
-    random = np.random.default_rng(seed)
-    units = {key: variable.unit for key, variable in site.circuits[CIRCUIT].variables.items()}
-    hourly = random.normal(size=(days, 24, len(units)))
-    hourly[random.random(hourly.shape) < 0.03] = np.nan
-    history = History(date(2024, 1, 1), units, hourly.mean(axis=1), hourly)
-    history.daily[-1, 0] = 1.0
-    save_history(layout, CIRCUIT, history)
-    features = Features(site, layout, CIRCUIT)
-    features.materialize(str(seed))
-    return history, features
-
-
-def assert_same(found, wanted):
-    assert (found.first_day, found.units) == (wanted.first_day, wanted.units)
-    np.testing.assert_array_equal(found.daily, wanted.daily)
-    np.testing.assert_array_equal(found.hourly, wanted.hourly)
+[studies.coupons.weight_loss]
+loss = {{ column = "loss", unit = "g" }}
+area = "22 cm2"
+density = "7.86 g/cm3"
+period = {{ start = "in", end = "out" }}
+"""
 
 
 @pytest.fixture
 def layout(tmp_path):
-    return Layout(tmp_path / "plant [2] 100%?")
+    (root := tmp_path / "plant [2] 100%?").mkdir()
+    return Layout(root)
 
 
-def test_a_running_reader_follows_corrections_and_new_sensors(layout):
-    site = site_with("pH", "ph")
-    online = OnlineStore(layout, site.policy)
+def declare(layout, *keys, circuit=CIRCUIT, probes='probe = { unit = "mpy" }'):
+    sensors = ", ".join(f'"{key}" = {{}}' for key in keys)
+    text = SITE.format(circuit=circuit, sensors=sensors, probes=probes)
+    (layout.root / "site.toml").write_text(text)
+    return load_site(layout.root)
+
+
+def publish(site, layout, days, seed):
+    """The days take in the start of summer time, and the newest of them lacks the probe."""
+    [(name, circuit)] = site.circuits.items()
+    random = np.random.default_rng(seed)
+    units = {key: variable.unit for key, variable in circuit.variables.items()}
+    hourly = random.uniform(2, 3, size=(days, 24, len(units)))
+    daily = hourly.mean(axis=1)
+    hourly[random.random(hourly.shape) < 0.03] = daily[-1:, -1] = np.nan
+    save_history(layout, name, history := History(date(2024, 3, 1), units, daily, hourly))
+    return history, materialize(site, layout, name, str(seed))
+
+
+def assert_same(found, wanted):
+    assert (found.first_day, found.units) == (wanted.first_day, wanted.units)
+    np.testing.assert_array_equal(found.select(wanted.units).daily, wanted.daily)
+    np.testing.assert_array_equal(found.select(wanted.units).hourly, wanted.hourly)
+
+
+def trained_on(site, layout, problem):
+    spec = site.problem(problem)
+    return from_table(spec, training_table(site, layout, spec))
+
+
+def client(layout):
+    return FeatureStore(repo_path=str(layout.root / "state/feast"))
+
+
+def test_a_running_reader_follows_corrections_and_edited_sensors(layout):
+    online = OnlineStore(layout, declare(layout, "ph").policy)
     assert online.window(CIRCUIT) is None
-    assert not layout.root.exists()
-    for seed, (edited, days) in enumerate(
-        [(site, 60), (site, 60), (site, 10), (site_with("ph", "<b>orp</b>", "flow"), 61)]
-    ):
-        history, features = publish(edited, layout, days, seed)
-        assert_same(features.offline, history)
+    assert not layout.state.exists()
+    for seed, (keys, days) in enumerate([(["ph", "x"], 60), (["ph", "x"], 10), (ODD_KEYS, 61)]):
+        history, revision = publish(site := declare(layout, *keys), layout, days, seed)
+        spec = site.problem(f"{CIRCUIT}/forecast")
+        table = training_table(site, layout, spec)
+        assert_same(from_table(spec, table), history)
+        assert fingerprint(spec, table) == revision.fingerprints[spec.name]
         assert_same(online.window(CIRCUIT), history.window(history.last_day))
     assert online.window("another") is None
+    _, revision = publish(site, layout, 0, 0)
+    assert not revision.fingerprints and not online.window(CIRCUIT).days_with_values
 
 
-def test_a_moved_site_reads_its_own_features(layout, tmp_path):
-    site = site_with("ph")
-    history, _ = publish(site, layout, 40, 0)
-    moved = Layout(shutil.move(layout.root, tmp_path / "moved"))
-    assert_same(OnlineStore(moved, site.policy).window(CIRCUIT), history.window(history.last_day))
-    assert_same(Features(site, moved, CIRCUIT).offline, history)
+def test_each_probe_trains_on_its_own_feature_service(layout):
+    probes = 'probes = { steel = { unit = "mpy" }, copper = { unit = "mm/y" } }'
+    site = declare(layout, "ph", circuit="cooling_tower", probes=probes)
+    history, _ = publish(site, layout, 20, 0)
+    steel = history.with_rate("steel").select({"ph": None, "rate": "mpy"})
+    assert_same(trained_on(site, layout, "cooling_tower.steel/sensor"), steel)
+    asked = ["cooling_tower_daily:steel", "cooling_tower_daily:copper"]
+    row = client(layout).get_online_features(asked, [{"circuit": "cooling_tower"}]).to_dict()
+    assert (row["steel"], row["copper"]) == ([history.column("steel")[-1]], [None])
+    publish(site := declare(layout, "ph", circuit="cooling_tower"), layout, 20, 0)
+    services = {service.name for service in client(layout).list_feature_services()}
+    assert services == {"cooling_tower_sensor", "cooling_tower_forecast"}
 
 
-def test_identical_specimens_and_empty_cells_survive(layout):
-    factors = {"Steel": np.array(["a", "a", None], object), "t °C": np.array([1.0, 1.0, np.nan])}
-    stored = Specimens(factors, np.array([0.5, 0.5, 0.0]), np.array(["g", "g", "h"], object))
-    save_specimens(layout, "lab", stored)
-    found = Features(site_with("ph"), layout, "lab").offline
-    assert list(found.factors["Steel"]) == ["a", "a", None]
-    np.testing.assert_array_equal(found.factors["t °C"], factors["t °C"])
-    assert (list(found.rate), list(found.group)) == ([0.5, 0.5, 0.0], ["g", "g", "h"])
+@pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
+def test_a_moved_or_copied_site_reads_its_own_features(layout, tmp_path, relocate):
+    history, _ = publish(site := declare(layout, "ph"), layout, 40, 0)
+    other = Layout(relocate(layout.root, tmp_path / "other"))
+    if layout.root.exists():
+        publish(site, layout, 30, 1)
+    assert_same(OnlineStore(other, site.policy).window(CIRCUIT), history.window(history.last_day))
+    materialize(site, other, CIRCUIT, "0")
+    paths = [view.batch_source.path for view in client(other).list_feature_views()]
+    assert len(paths) == 3 and all(path.startswith(str(other.root)) for path in paths)
+    assert_same(trained_on(site, other, f"{CIRCUIT}/sensor"), history)
+
+
+def test_a_deleted_store_is_filled_where_it_is_opened(layout):
+    history, _ = publish(site := declare(layout, "ph", circuit="loop"), layout, 40, 0)
+    online = OnlineStore(layout, site.policy)
+    online.window("loop")
+    shutil.rmtree(layout.home("feast"))
+    assert_same(online.window("loop"), history.window(history.last_day))
+    shutil.rmtree(layout.home("feast"))
+    assert open_store(layout, site.policy).get_feature_view("loop_daily").online
+
+
+def test_specimens_keep_their_ids_and_dates(layout):
+    site = declare(layout, "ph")
+
+    def deliver(*rows):
+        lines = ["tag,Steel,t °C,loss,in,out", *(f"{row},2024-01-01,2024-03-01" for row in rows)]
+        (layout.root / "lab.csv").write_text("\n".join(lines) + "\n")
+        screening = validate(site, layout, "coupons", date(2024, 4, 1), ingest(site, layout))
+        revision = materialize(site, layout, "coupons", screening.fingerprint)
+        table = training_table(site, layout, spec := site.problem("coupons/rate"))
+        assert fingerprint(spec, table) == revision.fingerprints[spec.name]
+        return table.to_pandas().set_index("specimen/id")
+
+    first = deliver("K-7,a,20,0.1", ",b,,0.2", ",b,,0.2")
+    assert first.index[0] == "K-7" and first.index.is_unique
+    assert list(first.Steel) == ["a", "b", "b"] and first["t °C"].isna().sum() == 2
+    later = deliver(",c,30,0.4", ",b,,0.2", ",b,,0.2", "K-7,a,20,0.3")
+    assert list(later.rate[first.index] / first.rate) == pytest.approx([3, 1, 1])
+
+    out = datetime(2024, 3, 1, 5, tzinfo=UTC)  # This is midnight in New York.
+    asked = pd.DataFrame({"specimen": "K-7", "event_timestamp": [out, out + timedelta(400)]})
+    store = client(layout)
+    found = store.get_historical_features(asked, store.get_feature_service("coupons_rate")).to_df()
+    before, after = (row for _, row in found.sort_values("event_timestamp").iterrows())
+    assert np.isnan(before.rate) and after.rate == later.rate["K-7"]
+    assert (after.exposed_from, after.exposed_to) == (out - timedelta(60), out)
+
+
+def test_another_team_reads_a_real_run_with_the_client_of_feast(trained_site):
+    layout, site = Layout(trained_site), load_site(trained_site)
+    store, history = client(layout), load_history(layout, "primary")
+    view = store.get_feature_view("primary_daily")
+    assert view.entities == ["circuit"]
+    assert {field.name: str(field.dtype) for field in view.features} == dict.fromkeys(
+        site.circuits["primary"].variables, "Float64"
+    )
+    assert {service.tags["problem"] for service in store.list_feature_services()} == {
+        *site.problems
+    }
+    online = store.get_online_features(["primary_daily:ph"], [{"circuit": "primary"}]).to_dict()
+    assert online["ph"] == [history.column("ph")[-1]]
+
+    # Each noon gets the mean of the day before, and the first and the last have none.
+    days = pd.date_range(history.first_day, periods=len(history) + 2)
+    noons = (days + pd.Timedelta(hours=12)).tz_localize(site.timezone)
+    asked = pd.DataFrame({"circuit": "primary", "event_timestamp": noons})
+    joined = store.get_historical_features(asked, ["primary_daily:ph"]).to_df()
+    wanted = [np.nan, *history.column("ph"), np.nan]
+    np.testing.assert_array_equal(joined.sort_values("event_timestamp").ph, wanted)
+
+    # The lab's file gives no dates, so its runs are known from their arrival.
+    now = datetime.now(UTC)
+    asked = pd.DataFrame({"specimen": "1", "event_timestamp": [now - timedelta(1), now]})
+    joined = store.get_historical_features(asked, ["casing_specimens:rate"]).to_df()
+    assert list(joined.sort_values("event_timestamp").rate.notna()) == [False, True]

@@ -8,7 +8,7 @@ from corrocast.config.site import Site
 from corrocast.domain.history import History
 from corrocast.domain.specimens import Specimens
 from corrocast.inference.predictor import Predictor
-from corrocast.training.job import Job
+from corrocast.training.job import Job, as_table
 from corrocast.training.model_selection import train
 
 QUICK = ("linear", "log_linear", "damped_level")
@@ -56,7 +56,7 @@ SENSOR, FORECAST, RATE = (SITE.problem(n) for n in ("loop/sensor", "loop/forecas
 
 def quick_train(spec, data, as_of=LAST_DAY, champion=None, memory=None, models=QUICK):
     """The `Outcome` of any problem, from the few models that need no heavy library."""
-    return train(Job(spec, data, as_of, champion, memory), models)
+    return train(Job(spec, as_table(spec, data), as_of, champion, memory), models)
 
 
 def quick_predictor(spec, data, **options):

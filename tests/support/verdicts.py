@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corrocast.features.materialize import Features
+from corrocast.features.materialize import believed_features
 from corrocast.flows.judge import (
     circuit_verdict,
     verdict_alerts,
@@ -77,7 +77,7 @@ class Loop(Plant):
             self.champions[name] = load_champion(self.layout, name).predictor
 
     def training_data(self):
-        return Features(self.site, self.layout, "loop").stored
+        return believed_features(self.site, self.layout, "loop")
 
     def verdict(self, night):
         self.send()

@@ -11,7 +11,7 @@ from corrocast.inference.predictor import Predictor
 from corrocast.models.discovery import find_models
 from corrocast.records.card import Holdout
 from corrocast.training import cross_validation
-from corrocast.training.job import Job, fingerprint
+from corrocast.training.job import Job, as_table, fingerprint
 from corrocast.training.model_selection import train
 from tests.support.training import (
     FORECAST,
@@ -41,7 +41,7 @@ def assert_sound(answers):
 
 
 def assert_serves(spec, data, models):
-    outcome = train(Job(spec, data, LAST_DAY), models)
+    outcome = train(Job(spec, as_table(spec, data), LAST_DAY), models)
     assert {entry.model: entry.failure for entry in outcome.leaderboard if entry.failure} == {}
     predictor = Predictor(
         outcome.card.model_validate_json(outcome.card.model_dump_json()), outcome.files
@@ -66,7 +66,7 @@ def test_the_card_tells_what_drives_a_study():
     outcome = quick_train(RATE, specimens, models=["log_linear", "xgboost"])
     card = outcome.card
     assert (card.model, card.skill, card.rows) == ("log_linear", True, 40)
-    assert card.fingerprint == fingerprint(RATE, specimens)
+    assert card.fingerprint == fingerprint(RATE, as_table(RATE, specimens))
     assert list(card.drivers) == ["material", "pco2", "temperature", "brine"]
     assert max(card.importances, key=card.importances.get) == "material"
     assert sum(card.importances.values()) == pytest.approx(1)
@@ -129,7 +129,7 @@ def test_a_corrected_old_reading_reopens_the_folds():
 
 
 def test_a_search_starts_from_last_nights_best_unless_a_full_one_is_asked():
-    job = Job(SENSOR, make_history(40), LAST_DAY)
+    job = Job(SENSOR, as_table(SENSOR, make_history(40)), LAST_DAY)
     first = train(job, ["xgboost"])
     warm = replace(job, memory=first.memory)
     outcomes = [

@@ -10,16 +10,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from corrocast.storage.layout import Layout, slug, write_file
+from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.ledger import connect, is_sound
+from corrocast.storage.publications import (
+    ONLINE,
+    PROJECT,
+    REGISTRY,
+    SETTINGS,
+    feast_lock,
+    publication_file,
+    read_publication,
+)
 
 _PASSWORD = re.compile(r".+:.{8,}", re.DOTALL)  # A shorter one is what a cut left of ours.
 _FEAST_PROJECT = re.compile(r"site_[0-9a-f]{12}")
-
-
-def materialized_mark(layout: Layout, subject: str) -> Path:
-    """This file says which of a circuit's features the online store holds."""
-    return layout.home("feast") / f"{slug(subject)}.done"
 
 
 def _files(*folders: Path) -> list[Path]:
@@ -75,7 +79,7 @@ def check_subject(layout: Layout, subject: str) -> Iterator[str]:
     with suppress(FileNotFoundError, ValueError):
         files += [layout.root / name for name in json.loads(inventory.read_bytes())]
     if fault := next((path for path in dict.fromkeys(files) if not is_readable(path)), None):
-        _discard([materialized_mark(layout, subject), *folders])
+        _discard([publication_file(layout, subject), *folders])
         yield _note(layout, fault, f"The next night screens {subject} again from its readings.")
     inventory.unlink(missing_ok=True)  # The run that follows may rightly remove files.
 
@@ -89,20 +93,45 @@ def check_caches(layout: Layout) -> Iterator[str]:
             yield _note(layout, path, "It was discarded, and will be made again.")
 
 
-def check_feast(layout: Layout, embedded: bool) -> Iterator[str]:
+def check_feast(layout: Layout, embedded: bool) -> list[str]:
     """`embedded` is false when the registry and the online store are in PostgreSQL."""
     home = layout.home("feast")
-    marks, project = list(home.glob("*.done")), home / "project"
-    # The online store stays empty until a circuit has been materialized.
-    names = ["registry.sqlite", *(["online.sqlite"] if marks else [])]
-    databases = [home / name for name in names if embedded]
-    faults = [path for path in databases if (marks or path.exists()) and not is_sound(path)]
-    name = project.read_text(errors="replace") if project.exists() else None
-    if (marks or name is not None) and not _FEAST_PROJECT.fullmatch(name or ""):
-        faults.append(project)
-    if faults:
-        _discard([*marks, *home.glob("*.sqlite*"), *faults])
-        yield _note(layout, faults[0], "The next night fills the feature store again.")
+    with feast_lock(layout):
+        records = list(home.glob("*.done"))
+        published = filter(None, map(read_publication, records))
+        needed = [layout.root / name for held in published for name in held.files]
+        if needed:
+            needed += [home / PROJECT, home / SETTINGS]
+            needed += [home / REGISTRY, home / ONLINE] if embedded else []
+        present = [path for name in (PROJECT, REGISTRY, ONLINE) if (path := home / name).exists()]
+        faults = [path for path in dict.fromkeys(needed + present) if not _feast_can_read(path)]
+        if not faults:
+            return []
+        _discard([*records, *faults])
+        if home / ONLINE in faults:
+            _discard(home.glob(f"{ONLINE}-*"))
+    return [_note(layout, faults[0], "The next night fills the feature store again.")]
+
+
+def _feast_can_read(path: Path) -> bool:
+    from google.protobuf.empty_pb2 import Empty
+    from google.protobuf.message import DecodeError
+
+    if not path.exists():
+        return False
+    if path.name == ONLINE:
+        # The online store stays empty until a circuit has been published.
+        return is_sound(path) or not (path.stat().st_size or any(path.parent.glob("*/*_window.*")))
+    if path.name == PROJECT:
+        return bool(_FEAST_PROJECT.fullmatch(path.read_text(errors="replace")))
+    if path.name == SETTINGS:
+        return path.read_bytes().endswith(b"\n...\n")  # This is YAML's mark for a document's end.
+    if path.name == REGISTRY:
+        try:  # A message of any type must be whole to parse, so this needs no import of Feast.
+            return bool(Empty().ParseFromString(path.read_bytes()))
+        except DecodeError:
+            return False
+    return is_readable(path)
 
 
 def _has_runs(database: Path) -> bool:

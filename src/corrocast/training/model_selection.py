@@ -29,7 +29,7 @@ from corrocast.training.drivers import (
     sparse_inputs,
     trained_ranges,
 )
-from corrocast.training.job import Job, Outcome, fingerprint
+from corrocast.training.job import Job, Outcome, fingerprint, from_table
 from corrocast.training.out_of_fold import OutOfFold
 from corrocast.training.promotion import Incumbent, decide
 
@@ -37,7 +37,7 @@ from corrocast.training.promotion import Incumbent, decide
 def train(job: Job, models: Collection[str] | None = None) -> Outcome:
     """`models` limits the leaderboard to those names and the baseline. Raises NotEnoughData."""
     spec, baseline = job.spec, job.spec.baseline
-    problem = pose(spec, job.data)
+    problem = pose(spec, from_table(spec, job.data))
     entrants = {
         name: model
         for name, model in find_models(None if models is None else [baseline, *models]).items()
