@@ -288,7 +288,7 @@ def test_each_derived_file_that_a_night_would_trust_is_noticed(site_copy, tmp_pa
     folders = (layout.features("primary"), layout.screened("primary"), layout.home("feast"))
     files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
     # The night compares or writes these itself.
-    files = [path for path in files if path.stem not in ("window", "inventory")]
+    files = [path for path in files if path.stem != "inventory"]
     files = [path for path in files if path.suffix != ".done"]
     assert len(files) > 5
     for path in files:
