@@ -17,6 +17,7 @@ from corrocast.sources.inbox import ingest
 from corrocast.storage.feature_files import load_history, save_history
 from corrocast.storage.layout import Layout
 from corrocast.training.job import fingerprint, from_table
+from tests.support.sites import add_to_site, postgres
 
 CIRCUIT = "Tower 'A'; --"
 ODD_KEYS = ("pH", "ph", "ph_hourly", "<b>orp</b>", "a:b", "circuit", "rn", "Inlet temp", "entrée")
@@ -191,3 +192,17 @@ def test_another_team_reads_a_real_run_with_the_client_of_feast(trained_site):
     asked = pd.DataFrame({"specimen": "1", "event_timestamp": [now - timedelta(1), now]})
     joined = store.get_historical_features(asked, ["casing_specimens:rate"]).to_df()
     assert list(joined.sort_values("event_timestamp").rate.notna()) == [False, True]
+
+
+def test_the_client_of_feast_opens_postgresql_with_its_own_password(layout, monkeypatch):
+    declare(layout, "ph", circuit="loop")
+    add_to_site(layout.root, '[policy]\npostgres = "PLANT_DATABASE"')
+    with postgres() as url:
+        monkeypatch.setenv("PLANT_DATABASE", url)
+        history, _ = publish(load_site(layout.root), layout, 30, 0)
+        assert "s3cret" not in (layout.home("feast") / "feature_store.yaml").read_text()
+        monkeypatch.setenv("PGPASSWORD", password := "s3cret' #: too")
+        store = client(layout)
+        assert store.config.online_store.password == password
+        row = store.get_online_features(["loop_daily:ph"], [{"circuit": "loop"}]).to_dict()
+        assert row["ph"] == [history.column("ph")[-1]]

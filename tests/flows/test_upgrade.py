@@ -1,6 +1,5 @@
 """A site that the first release (commit e685e7e) wrote opens whole, and answers before a run."""
 
-import json
 import shutil
 import signal
 import sqlite3
@@ -21,6 +20,7 @@ from corrocast.storage.feature_files import load_history, load_specimens
 from corrocast.storage.layout import Layout
 from tests.support.commands import answer, corrocast, serving
 from tests.support.service import write_csv
+from tests.support.sites import add_to_site
 
 # The release ran once on 45 invented days and three lab rows. Then its forecast was pinned, and its
 # inbox, logs, reports, kept folds and Prefect's database were deleted.
@@ -85,6 +85,7 @@ def test_it_answers_before_its_next_run(tmp_path):
     day = [{"time": f"{NIGHT} {hour:02}:00", "ph": 8 + hour / 200} for hour in range(24)]
     write_csv(asked := tmp_path / "asked.csv", day)
     assert NIGHT in corrocast("predict", f"{CIRCUIT}/sensor", asked, *site).stdout
+    add_to_site(layout.root, "[policy]\nstale_after_days = 36500")  # The readings are old by now.
     with serving(layout.root) as url:
         estimate, forecast = (
             httpx.post(f"{url}/v1/{route}", json={"circuit": CIRCUIT}).json()["predictions"]
@@ -104,7 +105,7 @@ def test_a_kill_at_any_step_of_the_migration_loses_nothing(tmp_path):
     before = records(layouts[0])
     program = [sys.executable, "-c", KILLED_MIGRATION]
     exits = corrocast(*(layout.root for layout in layouts), command=program).stdout.split()
-    assert list(map(json.loads, exits[:7])) == [-signal.SIGKILL] * 7 and exits[-1] == "0"
+    assert exits[:7] == [f"-{signal.SIGKILL:d}"] * 7 and exits[-1] == "0"
     for layout in layouts:
         assert_whole(layout)
         check_state(load_site(layout.root), layout)
