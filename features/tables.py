@@ -23,7 +23,7 @@ GROUP, LAST_DAY = "fold_group", "last_day"
 _EXPOSURE = ("exposed_from", "exposed_to")
 # These names are taken by our own columns, or by those that Feast adds during a join.
 _TAKEN = {KNOWN_AT, CIRCUIT, SPECIMEN, GROUP, LAST_DAY, *_EXPOSURE}
-_TAKEN |= {"date", "event_timestamp", "event_expire_timestamp", "entity_row_id", "rn"}
+_TAKEN |= {"time", "event_timestamp", "event_expire_timestamp", "entity_row_id", "rn"}
 # A day's values stand until the next day ends, and the longest local day has 25 hours.
 _LONGEST_DAY = timedelta(hours=25)
 
@@ -50,10 +50,10 @@ def _field_names(keys: Collection[str]) -> dict[str, str]:
     uses = Counter(name.lower() for key in keys for name in (key, f"{key}_hourly"))
 
     def is_usable(key: str) -> bool:
-        alone = uses[key.lower()] == 1 and key.lower() not in _TAKEN
+        alone = uses[key.lower()] == 1 and key.lower() not in {*_TAKEN, RATE}
         return alone and bool(re.fullmatch(r"[^\W_]+([-_ ][^\W_]+)*", key))
 
-    return {key: key if is_usable(key) else slug(f"{key}:") for key in keys}
+    return {key: key if key == RATE or is_usable(key) else slug(f"{key}:") for key in keys}
 
 
 def _stamps(milliseconds: list[int] | list[int | None]) -> pa.Array:

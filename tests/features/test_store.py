@@ -21,6 +21,7 @@ from tests.support.sites import add_to_site, postgres
 
 CIRCUIT = "Tower 'A'; --"
 ODD_KEYS = ("pH", "ph", "ph_hourly", "<b>orp</b>", "a:b", "circuit", "rn", "Inlet temp", "entrée")
+ODD_KEYS += ("Time", "Rate")
 SITE = """
 name = "Plant"
 timezone = "America/New_York"
