@@ -84,7 +84,7 @@ def _settings(layout: Layout, policy: Policy) -> dict[str, Any]:
 
 def _yaml_without_passwords(settings: dict[str, Any]) -> str:
     """Another team gives its password in PGPASSWORD, which both Feast and libpq read."""
-    import yaml  # type: ignore[import-untyped]
+    import yaml
     from sqlalchemy import make_url
 
     if settings["online_store"]["type"] == "postgres":

@@ -23,7 +23,7 @@ from corrocast.features.materialize import FeatureRevision
 from corrocast.flows import train
 from corrocast.flows.failures import failure
 from corrocast.flows.ingest import Deliveries
-from corrocast.flows.night import AssetResult, Night, Reference, Validated
+from corrocast.flows.night import AssetResult, Handle, Night, Validated
 from corrocast.flows.steps import attempt, step, stopping
 from corrocast.flows.workers import PendingTraining, current_workers, start_workers
 from corrocast.inference.champion import load_champion
@@ -68,22 +68,22 @@ def materialize(night: Night, asset: str, data: Validated) -> FeatureRevision:
 @step("plan {problem}")
 def plan(
     night: Night, problem: str, revision: FeatureRevision, watched: Watch | None
-) -> Reference[Job] | str:
+) -> Handle[Job] | str:
     """Gives the training that the features call for, or the reason for none."""
     full_search = watched is not None and problem in watched.search_again
     try:
         job = train.plan(night.site, night.layout, problem, revision, night.as_of, full_search)
     except NotEnoughData as lack:
         return str(lack)
-    return Reference(job) if job else "Nothing new to train on."
+    return Handle(job) if job else "Nothing new to train on."
 
 
 @step("promote {problem}")
-def promote(night: Night, problem: str, outcome: Outcome) -> Reference[bool]:
+def promote(night: Night, problem: str, outcome: Outcome) -> Handle[bool]:
     """Says whether a new version serves. Prefect could draw no edge from a bare `bool`."""
     if promoted := train.settle(night.layout, outcome):
         log.info("Promoted %s for %s", outcome.card.model, problem)
-    return Reference(promoted)
+    return Handle(promoted)
 
 
 @step("issue {asset}")
@@ -117,16 +117,14 @@ def _start_trainings(night: Night, result: AssetResult, data: Validated) -> list
     trainings = []
     for spec in night.problems_of(result.name):
         job = attempt(result.failures, plan, night, spec.name, revision, watched)
-        if isinstance(job, Reference):
+        if isinstance(job, Handle):
             trainings.append(current_workers().submit(job))
         elif job:
             result.untrained[spec.name] = job
     return trainings
 
 
-def _conclude(
-    night: Night, result: AssetResult, training: PendingTraining
-) -> Reference[bool] | None:
+def _conclude(night: Night, result: AssetResult, training: PendingTraining) -> Handle[bool] | None:
     """Waits for the training, while other assets take their turns, and promotes its winner."""
     problem = training.problem
     try:

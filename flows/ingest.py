@@ -3,19 +3,19 @@
 import logging
 
 from corrocast.domain.alerts import Alert
-from corrocast.flows.night import Night, Reference
+from corrocast.flows.night import Handle, Night
 from corrocast.flows.steps import step
 from corrocast.records.screening import Delivery
 from corrocast.sources import inbox
 from corrocast.sources.overwrite_alerts import overwrite_alerts
 
-Deliveries = Reference[list[Delivery]]
+Deliveries = Handle[list[Delivery]]
 
 
 @step("ingest")
 def ingest(night: Night) -> Deliveries:
     logging.getLogger("corrocast").info("Reading the inbox")
-    return Reference(inbox.ingest(night.site, night.layout))
+    return Handle(inbox.ingest(night.site, night.layout))
 
 
 @step("check corrections")

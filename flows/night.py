@@ -17,7 +17,7 @@ from corrocast.storage.runs import Scope
 Value = TypeVar("Value")
 
 
-class Reference(Generic[Value]):
+class Handle(Generic[Value]):
     """Holds a large value where Prefect and Dask neither search it nor store it as a parameter."""
 
     __slots__ = ("__weakref__", "value")
@@ -27,7 +27,7 @@ class Reference(Generic[Value]):
 
 
 class Night:
-    """The site and date that a run is for. Like a `Reference`, it is closed to Prefect."""
+    """The site and date that a run is for. Like a `Handle`, it is closed to Prefect."""
 
     __slots__ = ("as_of", "covered", "layout", "only", "scope", "site")
 

@@ -15,7 +15,7 @@ from corrocast.flows.asset import read_asset, update_assets
 from corrocast.flows.guard import guarded
 from corrocast.flows.history import mark_killed_runs, publish_summary
 from corrocast.flows.ingest import Deliveries, check_corrections, ingest
-from corrocast.flows.night import AlertChanges, AssetResult, Judgement, Night, Reference
+from corrocast.flows.night import AlertChanges, AssetResult, Handle, Judgement, Night
 from corrocast.flows.prune import prune
 from corrocast.flows.steps import attempt, stopping
 from corrocast.monitoring.nightly_checks import raised_here
@@ -36,7 +36,7 @@ def _read_inbox(night: Night, failures: list[str]) -> tuple[Deliveries, list[Ale
         alerts = open_alerts(night.layout)
     elif night.scope == "ingest":  # Such a run does not monitor, so those alerts stay as they are.
         alerts = [*alerts, *filter(raised_here, open_alerts(night.layout))]
-    return deliveries or Reference([]), alerts
+    return deliveries or Handle([]), alerts
 
 
 def _failures(assets: list[AssetResult], judged: list[Judgement]) -> list[str]:
@@ -97,7 +97,7 @@ def _backfill(night: Night) -> RunOutcome:
     judged = publish.judge(night, assets, [])
     failures, outcome = _failures(assets, judged), _findings(night, assets, judged)
     outcome["report"] = attempt(
-        failures, publish.report, night, Reference([]), assets, judged, AlertChanges(), failures
+        failures, publish.report, night, Handle([]), assets, judged, AlertChanges(), failures
     )
     outcome["assets"] = record.get("assets", outcome["assets"])
     outcome["alerts"] = record.get("alerts", outcome["alerts"])

@@ -16,7 +16,7 @@ from prefect.utilities.engine import link_state_to_task_run_result
 from corrocast.config.policy import Policy
 from corrocast.domain.errors import CorrocastError, NotEnoughData
 from corrocast.flows.failures import explain
-from corrocast.flows.night import Reference
+from corrocast.flows.night import Handle
 from corrocast.flows.steps import step
 from corrocast.flows.training_process import load_libraries, run_job
 from corrocast.runtime.helpers import free_port, helper
@@ -34,7 +34,7 @@ _ASSETS_BESIDE_A_PROCESS, _ASSETS_ON_A_CLUSTER = 3, 32
 
 
 @step("train {job.value.spec.name}")
-def train(job: Reference[Job], process: WarmProcess | None) -> Outcome | NotEnoughData:
+def train(job: Handle[Job], process: WarmProcess | None) -> Outcome | NotEnoughData:
     """Trains in the given process, or else here, which is on a Dask worker."""
     log.info("Training %s", job.value.spec.name)
     return process.run(run_job, job.value) if process else run_job(job.value)
@@ -106,7 +106,7 @@ class Workers:
         link_state_to_task_run_result(future.state, outcome)  # The worker linked only its own copy.
         return outcome
 
-    def submit(self, job: Reference[Job]) -> PendingTraining:
+    def submit(self, job: Handle[Job]) -> PendingTraining:
         problem, future = job.value.spec.name, None
         if self._policy.dask is None:
             future = self._runner.submit(train, {"job": job, "process": self._process})
