@@ -8,7 +8,6 @@ import numpy as np
 
 from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.config.site import Site
-from corrocast.config.spec import ProblemSpec
 from corrocast.domain.history import History
 from corrocast.domain.specimens import Specimens
 from corrocast.features.repository import editing, postgres_url
@@ -41,14 +40,10 @@ def materialize(site: Site, layout: Layout, subject: str, fingerprint: str) -> F
         update_store(site, layout, subject, features)
     fingerprints = {
         spec.name: job.fingerprint(spec, job.as_table(spec, features))
-        for spec in _problems(site, subject)
+        for spec in site.problems_of(subject)
         if features
     }
     return FeatureRevision(subject, fingerprint, fingerprints)
-
-
-def _problems(site: Site, subject: str) -> list[ProblemSpec]:
-    return [spec for spec in site.problems.values() if spec.subject == subject]
 
 
 def believed_features(site: Site, layout: Layout, subject: str) -> History | Specimens | None:
@@ -67,7 +62,7 @@ def believed_features(site: Site, layout: Layout, subject: str) -> History | Spe
 
 
 def _digest(site: Site, subject: str, features: History | Specimens) -> str:
-    problems = [(spec.name, spec.unit, spec.input_units) for spec in _problems(site, subject)]
+    problems = [(spec.name, spec.unit, spec.input_units) for spec in site.problems_of(subject)]
     if isinstance(features, History):
         values = [features.first_day, features.units, features.daily, features.hourly]
     else:
@@ -116,7 +111,7 @@ def update_store(
         for path, rows in files.items():
             write_table(path, rows.table)
         with editing(layout, site.policy) as store:
-            publish(store, subject, _problems(site, subject), files)
+            publish(store, subject, site.problems_of(subject), files)
         done = Publication(wanted, str(layout.root), [layout.named(path) for path in files])
         publications.save_publication(layout, subject, done)
 

@@ -118,7 +118,7 @@ def gather(
     as_of: date,
     trained_until: date,
 ) -> DriftInputs:
-    specs = [spec for spec in site.problems.values() if spec.subject == subject]
+    specs = site.problems_of(subject)
     old = as_of - timedelta(RECENT_DAYS)
     nights = _arrivals(layout, subject, data, as_of) if isinstance(data, Specimens) else []
     arrived = [night if night > min(old, trained_until) else None for night in nights]

@@ -150,6 +150,9 @@ class Site(Strict):
         specs += [self._spec(name, "rate", study) for name, study in self.studies.items()]
         return {spec.name: spec for spec in specs}
 
+    def problems_of(self, subject: str) -> list[ProblemSpec]:
+        return [spec for spec in self.problems.values() if spec.subject == subject]
+
     def problem(self, name: str) -> ProblemSpec:
         return _look_up("problem", name, self.problems)
 

@@ -114,8 +114,8 @@ def check_feast(layout: Layout, embedded: bool) -> list[str]:
 
 
 def _feast_can_read(path: Path) -> bool:
-    from google.protobuf.empty_pb2 import Empty  # type: ignore[import-untyped]
-    from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
+    from google.protobuf.empty_pb2 import Empty
+    from google.protobuf.message import DecodeError
 
     if not path.exists():
         return False
