@@ -75,7 +75,7 @@ def own_server(layout: Layout, port: int, ui: bool) -> Iterator[tuple[Helper, Ca
         "PREFECT__SERVER_FINAL": "1",
         "PREFECT__SERVER_EPHEMERAL": "" if ui else "1",  # A single run needs no scheduler.
     }
-    args = ["--factory", "prefect.server.api.server:create_app", "--no-access-log"]
+    args = ["--factory", "corrocast.runtime.prefect_app:create_app", "--no-access-log"]
     args += ["--host", LOOPBACK, "--port", str(port), "--timeout-graceful-shutdown", "3"]
     with helper(layout, "prefect", "uvicorn", args, settings) as server:
 
