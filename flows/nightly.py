@@ -20,9 +20,10 @@ from corrocast.flows.prune import prune
 from corrocast.flows.steps import attempt, stopping
 from corrocast.monitoring.nightly_checks import raised_here
 from corrocast.reports.archive import listed
+from corrocast.reports.later import show_later_verdicts
 from corrocast.storage.alert_log import open_alerts
 from corrocast.storage.layout import Layout
-from corrocast.storage.runs import RunOutcome, run_on_record
+from corrocast.storage.runs import RunOutcome, last_run, run_on_record
 from corrocast.storage.summary import summarise
 
 log = logging.getLogger("corrocast")
@@ -123,7 +124,12 @@ def nightly(
         night = Night(guard.site, layout, guard.attempt.as_of, guard.attempt.scope, only)
         outcome = _backfill(night) if night.scope == "backfill" else _tonight(night)
         guard.finish(outcome)
-        publish_summary(guard.site, summarise(layout, guard.finished))
+        summary = summarise(layout, guard.finished)
+        if night.scope in ("ingest", "asset") and (
+            whole := last_run(layout, "night", finished=True)
+        ):
+            show_later_verdicts(layout, (whole.outcome or {}).get("assets", {}), summary["assets"])
+        publish_summary(guard.site, summary)
     if outcome["failures"]:
         message = "; ".join(outcome["failures"])
         return Failed(message=message, data=CorrocastError(message))

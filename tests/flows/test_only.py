@@ -53,6 +53,12 @@ def test_the_asset_has_its_whole_night(rerun):
     assert dead_links(rerun.site / "reports") == []
 
 
+def test_the_morning_page_does_not_go_on_saying_that_all_is_well(rerun):
+    found, page = rerun.status["assets"]["primary"], Page(rerun.site / "reports/index.html").text
+    assert f"Since this night, primary has become {found['verdict']}. {found['reason']}" in page
+    assert page.count("Since this night") == 1
+
+
 def test_the_others_stay_as_they_were(rerun):
     def others(shown):
         return (
@@ -63,7 +69,8 @@ def test_the_others_stay_as_they_were(rerun):
 
     assert all(others(rerun.before))
     assert others(rerun.summary) == others(rerun.status) == others(rerun.before)
-    assert rerun.pages.items() <= pages(rerun.site).items()
+    changed = [path for path, page in rerun.pages.items() if path.read_bytes() != page]
+    assert changed == [rerun.site / "reports/index.html"]
     for key in ("as_of", "started", "scope", "report"):
         assert rerun.status[key] == rerun.before[key]
     assert f"(night of {rerun.night})" in corrocast("status", "--site", rerun.site).stdout
