@@ -92,12 +92,13 @@ def update_store(
 ) -> None:
     """Publishes all of a subject's features if any changed, so that corrections reach both stores.
 
-    A copied site reads its original's files for as long as they are the same, unless `own` is set.
+    A copied site reads its original's files for as long as they are the same, unless `own` is set
+    or the store is in PostgreSQL, where a copy starts with nothing.
     """
     wanted = _digest(site, subject, features)
     with publications.feast_lock(layout):
         if (held := load_publication(layout, subject)) and held.digest == wanted:
-            original = layout if own else Layout(Path(held.root))
+            original = layout if own or site.policy.postgres else Layout(Path(held.root))
             if held.root == str(original.root) and load_publication(original, subject) == held:
                 return
         from corrocast.features.views import publish

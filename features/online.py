@@ -40,9 +40,13 @@ class OnlineStore:
         return window
 
     def _is_published(self, circuit: str) -> bool:
-        """A store that is lost or of format 1 is filled here, so that serving waits for no run."""
-        layout = self._layout
-        if not load_publication(layout, circuit) and layout.features(circuit).exists():
+        """A store that is lost or of format 1 is filled here, so that serving waits for no run.
+
+        So is that of a moved or copied site, which has nothing in PostgreSQL yet.
+        """
+        layout, held = self._layout, load_publication(self._layout, circuit)
+        lacking = not held or (self._policy.postgres and held.root != str(layout.root))
+        if lacking and layout.features(circuit).exists():
             from corrocast.features.materialize import restore
 
             if circuit in (site := load_site(layout.root)).circuits:

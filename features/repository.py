@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from corrocast.config.policy import Policy
 from corrocast.domain.errors import ConfigurationError
+from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout, replacing, write_file
 from corrocast.storage.publications import ONLINE, PROJECT, REGISTRY, SETTINGS
 
@@ -19,11 +20,15 @@ if TYPE_CHECKING:
 _REGISTRY_CACHE_SECONDS = 60
 
 
-def _project(layout: Layout) -> str:
-    """The name is random, so that two sites in one database never read each other's circuits."""
+def _project(layout: Layout, policy: Policy) -> str:
+    """The name is random, so that two sites in one database never read each other's circuits.
+
+    A copy of a site has its original's random name, so in a database the folder counts too.
+    """
     if not (path := layout.home("feast") / PROJECT).exists():
         write_file(path, f"site_{uuid4().hex[:12]}")
-    return path.read_text()
+    name = path.read_text()
+    return f"site_{digest(name, str(layout.root.resolve()))[:12]}" if policy.postgres else name
 
 
 def postgres_url(policy: Policy) -> str | None:
@@ -65,7 +70,7 @@ def _online_postgres(url: str) -> dict[str, str | int]:
 def _settings(layout: Layout, policy: Policy) -> dict[str, Any]:
     """The paths are relative to the repository, so they hold for a site that has moved."""
     settings = {
-        "project": _project(layout),
+        "project": _project(layout, policy),
         "provider": "local",
         "registry": {"path": REGISTRY},
         "offline_store": {"type": "duckdb"},

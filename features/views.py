@@ -8,7 +8,6 @@ from feast.types import Array, Float64, String, UnixTimestamp
 
 from corrocast.config.spec import ProblemSpec
 from corrocast.features.tables import KNOWN_AT, ViewTable, feast_name
-from corrocast.storage.layout import slug
 
 _TYPES = {
     pa.float64(): Float64,
@@ -64,11 +63,10 @@ def publish(
     trained_on = [view for role, view in views.items() if role != "window"]
     wanted = [*views.values(), *(_service(spec, trained_on) for spec in problems)]
     names = {definition.name for definition in wanted}
-    untagged = {f"{slug(subject)}_{role}" for role in views}  # Format 1 named its views so.
     outdated = [
         old
         for old in (*store.list_feature_views(), *store.list_feature_services())
-        if old.name not in names and (old.tags.get("subject") == subject or old.name in untagged)
+        if old.name not in names and old.tags.get("subject") == subject
     ]
     entities = map(_entity, {rows.entity for rows in files.values()})
     store.apply([*entities, *wanted], objects_to_delete=outdated, partial=False)

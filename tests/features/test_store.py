@@ -207,3 +207,24 @@ def test_the_client_of_feast_opens_postgresql_with_its_own_password(layout, monk
         assert store.config.online_store.password == password
         row = store.get_online_features(["loop_daily:ph"], [{"circuit": "loop"}]).to_dict()
         assert row["ph"] == [history.column("ph")[-1]]
+
+
+def test_a_copy_and_its_original_share_nothing_in_postgresql(layout, tmp_path, monkeypatch):
+    declare(layout, "ph", circuit="loop")
+    add_to_site(layout.root, '[policy]\npostgres = "PLANT_DATABASE"')
+    with postgres() as url:
+        monkeypatch.setenv("PLANT_DATABASE", url)
+        site = load_site(layout.root)
+
+        def assert_holds(where, history):
+            window = OnlineStore(where, site.policy).window("loop")
+            assert_same(window, history.window(history.last_day))
+            assert_same(trained_on(site, where, "loop/sensor"), history)
+
+        first, _ = publish(site, layout, 30, 0)
+        copy = Layout(shutil.copytree(layout.root, tmp_path / "copy"))
+        second, _ = publish(site, layout, 31, 1)
+        assert_holds(copy, first)
+        third, _ = publish(site, copy, 32, 2)
+        assert_holds(layout, second)
+        assert_holds(copy, third)
