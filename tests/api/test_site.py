@@ -70,6 +70,29 @@ def test_a_frame_of_readings_gives_what_its_file_gives(site, recent, kind, tmp_p
         pd.testing.assert_frame_equal(site.predict(f"primary/{kind}", frame), expected)
 
 
+def test_a_frame_is_in_the_declared_unit_whatever_the_files_changed_to(site, site_copy, recent):
+    declaration, declared = site_copy / "site.toml", 'inlet = { kind = "temperature", unit = "degC"'
+    changed = f'{declared}, unit_changes = [{{ from = 2000-01-01, unit = "degF" }}]'
+    declaration.write_text(declaration.read_text().replace(declared, changed))
+    edited = open_site(site_copy)
+    assert edited.declared.circuits["primary"].sensors["inlet"].unit_changes
+    pd.testing.assert_frame_equal(
+        edited.predict("primary/sensor", recent), site.predict("primary/sensor", recent)
+    )
+
+
+def test_a_frame_of_coupons_takes_no_code_for_a_value(site_copy):
+    declaration = site_copy / "site.toml"
+    source = "[sources.autoclave]\n"
+    declaration.write_text(declaration.read_text().replace(source, f"{source}missing = [999]\n"))
+    coupons = pd.read_csv(site_copy / "inbox/lab/casing.csv").head(2).assign(chloride=[999, 998])
+    coupons.to_csv(file := site_copy / "asked.csv", index=False)
+    for data in (file, coupons):
+        found = open_site(site_copy).predict("casing/rate", data)
+        assert found["rate"].isna().tolist() == [True, False]
+        assert found["warnings"][0] == ["chloride: '999' is not a number"]
+
+
 def test_a_frame_of_coupons_keeps_its_index(site):
     file = site.layout.root / "inbox/lab/casing.csv"
     coupons = pd.read_csv(file).rename(index="coupon {}".format)

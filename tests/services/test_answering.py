@@ -242,6 +242,17 @@ def test_each_named_probe_answers_from_its_own_stored_column(layout):
         assert reply.status_code == status and reply.json()["message"].endswith(hint)
 
 
+def test_a_removed_probe_is_not_answered_from_the_one_that_remains(layout):
+    probes = 'probes = { steel = { unit = "mpy" }, copper = { unit = "mpy" } }'
+    client = trained_with(layout, 'probe = { unit = "mpy" }', probes, "loop.steel/forecast")
+    declaration = layout.root / "site.toml"
+    declaration.write_text(declaration.read_text().replace(probes, 'probe = { unit = "mpy" }'))
+    store_online(layout, days_ago(1))
+    client.answerer.refresh()
+    window = client.answerer.find("forecast", "loop", "steel").window
+    assert window.days_with_values and "rate" not in window.units
+
+
 def test_a_caller_that_changes_its_answer_does_not_change_the_next(own):
     store_online(own.layout, days_ago(1))
     own.answerer.refresh()

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from corrocast.api.rows import in_listed_units
 from corrocast.config.site import Site
 from corrocast.config.spec import ProblemSpec
 from corrocast.domain.errors import ConfigurationError
@@ -37,7 +38,7 @@ def _rates(model: LoadedModel, spec: ProblemSpec, factors: Factors, notes: Facto
     for key, values in factors.items():
         for place, value in enumerate(values.tolist()):
             rows[place][key] = None if value != value else value
-            if key not in usable or not (note := notes[key][place] if notes else ""):
+            if key not in usable or not (note := notes[key][place] if key in notes else ""):
                 continue
             prediction = predictions[place]
             if rows[place][key] is None:
@@ -79,5 +80,6 @@ def predict_frame(site: Site, layout: Layout, problem: str, frame: "pd.DataFrame
 
     spec, model = site.problem(problem), load_champion(layout, problem)
     if spec.kind == "rate":
-        return _rates(model, spec, factors_of(frame, spec.inputs), {})
-    return _days(model, spec, site, readings_of(frame, site, spec.subject))
+        return _rates(model, spec, *factors_of(frame, site, spec.subject))
+    listed = spec.model_copy(update={"declared": in_listed_units(spec.circuit)})
+    return _days(model, listed, site, readings_of(frame, site, spec.subject))

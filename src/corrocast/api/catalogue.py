@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from corrocast.api.rows import in_listed_units
 from corrocast.config.circuit import Circuit
 from corrocast.config.site import Site, load_site
 from corrocast.config.spec import ProblemKind
 from corrocast.config.strict import suggest
 from corrocast.config.targets import target_name
-from corrocast.config.variable import Variable
 from corrocast.domain.errors import ConfigurationError, InvalidInput, NoModel, UnknownProblem
 from corrocast.domain.history import RATE, History
 from corrocast.features.online import OnlineStore
@@ -87,27 +87,9 @@ class Snapshot:
         trained = model.card.spec.circuit
         target = self.site.probe_targets.get(model.card.spec.target)
         live = target.circuit if target else trained
-        return trained.model_copy(
-            update={
-                "probe": _as_listed(trained.probe),
-                "sensors": {key: _as_listed(sensor) for key, sensor in trained.sensors.items()},
-                "cleanings": live.cleanings,
-                "exclude": live.exclude,
-                "trust": live.trust,
-            }
+        return in_listed_units(trained).model_copy(
+            update={"cleanings": live.cleanings, "exclude": live.exclude, "trust": live.trust}
         )
-
-
-def _as_listed(variable: Variable) -> Variable:
-    """A request's values are in the listed unit, whatever the site's files have changed to.
-
-    The changes keep their dates, since each also says that a step there is no fault.
-    """
-    if not variable.unit_changes:
-        return variable
-    unit = {"unit": variable.column_unit}
-    changes = tuple(change.model_copy(update=unit) for change in variable.unit_changes)
-    return variable.model_copy(update={"unit_changes": changes})
 
 
 def _written(path: Path) -> int | None:
@@ -165,6 +147,8 @@ class Catalogue:
             self.complain(circuit, f"The online store cannot be read for {circuit} ({cause}).")
             return known
         self.complain(circuit, None)
+        if window and probe not in window.units:  # Any `rate` that is stored is another probe's.
+            window = window.select({key: unit for key, unit in window.units.items() if key != RATE})
         window = window.with_rate(probe) if window else None
         return known if window is None or _same(window, known) else window
 

@@ -40,16 +40,29 @@ def _numbers(key: str, cells: pd.Series) -> np.ndarray:
         raise InvalidInput(f"{key} must hold numbers, or NaN for none: {error}") from None
 
 
-def factors_of(frame: pd.DataFrame, factors: Mapping[str, Variable]) -> Factors:
-    given = _by_key(frame, factors)
+def _codes(site: Site, sources: tuple[str, ...]) -> list[float]:
+    """Gives the numbers that stand for no value in these sources' files."""
+    return [*SENTINELS, *(number for name in sources for number in site.sources[name].missing)]
+
+
+def factors_of(frame: pd.DataFrame, site: Site, study: str) -> tuple[Factors, Factors]:
+    """Gives the factors, and the text of each cell that holds a code in place of a number."""
+    declared = site.studies[study]
+    given, no_value = _by_key(frame, declared.factors), _codes(site, declared.sources)
     found: Factors = {}
-    for key, factor in factors.items():
+    notes: Factors = {}
+    for key, factor in declared.factors.items():
         cells = given.get(key, pd.Series(np.nan, frame.index))
         if factor.nature.text:
             found[key] = np.array([None if pd.isna(cell) else str(cell) for cell in cells], object)
         else:
-            found[key] = _numbers(key, cells)
-    return found
+            coded = np.isin(values := _numbers(key, cells), no_value)
+            found[key], notes[key] = (
+                np.where(coded, np.nan, values),
+                np.full(len(values), "", object),
+            )
+            notes[key][coded] = [f"{code:.10g}" for code in values[coded]]
+    return found, notes
 
 
 def _stamps(frame: pd.DataFrame, headings: list[str]) -> pd.DatetimeIndex:
@@ -82,7 +95,7 @@ def readings_of(frame: pd.DataFrame, site: Site, circuit: str) -> dict[str, Read
     zone = ZoneInfo(sources[0].timezone) if sources[0].timezone else site.zone
     given, readings = _by_key(frame, declared.variables), {}
     time, _ = Clock(zone).to_utc(Stamps(stamps.as_unit("ms").asi8, local))
-    no_value = [*SENTINELS, *(number for source in sources for number in source.missing)]
+    no_value = _codes(site, declared.sources)
     for key in declared.variables:
         values = pd.Series(_numbers(key, given[key]) if key in given else np.nan, time)
         values = values.dropna().sort_index(kind="stable")

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
+from corrocast.config.circuit import ProbedCircuit
 from corrocast.config.strict import suggest
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints
@@ -22,6 +23,21 @@ Rows = Sequence[Mapping[str, Any]]
 MAX_SPAN_DAYS = 3660  # Every hour of the span takes memory, however few the readings are.
 MAX_NAME_LENGTH = 1000  # Anything longer is no material or category, and a warning would quote it.
 _TYPE_NAMES = {bool: "true or false", str: "text", list: "a list", dict: "an object"}
+
+
+def in_listed_units(circuit: ProbedCircuit) -> ProbedCircuit:
+    """A request or a frame is in the listed units, whatever the site's files have changed to.
+
+    The changes keep their dates, since each also says that a step there is no fault.
+    """
+
+    def listed(variable: Variable) -> Variable:
+        unit = {"unit": variable.column_unit}
+        changes = tuple(change.model_copy(update=unit) for change in variable.unit_changes)
+        return variable.model_copy(update={"unit_changes": changes}) if changes else variable
+
+    sensors = {key: listed(sensor) for key, sensor in circuit.sensors.items()}
+    return circuit.model_copy(update={"probe": listed(circuit.probe), "sensors": sensors})
 
 
 def refuse_unknown(fields: Iterable[str], known: Collection[str], where: str) -> None:
