@@ -125,9 +125,8 @@ def nightly(
         outcome = _backfill(night) if night.scope == "backfill" else _tonight(night)
         guard.finish(outcome)
         summary = summarise(layout, guard.finished)
-        if night.scope in ("ingest", "asset") and (
-            whole := last_run(layout, "night", finished=True)
-        ):
+        whole = last_run(layout, "night", finished=True)
+        if whole and night.scope in ("ingest", "asset"):
             show_later_verdicts(layout, (whole.outcome or {}).get("assets", {}), summary["assets"])
         publish_summary(guard.site, summary)
     if outcome["failures"]:
