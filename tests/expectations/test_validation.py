@@ -185,3 +185,11 @@ def test_a_cumulative_probe_night_after_night(tmp_path):
     direct = build_history(site.circuits["loop"], site.zone, readings).column("rate")
     np.testing.assert_allclose(nightly, direct[:399], rtol=1e-9)
     assert np.nanmedian(nightly) == pytest.approx(20, rel=0.02)
+
+
+def test_each_sensor_keeps_its_own_notes(tmp_path):
+    plant = Plant(tmp_path, "x = {}\ny = {}")
+    rows = ["2023-01-01T00:00:00Z,1,<0.05,2", "2023-01-01T01:00:00Z,2,3,Bad Input"]
+    plant.write("all", "\n".join(["time,x,y,rate", *rows]))
+    found = {(finding.sensor, finding.flag) for finding in plant.night(0).findings}
+    assert found == {("y", "censored"), ("rate", "status")}

@@ -37,12 +37,13 @@ def readings_table(readings: dict[str, Readings]) -> pd.DataFrame:
     origins = [series.origin for series in readings.values() if series.origin]
     lengths = [len(series.time) for series in readings.values()]
     sensor = np.arange(len(readings), dtype=np.int32).repeat(lengths)
-    note = np.concatenate([origin.note for origin in origins])
+    # Each sensor numbers its own notes.
+    notes = [pd.Categorical.from_codes(origin.note, origin.notes) for origin in origins]
     columns = {
         "time": _stamps(np.concatenate([series.time for series in readings.values()])),
         "sensor": pd.Categorical.from_codes(sensor, list(readings)),
         "value": np.concatenate([series.value for series in readings.values()]),
-        "note": pd.Categorical.from_codes(note, origins[0].notes),
+        "note": pd.api.types.union_categoricals(notes),
         "received": _stamps(np.concatenate([origin.received[origin.file] for origin in origins])),
     }
     return pd.DataFrame(columns, copy=False)
