@@ -68,6 +68,8 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
     notes += [f"Not delivered: {notice}" for notice in summary["undelivered"]]
     if summary["assets"]:
         out.print("", _verdicts(summary["assets"], summary["as_of"]))
+        if any(problem["simulated"] for problem in summary["problems"].values()):
+            out.print("Some of these verdicts rest on simulated data.")
     if (table := _champions(summary["problems"])).row_count:
         out.print("", table, "Error is the mean |ln(predicted / measured)|; 0.1 is about 10%.\n")
     for note in notes:
