@@ -3,11 +3,11 @@
 import logging
 import multiprocessing
 import os
-import shutil
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import wait
+from tempfile import TemporaryDirectory
 
 from corrocast import __version__
 from corrocast.domain.errors import CorrocastError
@@ -18,6 +18,7 @@ from corrocast.storage.layout import Layout
 
 log = logging.getLogger("corrocast")
 
+SHARED_MEMORY = "/dev/shm"
 GRACE_SECONDS = 10  # Requests under way get this long to finish when the service is stopped.
 
 
@@ -76,16 +77,15 @@ def _work_for_parent(layout: Layout, listener: socket.socket) -> None:
 
 
 @contextmanager
-def _shared_counters(layout: Layout, port: int) -> Iterator[None]:
-    """BentoML's /metrics adds up the files in which the workers count."""
-    counters = layout.home("bentoml") / "metrics" / str(port)
-    shutil.rmtree(counters, ignore_errors=True)
-    counters.mkdir(parents=True)
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(counters)
-    try:
+def _shared_counters() -> Iterator[None]:
+    """BentoML's /metrics adds up the files in which the workers count.
+
+    They are kept in memory, because a mapped file on a full disk would kill its worker.
+    """
+    memory = SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK) else None
+    with TemporaryDirectory(prefix="corrocast-metrics-", dir=memory) as counters:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = counters
         yield
-    finally:
-        shutil.rmtree(counters, ignore_errors=True)
 
 
 def _supervise(layout: Layout, listener: socket.socket, count: int) -> None:
@@ -119,7 +119,7 @@ def serve(
         log.info("Serving at %s, with the reports at %s/reports/", url, url)
         if announce:
             announce(url)
-        with _shared_counters(layout, port):
+        with _shared_counters():
             if workers == 1:
                 _work(layout, listener)
             else:
