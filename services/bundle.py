@@ -20,7 +20,7 @@ log = logging.getLogger("corrocast")
 NAME = "corrocast"
 # A worker imports these. They are pinned as installed, since the champions were checked with them.
 REQUIREMENTS = (
-    *("bentoml", "fastapi", "filelock", "httptools", "numpy", "onnxruntime", "orjson"),
+    *("bentoml", "fastapi", "httptools", "numpy", "onnxruntime", "orjson"),
     *("pint", "prometheus-client", "pydantic", "tzdata"),
 )
 UNUSED = ("cli", "demo", "expectations", "flows", "monitoring", "reports")

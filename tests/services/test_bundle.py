@@ -82,3 +82,10 @@ def test_a_bundle_serves_from_a_clean_environment(site_copy, tmp_path):
             assert "send them" in ask(bundled, "estimate", circuit="primary").json()["message"]
             assert "googletagmanager" not in bundled.get("/").raise_for_status().text
             assert 'status="200"' in bundled.get("/metrics").text
+
+
+def test_the_service_starts_without_the_libraries_that_a_bundle_lacks():
+    lacking = {"feast", "filelock", "pandas", "prefect", "pyarrow"}
+    hidden = f"import sys; sys.modules.update(dict.fromkeys({lacking}))"
+    code = f"{hidden}; import corrocast.services.service"
+    subprocess.run([sys.executable, "-c", code], check=True)

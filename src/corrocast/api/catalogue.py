@@ -8,21 +8,25 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from corrocast.api.rows import in_listed_units
 from corrocast.config.circuit import Circuit
+from corrocast.config.policy import Policy
 from corrocast.config.site import Site, load_site
 from corrocast.config.spec import ProblemKind
 from corrocast.config.strict import suggest
 from corrocast.config.targets import target_name
 from corrocast.domain.errors import ConfigurationError, InvalidInput, NoModel, UnknownProblem
 from corrocast.domain.history import RATE, History
-from corrocast.features.online import OnlineStore
 from corrocast.inference.champion import LoadedModel, load_champion
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import CARD, Champion, champions, untrained
+
+if TYPE_CHECKING:
+    from corrocast.features.online import OnlineStore
 
 log = logging.getLogger("corrocast")
 
@@ -116,7 +120,7 @@ class Catalogue:
         self.layout, self.bundled = layout, bundled  # A bundle holds models but no readings.
         self._site_written = _written(layout.root / "site.toml")
         self.snapshot = Snapshot(load_site(layout.root))
-        self._online = OnlineStore(layout, self.snapshot.site.policy)
+        self._online: OnlineStore | None = None
         self._complaints: dict[str, str] = {}
 
     def complain(self, topic: str, message: str | None) -> None:
@@ -136,10 +140,15 @@ class Catalogue:
             log.warning("%s\nThe service keeps to the site as it was.", error)
             return site
         if edited.policy != site.policy:
-            self._online = OnlineStore(self.layout, edited.policy)
+            self._online = None
         return edited
 
-    def _window(self, circuit: str, probe: str, known: History | None) -> History | None:
+    def _window(
+        self, policy: Policy, circuit: str, probe: str, known: History | None
+    ) -> History | None:
+        from corrocast.features.online import OnlineStore  # A bundle lacks what it imports.
+
+        self._online = self._online or OnlineStore(self.layout, policy)
         try:
             window = self._online.window(circuit)
         except Exception as error:  # Each driver has its own errors, whose text may hold a URL.
@@ -175,7 +184,7 @@ class Catalogue:
                 continue
             spec = entry.model.card.spec
             if spec.kind != "rate" and not self.bundled:
-                window = self._window(spec.subject, spec.probe, entry.window)
+                window = self._window(site.policy, spec.subject, spec.probe, entry.window)
                 if window is not entry.window or site is not old.site:
                     entry = replace(entry, window=window, cached={})
             served[problem] = entry
