@@ -142,3 +142,10 @@ def test_the_feature_store_is_feasts_own(site):
 
     store = site.feature_store()
     assert isinstance(store, FeatureStore) and store.get_entity("circuit")
+
+
+def test_a_file_with_only_its_header_is_refused_in_words(site, tmp_path):
+    header = (site.layout.root / "inbox/lab/casing.csv").read_text().splitlines()[0]
+    (file := tmp_path / "empty.csv").write_text(f"{header}\n")
+    with pytest.raises(CorrocastError, match="no row to predict for"):
+        site.predict("casing/rate", file)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 from corrocast.api.rows import in_listed_units
 from corrocast.config.site import Site
 from corrocast.config.spec import ProblemSpec
-from corrocast.domain.errors import ConfigurationError
+from corrocast.domain.errors import ConfigurationError, InvalidInput
 from corrocast.domain.history import RATE
 from corrocast.domain.readings import Readings
 from corrocast.domain.specimens import Factors
@@ -71,6 +71,8 @@ def predict_files(site: Site, layout: Layout, problem: str, files: list[Path]) -
     spec, model = site.problem(problem), load_champion(layout, problem)
     if spec.kind == "rate":
         rows = read_factors(site, spec.subject, files)
+        if not len(rows):
+            raise InvalidInput(f"{', '.join(map(str, files))}: there is no row to predict for")
         return _rates(model, spec, rows.factors, rows.notes)
     return _days(model, spec, site, read_readings(site, spec.subject, files))
 
