@@ -42,6 +42,9 @@ class Source(Strict):
     sheet: str | None = None
     tag: str | None = None
     value: str | None = None
+    where: dict[str, str | int | tuple[str | int, ...]] = {}  # Only rows with these cells count.
+    unit_column: str | None = None  # Each row names the unit of its value in this column.
+    qualifier: str | None = None  # This column holds the `<` or `>` of a censored value.
     quality: str | None = None
     good: tuple[bool | int | str, ...] = ()
     missing: tuple[float, ...] = ()  # These stand for no value, beside the usual sentinels.

@@ -12,7 +12,7 @@ from pathlib import Path
 from corrocast.domain.errors import ConfigurationError, DamagedState
 from corrocast.storage.layout import Layout
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 REPAIR = "Run `corrocast repair`, which rebuilds it from what is sound. Nothing was changed."
 
 _WAIT_SECONDS = 30  # No transaction of ours holds a database for this long.
