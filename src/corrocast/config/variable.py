@@ -28,6 +28,39 @@ class UnitChange(Strict):
     unit: str
 
 
+class ControlRange(Strict):
+    """Holds the values within which a sensor is to be kept. Either end may be open."""
+
+    min: float | None = None
+    max: float | None = None
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give a lowest value, a highest value or both")
+        if self.ends[0] >= self.ends[1]:
+            raise ValueError("the lowest value must be below the highest")
+        return self
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return (-inf if self.min is None else self.min, inf if self.max is None else self.max)
+
+    def __str__(self) -> str:
+        if self.min is None:
+            return f"at most {self.max:g}"
+        return f"at least {self.min:g}" if self.max is None else f"{self.min:g} to {self.max:g}"
+
+
+def _named_ends(given: object) -> object:
+    if given is None or isinstance(given, dict | ControlRange):
+        return given
+    if not isinstance(given, list | tuple) or len(given) != 2:
+        raise ValueError("write it as [7.7, 8.2], or with one end as { min = 80 } or { max = 400 }")
+    low, high = given
+    return {"min": None if low == -inf else low, "max": None if high == inf else high}
+
+
 class Variable(Strict):
     kind: str = "number"
     column: str | None = None
@@ -37,6 +70,7 @@ class Variable(Strict):
     max: float | None = None
     rests_at: tuple[float, ...] = ()  # At these values it is flat without being stuck.
     unit_changes: tuple[UnitChange, ...] = ()
+    target: Annotated[ControlRange | None, BeforeValidator(_named_ends)] = None
 
     @field_validator("kind")
     @classmethod
@@ -85,6 +119,13 @@ class Probe(Variable):
     kind: str = "rate"
     unit: str
     cumulative: str | None = None  # The column holds the metal lost so far, in this unit.
+    pitting: str | None = None  # This is the column of the probe's imbalance, or pitting index.
+
+    @field_validator("target")
+    @classmethod
+    def _no_control_range(cls, target: ControlRange | None) -> None:
+        if target:
+            raise ValueError("only a sensor has a target; a probe is held against its limit")
 
     @field_validator("cumulative")
     @classmethod

@@ -21,6 +21,11 @@ KINDS = {
     "chlorine": Kind("mg/L", 0, 1e4, rests_at_zero=True),
     "inhibitor": Kind(low=0, rests_at_zero=True),  # It may be a tracer, a residual or a dose.
     "conductivity": Kind("uS/cm", 0, 2e6),
+    "makeup_conductivity": Kind("uS/cm", 0, 2e6),
+    "calcium_hardness": Kind("mg/L", 0, 7e5),  # This and alkalinity are given as CaCO3.
+    "alkalinity": Kind("mg/L", 0, 7e5),
+    "tds": Kind("mg/L", 0, 1e6),
+    "sulfate": Kind("mg/L", 0, 7e5),
     "flow": Kind("m3/h", 0, rests_at_zero=True),
     "velocity": Kind("m/s", 0, 350, rests_at_zero=True),
     "temperature": Kind("degC", -90, 1700),
