@@ -52,7 +52,7 @@ def _part(site: Site, name: str) -> Site:
     fields = {key: getattr(site, key) for key in Site.model_fields}
     for table in ("circuits", "studies", "wells"):
         fields[table] = {key: entry for key, entry in fields[table].items() if key == name}
-    feeds = (site.circuits.get(name) or site.studies[name]).sources
+    feeds = site.sources_of(name)
     fields["sources"] = {source: site.sources[source] for source in feeds}
     fields["name"] = f"{site.name}: {name} only"
     return Site.model_construct(**fields)

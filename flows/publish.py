@@ -86,7 +86,7 @@ def _names_in_alerts(night: Night, asset: str, with_sources: bool) -> set[str]:
     """An alert's subject begins with a circuit or study, one of its probes, or a source."""
     site = night.site
     probes = (target.name for target in site.probe_targets.values() if target.asset == asset)
-    sources = (site.circuits.get(asset) or site.studies[asset]).sources if with_sources else ()
+    sources = site.sources_of(asset) if with_sources else ()
     return {asset, *probes, *sources}
 
 

@@ -1,16 +1,21 @@
-"""Declares a water circuit, with its sensors and its corrosion probes."""
+"""Declares a water circuit, with its sensors, its corrosion probes and its coupons."""
 
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
+from corrocast.config.coupons import Coupons
 from corrocast.config.strict import Strict, suggest
 from corrocast.config.variable import Moment, Probe, Variable, check_keys
+from corrocast.domain.alloys import Metal
 from corrocast.domain.bands import COOLING_WATER_MPY, Rating
 from corrocast.domain.history import RATE
 
-Metal = Literal["carbon_steel", "copper_alloy"]
+
+def pitting_key(probe: str) -> str:
+    """Gives the key under which a probe's pitting index is stored."""
+    return "pitting" if probe == RATE else f"{probe}_pitting"
 
 
 class Ruling(Strict):
@@ -30,10 +35,12 @@ class NamedProbe(Probe):
 
 
 class Circuit(Strict):
-    sources: tuple[str, ...] = Field(min_length=1)
+    sources: tuple[str, ...] = ()  # A circuit that has only coupons needs none.
     probe: Probe | None = None
     probes: dict[str, NamedProbe] = {}
-    sensors: Annotated[dict[str, Variable], AfterValidator(check_keys)]
+    sensors: Annotated[dict[str, Variable], AfterValidator(check_keys)] = {}
+    coupons: Coupons | None = None
+    like: str | None = None  # The circuit borrows the virtual sensor of this probe.
     loop: Literal["open", "closed"] | None = None
     metal: Metal | None = None
     bands: dict[str, PositiveFloat] | None = None  # These are upper bounds in the probe's unit.
@@ -45,14 +52,22 @@ class Circuit(Strict):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if bool(self.probe) == bool(self.probes):
-            raise ValueError("give either probe, or several in a table probes")
+        if not self.sensors and (
+            self.probes_by_key or self.like or self.sources or not self.coupons
+        ):
+            raise ValueError("sensors: missing; only a circuit of coupons alone needs none")
+        if self.sensors and not self.sources:
+            raise ValueError("sources: missing; name at least one")
+        if self.like and self.probes_by_key:
+            raise ValueError("like is for a circuit that has no probe of its own")
         if self.probes:
             check_keys({**self.probes})
-            if self.limit or self.bands:
+            if not self.probe and (self.limit or self.bands):
                 raise ValueError("with a table probes, give each probe its own limit")
             for key in self.probes.keys() & self.sensors.keys():
                 raise ValueError(f"{key!r} names both a sensor and a probe")
+        for key in self.pitting_indices.keys() & {*self.sensors, *self.probes}:
+            raise ValueError(f"the key {key!r} is taken by a probe's pitting index; rename it")
         for key, sensor in self.sensors.items():
             if sensor.nature.text:
                 raise ValueError(f"the sensor {key!r} must be a number, not a {sensor.kind}")
@@ -64,31 +79,41 @@ class Circuit(Strict):
 
     @property
     def probes_by_key(self) -> dict[str, Probe]:
-        """A circuit's only `probe` has the key `rate`."""
-        return {RATE: self.probe} if self.probe else {**self.probes}
+        """The probe that has no name has the key `rate`."""
+        return {**({RATE: self.probe} if self.probe else {}), **self.probes}
+
+    @property
+    def pitting_indices(self) -> dict[str, Variable]:
+        """An even attack leaves an index at zero for as long as it lasts."""
+        return {
+            pitting_key(key): Variable(column=probe.pitting, rests_at=(0.0,))
+            for key, probe in self.probes_by_key.items()
+            if probe.pitting
+        }
+
+    @property
+    def all_sources(self) -> tuple[str, ...]:
+        return (*self.sources, *(self.coupons.sources if self.coupons else ()))
 
     @property
     def variables(self) -> dict[str, Variable]:
-        return {**self.sensors, **self.probes_by_key}
+        return {**self.sensors, **self.probes_by_key, **self.pitting_indices}
 
     def with_probe(self, key: str) -> "ProbedCircuit":
-        """Gives the circuit as it would be declared with that probe alone."""
-        table = dict(self)
+        """Gives the circuit with that probe alone, and without what no model may learn from."""
+        probe = self.probes_by_key[key]
+        own = {name: getattr(probe, name) for name in Probe.model_fields} | {"pitting": None}
+        table = {name: getattr(self, name) for name in Circuit.model_fields}
         if named := self.probes.get(key):
-            own = {name: getattr(named, name) for name in Probe.model_fields}
             own["column"] = named.column or key
-            table |= {
-                "probe": Probe.model_construct(**own),
-                "probes": {},
-                "metal": named.metal or self.metal,
-                "limit": named.limit,
-            }
-            for rulings in ("exclude", "trust"):
-                table[rulings] = tuple(
-                    ruling.model_copy(update={"sensor": RATE}) if ruling.sensor == key else ruling
-                    for ruling in table[rulings]
-                    if ruling.sensor == key or ruling.sensor not in self.probes
-                )
+            table |= {"metal": named.metal or self.metal, "limit": named.limit, "bands": None}
+        table |= {"probe": Probe.model_construct(**own), "probes": {}, "coupons": None}
+        for rulings in ("exclude", "trust"):
+            table[rulings] = tuple(
+                ruling.model_copy(update={"sensor": RATE}) if ruling.sensor == key else ruling
+                for ruling in table[rulings]
+                if ruling.sensor in (key, None, *self.sensors)
+            )
         return ProbedCircuit.model_construct(**table)
 
 
@@ -101,9 +126,8 @@ class ProbedCircuit(Circuit):
     def rating(self) -> Rating:
         if self.bands:
             return Rating.of(self.bands, self.probe.unit, self.probe.unit)
-        if self.loop and self.metal:
-            return Rating.of(COOLING_WATER_MPY[self.loop, self.metal], "mpy", self.probe.unit)
-        return Rating({})
+        tops = COOLING_WATER_MPY.get((self.loop or "", self.metal or ""), {})
+        return Rating.of(tops, "mpy", self.probe.unit)
 
     @property
     def alarm_limit(self) -> float | None:

@@ -12,10 +12,11 @@ from pydantic.json_schema import SkipJsonSchema
 
 from corrocast.config.circuit import Circuit, ProbedCircuit
 from corrocast.config.policy import Policy
+from corrocast.config.programme import Programme
 from corrocast.config.source import Source, Zone
 from corrocast.config.spec import ProblemKind, ProblemSpec
 from corrocast.config.strict import Strict, suggest
-from corrocast.config.study import CASING_STEELS, Material, Study
+from corrocast.config.study import Material, Study, with_known_materials
 from corrocast.config.targets import ProbeTarget, target_name
 from corrocast.config.well import FaultyWell, Well
 from corrocast.domain.errors import ConfigurationError, InvalidInput, UnknownProblem
@@ -43,7 +44,7 @@ class Site(Strict):
     @field_validator("materials", mode="before")
     @classmethod
     def _with_built_in_steels(cls, declared: object) -> object:
-        return CASING_STEELS | declared if isinstance(declared, dict) else declared
+        return with_known_materials(declared)
 
     @field_validator("wells", mode="before")
     @classmethod
@@ -74,18 +75,26 @@ class Site(Strict):
         for name, subject in subjects.items():
             if not name or "/" in name:
                 raise ValueError(f"the name {name!r} must not be empty or hold a slash")
-            for source in subject.sources:
+            for source in self.sources_of(name):
                 if source not in self.sources:
                     hint = suggest(source, self.sources)
                     raise ValueError(f"{name} names the unknown source {source!r}; {hint}")
-                if name in self.circuits and not self.sources[source].time:
+                timed = name in self.circuits and source in subject.sources
+                if timed and not self.sources[source].time:
                     raise ValueError(f"sources.{source} feeds a circuit, so it needs the key time")
+        for programme in self.programmes.values():
+            programme.check()
         return self
+
+    def sources_of(self, subject: str) -> tuple[str, ...]:
+        """Gives all that feeds a circuit or study, which includes a circuit's coupons."""
+        circuit = self.circuits.get(subject)
+        return circuit.all_sources if circuit else self.studies[subject].sources
 
     def checked_well(self, keys: object) -> Well:
         """Raises ValueError unless the keys describe a well to which this site can give a rate."""
         well = read_well(keys)
-        for key, known in (("study", self.studies), ("circuit", self.probe_targets)):
+        for key, known in (("study", self.studies), ("circuit", self.rated_circuits)):
             if (wanted := getattr(well, key)) and wanted not in known:
                 raise ValueError(f"unknown {key} {wanted!r}; {suggest(wanted, known)}")
         if well.study:
@@ -118,6 +127,20 @@ class Site(Strict):
             for key in circuit.probes_by_key
         )
         return {target.name: target for target in targets}
+
+    @cached_property
+    def programmes(self) -> dict[str, Programme]:
+        targets = self.probe_targets
+        return {
+            name: Programme.of(name, circuit, targets, self.materials)
+            for name, circuit in self.circuits.items()
+        }
+
+    @property
+    def rated_circuits(self) -> list[str]:
+        """A pipe takes its rate from a probe, or from a circuit that has none."""
+        unprobed = (name for name, circuit in self.circuits.items() if not circuit.probes_by_key)
+        return [*self.probe_targets, *unprobed]
 
     def targets_of(self, circuit: str) -> list[ProbeTarget]:
         keys = self.circuit(circuit).probes_by_key

@@ -7,13 +7,15 @@ from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from corrocast.config.strict import Strict
 from corrocast.config.variable import Probe, Variable, check_keys
+from corrocast.domain.alloys import Metal, find_alloy
 from corrocast.domain.bands import OILFIELD_MM_Y, Rating
 from corrocast.domain.units import conversion, quantity
 
 
 class Material(Strict):
     chromium: float = Field(ge=0, le=100)  # This is in mass percent.
-    density: PositiveFloat = 7.86  # This is in g/cm³, and the default is carbon steel's.
+    density: PositiveFloat | None = None  # This is in g/cm³; the default is that of its name.
+    metal: Metal | None = None  # It says which limit a circuit's coupon of this material has.
 
 
 CASING_STEELS = {
@@ -22,6 +24,25 @@ CASING_STEELS = {
     "P110-9Cr": {"chromium": 8.65, "density": 7.67},
     "P110-13Cr": {"chromium": 12.8, "density": 7.70},
 }
+
+
+def with_known_materials(declared: object) -> object:
+    """Adds the casing steels, and what a material's name or metal says of it.
+
+    An alloy that is not known gets no density, since steel's would give a plausible wrong rate.
+    """
+    if not isinstance(declared, dict):
+        return declared
+    materials: dict[str, object] = {}
+    for name, keys in (CASING_STEELS | declared).items():
+        if isinstance(keys, dict):
+            metal, alloy = keys.get("metal"), find_alloy(name)
+            if metal and not (alloy and alloy.metal == metal):
+                alloy = find_alloy(str(metal))
+            keys = ({"density": alloy.density} if alloy else {}) | keys
+            keys = ({"chromium": 0} if metal and metal != "stainless_steel" else {}) | keys
+        materials[name] = keys
+    return materials
 
 
 class Measured(Strict):
@@ -113,6 +134,10 @@ class Study(Strict):
         return next((key for key, f in self.factors.items() if f.kind == "material"), None)
 
     @property
+    def exposure(self) -> ExposureDates | None:
+        return self.weight_loss.period if self.weight_loss else None
+
+    @property
     def unit(self) -> str:
         return self.rate.unit
 
@@ -121,3 +146,13 @@ class Study(Strict):
         if self.bands == "oilfield":
             return Rating.of(OILFIELD_MM_Y, "mm/y", self.unit)
         return Rating.of(self.bands or {}, self.unit, self.unit)
+
+
+class CouponStudy(Study):
+    """A circuit's coupons are read as a study is, and always have their dates."""
+
+    period: ExposureDates
+
+    @property
+    def exposure(self) -> ExposureDates:
+        return self.period

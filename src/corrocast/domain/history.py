@@ -71,6 +71,7 @@ class History:
         if probe == RATE or probe not in self.units:
             return self
         keys = {probe: RATE, flag_key(probe): flag_key(RATE)}
+        keys |= {key: f"unnamed/{key}" for key in keys.values()}  # Another probe may hold them.
         return replace(self, units={keys.get(key, key): unit for key, unit in self.units.items()})
 
     def without(self, key: str, days: list[date]) -> "History":

@@ -50,8 +50,7 @@ def study_columns(study: Study, rate: bool = True) -> tuple[list[str], list[str]
 
 
 def period_columns(study: Study) -> list[str]:
-    period = study.weight_loss.period if study.weight_loss else None
-    return [period.start, period.end] if period else []
+    return [period.start, period.end] if (period := study.exposure) else []
 
 
 def label_column(study: Study, label: str) -> str:
@@ -73,9 +72,11 @@ def lab_recipe(site: Site, source: str, studies: list[Study], rate: bool = True)
 def recipes(site: Site) -> list[tuple[str, ImportRecipe]]:
     """Gives each source's recipes. A source that feeds nothing is not read."""
     found = []
+    coupons = (programme.study for programme in site.programmes.values())
+    labs = [*site.studies.values(), *filter(None, coupons)]
     for source in site.sources:
         if circuits := [c for c in site.circuits.values() if source in c.sources]:
             found.append((source, plant_recipe(site, source, circuits)))
-        if studies := [s for s in site.studies.values() if source in s.sources]:
+        if studies := [s for s in labs if source in s.sources]:
             found.append((source, lab_recipe(site, source, studies)))
     return found
