@@ -52,9 +52,8 @@ class Circuit(Strict):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if not self.sensors and (
-            self.probes_by_key or self.like or self.sources or not self.coupons
-        ):
+        coupons_alone = self.coupons and not (self.probes_by_key or self.like or self.sources)
+        if not (self.sensors or coupons_alone):
             raise ValueError("sensors: missing; only a circuit of coupons alone needs none")
         if self.sensors and not self.sources:
             raise ValueError("sources: missing; name at least one")

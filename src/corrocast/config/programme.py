@@ -126,7 +126,7 @@ class Programme:
             weighed = weighed.model_copy(update={"density": f"{alloy.density} g/cm3"})
         return CouponStudy.model_construct(
             sources=coupons.sources,
-            rate=Probe(column=coupons.rate and coupons.rate.column, unit=self.unit),
+            rate=Probe(column=coupons.rate.column if coupons.rate else None, unit=self.unit),
             weight_loss=weighed,
             factors=factors,
             id=coupons.id,
