@@ -1,5 +1,6 @@
 """Declares what a well's wall is exposed to, by depth and period, as a study's factors."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -56,7 +57,8 @@ class Environment(BaseModel):
 
     @property
     def given(self) -> Values:
-        return self.model_dump(exclude_none=True, exclude={"start", "end"})
+        own = {key: getattr(self, key) for key in Environment.model_fields}
+        return {key: v for key, v in own.items() if v is not None} | self.__pydantic_extra__
 
 
 class Condition(Environment):
@@ -99,6 +101,26 @@ def in_sequence(rows: Sequence[tuple[int, Condition]], installed: date) -> list[
     in_service = sum(start <= installed for start in starts) - 1
     places = [place for place, _ in rows]
     return [(p, max(s, installed)) for p, s in zip(places, starts, strict=True)][in_service:]
+
+
+def periods_at(depth: float | None, given: dict[float | None, list[Period]]) -> list[Period]:
+    """Interpolates between the depths above and below. Beyond the last, its conditions hold."""
+    if depth is None or depth in given or None in given:
+        return given.get(depth) or given[None]
+    known = sorted(at for at in given if at is not None)
+    below = bisect(known, depth)
+    if below in (0, len(known)):
+        return given[known[min(below, len(known) - 1)]]
+    near, far = sorted(known[below - 1 : below + 1], key=lambda at: abs(at - depth))
+    share, periods = (depth - near) / (far - near), []
+    for day in sorted({period.start for period in (*given[near], *given[far])}):
+        own, other = ([p for p in given[at] if p.start <= day][-1] for at in (near, far))
+        values = dict(own.values)
+        for key, value in own.values.items():
+            if not isinstance(value, str) and not isinstance(to := other.values.get(key, ""), str):
+                values[key] = value + share * (to - value)
+        periods.append(Period(own.row, day, values))
+    return periods
 
 
 def factor_values(given: Values, factors: dict[str, Variable]) -> Values:

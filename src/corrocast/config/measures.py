@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -10,7 +11,11 @@ from corrocast.domain.units import quantity
 
 _SLACK = 1e-9  # A bound that is written in another unit still passes after rounding.
 
+# A fleet asks for the same few sizes many thousand times.
+measure = lru_cache(maxsize=8192)(quantity)
 
+
+@lru_cache(maxsize=1024)
 def unit_of(text: str) -> str:
     return re.sub(r"^\s*[-+.\d]+([eE][-+]?\d+)?", "", text).strip()
 
@@ -19,7 +24,7 @@ def _between(low: float, high: float, unit: str) -> BeforeValidator:
     def check(text: object) -> str:
         if not isinstance(text, str):
             raise ValueError(f'write a number with its unit, in quotes, such as "4.5 {unit}"')
-        if not low * (1 - _SLACK) <= quantity(text, unit) <= high * (1 + _SLACK):
+        if not low * (1 - _SLACK) <= measure(text, unit) <= high * (1 + _SLACK):
             raise ValueError(f"{text!r} must lie between {low:g} and {high:g} {unit}")
         return text
 

@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator, mo
 from pydantic.json_schema import SkipJsonSchema
 
 from corrocast.config.circuit import Circuit, ProbedCircuit
+from corrocast.config.fleet import Fleet, LogKeys, SurveySheet
 from corrocast.config.policy import Policy
 from corrocast.config.programme import Programme
 from corrocast.config.source import Source, Zone
@@ -39,6 +40,9 @@ class Site(Strict):
     studies: dict[str, Study] = {}
     materials: dict[str, Material] = Field(default={}, validate_default=True)
     wells: dict[str, Well | SkipJsonSchema[FaultyWell]] = {}
+    fleets: dict[str, Fleet] = {}
+    surveys: dict[str, SurveySheet] = {}
+    logs: dict[str, LogKeys] = {}
     policy: Policy = Field(default_factory=Policy)
 
     @field_validator("materials", mode="before")
@@ -57,12 +61,12 @@ class Site(Strict):
             try:
                 wells[name] = rest.checked_well(keys)
             except ValueError as error:
-                wells[name] = FaultyWell(fault=str(error))
+                wells[name] = FaultyWell(fault=str(error), entry=keys)
         return wells
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
-        if not (self.circuits or self.studies or self.wells):
+        if not (self.circuits or self.studies or self.wells or self.fleets):
             raise ValueError("declare at least one [circuits.NAME] or [studies.NAME]")
         if self.circuits and not self.timezone:
             raise ValueError('circuits need a timezone, such as timezone = "Europe/Madrid"')
@@ -91,6 +95,23 @@ class Site(Strict):
         circuit = self.circuits.get(subject)
         return circuit.all_sources if circuit else self.studies[subject].sources
 
+    @model_validator(mode="after")
+    def _wells_have_sources(self) -> Self:
+        for source in self.well_sources - self.sources.keys():
+            raise ValueError(f"unknown source {source!r}; {suggest(source, self.sources)}")
+        tables = (self.studies, self.fleets, self.surveys, self.logs)
+        read = [source for table in tables for entry in table.values() for source in entry.sources]
+        for name, log in self.logs.items():
+            if any(read.count(source) > 1 for source in log.sources):
+                raise ValueError(f"logs.{name} needs a source of its own")
+        return self
+
+    @property
+    def well_sources(self) -> set[str]:
+        """Gives the sources that hold wells, surveys or logs."""
+        tables = (self.fleets, self.surveys, self.logs)
+        return {source for table in tables for entry in table.values() for source in entry.sources}
+
     def checked_well(self, keys: object) -> Well:
         """Raises ValueError unless the keys describe a well to which this site can give a rate."""
         well = read_well(keys)
@@ -109,7 +130,8 @@ class Site(Strict):
                 raise ValueError(well.fault)
             well.check_dates(today)
         except ValueError as error:
-            raise InvalidInput(f"wells.{name} in site.toml: {error}") from None
+            origin = well.origin if isinstance(well, FaultyWell) else ""
+            raise InvalidInput(f"wells.{name} in {origin or 'site.toml'}: {error}") from None
         return well
 
     @property

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import date
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -14,10 +14,10 @@ from corrocast.config.conditions import (
     Period,
     factor_values,
     in_sequence,
+    periods_at,
 )
 from corrocast.config.measures import (
     Day,
-    Depth,
     Diameter,
     Interval,
     Name,
@@ -26,11 +26,13 @@ from corrocast.config.measures import (
     Strength,
     Thickness,
     Tolerance,
+    measure,
     unit_of,
 )
-from corrocast.config.places import ONE_PLACE_METRES, is_one_place, places_of
+from corrocast.config.places import is_one_place, place_near, places_of
 from corrocast.config.strict import Strict, suggest
 from corrocast.config.study import Material, Study
+from corrocast.config.survey import Survey as Survey
 from corrocast.domain.units import convert, quantity
 
 # These grades are named for their yield strength in ksi. Not all are: L245 is named in MPa.
@@ -44,6 +46,7 @@ LINE_PIPE_SHARE = 0.72  # Line pipe is designed to this share of yield, after AS
 LARGEST_SHARE = 0.8  # A factor between this and 1 is no usual share of yield, so it is a slip.
 STRONG_KSI = 79.5  # A steel of no grade is taken for line pipe unless it is as strong as L80.
 MAX_ROWS, MAX_DEPTHS, MAX_CANDIDATES = 2000, 200, 20  # These bound the work of one request.
+MAX_LOGGED = 200  # Logs and sheets of surveys may add this many depths.
 MILL_TOLERANCE = 0.125  # API 5CT lets a new pipe's wall be this share under nominal.
 
 
@@ -62,23 +65,6 @@ def _known_grade(name: str) -> str:
             "(an alloy goes in material; for any other steel give yield_strength)"
         )
     return grade
-
-
-class Survey(Strict):
-    date: Day
-    depth: Depth | None = None
-    wall: Thickness | None = None  # This is the measured minimum.
-    bore: Diameter | None = None
-
-    @model_validator(mode="after")
-    def _one_measurement(self) -> Self:
-        if (self.wall is None) == (self.bore is None):
-            raise ValueError("give either wall or bore")
-        return self
-
-    @property
-    def metres(self) -> float:
-        return quantity(self.depth, "m") if self.depth else 0
 
 
 class WellKeys(Strict):
@@ -115,6 +101,8 @@ class FaultyWell(Strict):
     """Stands for a well whose entry holds a mistake, which must not stop the rest of its site."""
 
     fault: str
+    origin: str = ""  # It names the sheet, for a well that is not from site.toml alone.
+    entry: Any = Field(default=None, exclude=True)  # A sheet or a log may complete these keys.
     study: None = None
     circuit: None = None
 
@@ -164,18 +152,20 @@ class Well(WellKeys):
 
     @model_validator(mode="after")
     def _depths_agree(self) -> Self:
-        given = {row.depth for row in self.conditions} | {row.depth for row in self.surveys}
+        described, read = ({row.depth for row in rows} for rows in (self.conditions, self.surveys))
+        # Conditions without a depth hold all along the well.
+        given = read if described == {None} else described | read
         if None in given and len(given) > 1:
             raise ValueError("give a depth in every row of conditions and surveys, or in none")
         for place, row in enumerate(self.surveys):
             if self.installed and row.date < self.installed:
                 raise ValueError(f"surveys.{place}: {row.date} is before the installation")
-            if self.study and not self._is_described(row):
+            # A typed depth may be a slip, but a log or a sheet is taken as it comes.
+            if not (row.origin or self.is_described(row)):
                 raise ValueError(
-                    f"surveys.{place}: conditions has no row at {row.depth!r}, "
-                    f"or within {ONE_PLACE_METRES} m of it"
+                    f"surveys.{place}: conditions has no row at {row.depth!r}, or on both sides"
                 )
-        if len(self.depths) > MAX_DEPTHS:
+        if max(len(described), len(self.depths) - MAX_LOGGED * self.has_files) > MAX_DEPTHS:
             raise ValueError(f"{len(self.depths)} depths; at most {MAX_DEPTHS}")
         return self
 
@@ -183,7 +173,12 @@ class Well(WellKeys):
         """Refuses a survey in the future, since leaving it out could hide the thinnest wall."""
         for place, row in enumerate(self.surveys):
             if row.date > today:
-                raise ValueError(f"surveys.{place}: {row.date} is in the future; correct its date")
+                where = row.origin or f"surveys.{place}"
+                raise ValueError(f"{where}: {row.date} is in the future; correct its date")
+
+    @property
+    def has_files(self) -> bool:
+        return any(row.origin for row in self.surveys)
 
     @property
     def has_source(self) -> bool:
@@ -218,38 +213,45 @@ class Well(WellKeys):
     @cached_property
     def depths(self) -> list[float | None]:
         """Gives the depths from the top down. A well without any has the one depth None."""
-        return self._described or list(self.surveys_by_depth) or [None]
+        given = {*self._described, *self.surveys_by_depth} - {None}
+        return sorted(given, key=lambda depth: depth or 0) or [None]
 
     @cached_property
-    def _described(self) -> list[float | None]:
-        given = {self.depth(text) for text in {row.depth for row in self.conditions}}
-        return sorted(given, key=lambda depth: depth or 0)
+    def _described(self) -> list[float]:
+        given = (self.depth(text) for text in {row.depth for row in self.conditions})
+        return sorted({depth for depth in given if depth is not None})
 
-    def _nearest_described(self, survey: Survey) -> float | None:
-        own = self.depth(survey.depth) or 0
-        return min(self._described, key=lambda depth: abs((depth or 0) - own))
+    def _metres(self, depth: float) -> float:
+        return convert(depth, self.depth_unit, "m")
 
-    def _is_described(self, survey: Survey) -> bool:
-        nearest = convert(self._nearest_described(survey) or 0.0, self.depth_unit, "m")
-        return is_one_place(nearest, survey.metres)
+    def is_described(self, survey: Survey) -> bool:
+        """Says whether the survey lies between the first and the last depth of the conditions."""
+        if not self._described:
+            return True
+        top, bottom = (self._metres(self._described[end]) for end in (0, -1))
+        return is_one_place(survey.metres, min(max(survey.metres, top), bottom))
 
     @cached_property
     def surveys_by_depth(self) -> dict[float | None, list[Survey]]:
         """Gives each place's surveys in order of date, from the top down.
 
-        A place bears the nearest depth of the conditions, or else that of its thinnest reading.
+        A place bears the depth of a logged pit or of the conditions, if one is near, or else that
+        of its thinnest reading.
         """
-        in_order = sorted(self.surveys, key=lambda survey: survey.date)
-        found = defaultdict(list)
-        if self._described:
-            for survey in in_order:
-                found[self._nearest_described(survey)].append(survey)
-            return dict(found)
-        tops = {at: run[0] for run in places_of(row.metres for row in in_order) for at in run}
-        for survey in in_order:
-            found[tops[survey.metres]].append(survey)
-        places = (found[top] for top in dict.fromkeys(tops.values()))
-        return {self.depth(min(rows, key=self._thickness).depth): rows for rows in places}
+        pits = (self.depth(row.depth) for row in self.surveys if row.pit and row.origin)
+        marks = {self._metres(at): at for at in (*self._described, *pits) if at is not None}
+        found: dict[float | None, list[Survey]] = defaultdict(list)
+        apart, tops = defaultdict(list), sorted(marks)
+        for survey in self.surveys:
+            if (mark := place_near(tops, survey.metres)) is None:
+                apart[survey.metres].append(survey)
+            else:
+                found[marks[mark]].append(survey)
+        for run in places_of(apart):
+            rows = sorted((row for at in run for row in apart[at]), key=lambda row: row.date)
+            found[self.depth(min(rows, key=self._thickness).depth)] += rows
+        in_order = sorted(found, key=lambda depth: depth or 0)
+        return {depth: sorted(found[depth], key=lambda row: row.date) for depth in in_order}
 
     def _thickness(self, survey: Survey) -> tuple[bool, float]:
         """Orders readings from the thinnest, and walls before bores."""
@@ -257,11 +259,17 @@ class Well(WellKeys):
             return False, self.length(survey.wall)
         return True, -self.length(str(survey.bore))
 
+    @property
+    def new_bore(self) -> float:
+        if self.bore:
+            return self.length(self.bore)
+        return self.length(str(self.od)) - 2 * self.length(self.wall)
+
     def length(self, text: str) -> float:
-        return quantity(text, self.wall_unit)
+        return measure(text, self.wall_unit)
 
     def depth(self, text: str | None) -> float | None:
-        return round(quantity(text, self.depth_unit), 6) if text else None
+        return round(measure(text, self.depth_unit), 6) if text else None
 
     def at(self, depth: float | None) -> str:
         """Gives words such as " at 1500 m" to follow a noun, or none without a depth."""
@@ -278,12 +286,11 @@ class Well(WellKeys):
                 values.append(factor_values(shared | row.given, study.factors))
             except ValueError as error:
                 raise ValueError(f"conditions.{place}: {error}") from None
-        return {
-            depth: [
-                Period(p, day, values[p]) for p, day in in_sequence(rows[depth], self.installed)
-            ]
-            for depth in self.depths
+        given = {
+            depth: [Period(p, day, values[p]) for p, day in in_sequence(listed, self.installed)]
+            for depth, listed in rows.items()
         }
+        return {depth: periods_at(depth, given) for depth in self.depths}
 
     def check_against(self, study: Study, materials: dict[str, Material]) -> None:
         """Raises ValueError unless the study can predict this well."""

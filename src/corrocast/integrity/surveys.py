@@ -6,6 +6,7 @@ from datetime import date
 
 from corrocast.config.places import ONE_PLACE_METRES
 from corrocast.config.well import Survey, Well
+from corrocast.domain.units import convert
 from corrocast.integrity.exposure import Exposure
 from corrocast.integrity.trend import ONE_SURVEY_DAYS, SurveyBasis, Trend, Visit, visits_of
 from corrocast.physics.burst import thinnest_new_wall
@@ -50,14 +51,25 @@ def initial_wall(well: Well) -> float:
     return thinnest_new_wall(well.length(well.wall), well.mill_tolerance)
 
 
+def general_loss(well: Well, survey: Survey) -> float | None:
+    """Gives the loss from the nominal wall without any pit, or None if only a pit was read."""
+    mean = survey.mean_wall or survey.mean_bore
+    if survey.pit and not mean:
+        return None
+    read = well.length(str(mean or survey.wall or survey.bore))
+    return well.length(well.wall) - read if survey.wall else loss_from_bore(read, well.new_bore)
+
+
 def _measure(well: Well, survey: Survey, cautious: bool = False) -> tuple[float, float]:
     """Gives the thinnest wall, and the loss since the pipe was new."""
-    nominal = well.length(well.wall)
+    scatter = cautious * convert(survey.scatter, "mm", well.wall_unit)
     if survey.wall:
-        return well.length(survey.wall), nominal - well.length(survey.wall)
-    assert survey.bore
-    first = well.length(well.bore) if well.bore else well.length(str(well.od)) - 2 * nominal
-    loss = loss_from_bore(well.length(survey.bore), first, well.even_wear or not cautious)
+        wall = max(well.length(survey.wall) - scatter, 0)
+        return wall, well.length(well.wall) - wall
+    bore, first = well.length(str(survey.bore)), well.new_bore
+    # What the largest diameter has over the mean one lies on one side.
+    mean = well.length(survey.mean_bore) if survey.mean_bore else first if survey.pit else bore
+    loss = loss_from_bore(mean, first, well.even_wear or not cautious) + bore - mean + scatter
     # A bore does not show where the mill left the wall thin, so the tolerance stays.
     return max(initial_wall(well) - max(loss, 0), 0), loss
 
@@ -162,6 +174,8 @@ def read_surveys(
 def _rows(well: Well, surveys: list[Survey], exposure: Exposure | None) -> list[Surveyed]:
     measures = [_measure(well, survey) for survey in surveys]
     since, before = (well.installed, 0) if well.installed else (surveys[0].date, measures[0][1])
+    generals = [general_loss(well, survey) for survey in surveys]
+    start = 0 if well.installed else generals[0]
     return [
         Surveyed(
             date=survey.date,
@@ -170,6 +184,8 @@ def _rows(well: Well, surveys: list[Survey], exposure: Exposure | None) -> list[
             wall=wall,
             loss=loss - before,
             predicted_loss=exposure.loss(since, survey.date) if exposure else None,
+            pit=survey.pit,
+            general_loss=None if general is None or start is None else general - start,
         )
-        for survey, (wall, loss) in zip(surveys, measures, strict=True)
+        for survey, (wall, loss), general in zip(surveys, measures, generals, strict=True)
     ]

@@ -59,6 +59,8 @@ class Surveyed(Record):
     wall: float  # A bore gives the nominal wall less mill tolerance and half the change in bore.
     loss: float  # A gain is negative.
     predicted_loss: Span | None
+    pit: bool = False  # The wall and the loss are then those at the bottom of a pit.
+    general_loss: float | None = None  # It leaves pits out, and is None if only a pit was read.
 
 
 class DepthLife(Remaining):
@@ -86,6 +88,25 @@ class Candidate(Remaining):
     tested: bool  # An untested material gets no rate and no life.
     rate: Span | None
     warnings: list[str]
+
+
+class LogSummary(Record):
+    """What one log shows. Depths are those of the well's latest log, and losses are from new."""
+
+    file: str
+    date: date
+    method: Literal["wall", "bore"]
+    readings: int
+    top: float
+    bottom: float
+    shift: float  # This was added to its depths to align it with the latest log.
+    noise: float  # This is the standard deviation of a reading.
+    collars: int
+    general_loss: float  # This is the worst of any stretch, pits left out.
+    general_depth: float
+    pit_loss: float | None  # This is at the bottom of the deepest pit, if any stands out.
+    pit_depth: float | None
+    profile: list[tuple[float, float, float]]  # Each is a depth, its general and its worst loss.
 
 
 class Doubt(Record):
@@ -124,6 +145,7 @@ class Life(Remaining):
     overdue_since: date | None
     depths: list[DepthLife]  # They run from the top down.
     candidates: list[Candidate]  # The longest conservative life is first, and untested ones last.
+    logs: list[LogSummary] = []  # The latest comes last.
 
     @property
     def governing(self) -> DepthLife:
