@@ -1,17 +1,21 @@
-"""Declares where a site's files lie, and what they cannot show by themselves."""
+"""Declares where a site's data lies, and what it cannot show by itself."""
 
+import os
 import re
 import unicodedata
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import PureWindowsPath
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from corrocast.config.query import checked_query
 from corrocast.config.strict import Strict, suggest
 
 _UNSEEN = re.compile(r"[\s\x00-\x1f\u200b\ufeff]+")
+_SECRET_IN_ADDRESS = re.compile(r"://[^/@]*:(?!\d+/)[^@]*@|://.*\?[\w-]+=")
+_DATABASE_KEYS = ("query", "overlap_days", "history_from")
 
 
 def folded(name: str) -> str:
@@ -32,7 +36,12 @@ Zone = Annotated[str, AfterValidator(_known_zone)]
 
 
 class Source(Strict):
-    files: str = Field(min_length=1)
+    files: str = ""  # This is a pattern in the site, an absolute one, or an fsspec address.
+    database: str | None = None  # This environment variable holds a SQLAlchemy URL.
+    query: Annotated[str, AfterValidator(checked_query)] | None = None
+    overlap_days: int = Field(default=7, ge=0, le=36_500)  # A week covers most late entries.
+    history_from: date = date(1900, 1, 1)  # Every database's type of date reaches this far back.
+    timeout_seconds: float = Field(default=300, gt=0, le=86_400)  # It is for each piece or file.
     time: str | tuple[str, str] | None = None  # This is one column, or a date's and a clock's.
     paired: bool | None = None  # Each column has its own stamps, in the column to its left.
     time_format: str | None = None
@@ -55,13 +64,35 @@ class Source(Strict):
 
     @field_validator("files")
     @classmethod
-    def _a_relative_pattern(cls, pattern: str) -> str:
-        path = PureWindowsPath(pattern)  # It understands both kinds of slash.
-        if path.anchor or not path.parts:
+    def _a_pattern(cls, pattern: str) -> str:
+        if _SECRET_IN_ADDRESS.search(pattern):
+            raise ValueError(
+                "must hold no password or token, since reports name the files. Put it in the "
+                "environment, such as FSSPEC_SFTP_PASSWORD or AWS_SECRET_ACCESS_KEY"
+            )
+        path = PureWindowsPath(pattern.partition("::")[0])  # It understands both kinds of slash.
+        if pattern.startswith("/"):
             raise ValueError('must be relative to the site, such as "inbox/*.csv"')
+        if not path.parts[bool(path.anchor) :] and not path.drive:
+            raise ValueError('must name a folder or files, such as "inbox/*.csv"')
+        if path.anchor and "://" not in pattern and pattern[0] != "/" and os.name != "nt":
+            raise ValueError(
+                "is a Windows path. Give the place where the share is mounted, or an address "
+                'such as "smb://server/share/*.csv"'
+            )
         if any("**" in part and part != "**" for part in path.parts):
             raise ValueError('** stands alone between slashes, as in "inbox/**/*.csv"')
         return pattern
+
+    @field_validator("database")
+    @classmethod
+    def _names_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise ValueError(
+                'must name the environment variable that holds the URL, such as "LIMS_URL", so '
+                "that no password lies in the site"
+            )
+        return name
 
     @field_validator("encoding")
     @classmethod
@@ -86,6 +117,17 @@ class Source(Strict):
         return pattern
 
     @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if bool(self.files) == bool(self.database):
+            raise ValueError("needs either the key files or the key database")
+        if self.database and not self.query:
+            raise ValueError('database needs the key query, such as "select * from results"')
+        for key in _DATABASE_KEYS if self.files else ():
+            if getattr(self, key) != Source.model_fields[key].default:
+                raise ValueError(f"{key} goes with the key database, and not with files")
+        return self
+
+    @model_validator(mode="after")
     def _keys_that_go_together(self) -> Self:
         if bool(self.tag) != bool(self.value):
             raise ValueError("a long layout needs both keys, tag and value")
@@ -103,6 +145,17 @@ class Source(Strict):
     @property
     def time_columns(self) -> list[str]:
         return [self.time] if isinstance(self.time, str) else list(self.time or ())
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Says whether its files lie on a share or a server, which may be down."""
+        return "://" in self.files or bool(PureWindowsPath(self.files).anchor)
+
+    def reading_keys(self) -> "Source":
+        """Keeps the keys that bear on how a table is read, and none that say where it lies."""
+        place = ("database", "timeout_seconds", "formerly", "simulated", "credit", *_DATABASE_KEYS)
+        defaults = {key: Source.model_fields[key].default for key in place}
+        return self.model_copy(update=defaults | {"files": "*"})
 
     def names_of(self, column: str) -> list[str]:
         """Gives a declared column and the other names that it has in this source's files."""
