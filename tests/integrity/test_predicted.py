@@ -80,10 +80,11 @@ def test_conditions_outside_the_lab_come_first(champion):
 
 def test_surveys_that_outrun_the_champion_govern(champion):
     life = well(champion, surveys=[{"date": "2024-01-01", "depth": "1000 m", "wall": "7 mm"}])
-    assert (life.governing_depth, life.governing.basis) == (1000, "long-term")
-    assert life.remaining_years == approx(4)
+    top, deep = life.depths
+    assert (top.basis, top.remaining_years) == ("long-term", approx(4))
+    assert deep.rate.expected > 2 * deep.predicted_rate.expected
     assert says(life.findings, "beyond its interval")
-    predicted, surveyed = (p for p in life.governing.curve if p.date == date(2024, 1, 1))
+    predicted, surveyed = (p for p in top.curve if p.date == date(2024, 1, 1))
     assert predicted.expected > surveyed.expected == 7
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from corrocast.domain.units import convert
 from corrocast.physics.wall import Wear
 from corrocast.records.card import ModelCard
-from corrocast.records.life import Doubt, Span
+from corrocast.records.life import Doubt, FieldCheck, Published, Span
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,11 @@ class Rates:
     findings: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     guesses: dict[float | None, list[Guess]] = field(default_factory=dict)
+    corrected: dict[float | None, Exposure] = field(
+        default_factory=dict
+    )  # These replace `by_depth`.
+    field_check: FieldCheck | None = None
+    published: dict[float | None, Published] = field(default_factory=dict)
 
 
 def span(expected: float, low: float, high: float) -> Span:

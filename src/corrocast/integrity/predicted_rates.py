@@ -1,8 +1,10 @@
 """A well's rate from its study's champion."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,10 +14,12 @@ from corrocast.config.site import Site
 from corrocast.config.variable import Variable
 from corrocast.config.well import Well
 from corrocast.domain.errors import InvalidInput, NoModel
+from corrocast.domain.predictions import Predictions
 from corrocast.domain.specimens import Factors
 from corrocast.domain.units import convert
-from corrocast.integrity.exposure import Exposure, Guess, Rates, yearly
-from corrocast.integrity.tested_range import is_aggressive, is_far
+from corrocast.integrity.exposure import Guess, Rates, yearly
+from corrocast.integrity.tested_range import is_aggressive, near_range, position_in
+from corrocast.integrity.well_prediction import Periods, WellPrediction, ordered
 from corrocast.records.card import HIDES_LOSS, ModelCard
 
 if TYPE_CHECKING:
@@ -23,10 +27,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class WellRates:
-    by_depth: dict[float | None, Exposure]
-    outside: list[str]  # Each factor that leaves the lab's range has a sentence here.
-    guesses: dict[float | None, list[Guess]]
+class Question:
+    """The rows of one string of pipe, for the champion."""
+
+    model: "WellModel"
+    periods: Periods
+    factors: Factors
 
 
 class WellModel:
@@ -35,7 +41,7 @@ class WellModel:
     def __init__(self, well: Well, site: Site, predictor: "Predictor") -> None:
         self.well, self.site, self.predictor = well, site, predictor
         self.card: ModelCard = predictor.card
-        self.factors = self.card.spec.inputs
+        self.factors, self.unit = self.card.spec.inputs, self.card.spec.unit
         study = site.studies[str(well.study)]
         self.periods = well.periods(study)
         # An edited unit may correct a label or change the numbers' meaning, so none is converted.
@@ -45,10 +51,9 @@ class WellModel:
                 "site.toml now declares; `corrocast run` trains a new one (unpin it, if pinned)"
             )
 
-    def rates(self) -> Rates:
+    def rates(self, asked: Question, prediction: WellPrediction) -> Rates:
         card, well = self.card, self.well
-        prediction = self.predict(well.material)
-        warnings = list(prediction.outside)
+        warnings = self.outside(asked)
         if warnings:
             warnings.append("Outside that range the interval is widened by rule, not by evidence.")
         warnings.append(self._stretch())
@@ -59,20 +64,17 @@ class WellModel:
             )
         if well.material and not self._keys("material", "chromium"):
             warnings.append(f"The study has no factor for the material: {well.material} is unused.")
-        assumptions = ["The last conditions at each depth last for the rest of the life."]
+        assumptions = []
         if self._make_up > 1:
             assumptions.append(
                 f"The champion gives {card.loss_ratio:.0%} of the metal lost by unseen coupons, so "
                 f"its rates are multiplied by {self._make_up:.2g}."
             )
-        ends = (well.conditions[listed[-1].row].end for listed in self.periods.values())
-        if last := min(filter(None, ends), default=None):
-            warnings.append(f"The conditions end on {last}; the last ones are taken to go on.")
         return Rates(
             source=f"{card.model}, the champion of {card.spec.name}",
             basis="predicted",
             unit=card.spec.unit,
-            by_depth=prediction.by_depth,
+            by_depth=prediction.exposures(),
             warnings=warnings,
             assumptions=assumptions,
             simulated=card.spec.simulated,
@@ -95,31 +97,53 @@ class WellModel:
         ratio = self.card.loss_ratio
         return 1 / ratio if 0 < ratio < HIDES_LOSS else 1
 
-    def predict(self, material: str | None, since: date | None = None) -> WellRates:
-        """Predicts for the string in the well, or for a new one from `since` on."""
+    def question(self, material: str | None, since: date | None = None) -> Question:
+        """Asks for the string in the well, or for a new one from `since` on."""
         periods = {depth: _from(listed, since) for depth, listed in self.periods.items()}
-        rows = [period for listed in periods.values() for period in listed]
+        rows = [period.values for listed in periods.values() for period in listed]
         supplied = self._supplied(material)
         swapped = self._keys("chromium") if material != self.well.material else []
-        tables = [supplied | row.values | {key: supplied[key] for key in swapped} for row in rows]
-        factors: Factors = {
-            key: np.array([table.get(key) for table in tables], object if f.nature.text else float)
-            for key, f in self.factors.items()
-        }
-        answer = self.predictor.rate(factors)
-        for place in np.flatnonzero(~np.isfinite(answer.mean + answer.high)):
-            cause = "; ".join(answer.warnings[place]) or "the champion gives no finite rate"
-            raise InvalidInput(f"conditions.{rows[place].row}: {cause}")
-        scale, by_depth, first = yearly(self.card.spec.unit, self.well.wall_unit), {}, 0
-        guesses = {}
-        for depth, listed in periods.items():
-            own = slice(first, first := first + len(listed))
-            starts = [period.start.toordinal() for period in listed]
-            mean, high = (rate[own] * self._make_up for rate in (answer.mean, answer.high))
-            by_depth[depth] = Exposure.of(starts, mean, answer.low[own], high, scale)
-            guesses[depth] = list(self._guesses(listed, tables[own]))
-        outside = (self._outside(key, set(values.tolist())) for key, values in factors.items())
-        return WellRates(by_depth, list(filter(None, outside)), guesses)
+        factors: Factors = {}
+        for key, factor in self.factors.items():
+            default = supplied.get(key)
+            cells = [default if key in swapped else row.get(key, default) for row in rows]
+            factors[key] = np.array(cells, object if factor.nature.text else float)
+        return Question(self, periods, factors)
+
+    def read(self, asked: Question, answer: Predictions, own: slice) -> WellPrediction:
+        """`own` holds the question's rows among those of the answer."""
+        mean, high = (rate[own] * self._make_up for rate in (answer.mean, answer.high))
+        rows = [(depth, period) for depth, listed in asked.periods.items() for period in listed]
+        for place in np.flatnonzero(~np.isfinite(mean + high)).tolist():
+            cause = "; ".join(answer.warnings[own][place]) or "the champion gives no finite rate"
+            raise InvalidInput(f"conditions.{rows[place][1].row}: {cause}")
+        guesses: dict[float | None, list[Guess]] = {depth: [] for depth in asked.periods}
+        far = [False] * len(rows)
+        for place, cause, aggressive, void in sorted(self._guesses(asked), key=itemgetter(0)):
+            depth, period = rows[place]
+            end = next((p.start for at, p in rows[place + 1 : place + 2] if at == depth), None)
+            guesses[depth].append(Guess(period.start, end, cause, aggressive, void))
+            far[place] = True
+        for depth, listed in () if self.card.skill else asked.periods.items():
+            guesses[depth].append(Guess(listed[0].start, None, "the champion has no skill"))
+        texts = [cells.tolist() for cells in asked.factors.values() if cells.dtype == object]
+        position = [
+            position_in(self.factors[key], self.card.ranges[key], cells)
+            for key, cells in asked.factors.items()
+            if cells.dtype != object
+        ]
+        return WellPrediction(
+            asked.periods,
+            ordered(mean, answer.low[own], high) * yearly(self.unit, self.well.wall_unit),
+            np.reshape(position, (-1, len(rows))).T,
+            [(self.well.material, *kind) for kind in zip(far, *texts, strict=True)],
+            guesses,
+        )
+
+    def outside(self, asked: Question) -> list[str]:
+        """Gives a sentence for each factor that leaves the lab's range."""
+        found = (self._outside(key, set(cells.tolist())) for key, cells in asked.factors.items())
+        return list(filter(None, found))
 
     def is_tested(self, material: str) -> bool:
         """A study that knows steels only by their chromium has tested those within its range."""
@@ -127,25 +151,22 @@ class WellModel:
         keys = self._keys("material") or self._keys("chromium")
         return not any(self._outside(key, {supplied[key]}) for key in keys)
 
-    def _guesses(self, periods: list[Period], tables: list[Values]) -> Iterator[Guess]:
-        ends = [*(period.start for period in periods[1:]), None]
-        for period, end, table in zip(periods, ends, tables, strict=True):
-            for key, value in table.items():
-                factor, tested, unit = self.factors[key], self.card.ranges[key], self._unit(key)
-                if isinstance(value, str):
+    def _guesses(self, asked: Question) -> Iterator[tuple[int, str, bool, bool]]:
+        """Gives the row, the cause, and whether the guess is aggressive and void."""
+        for key, cells in asked.factors.items():
+            factor, tested, unit = self.factors[key], self.card.ranges[key], self._unit(key)
+            low, high = near_range(factor, tested)
+            for row, value in enumerate(cells.tolist()):
+                if factor.nature.text:
                     if factor.kind == "material" and value not in tested.levels:
-                        cause = f"{value} was never tested"
-                        yield Guess(period.start, end, cause, self._is_leaner(value, key), True)
-                elif is_far(factor, tested, value):
+                        yield row, f"{value} was never tested", self._is_leaner(value, key), True
+                elif not low <= value <= high:
                     cause = (
                         f"{key} is {value:.5g}{unit}, far outside the tested {tested.low:.5g} to "
                         f"{tested.high:.5g}{unit}"
                     )
                     aggressive = is_aggressive(factor, tested, value)
-                    void = aggressive or factor.kind == "chromium"
-                    yield Guess(period.start, end, cause, aggressive, void)
-        if not self.card.skill:
-            yield Guess(periods[0].start, None, "the champion has no skill")
+                    yield row, cause, aggressive, aggressive or factor.kind == "chromium"
 
     def _is_leaner(self, material: str, key: str) -> bool:
         """Says whether it has less chromium than every steel that was tested."""
@@ -202,6 +223,19 @@ class WellModel:
             "The study does not say how long its tests lasted. Their rates, often of days, are "
             "stretched to years."
         )
+
+
+def ask_together(questions: Sequence[Question]) -> Iterator[Callable[[], WellPrediction]]:
+    """Asks one champion once. Each answer is read by a call, which raises if a row was refused."""
+    if not questions:
+        return
+    keys, first = questions[0].factors, 0
+    answer = questions[0].model.predictor.rate(
+        {key: np.concatenate([asked.factors[key] for asked in questions]) for key in keys}
+    )
+    for asked in questions:
+        own = slice(first, first := first + sum(map(len, asked.periods.values())))
+        yield partial(asked.model.read, asked, answer, own)
 
 
 def _meanings(factors: dict[str, Variable]) -> dict[str, tuple[str, str | None]]:

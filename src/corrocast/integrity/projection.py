@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from corrocast.config.measures import unit_of
+from corrocast.config.measures import measure, unit_of
 from corrocast.config.well import Well
-from corrocast.domain.units import quantity
 from corrocast.integrity.exposure import Exposure, Guess, Rates, span, yearly
-from corrocast.integrity.surveys import Baseline, read_surveys
+from corrocast.integrity.surveys import SAME, Baseline, read_surveys
 from corrocast.integrity.trend import HELD_DAYS
 from corrocast.physics.burst import burst_pressure, required_wall
 from corrocast.physics.wall import YEAR, inspection_interval
@@ -25,7 +24,7 @@ def least_wall(well: Well) -> float:
     """Gives the greater of what the pressure needs and what the well declares."""
     least = well.length(well.required_wall) if well.required_wall else 0
     if well.pressure and well.strength and well.od:
-        strength, pressure = (quantity(text, "MPa") for text in (well.strength, well.pressure))
+        strength, pressure = (measure(text, "MPa") for text in (well.strength, well.pressure))
         bursting = required_wall(strength, pressure, well.length(well.od), well.burst_factor)
         least = max(least, bursting)
     return least
@@ -55,6 +54,7 @@ class Projection:
     baseline: Baseline
     predicted: Exposure | None
     guesses: list[Guess]
+    corrected: Exposure | None = None
 
     @classmethod
     def of(cls, well: Well, depth: float | None, rates: Rates, today: date) -> "Projection":
@@ -62,7 +62,8 @@ class Projection:
         baseline = Baseline.new(well, well.installed or today)
         if surveys := [row for row in well.surveys_by_depth.get(depth, []) if row.date <= today]:
             baseline = read_surveys(well, depth, surveys, predicted)
-        return cls(well, depth, baseline, predicted, rates.guesses.get(depth, []))
+        guesses = rates.guesses.get(depth, [])
+        return cls(well, depth, baseline, predicted, guesses, rates.corrected.get(depth))
 
     @cached_property
     def unsurveyed(self) -> list[Guess]:
@@ -83,8 +84,10 @@ class Projection:
 
     @cached_property
     def exposure(self) -> Exposure:
-        """The larger of predicted and measured governs."""
-        predicted = self.predicted or Exposure.steady(0)
+        """The measured rate is never overruled downwards."""
+        predicted = self.corrected or self.predicted or Exposure.steady(0)
+        if not self.baseline.worst.rate:
+            return predicted
         return predicted.at_least(self.baseline.expected.rate, self.baseline.worst.rate)
 
     @cached_property
@@ -98,15 +101,16 @@ class Projection:
         conservative = exposure.high.reaches(since, round(base.worst.wall - required, 12))
         return expected, min(expected, conservative)
 
-    @property
+    @cached_property
     def inspection_due(self) -> date:
         """It counts from the last survey, since from today it would slip a day every day."""
         last = self.baseline.surveys[-1].date if self.baseline.surveys else self.baseline.day
         life = max(self.ends[1] - last.toordinal(), 0) / YEAR
-        wait = inspection_interval(life, quantity(self.well.inspection_cap, "y"))
+        wait = inspection_interval(life, measure(self.well.inspection_cap, "y"))
         return date.fromordinal(last.toordinal() + int(wait * YEAR + 1e-6))
 
-    def answer(self, rates: Rates, today: date, horizon: float) -> DepthLife:
+    def answer(self, rates: Rates, today: date, horizon: float | None) -> DepthLife:
+        """Without a horizon it has no curve."""
         base, scale = self.baseline, yearly(rates.unit, self.well.wall_unit)
         long_term, short_term = (
             None if rate is None else rate / scale
@@ -118,13 +122,18 @@ class Projection:
             "long_term_rate": long_term,
             "short_term_rate": short_term,
             "surveys": base.surveys,
+            "published": rates.published.get(self.depth),
         }
         if self.void:
             unknown = dict.fromkeys(DepthLife.model_fields)
             return DepthLife.model_validate(unknown | measured | {"curve": []})
         predicted = self.predicted.rate(today, scale) if self.predicted else None
+        corrected = self.corrected.rate(today, scale) if self.corrected else None
+        modelled = corrected or predicted
         basis = rates.basis or (base.basis if base.worst.rate else None)
-        if base.expected.rate / scale > (predicted.expected if predicted else 0):
+        # A correction that has come down to the measured rate leaves the surveys as the basis.
+        beaten = modelled.expected * (1 - SAME * bool(corrected)) if modelled else 0
+        if base.expected.rate / scale > beaten:
             basis = base.basis
         (now,) = _points(base, self.exposure, [today.toordinal()])
         wall, since = span(now.expected, now.low, now.high), self.exposure.loss(base.day, today)
@@ -135,11 +144,12 @@ class Projection:
             basis=basis,
             rate=self.exposure.rate(today, scale) if basis else None,
             predicted_rate=predicted,
+            corrected_rate=corrected,
             loss=span(lost + since.expected, lost + since.low, base.worst.loss + since.high),
             wall=wall,
             burst_pressure=burst,
             burst_margin=margin,
-            curve=self._curve(today, horizon),
+            curve=self._curve(today, horizon) if horizon else [],
         )
 
     def _burst(self, wall: Span) -> tuple[Span | None, Span | None]:
@@ -147,13 +157,13 @@ class Projection:
         if not (well.pressure and well.strength and well.od):
             return None, None
         unit = unit_of(well.pressure)
-        strength, od = quantity(well.strength, unit), well.length(well.od)
+        strength, od = measure(well.strength, unit), well.length(well.od)
         burst = [burst_pressure(strength, at, od) for at in (wall.expected, wall.low, wall.high)]
-        return span(*burst), span(*(at / quantity(well.pressure, unit) for at in burst))
+        return span(*burst), span(*(at / measure(well.pressure, unit) for at in burst))
 
     def _curve(self, today: date, horizon: float) -> list[WallPoint]:
         first, known = (self.well.installed or self.baseline.day), self.baseline.day.toordinal()
-        grid = np.linspace(first.toordinal(), horizon, CURVE_POINTS)
+        grid = np.linspace(first.toordinal(), horizon, CURVE_POINTS).tolist()
         marks = (known, today.toordinal(), *(end for end in self.ends if end < horizon))
         days = sorted({int(day) for day in (*grid, *marks)})
         before = []

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from corrocast.config.measures import unit_of
 from corrocast.config.site import Site, read_well
-from corrocast.config.well import LINE_PIPE, LINE_PIPE_SHARE, MAX_CANDIDATES, Well
+from corrocast.config.well import LINE_PIPE, LINE_PIPE_SHARE, Well
 from corrocast.domain.errors import InvalidInput, UnknownProblem
 from corrocast.domain.history import History
 from corrocast.domain.units import quantity
 from corrocast.integrity.exposure import Exposure, Rates, yearly
-from corrocast.integrity.predicted_rates import WellModel
+from corrocast.integrity.modelled_rates import study_rates
 from corrocast.integrity.probe_rates import probe_rates
 from corrocast.integrity.projection import Projection, horizon, least_wall, remaining
-from corrocast.integrity.surveys import Baseline, initial_wall
+from corrocast.integrity.surveys import initial_wall
 from corrocast.integrity.well_doubts import before_gains, doubts_about
 from corrocast.records.life import Candidate, DepthLife, Doubt, Life, LifeQuestion, Units
 
@@ -38,16 +38,20 @@ def assess(
     history_for: Callable[[str], History | None],
     today: date,
     as_read_for: Callable[[str], History | None] = lambda _: None,
+    brief: bool = False,
 ) -> Life:
     """`predictor_for` takes a problem's name, and the other two a circuit's.
 
-    `as_read_for` gives the history with the readings that screening only suspects.
+    `as_read_for` gives the history with the readings that screening only suspects. The surveys of
+    all of `site.wells` correct a predicted rate. They are pooled once for each `site` object, so
+    pass the same one for every well. A `brief` life has the same figures, but curves only for the
+    governing and the conservative depth, which halves its time and memory.
     """
     well = _well(question, site, today)
     candidates: list[Candidate] = []
     if site and well.study:
-        model = WellModel(well, site, predictor_for(f"{well.study}/rate"))
-        rates, candidates = model.rates(), _compare(model, today)
+        predictor = predictor_for(f"{well.study}/rate")
+        rates, candidates = study_rates(question.well or "", well, site, predictor, today)
     elif site and well.circuit:
         rates = probe_rates(well, site, history_for(well.circuit), as_read_for(well.circuit), today)
     elif well.rate:
@@ -63,10 +67,15 @@ def assess(
         rates = Rates("the surveys", None, "mpy" if well.wall_unit.startswith("in") else "mm/y")
 
     projections = [Projection.of(well, depth, rates, today) for depth in well.depths]
-    until = horizon(projections, today)
-    depths = [projection.answer(rates, today, until) for projection in projections]
     governing = min(projections, key=lambda projection: (not projection.void, projection.ends))
     worst = min(projections, key=lambda projection: (projection.ends[1], not projection.void))
+    until = horizon(projections, today)
+    depths = [
+        row.answer(
+            rates, today, None if brief and row is not governing and row is not worst else until
+        )
+        for row in projections
+    ]
     ends = (inf, inf) if governing.void else (governing.ends[0], worst.ends[1])
     # A survey that shows a gain does not put off the next one.
     trusted = [before_gains(projection, rates) for projection in projections]
@@ -112,6 +121,7 @@ def assess(
         overdue_since=due if due < today else None,
         depths=depths,
         candidates=candidates,
+        field_check=rates.field_check,
     )
 
 
@@ -143,35 +153,6 @@ def _well(question: LifeQuestion, site: Site | None, today: date) -> Well:
 
 def _given(keys: LifeQuestion | Well) -> dict[str, Any]:
     return {key: value for key, value in keys if key in keys.model_fields_set and value is not None}
-
-
-def _compare(model: WellModel, today: date) -> list[Candidate]:
-    well, unit = model.well, model.card.spec.unit
-    since = max(today, well.installed or today)
-    new, scale, candidates = Baseline.new(well, since), yearly(unit, well.wall_unit), []
-    for material in model.candidates[: MAX_CANDIDATES + 1]:
-        prediction, tested = model.predict(material, since), model.is_tested(material)
-        strings = [
-            Projection(well, depth, new, exposure, prediction.guesses[depth])
-            for depth, exposure in prediction.by_depth.items()
-        ]
-        worst = min(strings, key=lambda string: (not string.void, string.ends))
-        known = tested and not worst.void
-        ends = (worst.ends[0], min(string.ends[1] for string in strings)) if known else (inf, inf)
-        candidate = Candidate(
-            **remaining(*ends, since),
-            material=material,
-            depth=worst.depth,
-            tested=tested,
-            rate=worst.exposure.rate(since, scale) if known else None,
-            warnings=prediction.outside,
-        )
-        candidates.append(candidate)
-    return sorted(
-        candidates,
-        key=lambda row: (row.tested, row.conservative_years or 0, row.remaining_years or 0),
-        reverse=True,
-    )
 
 
 def _warnings(well: Well, rates: Rates, doubts: list[Doubt], today: date) -> Iterator[str]:
@@ -226,7 +207,7 @@ def _findings(well: Well, depth: DepthLife, unit: str) -> Iterator[str]:
         yield f"By the conservative rate, the wall{where} is already under the required wall."
     elif depth.remaining_years is None and depth.wall:
         yield f"No loss is predicted or measured{where}: the life is unknown, not unlimited."
-    if rate and predicted and rate.expected > predicted.expected:
+    if rate and predicted and rate.expected > predicted.expected and depth.basis != "predicted":
         beyond = ", beyond its interval" if rate.expected > predicted.high > predicted.low else ""
         yield (
             f"The surveys{where} govern: they show {rate.expected:.3g} {unit} where "

@@ -63,6 +63,22 @@ class Surveyed(Record):
     general_loss: float | None = None  # It leaves pits out, and is None if only a pit was read.
 
 
+class Published(Record):
+    """A published model's rate for today's conditions, where the champion extrapolates."""
+
+    model: str
+    rate: float
+
+
+class FieldCheck(Record):
+    """How the surveys of all wells with this well's study or model correct its prediction."""
+
+    wells: int
+    depths: int
+    factor: Span  # This is corrected over predicted rate, today, where the corrected is highest.
+    refuted: bool  # The surveys lie outside the model's interval, beyond their own error.
+
+
 class DepthLife(Remaining):
     depth: float | None  # A pipe without depths has None.
     basis: (
@@ -70,6 +86,8 @@ class DepthLife(Remaining):
     )
     rate: Span | None  # This rate governs today, and `basis` says which it is.
     predicted_rate: Span | None  # This is today's, whatever the surveys say.
+    corrected_rate: Span | None = None  # This is the predicted one after the field's correction.
+    published: Published | None = None
     long_term_rate: float | None
     short_term_rate: float | None
     loss: Span | None  # This is until today. It is None, like the wall, if no life is predicted.
@@ -145,6 +163,7 @@ class Life(Remaining):
     overdue_since: date | None
     depths: list[DepthLife]  # They run from the top down.
     candidates: list[Candidate]  # The longest conservative life is first, and untested ones last.
+    field_check: FieldCheck | None = None
     logs: list[LogSummary] = []  # The latest comes last.
 
     @property

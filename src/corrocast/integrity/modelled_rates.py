@@ -1,0 +1,129 @@
+"""A well's rates from a model of its conditions, as the surveys of its fleet correct them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import lru_cache
+from math import inf
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from corrocast.config.site import Site
+from corrocast.config.well import MAX_CANDIDATES, Well
+from corrocast.domain.errors import InvalidInput
+from corrocast.integrity.exposure import Rates, span, yearly
+from corrocast.integrity.field_checks import Checks, checks_of
+from corrocast.integrity.field_correction import correct
+from corrocast.integrity.field_pool import Pool
+from corrocast.integrity.predicted_rates import WellModel, ask_together
+from corrocast.integrity.projection import least_wall, remaining
+from corrocast.integrity.surveys import initial_wall
+from corrocast.integrity.well_prediction import WellPrediction
+from corrocast.records.life import Candidate
+
+if TYPE_CHECKING:
+    from corrocast.inference.predictor import Predictor
+
+POOLS_KEPT = 16  # A site has a pool for each study and published model that its wells use.
+
+
+@dataclass(frozen=True)
+class _Fleet:
+    """The wells that share a model. It is the key under which their pool is kept."""
+
+    site: Site = field(compare=False)
+    predictor: "Predictor" = field(compare=False)
+    identity: tuple[object, ...]
+    study: str
+    today: date
+
+    @classmethod
+    def of(cls, site: Site, predictor: "Predictor", well: Well, today: date) -> "_Fleet":
+        """A site is frozen, and the key keeps it alive, so its address identifies it."""
+        identity = (id(site), predictor.card.version, predictor.card.fingerprint)
+        return cls(site, predictor, identity, str(well.study), today)
+
+    def predictions(self) -> Iterator[tuple[str, Well, Callable[[], WellPrediction]]]:
+        wells = {
+            name: well
+            for name, well in self.site.wells.items()
+            if isinstance(well, Well) and well.surveys and well.study == self.study
+        }
+        models = (WellModel(well, self.site, self.predictor) for well in wells.values())
+        answers = ask_together([model.question(model.well.material) for model in models])
+        return zip(wells, wells.values(), answers, strict=True)
+
+
+@lru_cache(POOLS_KEPT)
+def _pool(fleet: _Fleet) -> Pool | None:
+    checks: dict[str, Checks] = {}
+    for name, well, predict in fleet.predictions():
+        with suppress(InvalidInput):  # That well's own life names its mistake.
+            if found := checks_of(well, predict(), fleet.today):
+                checks[name] = found
+    return Pool(checks) if checks else None
+
+
+def _with_field(
+    rates: Rates, name: str, well: Well, prediction: WellPrediction, fleet: _Fleet
+) -> Rates:
+    ends = (well.conditions[listed[-1].row].end for listed in prediction.periods.values())
+    warnings = list(rates.warnings)
+    if last := min(filter(None, ends), default=None):
+        warnings.append(f"The conditions end on {last}; the last ones are taken to go on.")
+    lasting = "The last conditions at each depth last for the rest of the life."
+    rates = replace(rates, warnings=warnings, assumptions=[lasting, *rates.assumptions])
+
+    pool = _pool(fleet)
+    if fleet.site.wells.get(name) is not well:  # The question's own keys describe this well.
+        checks = {key: own for key, own in (pool.checks if pool else {}).items() if key != name}
+        if own := checks_of(well, prediction, fleet.today):
+            checks[name] = own
+        pool = Pool(checks) if checks else None
+    return (
+        correct(rates, name, well, prediction, pool, fleet.today) if pool and pool.wells else rates
+    )
+
+
+def study_rates(
+    name: str, well: Well, site: Site, predictor: "Predictor", today: date
+) -> tuple[Rates, list[Candidate]]:
+    """Gives the well's rates, and its candidates from the longest conservative life down."""
+    model, since = WellModel(well, site, predictor), max(today, well.installed or today)
+    materials = model.candidates[: MAX_CANDIDATES + 1]
+    asked, *new = model.question(well.material), *(model.question(m, since) for m in materials)
+    prediction, *strings = (read() for read in ask_together([asked, *new]))
+    fleet = _Fleet.of(site, predictor, well, today)
+    rates = _with_field(model.rates(asked, prediction), name, well, prediction, fleet)
+    candidates = [
+        _candidate(model, material, string, model.outside(question), since)
+        for material, question, string in zip(materials, new, strings, strict=True)
+    ]
+    candidates.sort(
+        key=lambda row: (row.tested, row.conservative_years or 0, row.remaining_years or 0),
+        reverse=True,
+    )
+    return rates, candidates
+
+
+def _candidate(
+    model: WellModel, material: str, string: WellPrediction, outside: list[str], since: date
+) -> Candidate:
+    well, tested = model.well, model.is_tested(material)
+    allowance = round(initial_wall(well) - least_wall(well), 12)
+    expected, _, conservative = string.reaches(since, allowance)
+    void = [allowance > 0 and any(g.void for g in own) for own in string.guesses.values()]
+    place = void.index(True) if any(void) else int(np.lexsort((conservative, expected))[0])
+    known = tested and not any(void)
+    ends = (float(expected[place]), float(conservative.min())) if known else (inf, inf)
+    rate = string.rates[:, string.in_force(since)[place]] / yearly(model.unit, well.wall_unit)
+    return Candidate(
+        **remaining(*ends, since),
+        material=material,
+        depth=list(string.periods)[place],
+        tested=tested,
+        rate=span(*rate.tolist()) if known else None,
+        warnings=outside,
+    )

@@ -1,0 +1,91 @@
+"""What a model predicts for one well, as a row for each depth and period."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from corrocast.config.conditions import Period
+from corrocast.domain.arrays import Floats
+from corrocast.integrity.exposure import Exposure, Guess
+from corrocast.physics.wall import YEAR, Wear
+
+Periods = dict[float | None, list[Period]]
+
+
+def rows_of(periods: Periods) -> dict[float | None, slice]:
+    ends = pairwise(accumulate(map(len, periods.values()), initial=0))
+    return {depth: slice(*own) for depth, own in zip(periods, ends, strict=True)}
+
+
+def ordered(mean: Floats, low: Floats, high: Floats) -> Floats:
+    """The mean of a very skewed rate can lie above its interval, which then takes it in."""
+    return np.maximum([mean, np.minimum(low, mean), np.maximum(high, mean)], 0)
+
+
+@dataclass(frozen=True)
+class WellPrediction:
+    periods: Periods
+    rates: Floats  # The mean, the low and the high rate of each row are in wall units a year.
+    # Each row's conditions are in widths of the model's range, from the middle of that range.
+    position: Floats
+    kin: list[Hashable]  # Rows of one steel and one kind of service have the same value here.
+    guesses: dict[float | None, list[Guess]]
+
+    @cached_property
+    def rows(self) -> dict[float | None, slice]:
+        return rows_of(self.periods)
+
+    @cached_property
+    def starts(self) -> Floats:
+        days = [period.start.toordinal() for listed in self.periods.values() for period in listed]
+        return np.array(days, float)
+
+    @cached_property
+    def firsts(self) -> list[int]:
+        return [own.start for own in self.rows.values()]
+
+    @cached_property
+    def depth_places(self) -> list[int]:
+        """Gives each row's place among the depths."""
+        return [place for place, listed in enumerate(self.periods.values()) for _ in listed]
+
+    @cached_property
+    def _ends(self) -> Floats:
+        ends = np.append(self.starts[1:], np.inf)
+        ends[np.array(self.firsts) - 1] = np.inf
+        return ends
+
+    def days_within(self, since: Floats | float, until: Floats | float) -> Floats:
+        days = np.minimum(self._ends, until) - np.maximum(self.starts, since)
+        return np.asarray(np.maximum(days, 0))
+
+    def in_force(self, day: date) -> list[int]:
+        """Gives each depth's row on that day, or its first one before the installation."""
+        begun = np.add.reduceat(self.starts <= day.toordinal(), self.firsts, dtype=int)
+        return list((self.firsts + np.maximum(begun - 1, 0)).tolist())
+
+    def exposures(self) -> dict[float | None, Exposure]:
+        starts, (mean, low, high) = self.starts, self.rates
+        return {
+            depth: Exposure(*(Wear(starts[own], rate[own]) for rate in (mean, low, high)))
+            for depth, own in self.rows.items()
+        }
+
+    def reaches(self, since: date, allowance: float) -> Floats:
+        """Gives each depth's days of losing the allowance, by the mean, low and high rate."""
+        day = since.toordinal()
+        if allowance <= 0:
+            return np.full((3, len(self.firsts)), float(day))
+        days = self.days_within(day, np.inf)
+        lost = self.rates * np.where(np.isinf(days), 0, days) / YEAR
+        before = lost.cumsum(axis=1) - lost
+        left = allowance - (before - before[:, self.firsts][:, self.depth_places])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            needed = left / self.rates * YEAR
+        ends = np.maximum(self.starts, day) + needed
+        ends[~((needed >= 0) & (needed <= days))] = np.inf
+        return np.minimum.reduceat(ends, self.firsts, axis=1)
