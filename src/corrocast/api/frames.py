@@ -15,6 +15,7 @@ from corrocast.domain.specimens import Factors
 from corrocast.sources.clocks import Clock
 from corrocast.sources.numbers import SENTINELS
 from corrocast.sources.stamps import Stamps
+from corrocast.sources.time_headings import source_zone
 
 
 def _by_key(frame: pd.DataFrame, variables: Mapping[str, Variable]) -> dict[str, pd.Series]:
@@ -92,7 +93,7 @@ def readings_of(frame: pd.DataFrame, site: Site, circuit: str) -> dict[str, Read
     sources = [site.sources[name] for name in declared.sources]
     stamps = _stamps(frame, [heading for source in sources for heading in source.time_columns])
     local = np.full(len(stamps), stamps.tz is None)
-    zone = ZoneInfo(sources[0].timezone) if sources[0].timezone else site.zone
+    zone = ZoneInfo(source_zone(sources[0]) or site.timezone)
     given, readings = _by_key(frame, declared.variables), {}
     time, _ = Clock(zone).to_utc(Stamps(stamps.as_unit("ms").asi8, local))
     no_value = _codes(site, declared.sources)

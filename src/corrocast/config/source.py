@@ -42,7 +42,7 @@ class Source(Strict):
     overlap_days: int = Field(default=7, ge=0, le=36_500)  # A week covers most late entries.
     history_from: date = date(1900, 1, 1)  # Every database's type of date reaches this far back.
     timeout_seconds: float = Field(default=300, gt=0, le=86_400)  # It is for each piece or file.
-    time: str | tuple[str, str] | None = None  # This is one column, or a date's and a clock's.
+    time: str | Annotated[tuple[str, ...], Field(min_length=1, max_length=6)] | None = None
     paired: bool | None = None  # Each column has its own stamps, in the column to its left.
     time_format: str | None = None
     timezone: Zone | None = None  # It is needed when this source's clock is not the site's.
@@ -52,8 +52,9 @@ class Source(Strict):
     tag: str | None = None
     value: str | None = None
     where: dict[str, str | int | tuple[str | int, ...]] = {}  # Only rows with these cells count.
-    unit_column: str | None = None  # Each row names the unit of its value in this column.
-    qualifier: str | None = None  # This column holds the `<` or `>` of a censored value.
+    # These hold a row's unit, and its `<` or `>`. A table names one for each column of values.
+    unit_column: str | dict[str, str] | None = None
+    qualifier: str | dict[str, str] | None = None
     quality: str | None = None
     good: tuple[bool | int | str, ...] = ()
     missing: tuple[float, ...] = ()  # These stand for no value, beside the usual sentinels.

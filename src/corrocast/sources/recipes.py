@@ -8,7 +8,12 @@ from corrocast.config.circuit import Circuit
 from corrocast.config.site import Site
 from corrocast.config.source import Source
 from corrocast.config.study import Measured, Study
+from corrocast.config.variable import Probe
 from corrocast.domain.history import RATE
+from corrocast.sources.time_headings import source_zone
+
+# The first edition misread percent cells in lab workbooks, and midnight beside a column of dates.
+EDITION = 2
 
 
 class ImportRecipe(BaseModel, frozen=True, defer_build=True):
@@ -17,6 +22,8 @@ class ImportRecipe(BaseModel, frozen=True, defer_build=True):
     numbers: list[str]  # These are columns, or the tags of a long file.
     texts: list[str] = []
     dates: list[str] = []  # These are the texts that bound an exposure.
+    rates: list[str] = []  # A row's unit or qualifier may belong to these columns.
+    edition: int = 1  # Raising it has the files read again, after the reader was mended.
 
     @property
     def text(self) -> str:
@@ -25,7 +32,7 @@ class ImportRecipe(BaseModel, frozen=True, defer_build=True):
 
 def _reading_keys(site: Site, source: str, role: str) -> Source:
     declared = site.sources[source]
-    zone = declared.timezone or site.timezone if role == "plant" else None
+    zone = source_zone(declared) or site.timezone if role == "plant" else None
     ignored = {"files": "*", "formerly": None, "simulated": False, "credit": None}
     return declared.model_copy(update=ignored | {"timezone": zone})
 
@@ -33,7 +40,16 @@ def _reading_keys(site: Site, source: str, role: str) -> Source:
 def plant_recipe(site: Site, source: str, circuits: list[Circuit]) -> ImportRecipe:
     columns = {v.column or key for circuit in circuits for key, v in circuit.variables.items()}
     keys = _reading_keys(site, source, "plant")
-    return ImportRecipe(role="plant", source=keys, numbers=sorted(columns))
+    rates = {
+        v.column or key for c in circuits for key, v in c.variables.items() if isinstance(v, Probe)
+    }
+    return ImportRecipe(
+        role="plant",
+        source=keys,
+        numbers=sorted(columns),
+        rates=sorted(rates) if keys.unit_column or keys.qualifier else [],
+        edition=EDITION if keys.time_columns[1:] else 1,
+    )
 
 
 def study_columns(study: Study, rate: bool = True) -> tuple[list[str], list[str]]:
@@ -66,6 +82,8 @@ def lab_recipe(site: Site, source: str, studies: list[Study], rate: bool = True)
         numbers=sorted({name for numbers, _ in columns for name in numbers}),
         texts=sorted({name for _, texts in columns for name in texts}),
         dates=sorted({name for study in studies if rate for name in period_columns(study)}),
+        rates=sorted({study.rate.column or RATE for study in studies}),
+        edition=EDITION,
     )
 
 
