@@ -22,7 +22,7 @@ EXPORTS = [
     (
         "hobo.csv",
         "Water Temp, °C (LGR S/N: 10229567)",
-        {"time": "Date Time, GMT-05:00"},
+        {"time": "Date Time, GMT-05:00", "timezone": "UTC"},
         ",",
         "%y/%m/%d %H:%M:%S",
     ),

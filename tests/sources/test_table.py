@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from corrocast.config.source import Source
 from corrocast.domain.errors import UnreadableFile
-from corrocast.sources import grids
+from corrocast.sources.formats import delimited
 from tests.support.sources import LONG, Plant, notes, stamps, values, write_workbook
 
 A, B, C = "2024-03-01 00:00", "2024-03-01 01:00", "2024-03-01 02:00"
@@ -35,7 +35,7 @@ FORMS = {
 @pytest.mark.parametrize("block", [1 << 21, 7])
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_readings_and_true_lines(tmp_path, monkeypatch, form, block):
-    monkeypatch.setattr(grids, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", block)
     text, lines = FORMS[form]
     ph = Plant(tmp_path).read(text)["ph"]
     assert (stamps(ph), values(ph), ph.origin.line.tolist()) == ([A, B], [7.5, 8.25], lines)
@@ -55,8 +55,7 @@ def test_every_form_gives_the_same_readings_and_true_lines(tmp_path, monkeypatch
         (f"time,ph\n{A},7\n,8\n{C},9\n", "values but no time", 3),
         (f"time,ph\n{A},7\n2024-02-30 00:00,8\n", "is not a date and time", 3),
         (f'time,ph,note\n{A},7,"oops\n{B},8,\n{C},9,\n', "quote is never closed", 2),
-        (f"time,ph\n{A},7\n{B},°\n".encode("cp1252"), 'encoding = "cp1252"', 3),
-        (f"time,ph\n{A},7\n".encode("utf-16"), "encoding", 1),
+        (f"time,ph\n{A},7\n{B},。\n".encode("shift_jis"), "Name its encoding", 3),
         (b"PK\x03\x04 and no more", "damaged", None),
         (b"PAR1 and no more", "damaged", None),
     ],

@@ -93,7 +93,7 @@ def readings_of(frame: pd.DataFrame, site: Site, circuit: str) -> dict[str, Read
     sources = [site.sources[name] for name in declared.sources]
     stamps = _stamps(frame, [heading for source in sources for heading in source.time_columns])
     local = np.full(len(stamps), stamps.tz is None)
-    zone = ZoneInfo(source_zone(sources[0]) or site.timezone)
+    zone = ZoneInfo(source_zone(sources[0]) or site.zone.key)
     given, readings = _by_key(frame, declared.variables), {}
     time, _ = Clock(zone).to_utc(Stamps(stamps.as_unit("ms").asi8, local))
     no_value = _codes(site, declared.sources)

@@ -9,14 +9,16 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 
-from corrocast.config.source import folded
+from corrocast.config.source import Source, folded
 from corrocast.domain.arrays import Mask
 from corrocast.domain.readings import DAY_MS
+from corrocast.sources.companions import companion_columns, companions, note_units, qualify
 from corrocast.sources.grids import RECENT_ROWS
 from corrocast.sources.numbers import Notes, Numbers, read_numbers, spelling
 from corrocast.sources.recipes import ImportRecipe
 from corrocast.sources.stamps import NO_TIME, read_stamps
 from corrocast.sources.table import SUMMARY, FileTable, file_errors, listing, looks_cut, read_table
+from corrocast.sources.time_headings import heading_order
 
 _UNIT = re.compile(
     r"(?i)[\[(].*[\])]|-+|units?:?|[^/]{1,6}/[^/]{1,6}|.*[%°].*|deg ?[cf]|[cfk]|[kmg]?pa|m?bar[ag]?"
@@ -53,34 +55,64 @@ def read_sheet(
     with file_errors(path, name):
         declared = list(dict.fromkeys(recipe.numbers + recipe.texts))
         names = [name for column in declared for name in recipe.source.names_of(column)]
-        table = read_table(path, recipe.source, [], names, whole=True)
+        table = _table(path, recipe.source, names, asked)
         for column in declared:
             for other in recipe.source.names_of(column)[1:]:
                 if other in table.places:
                     table.places.setdefault(column, table.places[other])
                     del table.places[other]
         cells = {
-            place: [(cell or "").strip() for cell in text.to_pylist()]
-            for place, text in table.body.text.items()
+            place: [(cell or "").strip() for cell in table.body.text_at(place).to_pylist()]
+            for place in sorted(table.body.text.keys() | table.body.typed.keys())
         }
         numeric = [column for column in recipe.numbers if column in table.places]
         rows = _specimen_rows(table, cells, numeric, asked)
         table.check_widths(rows)
         notes = Notes()
         numbers = read_numbers(table, numeric, recipe.source, notes, rows)
+        kept = np.flatnonzero(rows).tolist()
+        text = {
+            c: [cells[p][row] for row in kept] for c, p in table.places.items() if c in declared
+        }
+        _apply_companions(table, recipe, rows, numbers, text, notes)
         numbers |= _days(table, recipe, rows)
     if absent := [column for column in declared if column not in table.places]:
         table.remarks.append(f"Not in this file: {listing(absent)}.")
-    kept = np.flatnonzero(rows).tolist()
     sheet = Sheet(
         line=table.body.line[rows].tolist(),
-        text={
-            column: [cells[place][row] for row in kept] for column, place in table.places.items()
-        },
+        text=text,
         value={column: found.value.tolist() for column, found in numbers.items()},
         note={column: [notes.texts[c] for c in found.note] for column, found in numbers.items()},
     )
     return sheet, table.remarks
+
+
+def _table(path: Path, source: Source, names: list[str], asked: bool) -> FileTable:
+    """A question's file need not have the columns that pick and qualify the lab's own rows."""
+    if not asked:
+        return read_table(path, source, companion_columns(source), names, whole=True)
+    every_row = source.model_copy(update={"where": {}})
+    return read_table(path, every_row, [], names + companion_columns(source), whole=True)
+
+
+def _apply_companions(
+    table: FileTable,
+    recipe: ImportRecipe,
+    rows: Mask,
+    numbers: dict[str, Numbers],
+    text: dict[str, list[str]],
+    notes: Notes,
+) -> None:
+    """A cell's text gains its sign and unit, so that a change in either corrects the row."""
+    for name, (cells, which) in companions(table, recipe, "qualifier", [*numbers], rows).items():
+        plain = numbers[name].note == 0
+        qualify(table, numbers[name], cells, which, notes)
+        for row in np.flatnonzero(plain & (numbers[name].note != 0)):
+            text[name][row] = notes.texts[numbers[name].note[row]]
+    for name, (cells, which) in companions(table, recipe, "unit_column", [*numbers], rows).items():
+        note_units(numbers[name], cells, which, notes)
+        for row in np.flatnonzero(np.isfinite(numbers[name].value)):
+            text[name][row] = f"{text[name][row]} {cells[which[row]]}".strip()
 
 
 def _days(table: FileTable, recipe: ImportRecipe, rows: Mask) -> dict[str, Numbers]:
@@ -90,7 +122,8 @@ def _days(table: FileTable, recipe: ImportRecipe, rows: Mask) -> dict[str, Numbe
     cells = [table.cell(column, row) for column in columns for row in np.flatnonzero(rows).tolist()]
     lines = np.tile(table.body.line[rows], len(columns))
     text = pa.array([cell or None for cell in cells], pa.string())
-    time = read_stamps(text, lines, recipe.source.time_format, ZoneInfo("UTC")).time
+    likely = next(filter(None, map(heading_order, columns)), None)
+    time = read_stamps(text, lines, recipe.source.time_format, ZoneInfo("UTC"), likely).time
     days = np.where(time == NO_TIME, np.nan, time / DAY_MS).reshape(len(columns), int(rows.sum()))
     return {
         column: Numbers(value, np.zeros(len(value), np.int32))
@@ -103,6 +136,8 @@ def _specimen_rows(
 ) -> Mask:
     number_places = [table.places[column] for column in numeric]
     text_places = [place for place in table.places.values() if place not in number_places]
+    # A total's label may also stand among numbers, as it does under replicates 1, 2 and 3.
+    counting = [column for column in cells.values() if _labels_numbers(column)]
     keep, passed, begun, end = np.zeros(len(table), bool), [], False, 0
     for row in range(len(table)):
         filled = [column[row] for column in cells.values() if column[row]]
@@ -117,6 +152,7 @@ def _specimen_rows(
         if not begun and not counted and numbers and 2 * sum(map(is_unit, numbers)) > len(numbers):
             continue
         total = SUMMARY.fullmatch(filled[0]) and not _is_level(filled[0], cells, text_places)
+        total = total or any(SUMMARY.fullmatch(column[row]) for column in counting)
         title = len(filled) == 1 < len(table.places) and not _bare_number(filled[0])
         if title and asked:  # It may be a question with only its material.
             title = len(filled[0].split()) > 2 or not filled[0][0].isalnum()
@@ -136,6 +172,13 @@ def _specimen_rows(
             why = "the file ends there without a line break, and the last value looks cut off"
             table.pass_over(np.array([len(table) - 1]), why)
     return keep
+
+
+def _labels_numbers(column: list[str]) -> bool:
+    """Says whether a column has labels of totals, and mostly numbers otherwise."""
+    different = set(column) - {""}
+    others = [cell for cell in different if not SUMMARY.fullmatch(cell)]
+    return len(others) < len(different) and 2 * sum(map(_bare_number, others)) > len(others)
 
 
 def _bare_number(cell: str) -> bool:

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from corrocast.config.source import Source, folded
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.sources.grids import Strings, Unreadable
+from corrocast.domain.unit_spellings import without_basis
+from corrocast.domain.units import written_conversion
+from corrocast.sources.grids import Strings, Typed, Unreadable, as_text, is_filled
 from corrocast.sources.table import FileTable, distinct
 
 SENTINELS = (-9999, -32768, -32767, -99999, -999999, -9999.9, -9999.99, -999.25, -6999, -7999)
@@ -26,10 +28,13 @@ STATES = {
     **dict.fromkeys(("false", "off", "no", "stopped", "stop", "inactive"), 0.0),
 }
 SUFFIXED = "… "  # This begins the note of a number with text after it, which may be its unit.
+IN_UNIT = "… in "  # This stands between a number's own note, if any, and the unit of its row.
 NOTE_LENGTH = 120  # A longer cell is no number, and only this much of it is kept.
 
 Codes = NDArray[np.int32]
 
+# A plain concentration of these kinds counts this substance.
+_BASES = {"calcium_hardness": "CaCO3", "alkalinity": "CaCO3", "chloride": "Cl", "sulfate": "SO4"}
 _OTHER = {".": ",", ",": "."}
 _CELL = re.compile(
     r"(?P<bound>[<>]=?|[≤≥])? ?(?P<sign>[-+]?) ?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)"
@@ -130,29 +135,34 @@ def _plain(text: Strings, mark: str) -> Floats:
     return np.concatenate(parts)
 
 
+def _typed_numbers(typed: Typed | None) -> Floats | None:
+    if typed is None:
+        return None
+    if pa.types.is_decimal(typed.type) or typed.type == pa.float32():
+        # Only their digits give the double that was meant: widened, 7.1 would be 7.0999999.
+        typed = typed.cast(pa.string())
+    elif not (pa.types.is_floating(typed.type) or pa.types.is_integer(typed.type)):
+        return None
+    return np.array(typed.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+
 class _Column:
     """Bare numbers are read at once; only the distinct other cells are looked at one by one."""
 
-    def __init__(self, text: Strings, typed: Mask | None, lines: Codes) -> None:
-        exact = None if typed is None else _plain(text, ".")
-        if exact is not None and typed is not None:
-            typed = typed & np.isfinite(exact)
-            text = pc.if_else(pa.array(typed), None, text)
+    def __init__(self, text: Strings, lines: Codes) -> None:
         self.text, self.lines = text, lines
         proofs = (spelling(cell).proves for cell in text[:FIRST_CELLS].drop_null().to_pylist())
         shown = next(filter(None, proofs), set[str]())
         self.mark = "," if shown == {","} else "."
         self.value = _plain(text, self.mark)
         bare = np.isfinite(self.value)
-        filled = np.asarray(text.is_valid().to_numpy(zero_copy_only=False))
+        filled = is_filled(text)
         self.odd: Ints = np.flatnonzero(filled & ~bare)
         self.cells, self.which = distinct(text.filter(pa.array(filled & ~bare)))
         self.spellings = [spelling(cell) for cell in self.cells]
         self.proofs = shown | {mark for s in self.spellings for mark in s.proves}
         if self.mark not in self.proofs and len(self._proving(bare)):
             self.proofs.add(self.mark)
-        if exact is not None and typed is not None:
-            self.value[typed] = exact[typed]
 
     def _either_way(self) -> Mask:
         return _matches(self.text, rf"^\s*[-+]?[1-9]\d{{0,2}}[{self.mark}]\d{{3}}\s*$")
@@ -196,11 +206,15 @@ def read_numbers(
     table: FileTable, names: list[str], source: Source, notes: Notes, rows: Mask
 ) -> dict[str, Numbers]:
     """Reads those rows of the columns. Each column, or else the whole file, settles the mark."""
-    columns, every, lines = {}, bool(rows.all()), table.body.line[rows]
+    columns, every = {}, bool(rows.all())
+    typed: dict[str, tuple[Floats, Mask]] = {}  # These are the numbers, and the other cells.
     for name in names:
-        text, typed = table.text(name), table.body.typed.get(table.places[name])
-        text = text if every else text.filter(pa.array(rows))
-        columns[name] = _Column(text, None if typed is None else typed[rows], lines)
+        cells, spelled = table.cells(name), rows
+        if (exact := _typed_numbers(table.typed(name))) is not None:
+            spelled = rows & ~np.isfinite(exact) & is_filled(cells)
+            typed[name] = (exact, spelled) if every else (exact[rows], spelled[rows])
+        cells = cells if spelled.all() else cells.filter(pa.array(spelled))
+        columns[name] = _Column(as_text(cells), table.body.line[spelled])
     shown = {mark for column in columns.values() for mark in column.proofs}
     if not shown and (separator := table.grid.separator):
         below = [row for row in table.grid.head if row.line > table.header.line]
@@ -215,7 +229,12 @@ def read_numbers(
         if source.decimal:
             column.refuse_other_than(source.decimal)
         marks = {source.decimal} if source.decimal else column.proofs or shown
-        numbers[name] = found = column.read(next(iter(marks)) if len(marks) == 1 else None, notes)
+        found = column.read(next(iter(marks)) if len(marks) == 1 else None, notes)
+        if name in typed:
+            (exact, spelled), note = typed[name], np.zeros(len(typed[name][0]), np.int32)
+            exact[spelled], note[spelled] = found.value, found.note
+            found = Numbers(exact, note)
+        numbers[name] = found
         # Every sentinel lies beyond these bounds, so the few values there are all that is searched.
         suspect = np.flatnonzero((found.value < -999) | (found.value > OVERFLOW))
         if source.missing:
@@ -247,19 +266,55 @@ def note_doubtful_sentinels(numbers: Numbers, notes: Notes) -> None:
         _note_values(numbers, far[numbers.note[far] == 0], notes)
 
 
+def shown_note(note: str) -> str:
+    return note.replace(IN_UNIT, " ").strip()
+
+
+def _row_conversion(unit: str, first: str, variable: Variable) -> tuple[float, float] | None:
+    """A variable that declares no unit takes its `first` row's, and a pH or a state has none."""
+    if variable.kind == "ph" or variable.nature.state:
+        return 1.0, 0.0
+    if any(written_conversion(unit, change.unit) == (1, 0) for change in variable.unit_changes):
+        return 1.0, 0.0  # Screening converts it, and must not do so a second time.
+    into = variable.column_unit or first
+    if variable.kind in _BASES and not without_basis(into)[1]:
+        into += f" as {_BASES[variable.kind]}"
+    return written_conversion(unit, into)
+
+
+def _convert_rows(numbers: Numbers, texts: list[str], variable: Variable) -> list[str]:
+    """Converts the numbers whose rows name a unit. Gives the texts of what is left to settle."""
+    used = np.flatnonzero(np.bincount(numbers.note)).tolist()
+    if not (named := [code for code in used if IN_UNIT in texts[code]]):
+        return texts
+    first = texts[numbers.note[np.isin(numbers.note, named).argmax()]].partition(IN_UNIT)[2]
+    texts, renumbered = list(texts), np.arange(len(texts), dtype=np.int32)
+    scale, offset = np.ones(len(texts)), np.zeros(len(texts))
+    for code in named:
+        own, _, unit = texts[code].partition(IN_UNIT)
+        scale[code], offset[code] = _row_conversion(unit, first, variable) or (nan, nan)
+        texts[code] = own
+        if not own and np.isfinite(scale[code]):
+            renumbered[code] = 0
+    numbers.value[:] = numbers.value * scale[numbers.note] + offset[numbers.note]
+    numbers.note[:] = renumbered[numbers.note]
+    return texts
+
+
 def as_declared(numbers: Numbers, texts: list[str], variable: Variable) -> None:
     """Settles, in place, the cells whose meaning depends on what the column is declared to be.
 
     Afterwards a number with a note is a censored value, and nothing else.
     """
-    if not len(rows := np.flatnonzero(numbers.note)):
+    if not numbers.note.any():
         return
+    texts, rows = _convert_rows(numbers, texts, variable), np.flatnonzero(numbers.note)
     codes, which = np.unique(numbers.note[rows], return_inverse=True)
-    unit = folded(variable.column_unit or "%").replace("deg", "°")
+    unit = variable.column_unit or "%"
     state, plain, void = np.full(len(codes), nan), *np.zeros((2, len(codes)), bool)
     for place, text in enumerate(texts[code] for code in codes):
         if text.startswith(SUFFIXED):
-            plain[place] = folded(text.removeprefix(SUFFIXED)).replace("deg", "°") == unit
+            plain[place] = written_conversion(text.removeprefix(SUFFIXED), unit) == (1, 0)
         elif variable.nature.state and folded(text) in STATES:
             state[place] = STATES[folded(text)]
         elif variable.saturates_at is not None:

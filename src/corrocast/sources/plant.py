@@ -1,18 +1,28 @@
 """Reads a historian's or logger's export, wide or long, as each column's readings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import numpy as np
-import pyarrow.compute as pc
+import pyarrow as pa
 
 from corrocast.config.source import Source, folded
 from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Ints, Mask
+from corrocast.domain.readings import DAY_MS
 from corrocast.sources.clocks import Clock
+from corrocast.sources.companions import (
+    apply_quality,
+    companion_columns,
+    companions,
+    note_units,
+    qualify,
+)
 from corrocast.sources.deliveries import Series
-from corrocast.sources.grids import RECENT_ROWS, Strings, Unreadable
+from corrocast.sources.grids import RECENT_ROWS, Unreadable, as_text
 from corrocast.sources.numbers import (
     STATES,
     Notes,
@@ -21,7 +31,8 @@ from corrocast.sources.numbers import (
     read_numbers,
     spelling,
 )
-from corrocast.sources.recipes import ImportRecipe
+from corrocast.sources.recipes import EDITION, ImportRecipe
+from corrocast.sources.stamp_columns import closing_midnights, stamp_text, table_stamps
 from corrocast.sources.stamps import NO_TIME, Stamps, looks_dated, read_stamps
 from corrocast.sources.table import (
     SUMMARY,
@@ -50,31 +61,44 @@ def read_export(path: Path, name: str, recipe: ImportRecipe, notes: Notes, batch
         return _read(path, recipe, notes, batch)
 
 
-def stamp_text(table: FileTable, columns: list[str]) -> Strings:
-    if len(columns) == 1:
-        return table.text(columns[0])
-    day, clock = (table.text(column) for column in columns)
-    # A workbook's date cell ends in midnight.
-    day = pc.replace_substring_regex(day, r"[ T]00:00(:00(\.0+)?)?$", "")
-    return pc.binary_join_element_wise(day, clock.fill_null("?"), " ")
-
-
 def _read(path: Path, recipe: ImportRecipe, notes: Notes, batch: int) -> Export:
     source = recipe.source
     names = [name for column in recipe.numbers for name in source.names_of(column)]
     layout = [key for key in (source.tag, source.value, source.quality) if key]
+    layout += companion_columns(source)
     table = read_table(path, source, source.time_columns + layout, [] if source.tag else names)
     parts = [table]
     if source.paired is None and not source.tag:
         _refuse_pairs(table, source, names)
     if source.paired:
-        parts = [table.pair(name, source.time_columns[0]) for name in names if name in table.places]
+        parts = [_pair(table, source, name, names) for name in names if name in table.places]
     series, rows, doubted = dict[str, Series](), 0, set[int]()
     for part in parts:
-        found, count, skipped = _series(part, source, names, notes, batch)
+        found, count, skipped = _series(part, recipe, names, notes, batch)
         series, rows, doubted = series | found, max(rows, count), doubted | skipped
     remarks = [*dict.fromkeys(table.remarks), *_remarks(recipe, series, doubted, notes)]
     return Export(series, rows, remarks)
+
+
+def _pair(table: FileTable, source: Source, name: str, names: list[str]) -> FileTable:
+    """Gives a column of values with its stamps, which are the nearest to its left."""
+    values = {table.places.get(other) for other in (*names, *companion_columns(source))}
+    for place in reversed(range(table.places[name])):
+        if place not in values and _may_be_stamps(table.grid.sample(table.header, place), source):
+            beside = {c: table.places[c] for c in companion_columns(source)}
+            return table.part({source.time_columns[0]: place, name: table.places[name], **beside})
+    cause = f"with paired = true, {name!r} needs its stamps to its left"
+    raise Unreadable(cause, table.header.line)
+
+
+def _may_be_stamps(cells: list[str], source: Source) -> bool:
+    """An empty column may be the stamps of a tag that has no readings."""
+    if not "".join(cells).strip() or looks_dated(cells):
+        return True
+    lines, pattern = np.zeros(len(cells), np.int32), source.time_format or "%Y-%m-%d"
+    return bool(
+        (read_stamps(pa.array(cells), lines, pattern, ZoneInfo("UTC")).time != NO_TIME).any()
+    )
 
 
 def _refuse_pairs(table: FileTable, source: Source, names: list[str]) -> None:
@@ -91,17 +115,16 @@ def _refuse_pairs(table: FileTable, source: Source, names: list[str]) -> None:
 
 
 def _series(
-    table: FileTable, source: Source, names: list[str], notes: Notes, batch: int
+    table: FileTable, recipe: ImportRecipe, names: list[str], notes: Notes, batch: int
 ) -> tuple[dict[str, Series], int, set[int]]:
     """Gives the readings, how many rows held them, and the lines in the hour that spring skips."""
-    zone = ZoneInfo(source.timezone or "UTC")
-    text = stamp_text(table, source.time_columns)
-    stamps = read_stamps(text, table.body.line, source.time_format, zone)
+    source = recipe.source
+    stamps = table_stamps(table, source)
     rows = stamps.time != NO_TIME
     if source.tag and source.value:
-        tags, tag = distinct(table.text(source.tag))
+        tags, tag = distinct(table.cells(source.tag))
         held = matching(tags, names)
-        if not held and rows.any():
+        if not held and rows.any() and not source.where:
             hint = suggest(names[0], tags[:-1])[:300] if tags[:-1] else "the column is empty"
             raise Unreadable(f"none of the declared tags is there: {listing(names)}; {hint}")
         declared = np.isin(np.arange(len(tags)), [p for places in held.values() for p in places])
@@ -116,32 +139,48 @@ def _series(
     cut = _cut_column(table, tag)
     if cut and (source.tag or cut not in columns):
         ours[-1], cut = False, None
-    _account_for_unstamped(table, text, rows, ours, columns, source)
+    _account_for_unstamped(table, rows, ours, columns, source)
     rows &= ours
     table.check_widths(rows)
-    del text
+    # A database or Parquet holds true moments, and the first edition moved no midnight.
+    written = recipe.edition == EDITION if source.time_columns[1:] else bool(table.grid.head[1:])
+    units = companions(table, recipe, "unit_column", columns, rows)
+    signs = companions(table, recipe, "qualifier", columns, rows)
     table.release(keep=[*columns, source.quality or ""])
     numbers = read_numbers(table, columns, source, notes, rows)
+    for name, (cells, which) in signs.items():
+        qualify(table, numbers[name], cells, which, notes)
     if cut and rows[-1]:
         numbers[cut].value[-1], numbers[cut].note[-1] = np.nan, 0
     if source.quality:
-        _apply_quality(table, source, rows, list(numbers.values()), notes)
+        apply_quality(table, source, rows, list(numbers.values()), notes)
     table.release(keep=[])
 
     line = table.body.line
     if not rows.all():
         stamps, tag, line = Stamps(stamps.time[rows], stamps.local[rows]), tag[rows], line[rows]
-    clock, series, doubted = Clock(zone), {}, set[int]()
-    shared = None if source.tag else clock.to_utc(stamps)
+    clock, series, doubted = Clock(ZoneInfo(source.timezone or "UTC")), {}, set[int]()
+
+    def to_utc(own: Stamps) -> tuple[Ints, Mask]:
+        if written and (late := closing_midnights(own)).any():
+            table.remarks.append("Each day's rows end with 00:00, which counts as the next day's.")
+            own = Stamps(own.time + late * DAY_MS, own.local)
+        return clock.to_utc(own)
+
+    shared = None if source.tag else to_utc(stamps)
     for name, places in held.items():
         if shared:
             found, lines, (time, skipped) = numbers[name], line, shared
+            unit = units.get(name)
         else:
             own = np.flatnonzero(tag == places[0] if len(places) == 1 else np.isin(tag, places))
             found = Numbers(numbers[columns[0]].value[own], numbers[columns[0]].note[own])
             lines = line[own]
-            time, skipped = clock.to_utc(Stamps(stamps.time[own], stamps.local[own]))
+            time, skipped = to_utc(Stamps(stamps.time[own], stamps.local[own]))
+            unit = next(((cells, which[own]) for cells, which in units.values()), None)
         note_doubtful_sentinels(found, notes)
+        if unit:
+            note_units(found, *unit, notes)
         keep = found.filled
         if skipped.any():
             doubted.update(lines[skipped].tolist())
@@ -168,27 +207,38 @@ def _cut_column(table: FileTable, tag: Ints) -> str | None:
     return None
 
 
+def _summary_finder(table: FileTable) -> Callable[[int], bool]:
+    """A total's label may stand in any column, so the others are read once a row is in doubt."""
+    whole = cache(lambda: table.grid.body(table.header, list(range(len(table.header.cells)))))
+
+    def is_summary(row: int) -> bool:
+        at = int(whole().line.searchsorted(table.body.line[row]))
+        cells = (whole().cells_at(p).slice(at, 1) for p in range(len(table.header.cells)))
+        return any(SUMMARY.fullmatch(as_text(cell)[0].as_py() or "") for cell in cells)
+
+    return is_summary
+
+
 def _account_for_unstamped(
-    table: FileTable, text: Strings, stamped: Mask, ours: Mask, columns: list[str], source: Source
+    table: FileTable, stamped: Mask, ours: Mask, columns: list[str], source: Source
 ) -> None:
     """Units, titles and totals are passed over. A reading without a time stops the file."""
     if stamped.all():
         return
-    filled = np.zeros(len(table), bool)
-    for name in table.places:
-        filled |= table.text(name).is_valid().to_numpy(zero_copy_only=False)
+    is_summary = _summary_finder(table)
     first, last = 0, len(table) - 1
     if stamped.any():
         first, last = int(np.argmax(stamped)), last - int(np.argmax(stamped[::-1]))
     passed = []
-    for row in np.flatnonzero(filled & ~stamped).tolist():
+    for row in np.flatnonzero(table.filled() & ~stamped).tolist():
         if table.repeats_header(row) or not ours[row]:
             continue
         cells = [table.cell(name, row) for name in columns]
         numbers = any(spelling(cell).by_mark or folded(cell) in STATES for cell in cells)
-        stamp = str(text[row].as_py() or "").strip()
+        stamp = stamp_text(table, source.time_columns, row)
         inside = first <= row <= last
-        if numbers and not SUMMARY.fullmatch(stamp) and (inside or stamp[:1].isdigit()):
+        doubtful = numbers and (inside or stamp[:1].isdigit())
+        if doubtful and not SUMMARY.fullmatch(stamp) and not is_summary(row):
             key = f'time_format = "{source.time_format}"' if source.time_format else "time_format"
             cause = f"{stamp[:60]!r} is not a date and time; mend it, or check the key {key}"
             raise Unreadable(
@@ -197,32 +247,6 @@ def _account_for_unstamped(
         if numbers or stamp[:1].isdigit():
             passed.append(row)
     table.pass_over(np.array(passed, np.int64), "no date and time, so taken for a heading or total")
-
-
-def _code(cell: object) -> object:
-    """192, "192.0" and "0xC0" are one code."""
-    text = folded(str(cell))
-    try:
-        return int(text, 16) if text.startswith("0x") else float(text.replace(",", "."))
-    except ValueError:
-        return text
-
-
-def _apply_quality(
-    table: FileTable, source: Source, rows: Mask, columns: list[Numbers], notes: Notes
-) -> None:
-    codes, which = distinct(table.text(source.quality or ""))
-    good, which = {_code(code) for code in source.good}, which[rows]
-    bad = np.flatnonzero(np.array([_code(code) not in good for code in codes])[which])
-    used, which = np.unique(which[bad], return_inverse=True)
-    noted = [notes.code(f"quality {codes[c] or 'empty'}") for c in used]
-    reasons = np.array(noted, np.int32)[which]
-    for numbers in columns:
-        hit = np.isfinite(numbers.value[bad]) | (numbers.note[bad] != 0) | bool(source.tag)
-        numbers.value[bad[hit]], numbers.note[bad[hit]] = np.nan, reasons[hit]
-    if len(bad) and len(bad) == rows.sum():
-        seen = listing(codes[code] for code in used)
-        table.remarks.append(f"No row has a quality that the key good lists; the file has {seen}.")
 
 
 def _remarks(

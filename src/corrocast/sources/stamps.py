@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.readings import DAY_MS, HOUR_MS
-from corrocast.sources.grids import Lines, Strings, Unreadable
+from corrocast.sources.grids import Lines, Strings, Typed, Unreadable
 from corrocast.sources.table import distinct
 
 NO_TIME = np.iinfo(np.int64).min
@@ -25,6 +25,12 @@ _STAMP = (
     r"(?i)^(?P<day>.*?)(?:(?:T|[\s_,@-]+|\s+at\s+)"
     r"(?P<h>\d\d?):(?P<m>\d\d?)(?::(?P<s>\d\d?(?:[.,]\d+)?))?\s*(?:(?P<half>[ap])\.?\s?m\.?)?"
     r"\s*(?P<zone>[a-z]{0,5}\s?(?:[+-]\d\d?(?::?\d\d)?)?)(?P<year>\s\d{4})?)?$"
+)
+# A clock may be written 06.00.00, 6.00 or 6h00, which only a whole date before it makes plain.
+_DATE_AND_HOUR = r"^((?:\pL+\.?,? )?[\pL\d]+[-/. ]+[\pL\d]+[-/., ]+\d+(?:T|[\s_,-]+)\d\d?)"
+_DOTTED_CLOCKS = (
+    (_DATE_AND_HOUR + r"[.h](\d\d)[.m](\d\d)s?", r"\1:\2:\3"),
+    (_DATE_AND_HOUR + r"[.h](\d\d)\b", r"\1:\2"),
 )
 # Each begins in English, followed by Spanish, German, French, Italian, Portuguese and Dutch.
 _MONTHS = {
@@ -99,14 +105,17 @@ def format_of(cell: str, order: str) -> str:
     return pattern
 
 
-def _declared_order(time_format: str | None) -> str | None:
+def declared_order(time_format: str | None) -> str | None:
     letters = re.findall(r"%([dmbByY])", time_format or "")
     order = "".join(letters).lower().replace("b", "m")
     return order if sorted(order) == ["d", "m", "y"] else None
 
 
-def read_stamps(text: Strings, lines: Lines, time_format: str | None, zone: ZoneInfo) -> Stamps:
-    order = _declared_order(time_format)
+def read_stamps(
+    text: Strings, lines: Lines, time_format: str | None, zone: ZoneInfo, likely: str | None = None
+) -> Stamps:
+    """Dates that can be read in several orders are read in the `likely` one, if there is one."""
+    order = declared_order(time_format)
     text = text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
     stamps = Stamps(np.full(len(text), NO_TIME), np.ones(len(text), bool))
     rest, start = np.zeros(len(text), bool), 0
@@ -121,13 +130,24 @@ def read_stamps(text: Strings, lines: Lines, time_format: str | None, zone: Zone
         which = coded.indices.to_numpy()
         cells = pc.utf8_trim(pc.utf8_normalize(coded.dictionary, "NFKC"), " \t\"'=")
         try:
-            found = _spelled_stamps(cells, order, time_format, zone)
+            found = _spelled_stamps(cells, order, likely, time_format, zone)
         except AmbiguousDates as error:  # It knows the cell, but not the row.
             error.line = int(lines[rest][np.argmax(which == error.line)])
             raise
         stamps.time[rest], stamps.local[rest] = found.time[which], found.local[which]
     stamps.time[(stamps.time < _FIRST) | (stamps.time > _LAST)] = NO_TIME
     return stamps
+
+
+def typed_stamps(column: Typed | None) -> Stamps | None:
+    """Gives the stamps of a column whose type is a date or a time stamp."""
+    if column is None or not (pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)):
+        return None
+    zone = getattr(column.type, "tz", None)
+    millis = column.cast(pa.timestamp("ms", zone), safe=False).cast(pa.int64())
+    time = millis.fill_null(NO_TIME).to_numpy()
+    time = np.where((time < _FIRST) | (time > _LAST), NO_TIME, time)
+    return Stamps(time, np.full(len(time), zone is None))
 
 
 def _iso(chunk: Strings) -> tuple[Ints, bool] | None:
@@ -143,12 +163,15 @@ def _iso(chunk: Strings) -> tuple[Ints, bool] | None:
 
 
 def _spelled_stamps(
-    cells: Strings, order: str | None, time_format: str | None, zone: ZoneInfo
+    cells: Strings, order: str | None, likely: str | None, time_format: str | None, zone: ZoneInfo
 ) -> Stamps:
-    parts = pc.extract_regex(cells, _STAMP)
+    with_colons = cells
+    for dotted, spelled in _DOTTED_CLOCKS:
+        with_colons = pc.replace_substring_regex(with_colons, dotted, spelled)
+    parts = pc.extract_regex(with_colons, _STAMP)
     part = {kind.name: pc.struct_field(parts, kind.name).fill_null("") for kind in parts.type}
     days, which = distinct(pc.binary_join_element_wise(part["day"], part["year"], ""))
-    dates = _settled_dates(days, order, cells, which)
+    dates = _settled_dates(days, order, likely, cells, which)
     day = np.array([(d - EPOCH.date()).days if d else np.nan for d in dates])[which]
 
     def number(name: str) -> Floats:
@@ -215,7 +238,7 @@ def _date(text: str, order: str) -> date | None:
 
 
 def _settled_dates(
-    days: list[str], order: str | None, cells: Strings, which: Ints
+    days: list[str], order: str | None, likely: str | None, cells: Strings, which: Ints
 ) -> list[date | None]:
     """Reads the dates in the order that fits the most. It refuses orders that tie and disagree."""
     if order:
@@ -230,6 +253,7 @@ def _settled_dates(
     failures = {o: dates.count(None) for o, dates in read.items()}
     best = [o for o in read if failures[o] == min(failures.values())]
     best = [o for o in best if years[o] < min(years[other] for other in best) + _SCATTERED_YEARS]
+    best = [likely] if likely in best else best
     for place, choices in enumerate(zip(*(read[o] for o in best), strict=True)):
         if len(set(choices)) > 1:
             cell = int(np.argmax(which == place))

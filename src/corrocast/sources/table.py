@@ -1,7 +1,7 @@
 """Finds the table in a file: the row that holds the declared columns, and what lies below it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,19 +14,34 @@ from corrocast.config.source import Source, folded
 from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Ints, Mask
 from corrocast.domain.errors import UnreadableFile
-from corrocast.sources.grids import Body, Grid, Lines, Row, Strings, Unreadable, open_grids
+from corrocast.sources.grids import (
+    Body,
+    Grid,
+    Lines,
+    Row,
+    Strings,
+    Typed,
+    Unreadable,
+    as_text,
+    is_filled,
+    open_grids,
+)
 
 SUMMARY = re.compile(
-    r"(?i)(?:(?:grand|daily|sub)[ -]?)?"
+    r"(?i)\W*(?:(?:grand|hourly|daily|day|weekly|monthly|period|overall|arithmetic|sub)[ -]?)?"
     r"(?:totals?|sum|averages?|avg|mean|median|min(?:imum)?|max(?:imum)?"
-    r"|count|st(?:an)?d\w*\.? ?dev\w*)\W*"
+    r"|count|st(?:an)?d\w*\.? ?dev\w*|std|variance|percentile"
+    r"|mittelwert|summe|promedio|m[eé]dia|moyenne|m[ií]nimo|m[aá]ximo|gemiddelde?)"
+    r"(?:\.? (?:values?|readings?|(?:of|for) .*))?\W*"
 )
+NO_ROW = "No row has"  # This begins the remark on a `where` that matches nothing.
+MOST_LISTED = 30  # This many of a column's cells let a person find the one that was meant.
 _BY_PLACE = re.compile(r"column ([1-9]\d{0,3})")  # This names stamps that have no heading.
 
 
 @contextmanager
 def file_errors(
-    path: Path, name: str, encoding_hint: str = 'in the source, such as encoding = "cp1252"'
+    path: Path, name: str, encoding_hint: str = 'in the source, such as encoding = "cp1251"'
 ) -> Iterator[None]:
     """Whatever keeps the file from being read leaves as one error that names it."""
     try:
@@ -37,7 +52,7 @@ def file_errors(
         raise UnreadableFile(
             name,
             f"the file is not {getattr(error, 'encoding', 'such')} text. Name its encoding "
-            f'{encoding_hint} or "utf-16"',
+            f'{encoding_hint} or "shift_jis"',
             _undecodable_line(path, error),
         ) from None
     except (OSError, pa.ArrowException) as error:
@@ -76,12 +91,12 @@ def matching(spellings: list[str], names: list[str]) -> dict[str, list[int]]:
     return places
 
 
-def distinct(text: Strings) -> tuple[list[str], Ints]:
+def distinct(text: Strings | Typed) -> tuple[list[str], Ints]:
     """Gives each different cell once, trimmed and followed by "", and each row's place in them."""
-    coded = pc.dictionary_encode(text)
+    coded = pc.dictionary_encode(as_text(text) if pa.types.is_null(text.type) else text)
     coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
-    cells = [cell.strip() for cell in coded.dictionary.to_pylist()]
-    return [*cells, ""], coded.indices.fill_null(len(cells)).to_numpy()
+    cells = [(cell or "").strip() for cell in as_text(coded.dictionary).to_pylist()]
+    return [*cells, ""], coded.indices.cast(pa.int32()).fill_null(len(cells)).to_numpy()
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
@@ -101,24 +116,47 @@ class FileTable:
         return len(self.body.line)
 
     def text(self, name: str) -> Strings:
-        return self.body.text[self.places[name]]
+        return self.body.text_at(self.places[name])
+
+    def cells(self, name: str) -> Strings | Typed:
+        return self.body.cells_at(self.places[name])
+
+    def typed(self, name: str) -> Typed | None:
+        return self.body.typed.get(self.places[name])
+
+    def filled(self) -> Mask:
+        """Marks the rows that have any of the declared columns."""
+        return np.asarray(np.any([is_filled(self.cells(name)) for name in self.places], axis=0))
 
     def cell(self, name: str, row: int) -> str:
-        return str(self.text(name)[int(row)].as_py() or "").strip()
+        return str(as_text(self.cells(name).slice(int(row), 1))[0].as_py() or "").strip()
 
     def release(self, keep: list[str]) -> None:
         """Frees the text of the other columns, which is the largest thing in memory."""
-        kept = {self.places[name] for name in keep if name in self.places}
-        self.body.text = {place: self.body.text[place] for place in kept}
+        self.body = self.body.of_places({self.places[name] for name in keep if name in self.places})
         pa.default_memory_pool().release_unused()
 
-    def pair(self, name: str, time: str) -> "FileTable":
-        """Gives a column of values, with the one to its left as its stamps."""
-        if not (place := self.places[name]):
-            raise Unreadable(f"with paired = true, {name!r} needs its stamps to its left")
-        places = {time: place - 1, name: place}
-        text = {place: self.body.text[place] for place in places.values()}
-        return replace(self, places=places, body=replace(self.body, text=text))
+    def part(self, places: dict[str, int]) -> "FileTable":
+        """Gives some of the columns, under the names that they are to have."""
+        return replace(self, places=places, body=self.body.of_places(set(places.values())))
+
+    def keep_where(self, where: Mapping[str, str | int | tuple[str | int, ...]]) -> None:
+        """Keeps the rows with these cells, and any later header, whose order must be checked."""
+        headings = {folded(cell) for cell in self.header.cells} - {""}
+        for name, given in where.items():
+            wanted = [str(cell) for cell in (given if isinstance(given, tuple) else (given,))]
+            cells, which = distinct(self.cells(name))
+            found = matching([*map(_as_typed, cells)], [*map(_as_typed, wanted)])
+            ours = np.isin(np.arange(len(cells)), [p for places in found.values() for p in places])
+            headers = np.array([folded(cell) in headings for cell in cells])
+            if len(which) and not ours[which].any():
+                there = [repr(cells[code]) for code in np.unique(which) if not headers[code]]
+                self.remarks.append(
+                    f"{NO_ROW} {name} = {' or '.join(map(repr, wanted))}, as the key where asks; "
+                    f"the column holds {listing(there, MOST_LISTED)}."
+                )
+                headers[:] = False
+            self.body = self.body.of_rows((ours | headers)[which])
 
     def repeats_header(self, row: int) -> bool:
         """Finds where exports were joined. A header in another order would swap the sensors."""
@@ -150,6 +188,11 @@ class FileTable:
             self.remarks.append(f"Passed over {_lines(self.body.line[rows])}: {why}.")
 
 
+def _as_typed(cell: str) -> str:
+    """Makes 1, 01 and 1.0 alike, as spreadsheets turn one into another, but not 1.1 and 1.10."""
+    return re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", cell.strip())
+
+
 def _lines(lines: Lines) -> str:
     return f"line{'s' * (len(lines) > 1)} {listing(lines)}"
 
@@ -174,6 +217,7 @@ def read_table(
     path: Path, source: Source, required: list[str], optional: list[str], whole: bool = False
 ) -> FileTable:
     """Reads the required columns and at least one optional one. `whole` adds the undeclared."""
+    required = [*required, *source.where]
     names = list(dict.fromkeys(required + optional))
     grids = open_grids(path, source)
     found = [best for grid in grids if (best := _best_header(grid, names))]
@@ -201,11 +245,13 @@ def read_table(
     places = {name: _only(name, matches[name], header) for name in names if name in matches}
     wanted = set(range(len(header.cells)) if whole and grid.head[1:] else places.values())
     if source.paired:
-        wanted |= {place - 1 for place in wanted if place}
+        wanted = set(range(max(wanted) + 1))
     body = grid.body(header, sorted(wanted))
     if body.cut_line:
         remarks.append(f"Passed over line {body.cut_line}: the file ends in the middle of it.")
-    return FileTable(grid, header, places, body, remarks)
+    table = FileTable(grid, header, places, body, remarks)
+    table.keep_where(source.where)
+    return table
 
 
 def _best_header(grid: Grid, names: list[str]) -> tuple[Grid, Row, dict[str, list[int]]] | None:

@@ -140,8 +140,9 @@ def test_any_heading_and_folder_name_survive(tmp_path):
 
 
 def test_nothing_is_overwritten_or_left_behind(tmp_path):
-    with pytest.raises(UnreadableFile, match="--encoding"):
-        draft_site(tmp_path / "site", [wide(tmp_path, encoding="cp1252")])
+    (tmp_path / "empty.csv").touch()
+    with pytest.raises(UnreadableFile, match="empty"):
+        draft_site(tmp_path / "site", [tmp_path / "empty.csv"])
     with pytest.raises(ConfigurationError, match="time zone"):
         draft_site(tmp_path / "site", [wide(tmp_path)], timezone="Mars")
     assert not (tmp_path / "site").exists()
