@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+IN_UNIT = "… in "  # This stands between a number's own note, if any, and the unit of its row.
 # Pint lacks these, or takes their names for something else.
 DEFINITIONS = (
     "Mscf = 1e3 * foot ** 3",  # In the oilfield, M is a thousand and MM a million.

@@ -1,42 +1,49 @@
 """Time-weighted means by clock hour and by local day."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.history import History
-from corrocast.domain.readings import EVER, LAST_KEPT, Flags
+from corrocast.domain.readings import DAY_MS, EVER, LAST_KEPT, Flags
 from corrocast.screening.clock import hour_edges
 from corrocast.screening.episodes import NOWHERE
-from corrocast.screening.rhythm import DAILY, HOLD, before_pauses
+from corrocast.screening.rhythm import DAILY, HOLD, MONTHLY, before_pauses
 from corrocast.screening.rules import SensorRules
 
+_HELD_DAYS = MONTHLY // DAY_MS + 1  # A reading from this long before the first day may still hold.
 
-def _holds(sensor: SensorRules) -> tuple[Ints, Ints]:
+
+def _holds(sensor: SensorRules, in_daily_rows: bool) -> tuple[Ints, Ints]:
     """Gives the end of each reading's hold, and the readings taken daily or less often."""
     time = sensor.time
-    if sensor.is_state:
+    if sensor.is_state and not in_daily_rows:
         return np.append(time[1:], EVER), NOWHERE
     end = time + HOLD
     places, spacing = before_pauses(time)
     if len(places):
         end[places] = time[places] + np.maximum(spacing, HOLD)
         places = places[(spacing >= DAILY) | (spacing == 0)]
-    np.minimum(end[:-1], time[1:], out=end[:-1])
-    return end, places
+    return (np.append(time[1:], EVER) if sensor.is_state else end), places
 
 
-def _own_days(time: Ints, end: Ints, sparse: Ints, midnights: Ints) -> Ints:
-    """Moves the holds of a probe's sparse readings onto their own days, and gives the starts."""
-    start = time.copy()
+def _own_days(sensor: SensorRules, end: Ints, sparse: Ints, midnights: Ints) -> Ints:
+    """Moves the holds of sparse readings onto whole days from their own, and gives the starts."""
+    time, start = sensor.time, sensor.time.copy()
     sparse = sparse[(time[sparse] >= midnights[0]) & (time[sparse] < midnights[-1])]
     day = midnights.searchsorted(time[sparse], "right") - 1
-    first = time.searchsorted(midnights[day])
-    start[first] = midnights[day]
-    end[time.searchsorted(midnights[day + 1]) - 1] = midnights[day + 1]
-    np.minimum(end[:-1], start[1:], out=end[:-1])
+    start[time.searchsorted(midnights[day])] = midnights[day]
+    if not sensor.is_state:
+        days = 1 if sensor.is_probe else (end[sparse] - time[sparse] + DAY_MS // 2) // DAY_MS
+        until = np.minimum(day + np.maximum(days, 1), len(midnights) - 1)
+        end[time.searchsorted(midnights[day + 1]) - 1] = midnights[until]
     return start
+
+
+def _shares_rows(state: SensorRules, sensors: dict[str, SensorRules]) -> bool:
+    """A state that is written on change has true times, unlike one in the rows of a daily log."""
+    return any(np.array_equal(state.time, s.time) for s in sensors.values() if not s.is_state)
 
 
 def _integrate(start: Ints, end: Ints, value: Floats, edges: Ints) -> tuple[Floats, Floats]:
@@ -68,19 +75,23 @@ def average_of(
     sensors: dict[str, SensorRules], values: dict[str, Floats], first: date, days: int
 ) -> History:
     """`values` has one for each reading, which is NaN where the reading does not count."""
-    edges = hour_edges(next(iter(sensors.values())).zone, first, days)
+    edges = hour_edges(zone := next(iter(sensors.values())).zone, first, days)
     midnights = edges[::24]
     total, held = np.zeros((2, len(sensors), days * 24))
     sampled = np.zeros((len(sensors), days), bool)  # Such a day has a sparse reading of its own.
     for place, (key, sensor) in enumerate(sensors.items()):
         if not len(start := sensor.time):
             continue
-        value, (end, sparse) = values[key], _holds(sensor)
+        value, (end, sparse) = (
+            values[key],
+            _holds(sensor, sensor.is_state and _shares_rows(sensor, sensors)),
+        )
         kept = np.isfinite(value)
         if len(sparse):
             sampled[place] = _days_with(start[sparse[kept[sparse]]], midnights)
-        if sensor.is_probe and len(sparse):
-            start = _own_days(start, end, sparse, midnights)
+            longer = hour_edges(zone, first - timedelta(_HELD_DAYS), days + _HELD_DAYS)[::24]
+            start = _own_days(sensor, end, sparse, longer)
+        np.minimum(end[:-1], start[1:], out=end[:-1])
         if np.count_nonzero(kept) < len(kept):
             value, end = np.where(kept, value, 0), np.where(kept, end, start)
         total[place], held[place] = _integrate(start, end, value, edges)

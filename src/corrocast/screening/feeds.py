@@ -74,6 +74,7 @@ def _barren_alerts(site: Site, source: str, as_of: date, deliveries: list[Delive
     if any(file.outcome == "unreadable" for file in files):
         return []
     message = f"The feed {source!r} is empty: its files hold no readings up to {as_of}."
+    message = " ".join([message, *(told for told in files[-1].remarks if "the key where" in told)])
     return [Alert("data", source, "empty", as_of, message)]
 
 

@@ -10,6 +10,7 @@ from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints, Texts
 from corrocast.domain.history import History
 from corrocast.domain.readings import HOUR_MS, LAST_KEPT, Flag, Flags
+from corrocast.domain.unit_spellings import IN_UNIT
 from corrocast.records.screening import ColumnSummary, Finding, SensorProfile, Tally
 from corrocast.screening.clock import local, midnights
 from corrocast.screening.episodes import where
@@ -45,9 +46,18 @@ def _detail(circuit: Circuit, key: str, sensor: SensorRules, flag: Flag, run: In
         case Flag.SATURATED:
             return f"{read}, the top of its scale, so the true value is at least that"
         case Flag.CENSORED:
-            return f"given as {note!r}, so the bound stands for the value"
+            return f"given as {note.replace(IN_UNIT, ' ')!r}, so the bound stands for the value"
         case Flag.GAP:
             return "the readings resume after a silence longer than a reading holds"
+        case Flag.STATUS if len(codes := np.intersect1d(run, sensor.sentinel)):
+            code = f"{sensor.readings.value[codes[0]]:.10g}"
+            return (
+                f"read exactly {code}, far from its other readings, as a code for no value does. "
+                f"If it is one, give the source missing = [{code}]"
+            )
+        case Flag.STATUS if IN_UNIT in note:
+            into = sensor.variable.column_unit or "the unit of its first reading"
+            return f"given in {note.partition(IN_UNIT)[2]!r}, which does not convert to {into}"
         case Flag.STATUS:
             return f"the file says {note!r} in place of a value" if note else "no value"
         case Flag.IMPOSSIBLE if first < FIRST_STAMP:

@@ -28,6 +28,7 @@ from corrocast.screening.flatline import flat_episodes, stuck_periods
 from corrocast.screening.halts import halts
 from corrocast.screening.limits import LARGEST, outside, possible
 from corrocast.screening.rhythm import after_gaps
+from corrocast.screening.sentinels import unlisted_sentinels
 from corrocast.screening.spikes import spikes
 from corrocast.screening.unit_steps import in_declared_unit, unit_episodes
 
@@ -119,7 +120,17 @@ class SensorRules:
 
     @cached_attribute
     def status(self) -> Ints:
-        return where(np.isnan(self._read))
+        blank = where(np.isnan(self._read))
+        return np.union1d(blank, self.sentinel) if len(self.sentinel) else blank
+
+    @cached_attribute
+    def sentinel(self) -> Ints:
+        """A probe's high number may be the top of its scale, so it is never taken for a code."""
+        if self.is_state:
+            return NOWHERE
+        found = unlisted_sentinels(self._stamped, positive_too=not self.is_probe)
+        meant = [*self.variable.rests_at, self.variable.saturates_at or inf]
+        return self._doubted(found[~np.isin(self._read[found], meant)]) if len(found) else found
 
     @cached_attribute
     def stopped(self) -> Ints:
@@ -201,6 +212,10 @@ class SensorRules:
     @cached_attribute
     def numbers(self) -> Subset:
         """These readings hold a number and a true stamp, and nobody ruled them out."""
+        return self._stamped.without(self.sentinel)
+
+    @cached_attribute
+    def _stamped(self) -> Subset:
         every = Subset(self.time, self._read, np.arange(len(self.time)))
         absurd = where(~(np.abs(self._read) <= LARGEST))
         return every.without(absurd, self.future, self.misdated, self.excluded)

@@ -9,6 +9,7 @@ import numpy as np
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS, Readings
+from corrocast.domain.unit_spellings import without_gauge
 from corrocast.domain.units import conversion, convert
 from corrocast.screening.clock import end_of, instant
 from corrocast.screening.episodes import (
@@ -35,8 +36,12 @@ _FAMILIES = (
     ("bar", "psi", "kPa", "MPa", "mbar"),
     ("mm", "um", "mil", "in"),
 )
+_GAUGES = ("barg", "psig", "kPag", "MPag", "mbarg")
 _LEAST_RATIO = 2  # This is under every known conversion, with room for noise.
 _LEAST_DEGREES = 12  # Liquid water reads at least 32 more in degF than in degC.
+# Under freezing the two scales draw together, and weather makes steps as large as theirs. A new
+# step must be this many degrees, and this many times the sensor's larger moves in as long a time.
+_BEYOND_WEATHER, _BEYOND_USUAL = 20, 3
 _LASTING = 6 * HOUR_MS  # A calibration or a dose is over sooner.
 _FEWEST = 3  # With fewer readings on a side, a step may be a spike.
 # What converting back leaves of a step is held against the step, in these shares of it. The seam
@@ -73,7 +78,7 @@ def in_declared_unit(variable: Variable, zone: ZoneInfo, readings: Readings) -> 
 @lru_cache(maxsize=64)
 def _known_steps(declared: str) -> list[tuple[str, str]]:
     """Gives pairs of units, before and after. Either side of a step may be the declared one."""
-    for family in _FAMILIES:
+    for family in (_GAUGES,) if without_gauge(declared)[1] else _FAMILIES:
         try:
             others = [unit for unit in family if not _same(unit, declared)]
         except ValueError:
@@ -161,6 +166,14 @@ def _unprecedented(series: Subset, jump: int, after: Floats, held: list[Episode]
     return bool(np.count_nonzero(past <= ranked(after, 0.75)) <= len(past) / _RARE)
 
 
+def _like_weather(series: Subset, jump: int) -> bool:
+    time, value, _ = series
+    recent = slice(series.at(time[jump] - USUAL_SPAN), jump)
+    earlier = np.interp(time[recent] - (time[jump] - time[jump - 1]), time[recent], value[recent])
+    usual = ranked(np.abs(value[recent] - earlier), 0.9)
+    return bool(abs(value[jump] - value[jump - 1]) < max(_BEYOND_WEATHER, _BEYOND_USUAL * usual))
+
+
 def unit_episodes(series: Subset, variable: Variable, zone: ZoneInfo) -> list[Episode]:
     """Each runs from a lasting step by a known conversion until that is undone or settled."""
     if not (declared := variable.column_unit):
@@ -177,6 +190,8 @@ def unit_episodes(series: Subset, variable: Variable, zone: ZoneInfo) -> list[Ep
             continue
         declared_step = any(series.time[jump - 1] - DAY_MS < at < began + DAY_MS for at in settled)
         if declared_step or not _unprecedented(series, jump, sides[1], found):
+            continue
+        if _in_degrees(variable) and _like_weather(series, jump):
             continue
         fits = [(_misfit(*sides, units, variable), units) for units in _known_steps(declared)]
         # Between equal fits, the step away from the declared unit comes first.

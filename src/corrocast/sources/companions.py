@@ -7,9 +7,10 @@ import pyarrow as pa
 
 from corrocast.config.source import Source, folded
 from corrocast.domain.arrays import Ints, Mask
+from corrocast.domain.unit_spellings import IN_UNIT
 from corrocast.domain.units import is_rate
 from corrocast.sources.grids import Unreadable
-from corrocast.sources.numbers import IN_UNIT, SUFFIXED, Notes, Numbers
+from corrocast.sources.numbers import SUFFIXED, Notes, Numbers
 from corrocast.sources.recipes import ImportRecipe
 from corrocast.sources.table import FileTable, distinct, listing, matching
 

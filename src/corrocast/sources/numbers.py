@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from corrocast.config.source import Source, folded
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.unit_spellings import without_basis
+from corrocast.domain.unit_spellings import IN_UNIT, without_basis
 from corrocast.domain.units import written_conversion
 from corrocast.sources.grids import Strings, Typed, Unreadable, as_text, is_filled
 from corrocast.sources.table import FileTable, distinct
@@ -28,7 +28,6 @@ STATES = {
     **dict.fromkeys(("false", "off", "no", "stopped", "stop", "inactive"), 0.0),
 }
 SUFFIXED = "… "  # This begins the note of a number with text after it, which may be its unit.
-IN_UNIT = "… in "  # This stands between a number's own note, if any, and the unit of its row.
 NOTE_LENGTH = 120  # A longer cell is no number, and only this much of it is kept.
 
 Codes = NDArray[np.int32]
@@ -264,10 +263,6 @@ def note_doubtful_sentinels(numbers: Numbers, notes: Notes) -> None:
         near = np.abs(others / sentinel - 1) < NEAR_SENTINEL
         far = rows[same][~(near[before] & near[before + 1])]
         _note_values(numbers, far[numbers.note[far] == 0], notes)
-
-
-def shown_note(note: str) -> str:
-    return note.replace(IN_UNIT, " ").strip()
 
 
 def _row_conversion(unit: str, first: str, variable: Variable) -> tuple[float, float] | None:

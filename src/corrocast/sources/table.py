@@ -34,7 +34,6 @@ SUMMARY = re.compile(
     r"|mittelwert|summe|promedio|m[eé]dia|moyenne|m[ií]nimo|m[aá]ximo|gemiddelde?)"
     r"(?:\.? (?:values?|readings?|(?:of|for) .*))?\W*"
 )
-NO_ROW = "No row has"  # This begins the remark on a `where` that matches nothing.
 MOST_LISTED = 30  # This many of a column's cells let a person find the one that was meant.
 _BY_PLACE = re.compile(r"column ([1-9]\d{0,3})")  # This names stamps that have no heading.
 
@@ -152,7 +151,7 @@ class FileTable:
             if len(which) and not ours[which].any():
                 there = [repr(cells[code]) for code in np.unique(which) if not headers[code]]
                 self.remarks.append(
-                    f"{NO_ROW} {name} = {' or '.join(map(repr, wanted))}, as the key where asks; "
+                    f"No row has {name} = {' or '.join(map(repr, wanted))}, as the key where asks; "
                     f"the column holds {listing(there, MOST_LISTED)}."
                 )
                 headers[:] = False

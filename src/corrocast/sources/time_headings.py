@@ -5,8 +5,8 @@ import re
 from corrocast.config.source import Source
 
 _ZONE = re.compile(
-    r"(?i:(?<![a-z])|(?<=time)|(?<=stamp)|(?<=date))(?i:utc|gmt|zulu)(?![a-z])"
-    r" ?(?:([-+\u2212]) ?(\d\d?)(?::?00)?)?(?![\d:.]|[-+]\d)"
+    r"(?:(?i:(?<![a-z])|(?<=time)|(?<=stamp)|(?<=date))|(?<=[a-z])(?=[UG]))"
+    r"(?i:utc|gmt|zulu)(?![a-z]) ?(?:([-+\u2212]) ?(\d\d?)(?::?00)?)?(?![-+:.]?\d)"
 )
 _ORDER = re.compile(
     r"(?i)(?<![a-z])(y{2,4}|m{1,3}|dd?)[-/._ ]?(m{1,3}|dd?)[-/._ ]?(y{2,4}|dd?)(?![a-gi-su-z])"

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from corrocast.sources.formats.delimited import column_of, mend_end, note_widths
-from corrocast.sources.formats.grid import RECENT_ROWS, Body, Grid, Row, Strings
+from corrocast.sources.formats.grid import RECENT_ROWS, Body, Grid, Row, Strings, Unreadable
 
 _BLOCK_LINES = 50_000  # This bounds the cells that are held as Python's strings.
 _LINES_ABOVE = 4  # Units and a rule may stand between the header and the first row.
@@ -59,15 +59,14 @@ def _is_header(line: str, pattern: re.Pattern[str], width: int) -> bool:
 
 
 def _by_position(line: str, spans: list[tuple[int, int]]) -> list[str] | None:
-    """Puts each cell under the one heading that it touches, which shows the empty cells."""
+    """Puts each cell under the heading that is plainly nearest, which shows the empty cells."""
     cells = [""] * len(spans)
     for cell in _PHRASES.finditer(line):
-        under = [
-            n for n, (left, right) in enumerate(spans) if cell.start() < right and left < cell.end()
-        ]
-        if len(under) != 1 or cells[under[0]]:
+        apart = [max(left - cell.end() + 1, cell.start() - right + 1, 0) for left, right in spans]
+        nearest, second = sorted(apart)[:2]
+        if second <= 2 * nearest or cells[place := apart.index(nearest)]:
             return None
-        cells[under[0]] = cell[0]
+        cells[place] = cell[0]
     return cells
 
 
@@ -97,6 +96,8 @@ def _body(
     with path.open(encoding=encoding) as text:
         lines = islice(enumerate(text, start=1), header.line - 1, None)
         spans = [cell.span() for cell in of_header.finditer(next(lines)[1])]
+        if len(spans) != len(header.cells) or len(spans) < 2:
+            raise Unreadable("the spaces do not show where the header's columns part", header.line)
         while block := list(islice(lines, _BLOCK_LINES)):
             placed = [_by_position(line, spans) for _, line in block[:RECENT_ROWS] if line.strip()]
             aligned = 2 * placed.count(None) < len(placed)
