@@ -34,6 +34,12 @@ def test_a_where_that_matches_nothing_lists_what_is_there(tmp_path):
     assert file.rows == 0 and "the column holds 'Tower A', 'Tower B'" in file.remarks[0]
 
 
+def test_the_cells_that_where_passes_over_are_listed(tmp_path):
+    plant = Plant(tmp_path, where={"point": "Tower A"})
+    (file,) = plant.ingest(a=csv((A, "Tower A", 7), (B, "Towr A", 8), header="time,point,ph"))
+    assert file.rows == 1 and "point 'Towr A'" in file.remarks[0]
+
+
 def test_where_does_not_hide_a_second_header_in_another_order(tmp_path):
     content = f"time,point,ph,rate\n{A},A,7,1\ntime,point,rate,ph\n{B},A,1,7\n"
     with pytest.raises(UnreadableFile, match="second header"):

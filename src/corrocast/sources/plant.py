@@ -45,6 +45,8 @@ from corrocast.sources.table import (
     read_table,
 )
 
+__all__ = ["Export", "read_export", "stamp_text"]
+
 TAIL_ROWS = 5000  # A long file's last tag has earlier readings within this many rows.
 ROWS_TO_JUDGE_CUT = 2  # A logger writes values alike, so this many show that the last was cut.
 
@@ -235,7 +237,7 @@ def _account_for_unstamped(
             continue
         cells = [table.cell(name, row) for name in columns]
         numbers = any(spelling(cell).by_mark or folded(cell) in STATES for cell in cells)
-        stamp = stamp_text(table, source.time_columns, row)
+        stamp = " ".join(table.cell(column, row) for column in source.time_columns).strip()
         inside = first <= row <= last
         doubtful = numbers and (inside or stamp[:1].isdigit())
         if doubtful and not SUMMARY.fullmatch(stamp) and not is_summary(row):

@@ -28,8 +28,14 @@ _FRACTION = re.compile(r"[01](?:[.,]\d+)?")
 _CLOCK_PARTS = ((24, HOUR_MS), (59, 60_000), (60.999, 1000))  # Each has its top and its length.
 
 
-def stamp_text(table: FileTable, columns: list[str], row: int) -> str:
-    return " ".join(filter(None, (table.cell(column, row) for column in columns)))
+def stamp_text(table: FileTable, columns: list[str]) -> Strings:
+    """Gives the text of one column of stamps, or joins a date's and a clock's."""
+    if len(columns) == 1:
+        return table.text(columns[0])
+    day, clock = (table.text(column) for column in columns)
+    # A workbook's date cell ends in midnight.
+    day = pc.replace_substring_regex(day, r"[ T]00:00(:00(\.0+)?)?$", "")
+    return pc.binary_join_element_wise(day, clock.fill_null("?"), " ")
 
 
 def table_stamps(table: FileTable, source: Source) -> Stamps:
@@ -49,10 +55,7 @@ def table_stamps(table: FileTable, source: Source) -> Stamps:
         text = pc.binary_join_element_wise(year, month, day, "-")
         return _with_clock(table, read_stamps(text, lines, "%Y-%m-%d", zone), columns[3:])
     if len(others) == 1 and _reads_as_one(table, source, others[0]):
-        # A workbook's date cell ends in midnight.
-        day = pc.replace_substring_regex(table.text(first), r"[ T]00:00(:00(\.0+)?)?$", "")
-        text = pc.binary_join_element_wise(day, table.text(others[0]).fill_null("?"), " ")
-        return read_stamps(text, lines, source.time_format, zone, likely)
+        return read_stamps(stamp_text(table, columns), lines, source.time_format, zone, likely)
     read = partial(read_stamps, time_format=source.time_format, zone=zone, likely=likely)
     if (stamps := typed_stamps(table.typed(first))) is None:
         stamps = read(table.text(first), lines)

@@ -148,13 +148,15 @@ class FileTable:
             found = matching([*map(_as_typed, cells)], [*map(_as_typed, wanted)])
             ours = np.isin(np.arange(len(cells)), [p for places in found.values() for p in places])
             headers = np.array([folded(cell) in headings for cell in cells])
-            if len(which) and not ours[which].any():
-                there = [repr(cells[code]) for code in np.unique(which) if not headers[code]]
+            present = np.bincount(which, minlength=len(cells)) > 0
+            others = [repr(cells[code]) for code in np.flatnonzero(present & ~ours & ~headers)]
+            if others and not (ours & present).any():
                 self.remarks.append(
                     f"No row has {name} = {' or '.join(map(repr, wanted))}, as the key where asks; "
-                    f"the column holds {listing(there, MOST_LISTED)}."
+                    f"the column holds {listing(others, MOST_LISTED)}."
                 )
-                headers[:] = False
+            elif others:  # A mistyped cell loses its row, so the other cells are shown.
+                self.remarks.append(f"Not declared, so passed over: {name} {listing(others)}.")
             self.body = self.body.of_rows((ours | headers)[which])
 
     def repeats_header(self, row: int) -> bool:
