@@ -20,7 +20,7 @@ from pydantic import (
 from corrocast.config.measures import Day, Depth, Name, Pressure
 from corrocast.config.strict import suggest
 from corrocast.config.variable import Variable
-from corrocast.domain.units import quantity
+from corrocast.domain.units import convert, quantity
 
 MAX_FACTORS = 200  # No study has so many, and the bound keeps a request small.
 SUPPLIED = ("material", "chromium", "duration")  # The well or the champion can supply these.
@@ -154,8 +154,8 @@ def _partial_pressure(given: Values, factors: dict[str, Variable]) -> Values:
         raise ValueError(f"give {keys[0]} or co2_mole_percent, not both")
     if "total_pressure" not in given:
         raise ValueError('co2_mole_percent needs total_pressure (absolute), such as "20 MPa"')
-    total = quantity(str(given["total_pressure"]), unit)
-    return {keys[0]: total * float(given["co2_mole_percent"]) / 100}
+    total = quantity(str(given["total_pressure"]), "bar")  # The law needs an absolute unit.
+    return {keys[0]: convert(total * float(given["co2_mole_percent"]) / 100, "bar", unit)}
 
 
 def _value(value: float | str, factor: Variable) -> float | str:

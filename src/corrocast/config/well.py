@@ -18,10 +18,10 @@ from corrocast.config.conditions import (
 )
 from corrocast.config.measures import (
     Day,
+    DesignPressure,
     Diameter,
     Interval,
     Name,
-    Pressure,
     Rate,
     Strength,
     Thickness,
@@ -80,7 +80,7 @@ class WellKeys(Strict):
     mill_tolerance: Annotated[Number, Field(ge=0, le=0.5)] = MILL_TOLERANCE
     grade: Annotated[Name, AfterValidator(_known_grade)] | None = None
     yield_strength: Strength | None = None
-    pressure: Pressure | None = None
+    pressure: DesignPressure | None = None
     design_factor: (
         Annotated[Number, Field(ge=0.05, le=20), AfterValidator(_factor_or_share)] | None
     ) = None

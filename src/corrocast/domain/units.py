@@ -122,6 +122,7 @@ def quantity(text: str, into: str) -> float:
     return convert(*_number_and_unit(text, into), into)
 
 
+@lru_cache(maxsize=1024)
 def difference(text: str, into: str) -> float:
     """Converts a stress, or the pressure across a wall, to which no atmosphere is added."""
     number, unit = _number_and_unit(text, into)

@@ -10,6 +10,7 @@ import numpy as np
 
 from corrocast.config.measures import measure, unit_of
 from corrocast.config.well import Well
+from corrocast.domain.units import difference
 from corrocast.integrity.exposure import Exposure, Guess, Rates, span, yearly
 from corrocast.integrity.surveys import SAME, Baseline, read_surveys
 from corrocast.integrity.trend import HELD_DAYS
@@ -24,7 +25,7 @@ def least_wall(well: Well) -> float:
     """Gives the greater of what the pressure needs and what the well declares."""
     least = well.length(well.required_wall) if well.required_wall else 0
     if well.pressure and well.strength and well.od:
-        strength, pressure = (measure(text, "MPa") for text in (well.strength, well.pressure))
+        strength, pressure = (difference(text, "MPa") for text in (well.strength, well.pressure))
         bursting = required_wall(strength, pressure, well.length(well.od), well.burst_factor)
         least = max(least, bursting)
     return least
@@ -157,9 +158,9 @@ class Projection:
         if not (well.pressure and well.strength and well.od):
             return None, None
         unit = unit_of(well.pressure)
-        strength, od = measure(well.strength, unit), well.length(well.od)
+        strength, od = difference(well.strength, unit), well.length(well.od)
         burst = [burst_pressure(strength, at, od) for at in (wall.expected, wall.low, wall.high)]
-        return span(*burst), span(*(at / measure(well.pressure, unit) for at in burst))
+        return span(*burst), span(*(at / difference(well.pressure, unit) for at in burst))
 
     def _curve(self, today: date, horizon: float) -> list[WallPoint]:
         first, known = (self.well.installed or self.baseline.day), self.baseline.day.toordinal()
