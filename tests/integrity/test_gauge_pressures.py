@@ -9,6 +9,7 @@ from corrocast.config.well import Well
 from corrocast.integrity.projection import least_wall
 
 PIPE = {"od": "4.5 in", "wall": "0.271 in", "grade": "L80", "rate": "1 mpy"}
+PIPE |= {"installed": "2020-01-01"}
 
 
 def test_a_design_pressure_gains_no_atmosphere():

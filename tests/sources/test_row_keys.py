@@ -107,6 +107,12 @@ def test_a_wide_file_shows_whose_unit_a_column_holds(tmp_path, header, row, key)
     assert values(found["iron"]) + values(found["rate"]) == pytest.approx([0.3, 2])
 
 
+def test_a_mistyped_owner_of_a_unit_column_stops_the_file(tmp_path):
+    plant = Plant(tmp_path, sensors=IRON, unit_column={"irn": "u"})
+    with pytest.raises(UnreadableFile, match="did you mean 'iron'"):
+        plant.read(csv((A, 300, "ppb"), header="time,iron,u"))
+
+
 def test_a_qualifier_between_two_sensors_is_not_guessed(tmp_path):
     plant = Plant(tmp_path, sensors=IRON | {"ph": {}}, qualifier="q")
     with pytest.raises(UnreadableFile, match=r'qualifier = \{ "ph" = "q" \}'):

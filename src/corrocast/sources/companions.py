@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from corrocast.config.source import Source, folded
+from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Ints, Mask
 from corrocast.domain.unit_spellings import IN_UNIT
 from corrocast.domain.units import is_rate
@@ -76,6 +77,9 @@ def companions(
     """Gives, by column of values, the different cells that go with it and each row's place."""
     source, given = recipe.source, getattr(recipe.source, key)
     if isinstance(given, dict):
+        known = [*table.header.cells, *recipe.numbers, *recipe.rates]
+        for name in given.keys() - matching(known, list(given)).keys():
+            raise Unreadable(f"{key} names no column of values: {name!r}; {suggest(name, values)}")
         found = matching(values, list(given))
         owned = {values[place]: given[name] for name in found for place in found[name]}
     elif given in table.places:
