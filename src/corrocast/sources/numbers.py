@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from corrocast.config.source import Source, folded
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.unit_spellings import IN_UNIT, without_basis
 from corrocast.domain.units import written_conversion
 from corrocast.sources.grids import Strings, Typed, Unreadable, as_text, is_filled
+from corrocast.sources.row_units import convert_rows
 from corrocast.sources.table import FileTable, distinct
 
 SENTINELS = (-9999, -32768, -32767, -99999, -999999, -9999.9, -9999.99, -999.25, -6999, -7999)
@@ -32,8 +32,6 @@ NOTE_LENGTH = 120  # A longer cell is no number, and only this much of it is kep
 
 Codes = NDArray[np.int32]
 
-# A plain concentration of these kinds counts this substance.
-_BASES = {"calcium_hardness": "CaCO3", "alkalinity": "CaCO3", "chloride": "Cl", "sulfate": "SO4"}
 _OTHER = {".": ",", ",": "."}
 _CELL = re.compile(
     r"(?P<bound>[<>]=?|[≤≥])? ?(?P<sign>[-+]?) ?(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.,]?)"
@@ -265,37 +263,6 @@ def note_doubtful_sentinels(numbers: Numbers, notes: Notes) -> None:
         _note_values(numbers, far[numbers.note[far] == 0], notes)
 
 
-def _row_conversion(unit: str, first: str, variable: Variable) -> tuple[float, float] | None:
-    """A variable that declares no unit takes its `first` row's, and a pH or a state has none."""
-    if variable.kind == "ph" or variable.nature.state:
-        return 1.0, 0.0
-    if any(written_conversion(unit, change.unit) == (1, 0) for change in variable.unit_changes):
-        return 1.0, 0.0  # Screening converts it, and must not do so a second time.
-    into = variable.column_unit or first
-    if variable.kind in _BASES and not without_basis(into)[1]:
-        into += f" as {_BASES[variable.kind]}"
-    return written_conversion(unit, into)
-
-
-def _convert_rows(numbers: Numbers, texts: list[str], variable: Variable) -> list[str]:
-    """Converts the numbers whose rows name a unit. Gives the texts of what is left to settle."""
-    used = np.flatnonzero(np.bincount(numbers.note)).tolist()
-    if not (named := [code for code in used if IN_UNIT in texts[code]]):
-        return texts
-    first = texts[numbers.note[np.isin(numbers.note, named).argmax()]].partition(IN_UNIT)[2]
-    texts, renumbered = list(texts), np.arange(len(texts), dtype=np.int32)
-    scale, offset = np.ones(len(texts)), np.zeros(len(texts))
-    for code in named:
-        own, _, unit = texts[code].partition(IN_UNIT)
-        scale[code], offset[code] = _row_conversion(unit, first, variable) or (nan, nan)
-        texts[code] = own
-        if not own and np.isfinite(scale[code]):
-            renumbered[code] = 0
-    numbers.value[:] = numbers.value * scale[numbers.note] + offset[numbers.note]
-    numbers.note[:] = renumbered[numbers.note]
-    return texts
-
-
 def as_declared(numbers: Numbers, texts: list[str], variable: Variable) -> None:
     """Settles, in place, the cells whose meaning depends on what the column is declared to be.
 
@@ -303,7 +270,8 @@ def as_declared(numbers: Numbers, texts: list[str], variable: Variable) -> None:
     """
     if not numbers.note.any():
         return
-    texts, rows = _convert_rows(numbers, texts, variable), np.flatnonzero(numbers.note)
+    texts = convert_rows(numbers.value, numbers.note, texts, variable)
+    rows = np.flatnonzero(numbers.note)
     codes, which = np.unique(numbers.note[rows], return_inverse=True)
     unit = variable.column_unit or "%"
     state, plain, void = np.full(len(codes), nan), *np.zeros((2, len(codes)), bool)
