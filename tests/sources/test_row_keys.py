@@ -146,3 +146,20 @@ def test_a_lab_file_with_all_three_keys(tmp_path):
     for content in ("material,temperature\nP110,25\n", "material,temperature,u\nP110,25,mpy\n"):
         asked = read_factors(lab.site, "coupons", [lab.put("ask.csv", content)])
         assert asked.factors["temperature"].tolist() == [25]
+
+
+def test_a_study_takes_two_parts_of_one_file_and_follows_an_edit_of_where(tmp_path):
+    lab, header = Lab(tmp_path, {"where": {"rig": 1}}), "rig,material,temperature,rate"
+    site = lab.site.model_dump(exclude_defaults=True)
+
+    def file(*rates):
+        return csv(*((n + 1, "P110", 20, rate) for n, rate in enumerate(rates)), header=header)
+
+    assert lab.rates(a=file(1, 2, 3)) == [1] and lab.rates(a=file(4, 5, 6)) == [4]
+    site["sources"]["lab"]["where"] = {"rig": 3}
+    lab.site = type(lab.site).model_validate(site)
+    assert lab.rates() == [6]
+    site["sources"]["b"] = site["sources"]["lab"] | {"where": {"rig": 2}}
+    site["studies"]["coupons"]["sources"] = ["lab", "b"]
+    lab.site = type(lab.site).model_validate(site)
+    assert lab.rates() == [5, 6] and lab.rates(a=file(7, 8, 9)) == [8, 9]

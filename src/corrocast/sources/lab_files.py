@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -13,6 +13,7 @@ from corrocast.config.source import Source, folded
 from corrocast.domain.arrays import Mask
 from corrocast.domain.readings import DAY_MS
 from corrocast.sources.companions import companion_columns, companions, note_units, qualify
+from corrocast.sources.files import digest
 from corrocast.sources.grids import RECENT_ROWS
 from corrocast.sources.numbers import Notes, Numbers, read_numbers, spelling
 from corrocast.sources.recipes import ImportRecipe
@@ -35,6 +36,8 @@ class Sheet:
     text: dict[str, list[str]]
     value: dict[str, list[float]]  # Only the columns of numbers and dates have values.
     note: dict[str, list[str]]
+    part: str = ""  # The keys `sheet` and `where` took this part of the file.
+    content: str = ""  # This is the file's digest, by which the parts of one version are known.
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -84,6 +87,9 @@ def read_sheet(
         value={column: found.value.tolist() for column, found in numbers.items()},
         note={column: [notes.texts[c] for c in found.note] for column, found in numbers.items()},
     )
+    if recipe.source.where or recipe.source.sheet:
+        part = recipe.source.model_dump_json(include={"where", "sheet"})
+        sheet = replace(sheet, part=part, content=digest(path, name))
     return sheet, table.remarks
 
 

@@ -64,6 +64,17 @@ def _latest(claims: Iterable[Specimen]) -> Specimen:
     return first
 
 
+def _shared_parts(deliveries: list[tuple[str, Sheet]]) -> set[tuple[str, str]]:
+    """Finds the parts that were read from one version of a file, as by two of a study's sources.
+
+    Any other part replaces the earlier ones, since it comes from editing one source's keys.
+    """
+    parts: dict[tuple[str, str], set[str]] = {}
+    for file, sheet in deliveries:
+        parts.setdefault((file, sheet.content), set()).add(sheet.part)
+    return {(file, part) for (file, _), found in parts.items() if len(found) > 1 for part in found}
+
+
 def current_rows(study: Study, deliveries: list[tuple[str, Sheet]]) -> list[Specimen]:
     """Gives the rows that count, from every version of every file in the order of their arrival.
 
@@ -72,10 +83,14 @@ def current_rows(study: Study, deliveries: list[tuple[str, Sheet]]) -> list[Spec
     numbers, texts = study_columns(study)
     identity = label_column(study, study.id) if study.id else None
     named: dict[str, dict[str, Specimen]] = {}  # These are held by id, and then by file.
-    unnamed: dict[str, list[Specimen]] = {}  # These are the rows of each file's latest version.
+    # These are the rows of the latest version of each file, or of each part that a source takes.
+    unnamed: dict[tuple[str, str], list[Specimen]] = {}
+    shared = _shared_parts(deliveries)
     first_seen: dict[str, int] = {}
     for arrival, (file, sheet) in enumerate(deliveries):
-        unnamed[file], last, repeats = [], {}, Counter[str]()
+        origin = (file, sheet.part if (file, sheet.part) in shared else "")
+        unnamed[file, ""] = []
+        unnamed[origin], last, repeats = [], {}, Counter[str]()
         for row in every_row(file, sheet):
             if identity and (name := folded(row.text(identity))):
                 last[name] = replace(row, id=row.text(identity))
@@ -84,7 +99,7 @@ def current_rows(study: Study, deliveries: list[tuple[str, Sheet]]) -> list[Spec
                 repeats[cells] += 1
                 key = f"{cells[:_KEY_DIGITS]}-{repeats[cells]}"
                 since = first_seen.setdefault(key, arrival)
-                unnamed[file].append(replace(row, id=key, arrival=since))
+                unnamed[origin].append(replace(row, id=key, arrival=since))
         for name, row in last.items():
             # Editing one row of a file must not bring back its others, corrected since elsewhere.
             earlier = named.setdefault(name, {}).get(file)
