@@ -11,6 +11,7 @@ NAMES = [
     "networks",
     "screening",
     "ingest",
+    "database",
     "hazards",
     "drift",
     "service",

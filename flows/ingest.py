@@ -7,6 +7,7 @@ from corrocast.flows.night import Handle, Night
 from corrocast.flows.steps import step
 from corrocast.records.screening import Delivery
 from corrocast.sources import inbox
+from corrocast.sources.corrections import with_corrections
 from corrocast.sources.overwrite_alerts import overwrite_alerts
 
 Deliveries = Handle[list[Delivery]]
@@ -15,7 +16,8 @@ Deliveries = Handle[list[Delivery]]
 @step("ingest")
 def ingest(night: Night) -> Deliveries:
     logging.getLogger("corrocast").info("Reading the inbox")
-    return Handle(inbox.ingest(night.site, night.layout))
+    deliveries = inbox.ingest(night.site, night.layout, night.as_of)
+    return Handle(with_corrections(night.layout, deliveries, night.as_of, night.scope == "night"))
 
 
 @step("check corrections")

@@ -180,7 +180,7 @@ def test_a_long_file_with_quality_codes(tmp_path):
         ({"encoding": "ansi-ish"}, "unknown encoding"),
         ({"time_format": "dd/mm/yyyy"}, "a year, a month and a day"),
         ({"timezone": "Mars"}, "unknown time zone"),
-        ({"files": "/data/*.csv"}, "relative to the site"),
+        ({"files": "D:/data/*.csv"}, "a Windows path"),
         ({"decimal": ";"}, "decimal"),
     ],
 )

@@ -113,6 +113,15 @@ class OpenSite:
             rows, columns=["time", "sensor", "value", "flag", "kept", "file", "line"]
         )
 
+    def corrections(self, source: str) -> "pd.DataFrame":
+        """Gives each stored value of a source that a later delivery replaced or deleted."""
+        import pandas as pd
+
+        from corrocast.sources.corrections import Correction, corrections
+
+        rows = corrections(self.declared, self.layout, source)
+        return pd.DataFrame(rows, columns=Correction._fields)
+
     def predict(self, problem: str, data: "pd.DataFrame | File | Sequence[File]") -> "pd.DataFrame":
         """Gives the champion's predictions for a frame, or for files like those of the site."""
         import pandas as pd

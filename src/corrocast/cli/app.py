@@ -18,6 +18,7 @@ from corrocast.cli.predict import predict
 from corrocast.cli.recover import repair, withdraw
 from corrocast.cli.run import demo, run, status
 from corrocast.cli.serve import serve
+from corrocast.cli.sources import corrections, refetch
 from corrocast.cli.up import up
 from corrocast.domain.errors import CorrocastError
 
@@ -50,6 +51,8 @@ for command in (
     *(rollback, pin, unpin, withdraw, repair, serve, up, bundle),
 ):
     app.command()(command)
+app.command()(refetch)
+export.command()(corrections)
 app.add_typer(export, name="export")
 
 

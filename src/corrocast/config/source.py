@@ -71,9 +71,7 @@ class Source(Strict):
                 "environment, such as FSSPEC_SFTP_PASSWORD or AWS_SECRET_ACCESS_KEY"
             )
         path = PureWindowsPath(pattern.partition("::")[0])  # It understands both kinds of slash.
-        if pattern.startswith("/"):
-            raise ValueError('must be relative to the site, such as "inbox/*.csv"')
-        if not path.parts[bool(path.anchor) :] and not path.drive:
+        if pattern and not path.parts[bool(path.anchor) :] and not path.drive:
             raise ValueError('must name a folder or files, such as "inbox/*.csv"')
         if path.anchor and "://" not in pattern and pattern[0] != "/" and os.name != "nt":
             raise ValueError(

@@ -20,6 +20,8 @@ class Delivery(Record):
     cause: str | None = None
     line: int | None = None
     remarks: list[str] = []  # These say what was understood or passed over.
+    outage: bool = False  # The database or the place of the files was out of reach.
+    corrects: str | None = None  # This says how much of the stored data it replaced.
 
 
 class Finding(Record):

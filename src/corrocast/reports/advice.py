@@ -11,6 +11,7 @@ _PAGES = {"data": "validation.html", "drift": "drift.html", "model": "models.htm
 # These are by the first word of the cause or, failing that, by the kind.
 _ACTIONS = {
     "unreadable": "Mend or remove the file. The other files are still read.",
+    "down": "Check the server, the network and the credentials. The gap fills when it is back.",
     "missing": "Check the export job, and the source's files and columns in site.toml.",
     "empty": "Check the export job and the instruments behind it.",
     "stale": "Restart the export. The gap fills when the readings arrive.",

@@ -38,7 +38,9 @@ class NightReport:
 
     @property
     def unreadable(self) -> list[Delivery]:
-        return [file for file in self.deliveries if file.outcome == "unreadable"]
+        return [
+            file for file in self.deliveries if file.outcome == "unreadable" and not file.outage
+        ]
 
     @property
     def resolved(self) -> list[Alert]:

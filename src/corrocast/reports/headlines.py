@@ -139,9 +139,11 @@ def changes(night: NightReport, contests: dict[str, Contest]) -> Headline:
     opened, closed = (
         [f"{a.subject} ({a.kind})" for a in each] for each in (night.opened, night.resolved)
     )
+    corrected = [f"{file.corrects} in {file.source}" for file in night.deliveries if file.corrects]
     happened = [
         (opened, f"{count(len(opened), 'alert')} opened", listed(opened)),
         (closed, f"{count(len(closed), 'alert')} closed", listed(closed)),
+        (corrected, "Old data changed", f"{listed(corrected)}; see `export corrections`"),
         (new, count(len(new), "new champion"), listed(new)),
         (refitted, f"{count(len(refitted), 'champion')} refitted", listed(refitted)),
         (stored, count(len(stored), "new file"), rows),

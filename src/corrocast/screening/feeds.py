@@ -55,6 +55,14 @@ def _unreadable_alerts(
         Alert(
             "data",
             file.source,
+            "down",
+            as_of,
+            f"The feed {file.source!r} ({file.file}) is down: {file.cause}",
+        )
+        if file.outage
+        else Alert(
+            "data",
+            file.source,
             f"unreadable {file.file}",
             as_of,
             f"{file.file}{f', line {file.line},' if file.line else ''} of the feed "

@@ -35,7 +35,7 @@ def all_batches(db: sqlite3.Connection) -> list[Batch]:
 
 
 def marked(db: sqlite3.Connection, table: str) -> set[int]:
-    """Gives the batches in `withdrawals`, `replaced_batches`, `rereads` or `overwrites`."""
+    """Gives the batches in a table that marks some, such as `withdrawals` or `fetches`."""
     return {row[0] for row in db.execute(f"SELECT batch FROM {table}")}
 
 

@@ -75,8 +75,8 @@ def _secrets(url: sa.URL) -> list[str]:
 
 
 class Database:
-    def __init__(self, variable: str, seconds: float) -> None:
-        self._url, self._seconds = _url(variable), seconds
+    def __init__(self, source: Source) -> None:
+        self._url, self._seconds = _url(source.database or ""), source.timeout_seconds
         self.kind = self._url.get_backend_name()
         with self._as_outage():
             self._engine = sa.create_engine(self._url, poolclass=sa.NullPool)
@@ -166,10 +166,9 @@ def write_sample(
     `database` names the variable that holds the URL. Returns the query, and whether it has more
     rows than were written. A database that cannot be asked raises UnreadableFile.
     """
-    default = {key: field.default for key, field in Source.model_fields.items()}
     try:
         query = query and checked_query(query)
-        Source.model_validate({"database": database, "query": "select 1"})
+        source = Source(database=database, query="select 1")
     except ValidationError:
         raise ConfigurationError(
             "Name the environment variable that holds the database's URL, such as LIMS_URL."
@@ -177,9 +176,9 @@ def write_sample(
     except ValueError as error:
         raise ConfigurationError(f"The query {error}.") from None
     try:
-        server = Database(database, default["timeout_seconds"])
+        server = Database(source)
         query = query or server.select_all(table or "")
-        with closing(server.pieces(query, default["history_from"], SAMPLE_CELLS)) as pieces:
+        with closing(server.pieces(query, source.history_from, SAMPLE_CELLS)) as pieces:
             piece, more = next(pieces)
     except Outage as error:
         raise UnreadableFile(database, str(error)) from None

@@ -22,6 +22,17 @@ class Series(NamedTuple):
     def take(self, rows: Ints | Mask | slice) -> "Series":
         return Series._make(column[rows] for column in self)
 
+    @property
+    def deleted(self) -> Mask:
+        """Marks the records that a database no longer has the reading of that time."""
+        return np.asarray(np.isnan(self.value) & (self.note == 0))
+
+    def without_deleted(self) -> "Series":
+        if not self.deleted.any():
+            return self
+        current = self.current()
+        return current.take(~current.deleted)
+
     def same_as(self, other: "Series") -> Mask:
         values = (self.value == other.value) | (np.isnan(self.value) & np.isnan(other.value))
         return np.asarray((self.time == other.time) & values & (self.note == other.note))

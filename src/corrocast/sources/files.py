@@ -9,7 +9,10 @@ from itertools import islice
 from pathlib import Path
 
 from corrocast.config.source import Source
+from corrocast.domain.errors import UnreadableFile
+from corrocast.sources.outages import Outage
 from corrocast.sources.table import file_errors
+from corrocast.storage.layout import Layout
 
 # The site's own files are ignored, as are hidden files, locks and unfinished downloads.
 _IGNORED = re.compile(
@@ -19,24 +22,60 @@ _IGNORED = re.compile(
 )
 
 
-def _pattern(root: Path, source: Source) -> str:
-    pattern = source.files.replace("\\", "/")
-    if (root / pattern).is_dir() or pattern.endswith("**"):
-        pattern += "/*"
+def _spelled(pattern: str, is_folder: bool) -> str:
+    if is_folder or pattern.endswith("**"):
+        pattern = pattern.rstrip("/") + "/*"
     ending = re.search(r"(?<=\.)[a-zA-Z]+$|$", pattern)
     assert ending
     return pattern[: ending.start()] + "".join(f"[{c.lower()}{c.upper()}]" for c in ending[0])
 
 
+def _pattern(root: Path, source: Source) -> str:
+    pattern = source.files.replace("\\", "/")
+    if source.is_elsewhere:  # It may be down, so its spelling must tell a folder from a file.
+        return _spelled(pattern, not re.search(r"[*?\[]|\.\w+$", pattern))
+    return _spelled(pattern, (root / pattern).is_dir())
+
+
 def would_find(root: Path, source: Source, name: str) -> bool:
     """Says whether the source's pattern covers a name, whether or not the file is there."""
-    pattern = os.path.normpath(_pattern(root, source))
+    pattern, name = os.path.normpath(_pattern(root, source)), os.path.normpath(name)
     same_depth = "**" in pattern or pattern.count("/") == name.count("/")
     return same_depth and fnmatchcase(name, pattern.replace("**/", "*"))
 
 
+def listing(
+    layout: Layout, source: Source, delivered: bool = False
+) -> tuple[dict[str, Path], list[UnreadableFile]]:
+    """Gives a source's files, and those that could not be copied from elsewhere.
+
+    Raises Outage if the place is out of reach. `delivered` says that it has held files before.
+    """
+    if not source.is_elsewhere:
+        return _in_the_site(layout.root, source), []
+    from corrocast.sources.downloads import download, fixed_part
+
+    files, faults = download(source, layout.home("downloads"), _spelled, _IGNORED.search)
+    mount = Path(fixed_part(_pattern(layout.root, source)))
+    emptied = delivered and not files and mount.is_absolute()
+    if emptied and not mount.is_mount() and not any(mount.iterdir()):
+        raise Outage("its folder is empty, as it is when a share is not mounted")
+    return files, faults
+
+
 def source_files(root: Path, source: Source) -> dict[str, Path]:
-    """Gives the files in order, by name relative to the site. `*.csv` also finds `.CSV`."""
+    """Gives the files in order, by name. A place that is out of reach raises UnreadableFile."""
+    try:
+        files, faults = listing(Layout(root), source)
+    except Outage as outage:
+        raise UnreadableFile(source.files, str(outage)) from None
+    if faults:
+        raise faults[0]
+    return files
+
+
+def _in_the_site(root: Path, source: Source) -> dict[str, Path]:
+    """Gives the files by name relative to the site. `*.csv` also finds `.CSV`."""
     pattern = _pattern(root, source)
     found = {}
     # Path.glob is several times slower, and an inbox may keep years of daily files.

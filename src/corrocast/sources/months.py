@@ -65,7 +65,19 @@ class MonthWriter:
     def held(self) -> int:
         return sum(len(series.time) for month in self._open.values() for series in month.values())
 
-    def _series(self, name: str, column: str) -> Series:
+    def backwards_from(self, time: int) -> list[str]:
+        last = str(np.datetime64(time, "ms").astype("datetime64[M]"))
+        return sorted((name for name in self._months if name <= last), reverse=True)
+
+    def between(self, column: str, first: int, last: int) -> Series:
+        """Gives all that is on record from one time to another, whether or not it counts."""
+        earliest, parts = str(np.datetime64(first, "ms").astype("datetime64[M]")), []
+        for name in (name for name in self.backwards_from(last)[::-1] if name >= earliest):
+            series = self.stored_in(name, column)
+            parts.append(series.take(slice(*np.searchsorted(series.time, [first, last + 1]))))
+        return joined(parts)
+
+    def stored_in(self, name: str, column: str) -> Series:
         if name not in self._open:
             month = self._months.setdefault(name, Month())
             self._open[name] = month.read(list(month.revisions))
@@ -81,7 +93,7 @@ class MonthWriter:
 
     def _append(self, name: str, column: str, new: Series, cause: str | None) -> None:
         if len(new.time):
-            old = self._series(name, column)
+            old = self.stored_in(name, column)
             self._put(name, column, joined([old, new]).in_order() if len(old.time) else new, cause)
 
     def absorb(self, name: str, month: Month) -> None:
@@ -101,7 +113,7 @@ class MonthWriter:
         replaced = Replacements()
         for column, series in columns.items():
             for name, rows in _by_month(series.time):
-                old, new = live(self._series(name, column), self._withdrawn), series.take(rows)
+                old, new = live(self.stored_in(name, column), self._withdrawn), series.take(rows)
                 if not len(old.time) or old.time[-1] < new.time[0]:
                     self._append(name, column, new, cause)
                     continue
@@ -163,7 +175,7 @@ class MonthWriter:
         """
         batches = np.zeros(len(misread.time), np.int32)
         for name, rows in _by_month(misread.time):
-            old, wrong = self._series(name, column), misread.take(rows)
+            old, wrong = self.stored_in(name, column), misread.take(rows)
             ours = np.isin(old.batch, versions) & np.isin(old.time, wrong.time)
             if ours.any():
                 said = old.take(ours).at(wrong.time)

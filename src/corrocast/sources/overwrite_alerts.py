@@ -47,13 +47,15 @@ def overwrite_alerts(site: Site, layout: Layout, as_of: date) -> list[Alert]:
             night,
         ).fetchall()
         standing = [overwrite for overwrite in recent if _still_stands(db, layout, overwrite)]
+        fetched = marked(db, "fetches")
     alerts = {}
     for overwrite in standing:
         file, since = overwrite["file"], min(date.fromisoformat(overwrite["night"]), as_of)
-        message = (
-            f"{file} {overwrite['account']}. If it is the wrong file, `corrocast withdraw "
-            f"{shlex.quote(file)}` brings the earlier values back; deleting it does not."
-        )
+        undo = f"`corrocast withdraw {shlex.quote(file)}` brings the earlier values back"
+        advice = f"If it is the wrong file, {undo}; deleting it does not."
+        if overwrite["batch"] in fetched:
+            advice = f"If the database is wrong, mend it there, or {undo}."
+        message = f"{file} {overwrite['account']}. {advice}"
         fed = site.circuits if overwrite["role"] == "plant" else site.studies
         for name in (name for name in fed if overwrite["source"] in fed[name].sources):
             alerts[name, file] = Alert("data", name, f"overwritten by {file}", since, message)

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from corrocast.config.site import Site
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.readings import DAY_MS
+from corrocast.domain.readings import DAY_MS, EVER
 from corrocast.plurals import count
+from corrocast.screening.clock import local
 from corrocast.sources.lab_files import Sheet
 from corrocast.sources.lab_rows import current_rows, lab_rows
 
@@ -31,14 +33,21 @@ class Replacements:
     """Gathers the stored values that one file replaces, by column."""
 
     total: int = 0
+    first: int = EVER
+    last: int = -EVER
     _parts: dict[str, list[tuple[Ints, Floats, Floats]]] = field(default_factory=dict)
 
     def add(self, column: str, time: Ints, old: Floats, new: Floats, restored: Mask) -> None:
         """A value that is `restored` to what was first stored overwrites nothing."""
         self.total += len(time)
+        self.first, self.last = time.min(initial=self.first), time.max(initial=self.last)
         lost = np.isfinite(old) & ~restored & _moved(old, new, ROUNDING)
         if lost.any():
             self._parts.setdefault(column, []).append((time[lost], old[lost], new[lost]))
+
+    def account(self, zone: ZoneInfo) -> str:
+        days = dict.fromkeys(str(local(int(at), zone).date()) for at in (self.first, self.last))
+        return f"{count(self.total, 'reading')} of {' to '.join(days)}"
 
     def overwrite(self) -> Overwrite | None:
         found = []
@@ -70,7 +79,7 @@ def _typical(values: Floats) -> str:
 
 
 def lab_overwrite(
-    site: Site, study: str, stored: list[tuple[str, Sheet]], new: tuple[str, Sheet]
+    site: Site, study: str, before: list[tuple[str, Sheet]], after: list[tuple[str, Sheet]]
 ) -> Overwrite | None:
     """Counts the study's rates that a new sheet changes or removes."""
     declared = site.studies[study]
@@ -79,6 +88,6 @@ def lab_overwrite(
         rate = lab_rows(site, declared, current_rows(declared, sheets)).rate
         return Counter(rate[np.isfinite(rate)].tolist())
 
-    if not stored or (lost := (rates(stored) - rates([*stored, new])).total()) < MANY_LAB_ROWS:
+    if not before or (lost := (rates(before) - rates(after)).total()) < MANY_LAB_ROWS:
         return None
     return Overwrite(None, f"changed or removed {count(lost, 'stored rate')} of {study}")

@@ -26,8 +26,7 @@ class ImportRecipe(BaseModel, frozen=True, defer_build=True):
 def _reading_keys(site: Site, source: str, role: str) -> Source:
     declared = site.sources[source]
     zone = declared.timezone or site.timezone if role == "plant" else None
-    ignored = {"files": "*", "formerly": None, "simulated": False, "credit": None}
-    return declared.model_copy(update=ignored | {"timezone": zone})
+    return declared.reading_keys().model_copy(update={"timezone": zone})
 
 
 def plant_recipe(site: Site, source: str, circuits: list[Circuit]) -> ImportRecipe:

@@ -7,6 +7,7 @@ from corrocast.config.site import Site
 from corrocast.domain.errors import ConfigurationError
 from corrocast.sources.batches import Batch, all_batches
 from corrocast.sources.files import would_find
+from corrocast.sources.intake import asking
 from corrocast.sources.month_files import Month, stored_months
 from corrocast.sources.months import MonthWriter
 from corrocast.sources.recipes import ImportRecipe, recipes
@@ -22,10 +23,14 @@ class _Sources:
     layout: Layout
     used: dict[str, ImportRecipe]
     latest: dict[str, Batch]  # This is each stored source's last batch.
+    asked: dict[int, str]
 
     def finds(self, name: str, stored: str) -> bool:
         """Says whether a source's pattern takes in the last file that was stored under a name."""
         source = self.site.sources[name]
+        if source.database:  # It has no files, so it is known by its query.
+            asked = self.asked.get(self.latest[stored].id)
+            return name == stored or asked == asking(source, self.used[name])
         return would_find(self.layout.root, source, self.latest[stored].file)
 
     def has_kept_its_files(self, name: str) -> bool:
@@ -65,7 +70,9 @@ def _new_names(site: Site, layout: Layout) -> dict[str, str]:
     with ledger(layout) as db:
         latest = {batch.source: batch for batch in all_batches(db)}
         followed = {tuple(row) for row in db.execute("SELECT old, new FROM source_renames")}
-    sources, new_names = _Sources(site, layout, dict(recipes(site)), latest), dict[str, str]()
+        asked = dict(db.execute("SELECT * FROM fetches").fetchall())
+    sources = _Sources(site, layout, dict(recipes(site)), latest, asked)
+    new_names: dict[str, str] = {}
     for name in sources.used:
         for old in site.sources[name].formerly or ():
             if old == name or (old, name) in followed:
@@ -105,5 +112,9 @@ def follow_renames(site: Site, layout: Layout) -> list[str]:
         db.executemany("DELETE FROM reading_months WHERE source = ?", [(old,) for old in new_names])
         db.executemany("REPLACE INTO reading_months VALUES (?, ?, ?, ?)", rows)
         db.executemany("UPDATE batches SET source = ? WHERE id = ?", moving)
+        marks = db.execute("SELECT * FROM fetch_marks").fetchall()
+        db.executemany("DELETE FROM fetch_marks WHERE source = ?", [(old,) for old in new_names])
+        moved = [(new_names[old], *rest) for old, *rest in marks if old in new_names]
+        db.executemany("REPLACE INTO fetch_marks VALUES (?, ?, ?, ?)", moved)
         db.executemany("REPLACE INTO source_renames VALUES (?, ?)", new_names.items())
     return [f"The history of the source {a!r} now belongs to {b!r}." for a, b in new_names.items()]

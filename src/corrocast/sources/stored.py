@@ -10,8 +10,9 @@ from corrocast.config.study import Study
 from corrocast.domain.arrays import Ints
 from corrocast.domain.readings import EVER, Readings
 from corrocast.domain.specimens import LabRows
-from corrocast.sources.batches import citations, marked
+from corrocast.sources.batches import Batch, citations, marked
 from corrocast.sources.deliveries import Series, as_readings
+from corrocast.sources.lab_changes import without_deleted
 from corrocast.sources.lab_files import Sheet
 from corrocast.sources.lab_rows import current_rows, lab_rows
 from corrocast.sources.month_files import stored_months
@@ -48,7 +49,8 @@ def load_readings(site: Site, layout: Layout, circuit: str) -> dict[str, Reading
             found = month.read([column for names in columns.values() for column in names])
             for key, names in columns.items():
                 for column in (column for column in names if column in found):
-                    parts[key].append(live(found[column], withdrawn).without_repeats())
+                    series = live(found[column], withdrawn).without_repeats()
+                    parts[key].append(series.without_deleted())
     return {
         key: as_readings(parts.pop(key), v, files, notes) for key, v in declared.variables.items()
     }
@@ -108,7 +110,27 @@ def study_revision(site: Site, layout: Layout, study: str) -> str:
 def stored_sheets(db: sqlite3.Connection, study: Study) -> dict[int, tuple[str, Sheet]]:
     """Gives each file and sheet that counts, by batch, in the order of their arrival."""
     batches = _lab_batches(db, study, "id, file, sheet")
-    return {row["id"]: (row["file"], Sheet.from_json(row["sheet"])) for row in batches}
+    sheets, fetched = (
+        [(row["file"], Sheet.from_json(row["sheet"])) for row in batches],
+        marked(db, "fetches"),
+    )
+    queries = {row["file"] for row in batches if row["id"] in fetched}
+    return dict(
+        zip((row["id"] for row in batches), without_deleted(study, sheets, queries), strict=True)
+    )
+
+
+def source_sheets(
+    db: sqlite3.Connection, source: str, only: list[int] | None = None
+) -> list[tuple[Batch, Sheet]]:
+    """Gives a source's sheets that count, in the order of their arrival."""
+    rows = db.execute(
+        "SELECT batches.*, sheet FROM batches JOIN lab_sheets ON batch = id "
+        "WHERE source = ? AND id NOT IN (SELECT batch FROM withdrawals) ORDER BY id",
+        (source,),
+    )
+    wanted = (row for row in rows if only is None or row["id"] in only)
+    return [(Batch(*row[:-1]), Sheet.from_json(row["sheet"])) for row in wanted]
 
 
 def load_lab_rows(site: Site, layout: Layout, study: str) -> LabRows:

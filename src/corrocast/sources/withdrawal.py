@@ -3,6 +3,8 @@
 import sqlite3
 from dataclasses import dataclass
 from datetime import date
+from os.path import normpath
+from pathlib import Path
 
 from corrocast.config.strict import suggest
 from corrocast.domain.errors import ConfigurationError
@@ -20,10 +22,13 @@ class Withdrawal:
     standing: list[int]  # These versions of the file count now.
 
 
-def _versions(db: sqlite3.Connection, file: str) -> list[Batch]:
-    batches = all_batches(db)
-    if own := [batch for batch in batches if batch.file == file]:
+def _versions(db: sqlite3.Connection, file: str, root: Path) -> list[Batch]:
+    batches, fetched = all_batches(db), marked(db, "fetches")
+    # A file elsewhere may be named from the site's folder, and a path drops a slash of `s3://`.
+    if own := [batch for batch in batches if normpath(root / batch.file) == normpath(root / file)]:
         return own
+    if whole := [batch for batch in batches if batch.source == file and batch.id in fetched]:
+        return whole
     # Content that came twice is stored once, under the name that it first had.
     seen = db.execute("SELECT digest FROM seen_files WHERE file = ?", (file,)).fetchone()
     if same := [batch for batch in batches if seen and batch.digest == seen[0]]:
@@ -40,6 +45,7 @@ def _reread_later_files(db: sqlite3.Connection, withdrawn: list[Batch]) -> None:
         "LEFT JOIN batch_spans its ON its.batch = later.id "
         "LEFT JOIN batch_spans ours ON ours.batch = :id "
         "WHERE role = 'plant' AND source = :source AND later.id > :id "
+        "AND later.id NOT IN (SELECT batch FROM fetches) "
         "AND coalesce(its.first <= ours.last AND its.last >= ours.first, TRUE)",
         [{"id": batch.id, "source": batch.source} for batch in withdrawn],
     )
@@ -54,7 +60,7 @@ def withdraw(
     file under a right one's name, so the versions before it stay.
     """
     with ledger(layout, write=True) as db:
-        versions, numbers = _versions(db, file), version_numbers(all_batches(db))
+        versions, numbers = _versions(db, file, layout.root), version_numbers(all_batches(db))
         if from_version is None:
             overwriting = set() if undo else marked(db, "overwrites")
             from_version = max((numbers[b.id] for b in versions if b.id in overwriting), default=1)
@@ -70,9 +76,12 @@ def withdraw(
             db.executemany("INSERT INTO withdrawals VALUES (?, ?)", dated)
             _reread_later_files(db, changed)
         after = marked(db, "withdrawals")
-    rows = {numbers[batch.id]: batch.rows for batch in changed}  # Two sources may read one file.
+    # Two sources may read one file.
+    rows = {(batch.file, numbers[batch.id]): batch.rows for batch in changed}
     standing = {numbers[batch.id] for batch in versions if batch.id not in after}
-    return Withdrawal(versions[0].file, sorted(rows), sum(rows.values()), sorted(standing))
+    name = file if len({batch.file for batch in versions}) > 1 else versions[0].file
+    taken = sorted({number for _, number in rows})
+    return Withdrawal(name, taken, sum(rows.values()), sorted(standing))
 
 
 def withdrawn_contents(db: sqlite3.Connection) -> dict[tuple[str, str], Delivery]:
