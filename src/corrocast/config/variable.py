@@ -46,6 +46,10 @@ class ControlRange(Strict):
     def ends(self) -> tuple[float, float]:
         return (-inf if self.min is None else self.min, inf if self.max is None else self.max)
 
+    @property
+    def closed_ends(self) -> list[float]:
+        return [end for end in (self.min, self.max) if end is not None]
+
     def __str__(self) -> str:
         if self.min is None:
             return f"at most {self.max:g}"
@@ -64,6 +68,7 @@ def _named_ends(given: object) -> object:
 class Variable(Strict):
     kind: str = "number"
     column: str | None = None
+    source: str | None = None  # It is read from this source alone; see `fed_by`.
     unit: str | None = None
     saturates_at: float | None = None
     min: float | None = None
@@ -136,6 +141,25 @@ class Probe(Variable):
     @property
     def column_unit(self) -> str:
         return self.cumulative or self.unit
+
+
+def fed_by(source: str, variables: dict[str, Variable]) -> dict[str, Variable]:
+    """A source that some variables name feeds only those.
+
+    A lab's rows of make-up water have the same columns as the circuit's, and must not mix in.
+    """
+    named = {key: variable for key, variable in variables.items() if variable.source == source}
+    return named or {key: variable for key, variable in variables.items() if not variable.source}
+
+
+def check_sources(sources: tuple[str, ...], variables: dict[str, Variable]) -> None:
+    fed = {key for source in sources for key in fed_by(source, variables)}
+    for key, variable in variables.items():
+        if key not in fed and variable.source:
+            hint = suggest(variable.source, sources)
+            raise ValueError(f"{key} names {variable.source!r}, which is not in sources; {hint}")
+        if key not in fed:
+            raise ValueError(f"{key} needs the key source, as other sensors have named every one")
 
 
 def check_keys(variables: dict[str, Variable]) -> dict[str, Variable]:

@@ -10,6 +10,7 @@ from corrocast.datasets.cases import CircuitCases, Dataset
 from corrocast.datasets.lags import fading_means, forward_filled
 from corrocast.datasets.preprocessor import Preprocessor, log_rate
 from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.screening.indices import Indices
 
 HALF_LIVES_DAYS = (1.0, 3.0, 9.0)  # The longest has faded to an eighth within the 28 days.
 ROOT = 4  # The fourth root lies between the log and the rate itself.
@@ -27,26 +28,32 @@ class Daily(Preprocessor[CircuitCases]):
 
 
 class Differenced(Preprocessor[CircuitCases]):
-    """Adds the gaps between temperatures, which tell of heat load and of dew."""
+    """Adds the gaps between temperatures, which tell of heat load and of dew, and the indices."""
 
     pairs: list[tuple[int, int]]
+    indices: Indices = Indices()
 
     @classmethod
     def learned_fields(cls, spec: ProblemSpec, train: Dataset) -> dict[str, Any]:
         sensors = list(spec.inputs.values())
         places = [place for place, sensor in enumerate(sensors) if sensor.kind == "temperature"]
         return {
-            "pairs": [(a, b) for a, b in pairwise(places) if sensors[a].unit == sensors[b].unit]
+            "pairs": [(a, b) for a, b in pairwise(places) if sensors[a].unit == sensors[b].unit],
+            "indices": Indices.of(spec.inputs),
         }
 
     def widened(self, values: Floats) -> Floats:
         gaps = [values[..., [second]] - values[..., [first]] for first, second in self.pairs]
-        return np.concatenate([values, *gaps], axis=-1)
+        # A late sample must not stop the indices from following the sensors that are still read.
+        known = forward_filled(values) if self.indices.names else values
+        return np.concatenate([values, *gaps, self.indices.derive(self.keys, known)], axis=-1)
 
     @property
     def families(self) -> list[int]:
-        width = len(self.keys) + len(self.pairs)
-        return [column // width for column in range(len(self.scaler.centre))]
+        """Each lag is a family. The indices are one more, so that they can be dropped together."""
+        measured = len(self.keys) + len(self.pairs)
+        width, columns = measured + len(self.indices.names), range(len(self.scaler.centre))
+        return [column // width if column % width < measured else -1 for column in columns]
 
 
 class Lagged(Differenced):

@@ -41,7 +41,11 @@ class SimulatedLoop:
     frame: pd.DataFrame
     declaration: dict[str, Any]  # This is the circuit's table in site.toml.
     faults: dict[str, Texts]  # By key, it names each row's planted fault, or holds "".
-    truth: Floats  # This is the rate without noise or faults.
+    water: dict[str, Floats]  # These are the values without noise or faults.
+
+    @property
+    def truth(self) -> Floats:
+        return self.water["rate"]
 
     @property
     def circuit(self) -> ProbedCircuit:
@@ -121,5 +125,5 @@ def simulate_loop(
         pd.DataFrame({"time": times} | values).iloc[taken].reset_index(drop=True),
         declaration,
         {key: planted[taken] for key, planted in planter.planted.items()},
-        water["rate"][taken],
+        {key: true[taken] for key, true in water.items()},
     )

@@ -12,6 +12,7 @@ class Kind:
     text: bool = False
     state: bool = False
     rests_at_zero: bool = False  # A stopped pump or dosing reads zero for as long as it lasts.
+    sampled: bool = False  # It changes slowly, and is usually measured in a laboratory.
 
 
 KINDS = {
@@ -21,15 +22,15 @@ KINDS = {
     "chlorine": Kind("mg/L", 0, 1e4, rests_at_zero=True),
     "inhibitor": Kind(low=0, rests_at_zero=True),  # It may be a tracer, a residual or a dose.
     "conductivity": Kind("uS/cm", 0, 2e6),
-    "makeup_conductivity": Kind("uS/cm", 0, 2e6),
-    "calcium_hardness": Kind("mg/L", 0, 7e5),  # This and alkalinity are given as CaCO3.
-    "alkalinity": Kind("mg/L", 0, 7e5),
-    "tds": Kind("mg/L", 0, 1e6),
-    "sulfate": Kind("mg/L", 0, 7e5),
+    "makeup_conductivity": Kind("uS/cm", 0, 2e6, sampled=True),
+    "calcium_hardness": Kind("mg/L", 0, 7e5, sampled=True),  # It is given as CaCO3.
+    "alkalinity": Kind("mg/L", 0, 7e5, sampled=True),  # So is this.
+    "tds": Kind("mg/L", 0, 1e6, sampled=True),
+    "sulfate": Kind("mg/L", 0, 7e5, sampled=True),
     "flow": Kind("m3/h", 0, rests_at_zero=True),
     "velocity": Kind("m/s", 0, 350, rests_at_zero=True),
     "temperature": Kind("degC", -90, 1700),
-    "chloride": Kind("mg/L", 0, 7e5),
+    "chloride": Kind("mg/L", 0, 7e5, sampled=True),
     "co2_pressure": Kind("bar", 0, 3000),
     "total_pressure": Kind("bar", 0, 3000),
     "duration": Kind("day", 0),

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from corrocast.config.variable import ControlRange
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import History
 from corrocast.domain.readings import Flag
@@ -16,6 +17,7 @@ from corrocast.reports.attention import ROUTINE, flag_name
 from corrocast.reports.charts import Chart, Json
 
 _KEPT, _ROUTINE = "#b07a00", "#8893a0"
+_IN_RANGE = "rgba(76,150,112,.16)"
 _HEIGHT = 240
 _MINUTE = "%-d %b %Y %H:%M"
 _FEWEST_DAYS = 10  # Two columns with fewer days in common correlate by chance.
@@ -33,12 +35,20 @@ def correlations(daily: Floats) -> Floats:
     return result
 
 
+def control_band(target: ControlRange, low: float, high: float) -> Json:
+    """Draws a control range on an axis from `low` to `high`, at which an open end stops."""
+    ends = {"y0": max(target.ends[0], low), "y1": min(target.ends[1], high)}
+    look = {"fillcolor": _IN_RANGE, "line": {"width": 0}, "layer": "below"}
+    return {"xref": "paper", "x0": 0, "x1": 1, **ends, **look}
+
+
 @dataclass(frozen=True)
 class SensorCharts:
     key: str
     tally: Tally
     profile: SensorProfile
     history: History
+    target: ControlRange | None = None
 
     @property
     def unit(self) -> str | None:
@@ -77,6 +87,7 @@ class SensorCharts:
         """The kept values, and the flagged ones that are near enough not to flatten those."""
         flagged = [value for value in self.profile.flagged_value if value is not None]
         kept = [*self.profile.histogram_edges, *means[np.isfinite(means)].tolist()] or flagged
+        kept = kept + (self.target.closed_ends if self.target else [])
         low, high = min(kept, default=0), max(kept, default=1)
         span = high - low or abs(high) or 1
         near = [value for value in flagged if low - span / 2 <= value <= high + span / 2]
@@ -108,6 +119,7 @@ class SensorCharts:
                     self.unit or "", domain=[0.24, 1], range=scale, hoverformat=".5~g"
                 ),
                 "yaxis2": charts.axis("good", domain=[0, 0.14], hoverformat=".0%", **ticks),
+                "shapes": [control_band(self.target, *scale)] if self.target else [],
                 "showlegend": True,
                 "margin": {"l": 64, "r": 24},  # so that one sensor's days stand over the next's
             },

@@ -11,6 +11,7 @@ from corrocast.domain.readings import EVER, Flag, Flags, Readings
 from corrocast.screening.averages import average
 from corrocast.screening.clock import local
 from corrocast.screening.episodes import where
+from corrocast.screening.indices import Indices
 from corrocast.screening.rules import FIRST_STAMP, SensorRules, circuit_rules
 
 NEVER = date(1970, 1, 1)  # This is the first day of a history that has none.
@@ -43,7 +44,13 @@ def flags_of(sensors: dict[str, SensorRules]) -> dict[str, Flags]:
 
 
 def history_of(sensors: dict[str, SensorRules], flags: dict[str, Flags]) -> History:
-    """The history covers the days that have a reading whose stamp can be believed."""
+    """Gives the means of the sensors and probes, and then the indices that they allow."""
+    indices = Indices.of({key: sensor.variable for key, sensor in sensors.items()})
+    return indices.added_to(_means(sensors, flags))
+
+
+def _means(sensors: dict[str, SensorRules], flags: dict[str, Flags]) -> History:
+    """They cover the days that have a reading whose stamp can be believed."""
     earliest, latest = EVER, -EVER
     for key, sensor in sensors.items():
         if not len(time := sensor.time):

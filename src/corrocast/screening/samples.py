@@ -1,0 +1,35 @@
+"""A laboratory's result stands for the water until the next one, or until it is too old."""
+
+import numpy as np
+
+from corrocast.domain.arrays import Ints
+from corrocast.domain.kinds import Kind
+from corrocast.domain.readings import DAY_MS, HOUR_MS
+from corrocast.screening.episodes import where
+from corrocast.screening.rhythm import DAILY, HOLD
+
+_WEEK = 7 * DAY_MS  # Until a lab shows its rhythm, it is taken to have the commonest one.
+_SELDOM = 36 * HOUR_MS  # A tag that is read more often belongs to an instrument or a daily round.
+# The third longest of eight spacings allows for an uneven rhythm, and not for one or two outages.
+_SPACINGS, _RANK = 8, 0.7
+_ROUNDS, _SLACK = 2, DAY_MS  # One sample may be missed, and the next may be a day late.
+LONGEST_HOLD = 45 * DAY_MS  # This covers a late monthly sample. Older water is other water.
+
+
+def sample_holds(time: Ints, kind: Kind) -> tuple[Ints, Ints]:
+    """Gives the readings that are samples, and the time until which each stands.
+
+    Only earlier readings set the rhythm, so a later sample changes no day before it.
+    """
+    places = np.append(where(np.diff(time) > HOLD), len(time) - 1)
+    before = places[:, None] + np.arange(-_SPACINGS, 1)
+    spacings = np.diff(time.take(before, mode="clip"))
+    if kind.sampled:
+        spacings[spacings == 0] = _WEEK
+    spacings.sort()
+    known = (spacings > 0).sum(axis=1)
+    rank = _SPACINGS - 1 - (np.maximum(known - 1, 0) * (1 - _RANK)).astype(int)
+    rhythm = spacings[np.arange(len(places)), rank]
+    sampled = rhythm >= (DAILY if kind.sampled else _SELDOM)
+    hold = np.minimum(_ROUNDS * rhythm[sampled] + _SLACK, LONGEST_HOLD)
+    return places[sampled], time[places[sampled]] + hold
