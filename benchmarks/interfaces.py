@@ -104,7 +104,7 @@ def _routes(site: Path, week: pd.DataFrame) -> dict[str, float]:
 def _timings(days: int) -> tuple[dict[str, float], float]:
     """Seconds by what was timed, and the first run's peak gigabytes."""
     with tempfile.TemporaryDirectory() as folder:
-        write_demo(site := Path(folder) / "site", days, SEED)
+        write_demo(site := Path(folder) / "site", days, SEED, plain=True)
         held = _hold_back_last_day(site)
         first = corrocast("run", "--site", site, "--as-of", yesterday() - pd.Timedelta(days=1))
         seconds = {"first run": first.seconds}

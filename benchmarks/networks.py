@@ -62,7 +62,7 @@ class Result:
 
 def demo_trials(days: int, seed: int) -> dict[str, list[NetworkFold]]:
     with tempfile.TemporaryDirectory() as folder:
-        write_demo(Path(folder), days, seed, date(2026, 6, 30))
+        write_demo(Path(folder), days, seed, date(2026, 6, 30), plain=True)
         site = load_site(Path(folder))
         found = survey(site, Path(folder))
     tables = {

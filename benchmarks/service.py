@@ -215,7 +215,7 @@ def measure(site: Path | None = None, only_ratios: bool = False) -> list[Figure]
     if site:
         return measure_site(site, only_ratios=only_ratios)
     with TemporaryDirectory() as folder:
-        write_demo(Path(folder), days=150, seed=SEED)
+        write_demo(Path(folder), days=150, seed=SEED, plain=True)
         run = [sys.executable, "-m", "corrocast", "run", "--site", folder]
         subprocess.run(run, check=True, capture_output=True)
         return measure_site(Path(folder), only_ratios=only_ratios)

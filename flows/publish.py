@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from corrocast.assessment import verdicts
+from corrocast.assessment.control_ranges import range_alerts
 from corrocast.assessment.lives import life_of
 from corrocast.domain.alerts import UNWATCHED, Alert
 from corrocast.domain.errors import CorrocastError
@@ -40,6 +41,7 @@ def judge_circuit(night: Night, asset: AssetResult, site_alerts: list[Alert]) ->
         alerts += open_alerts(night.layout, night.as_of)
     given = (night.site, night.layout, asset.name, night.as_of, asset.outlooks, alerts)
     verdict, raised = circuit_verdict(*given)
+    raised += range_alerts(night.site, night.layout, asset.name, night.as_of)
     return Judgement({asset.name: verdict}, raised)
 
 

@@ -23,7 +23,7 @@ def shared():
 def first_night(tmp_path_factory):
     """A 150-day demo after one run, and what that run printed."""
     site = tmp_path_factory.mktemp("trained") / "site"
-    write_demo(site, days=150)
+    write_demo(site, days=150, plain=True)
     return site, corrocast("run", "--site", site, "--json")
 
 

@@ -58,9 +58,9 @@ def test_a_status_or_a_reading_set_aside_ends_the_hold(bad):
     same(daily("x", circuit, x=at_hours([0, 1, 8, 16], [1, bad, bad, 5])), [NAN])
 
 
-def test_weekly_chemistry_holds_a_week_and_no_longer():
+def test_weekly_chemistry_outlasts_one_missed_sample_and_no_more():
     weeks = at_hours(np.array([0, 1, 2, 3, 6, 7]) * 168, [1, 2, 3, 4, 5, 6])
-    same(daily("x", x=weeks), np.r_[np.repeat([1, 2, 3, 4, NAN, NAN, 5], 7), 6])
+    same(daily("x", x=weeks), np.repeat([1, 2, 3, 4, NAN, 5, 6], [7, 7, 7, 15, 6, 7, 1]))
 
 
 def test_a_weekly_probe_labels_only_its_own_day():

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from corrocast.config.coupons import Coupons
 from corrocast.config.strict import Strict, suggest
-from corrocast.config.variable import Moment, Probe, Variable, check_keys
+from corrocast.config.variable import Moment, Probe, Variable, check_keys, check_sources
 from corrocast.domain.alloys import Metal
 from corrocast.domain.bands import COOLING_WATER_MPY, Rating
 from corrocast.domain.history import RATE
@@ -67,6 +67,7 @@ class Circuit(Strict):
                 raise ValueError(f"{key!r} names both a sensor and a probe")
         for key in self.pitting_indices.keys() & {*self.sensors, *self.probes}:
             raise ValueError(f"the key {key!r} is taken by a probe's pitting index; rename it")
+        check_sources(self.sources, self.variables)
         for key, sensor in self.sensors.items():
             if sensor.nature.text:
                 raise ValueError(f"the sensor {key!r} must be a number, not a {sensor.kind}")
@@ -85,7 +86,7 @@ class Circuit(Strict):
     def pitting_indices(self) -> dict[str, Variable]:
         """An even attack leaves an index at zero for as long as it lasts."""
         return {
-            pitting_key(key): Variable(column=probe.pitting, rests_at=(0.0,))
+            pitting_key(key): Variable(column=probe.pitting, source=probe.source, rests_at=(0.0,))
             for key, probe in self.probes_by_key.items()
             if probe.pitting
         }

@@ -6,7 +6,7 @@ from typing import Literal
 
 from corrocast.domain.verdict import Level
 
-AlertKind = Literal["corrosion", "inspection", "data", "drift", "model"]
+AlertKind = Literal["corrosion", "inspection", "chemistry", "data", "drift", "model"]
 FOULED = "fouled"  # This is the cause when a probe reads far under its virtual sensor.
 UNWATCHED = "unwatched"  # This is the cause when an asset leaves site.toml with an alarm open.
 

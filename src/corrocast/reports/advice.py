@@ -36,4 +36,6 @@ def with_advice(alert: Alert, site: Site, night: date | None) -> Alert:
     sections = (*site.circuits, *site.studies, *(site.wells if page == "index.html" else ()))
     asset = target.asset if (target := site.probe_targets.get(alert.asset)) else alert.asset
     anchor = f"#{slug(asset)}" if asset in sections else ""
+    if alert.kind == "chemistry":
+        anchor = f"#water-{slug(asset)}"
     return replace(alert, link=f"{night}/{page}{anchor}")

@@ -17,6 +17,7 @@ from corrocast.reports.pages import Pages
 from corrocast.reports.range_section import RangeSection
 from corrocast.reports.studies import StudySection
 from corrocast.reports.validation import ValidationSection, files_table
+from corrocast.reports.water import water_sections
 from corrocast.reports.wells import WellSection
 from corrocast.storage.feature_files import load_history, load_specimens
 from corrocast.storage.layout import Layout, write_file
@@ -55,6 +56,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     }
     drift = [DriftSection(n, night.drift.get(n), subjects[n], evidently[n]) for n in subjects]
     morning = _morning(site, night, contests, changes) | {"evidently": evidently}
+    morning["waters"] = water_sections(site, layout, night.as_of)
 
     pages = Pages(layout, folder, shared)
     pages.write(
@@ -112,7 +114,9 @@ def _validation(
         screening, is_circuit = night.screenings[name], name in site.circuits
         profiles = load_profiles(layout, name) if is_circuit else {}
         history = load_history(layout, name) if is_circuit else None
-        panel = ValidationSection(name, screening, simulated[name], profiles, history)
+        sensors = site.circuits[name].sensors if is_circuit else {}
+        targets = {key: sensor.target for key, sensor in sensors.items()}
+        panel = ValidationSection(name, screening, simulated[name], profiles, history, targets)
         results = {"subject": name, "simulated": panel.simulated, "results": screening.expectations}
         folder = report_folder(layout, night.as_of, night.only)
         write_file(folder / panel.results_file, json.dumps(results))

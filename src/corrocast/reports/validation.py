@@ -1,9 +1,10 @@
 """A circuit's or study's part of the validation page, and the table of a source's files."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from corrocast.config.variable import ControlRange
 from corrocast.domain.history import History
 from corrocast.records.screening import Delivery, Finding, Screening, SensorProfile
 from corrocast.reports.attention import flag_name
@@ -56,6 +57,7 @@ class ValidationSection:
     simulated: bool
     profiles: dict[str, SensorProfile]  # A study has none, and no history.
     history: History | None
+    targets: dict[str, ControlRange | None] = field(default_factory=dict)
 
     @property
     def results_file(self) -> str:
@@ -90,7 +92,7 @@ class ValidationSection:
         if not self.history:
             return []
         return [
-            SensorCharts(key, tally, self.profiles[key], self.history)
+            SensorCharts(key, tally, self.profiles[key], self.history, self.targets.get(key))
             for key, tally in self.screening.tallies.items()
             if key in self.profiles and key in self.history.units
         ]

@@ -13,6 +13,7 @@ from corrocast.domain.units import convert
 from corrocast.screening.averages import average_of
 from corrocast.screening.clock import hour_edges
 from corrocast.screening.collapse import creeping
+from corrocast.screening.control import with_control
 from corrocast.screening.episodes import during, periods
 from corrocast.screening.flatline import stuck_periods
 from corrocast.screening.limits import outside, possible
@@ -58,7 +59,7 @@ def history_as_read(
 ) -> History:
     """It covers the days of the screened history `like`."""
     values = {key: _values(sensor) for key, sensor in sensors.items()}
-    read = average_of(sensors, values, like.first_day, len(like))
+    read = with_control(average_of(sensors, values, like.first_day, len(like)), sensors, flags)
     probes = [key for key, sensor in sensors.items() if sensor.is_probe]
     return History(
         like.first_day,

@@ -11,6 +11,7 @@ from corrocast.screening.clock import hour_edges
 from corrocast.screening.episodes import NOWHERE
 from corrocast.screening.rhythm import DAILY, HOLD, before_pauses
 from corrocast.screening.rules import SensorRules
+from corrocast.screening.samples import sample_holds
 
 
 def _holds(sensor: SensorRules) -> tuple[Ints, Ints]:
@@ -23,6 +24,10 @@ def _holds(sensor: SensorRules) -> tuple[Ints, Ints]:
     if len(places):
         end[places] = time[places] + np.maximum(spacing, HOLD)
         places = places[(spacing >= DAILY) | (spacing == 0)]
+    if not sensor.is_probe:
+        samples, until = sample_holds(time, sensor.variable.nature)
+        end[samples] = np.maximum(end[samples], until)
+        places = np.union1d(places, samples) if len(samples) else places
     np.minimum(end[:-1], time[1:], out=end[:-1])
     return end, places
 
@@ -39,7 +44,15 @@ def _own_days(time: Ints, end: Ints, sparse: Ints, midnights: Ints) -> Ints:
     return start
 
 
-def _integrate(start: Ints, end: Ints, value: Floats, edges: Ints) -> tuple[Floats, Floats]:
+def hold_periods(sensor: SensorRules, midnights: Ints) -> tuple[Ints, Ints, Ints]:
+    """Gives the start and end of each reading's hold, and the readings that are sparse."""
+    start, (end, sparse) = sensor.time, _holds(sensor)
+    if sensor.is_probe and len(sparse):
+        start = _own_days(start, end, sparse, midnights)
+    return start, end, sparse
+
+
+def integrate(start: Ints, end: Ints, value: Floats, edges: Ints) -> tuple[Floats, Floats]:
     """Gives each slot's integral and the time held in it. Holds are in order and do not overlap."""
     first = start.searchsorted(edges)
     inside = slice(first[0], first[-1])
@@ -73,17 +86,15 @@ def average_of(
     total, held = np.zeros((2, len(sensors), days * 24))
     sampled = np.zeros((len(sensors), days), bool)  # Such a day has a sparse reading of its own.
     for place, (key, sensor) in enumerate(sensors.items()):
-        if not len(start := sensor.time):
+        if not len(sensor.time):
             continue
-        value, (end, sparse) = values[key], _holds(sensor)
+        value, (start, end, sparse) = values[key], hold_periods(sensor, midnights)
         kept = np.isfinite(value)
         if len(sparse):
-            sampled[place] = _days_with(start[sparse[kept[sparse]]], midnights)
-        if sensor.is_probe and len(sparse):
-            start = _own_days(start, end, sparse, midnights)
+            sampled[place] = _days_with(sensor.time[sparse[kept[sparse]]], midnights)
         if np.count_nonzero(kept) < len(kept):
             value, end = np.where(kept, value, 0), np.where(kept, end, start)
-        total[place], held[place] = _integrate(start, end, value, edges)
+        total[place], held[place] = integrate(start, end, value, edges)
         if sensor.is_probe:  # A label is never filled in.
             held[place].reshape(days, 24)[~_days_with(sensor.time[kept], midnights)] = 0
 

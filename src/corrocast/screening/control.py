@@ -42,9 +42,9 @@ def _bounds(sensor: SensorRules) -> tuple[Floats, Floats]:
         censored = np.intersect1d(sensor.censored, counted)
         at_least = np.array([note.startswith((">", "≥")) for note in origin.notes])
         over = at_least[origin.note[censored]]
-        most[censored[over]], least[censored[~over]] = inf, -inf
-        # A result of "<5" lies under a range that begins at 5.
-        most[censored[~over]] = np.nextafter(most[censored[~over]], -inf)
+        # The bound itself is not meant: "<5" lies under a range that begins at 5.
+        past = np.nextafter(sensor.value[censored], np.where(over, inf, -inf))
+        least[censored], most[censored] = np.where(over, past, -inf), np.where(over, inf, past)
     return least, most
 
 
@@ -59,7 +59,9 @@ def _ends(time: Ints, end: Ints) -> Ints:
 
 
 def _time_within(start: Ints, end: Ints, counted: Mask, edges: Ints) -> Floats:
-    return integrate(start, end, counted.astype(float), edges)[0] if len(start) else edges[1:] * 0.0
+    if not len(start):
+        return np.zeros(len(edges) - 1)
+    return integrate(start, end, counted.astype(float), edges)[0]
 
 
 def _running(sensor: SensorRules, edges: Ints) -> Floats:
@@ -79,7 +81,7 @@ def _hours(
     inside = believed & (np.maximum(least, sensor.variable.limits[0]) >= low) & (most <= high)
     start = end = sensor.time
     if len(sensor.time):
-        start, end = hold_periods(sensor, edges[::24])
+        start, end, _ = hold_periods(sensor, edges[::24])
         end = _ends(sensor.time, end)
     left = _running(sensor, edges)
     below, above = (_time_within(start, end, out, edges) for out in (most < low, least > high))

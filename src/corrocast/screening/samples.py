@@ -8,7 +8,8 @@ from corrocast.domain.readings import DAY_MS, HOUR_MS
 from corrocast.screening.episodes import where
 from corrocast.screening.rhythm import DAILY, HOLD
 
-_WEEK = 7 * DAY_MS  # Until a lab shows its rhythm, it is taken to have the commonest one.
+# Until so many spacings show a lab's rhythm, it is taken to be no faster than the commonest one.
+_FEWEST_SPACINGS, _WEEK = 5, 7 * DAY_MS
 _SELDOM = 36 * HOUR_MS  # A tag that is read more often belongs to an instrument or a daily round.
 # The third longest of eight spacings allows for an uneven rhythm, and not for one or two outages.
 _SPACINGS, _RANK = 8, 0.7
@@ -24,12 +25,12 @@ def sample_holds(time: Ints, kind: Kind) -> tuple[Ints, Ints]:
     places = np.append(where(np.diff(time) > HOLD), len(time) - 1)
     before = places[:, None] + np.arange(-_SPACINGS, 1)
     spacings = np.diff(time.take(before, mode="clip"))
-    if kind.sampled:
-        spacings[spacings == 0] = _WEEK
     spacings.sort()
     known = (spacings > 0).sum(axis=1)
     rank = _SPACINGS - 1 - (np.maximum(known - 1, 0) * (1 - _RANK)).astype(int)
     rhythm = spacings[np.arange(len(places)), rank]
+    if kind.sampled:
+        rhythm = np.where(known < _FEWEST_SPACINGS, np.maximum(rhythm, _WEEK), rhythm)
     sampled = rhythm >= (DAILY if kind.sampled else _SELDOM)
     hold = np.minimum(_ROUNDS * rhythm[sampled] + _SLACK, LONGEST_HOLD)
     return places[sampled], time[places[sampled]] + hold

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from corrocast.config.site import Site
+from corrocast.config.variable import fed_by
 from corrocast.domain.errors import InvalidInput
 from corrocast.domain.readings import Readings
 from corrocast.domain.specimens import LabRows
@@ -42,16 +43,16 @@ def read_readings(site: Site, circuit: str, files: list[Path]) -> dict[str, Read
     exports, batches = [], {}
     for batch, (source, file) in enumerate(_paired(circuit, declared.sources, files), start=1):
         export = read_export(file, str(file), plant_recipe(site, source, [declared]), notes, batch)
-        exports.append((site.sources[source], export))
+        exports.append((site.sources[source], fed_by(source, declared.variables), export))
         batches[batch] = (str(file), now)
         _tell(file, export.remarks)
     readings = {}
     for key, variable in declared.variables.items():
         parts = [
             export.series[column]
-            for source, export in exports
+            for source, fed, export in exports
             for column in source.names_of(variable.column or key)
-            if column in export.series
+            if key in fed and column in export.series
         ]
         readings[key] = as_readings(parts, variable, batches, notes.texts)
     return readings

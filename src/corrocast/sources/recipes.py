@@ -8,6 +8,7 @@ from corrocast.config.circuit import Circuit
 from corrocast.config.site import Site
 from corrocast.config.source import Source
 from corrocast.config.study import Measured, Study
+from corrocast.config.variable import fed_by
 from corrocast.domain.history import RATE
 
 
@@ -31,7 +32,8 @@ def _reading_keys(site: Site, source: str, role: str) -> Source:
 
 
 def plant_recipe(site: Site, source: str, circuits: list[Circuit]) -> ImportRecipe:
-    columns = {v.column or key for circuit in circuits for key, v in circuit.variables.items()}
+    fed = (fed_by(source, circuit.variables) for circuit in circuits)
+    columns = {v.column or key for variables in fed for key, v in variables.items()}
     keys = _reading_keys(site, source, "plant")
     return ImportRecipe(role="plant", source=keys, numbers=sorted(columns))
 

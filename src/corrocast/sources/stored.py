@@ -7,6 +7,7 @@ import numpy as np
 
 from corrocast.config.site import Site
 from corrocast.config.study import Study
+from corrocast.config.variable import fed_by
 from corrocast.domain.arrays import Ints
 from corrocast.domain.readings import EVER, Readings
 from corrocast.domain.specimens import LabRows
@@ -27,7 +28,7 @@ def stored_notes(db: sqlite3.Connection) -> Notes:
 
 
 def _columns(site: Site, circuit: str, source: str) -> dict[str, list[str]]:
-    variables = site.circuit(circuit).variables
+    variables = fed_by(source, site.circuit(circuit).variables)
     return {key: site.sources[source].names_of(v.column or key) for key, v in variables.items()}
 
 

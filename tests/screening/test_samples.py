@@ -1,0 +1,118 @@
+"""A lab's result reaches every day until the next one, for a bounded time and never backwards."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from corrocast.config.site import load_site
+from corrocast.domain.errors import ConfigurationError
+from corrocast.sources.direct import read_readings
+from corrocast.storage.feature_files import load_history
+from tests.support.screening import SITE, Plant, at_hours, circuit_of, daily, hourly, lively
+
+CALCIUM = {"kind": "calcium_hardness", "unit": "ppm"}
+
+
+def held(days, declared=CALCIUM, length=200, hour=0):
+    """Each sample's value is 100 more than its day."""
+    days = np.array(days)
+    lab = at_hours(24 * days + hour, 100 + days)
+    return daily(
+        "lab", circuit_of({"x": {}, "lab": declared}), x=hourly(lively(24 * length)), lab=lab
+    )
+
+
+@pytest.mark.parametrize("declared", [CALCIUM, {}])
+@pytest.mark.parametrize(
+    "days",
+    [
+        [0, 7, 14, 22, 28, 42, 49, 56],
+        [0, 7, 8, 14, 25, 29, 38, 51, 55],
+        [0, 2, 4, 7, 9, 11, 14, 16, 18, 21],
+        [0, 14, 44, 75, 109, 138],
+    ],
+    ids=["late and missed", "irregular", "thrice a week", "monthly"],
+)
+def test_each_day_has_the_newest_sample(days, declared):
+    later = np.arange(days[2], days[-1] + 1)
+    newest = np.array(days)[np.searchsorted(days, later, "right") - 1]
+    assert held(days, declared)[later] == approx(100 + newest)
+
+
+def test_a_lab_s_first_sample_stands_from_its_own_day():
+    found = held([3], hour=15)
+    assert np.isnan(found[:3]).all()
+    assert found[3:17] == approx([103] * 14)
+
+
+def test_a_lab_that_rests_at_weekends_leaves_no_gap():
+    assert np.isfinite(held([day for day in range(60) if day % 7 < 5], hour=9)[:60]).all()
+
+
+@pytest.mark.parametrize(("every", "lasts"), [(3, 7), (7, 15), (30, 45)])
+def test_the_hold_follows_the_rhythm_and_ends(every, lasts):
+    days = range(0, 121, every)
+    assert np.isfinite(held(days)[days[-1] :]).sum() == lasts
+
+
+def test_an_instrument_s_outage_is_still_one():
+    hours = np.r_[0:240, 480:720]
+    circuit = circuit_of({"x": {"kind": "chloride", "unit": "ppm"}})
+    assert np.isnan(daily("x", circuit, x=at_hours(hours, lively(480)))[10:20]).all()
+
+
+@given(st.lists(st.integers(2, 20), min_size=2, max_size=9))
+def test_a_later_sample_changes_no_earlier_value(spacings):
+    days = np.cumsum(spacings)
+    known, before = held(days)[: days[-1]], held(days[:-1])[: days[-1]]
+    both = np.isfinite(known) & np.isfinite(before)
+    assert known[both] == approx(before[both])
+    assert (known[both] <= 100 + np.flatnonzero(both) + 1e-9).all()
+
+
+LAB_SOURCES = """
+[sources.lab]
+files = "inbox/lab/*.csv"
+time = "time"
+
+[sources.makeup]
+files = "inbox/makeup/*.csv"
+time = "time"
+"""
+LAB_SENSORS = """
+x = { kind = "conductivity", unit = "uS/cm" }
+calcium = { kind = "calcium_hardness", unit = "ppm" }
+makeup = { kind = "makeup_conductivity", unit = "uS/cm", column = "x", source = "makeup" }
+"""
+
+
+@pytest.fixture
+def plant(tmp_path):
+    site = SITE.replace('["plant"]', '["plant", "lab", "makeup"]')
+    return Plant(tmp_path, LAB_SENSORS + LAB_SOURCES, site)
+
+
+def test_a_lab_is_stale_only_when_it_stops_and_make_up_rows_do_not_mix_in(plant):
+    weeks, count = 24 * np.array([0, 7, 14, 22, 28]), 24 * 60
+    x, lab = hourly(lively(count, 2000)), at_hours(weeks, [500, 510, 490, 505, 495])
+    makeup = {"x": at_hours(weeks, 500), "calcium": at_hours(weeks, 120)}
+    files = [
+        plant.deliver("all", {"x": x, "rate": hourly(lively(count, 2))}),
+        plant.deliver("all", {"calcium": lab}, source="lab"),
+        plant.deliver("all", makeup, source="makeup"),
+    ]
+    assert not plant.alerts(41)
+    history = load_history(plant.layout, "loop")
+    assert history.column("calcium")[1:].min() == approx(490)
+    assert history.column("cycles")[1:] == approx([4] * 41, rel=0.02)
+    assert plant.alerts(55).keys() == {("lab", "stale"), ("makeup", "stale")}
+    asked = read_readings(plant.site, "loop", files)
+    assert (asked["calcium"].value.min(), asked["makeup"].value.max()) == (490, 500)
+
+
+def test_a_sensor_s_source_must_be_one_of_its_circuit_s(plant):
+    plant.edit('source = "makeup"', 'source = "make_up"')
+    with pytest.raises(ConfigurationError, match="did you mean 'makeup'"):
+        load_site(plant.root)
