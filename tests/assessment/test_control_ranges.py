@@ -108,7 +108,7 @@ def test_the_alert_opens_on_the_first_day_outlasts_silence_and_closes(plant):
     plant.deliver("all", {"x": hourly(values)})
     (first,) = alerts(plant, 0)
     assert (first.kind, first.subject, first.since) == ("chemistry", "loop/x", day(0))
-    assert "below its control range of 80 to 120 ppb. It has been out for 18 hours" in first.message
+    assert "below its control range (80 to 120 ppb). It has been out for 18 hours" in first.message
     assert "dosing pump" in first.action
     assert f"last seen out on {day(1)}" in alerts(plant, 3)[0].message
     assert not alerts(plant, 4)

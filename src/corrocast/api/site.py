@@ -88,6 +88,17 @@ class OpenSite:
             history.daily, pd.DatetimeIndex(history.days, name="date"), history.keys
         )
 
+    def time_in_range(self, circuit: str, first: date, last: date) -> "pd.DataFrame":
+        """Gives each sensor's hours below, inside and above its target, and its share inside."""
+        import pandas as pd
+
+        from corrocast.assessment.control_ranges import time_in_range
+
+        self._history(circuit)
+        found = time_in_range(self.declared, self.layout, circuit, first, last)
+        rows = {key: vars(hours) | {"share": hours.share()} for key, hours in found.items()}
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("sensor")
+
     def flags(self, circuit: str) -> "pd.DataFrame":
         """Gives each flagged reading, with the file and line that it came from."""
         import numpy as np

@@ -121,8 +121,8 @@ def time_in_range(
 def _alert(circuit: str, sensor: ControlledSensor, found: Excursion, as_of: date) -> Alert:
     unit = f" {unit}" if (unit := sensor.variable.unit) else ""
     message = (
-        f"{sensor.key} is {'above' if found.above else 'below'} its control range of "
-        f"{sensor.target}{unit}. It has been out for {count(round(found.hours), 'hour')} since "
+        f"{sensor.key} is {'above' if found.above else 'below'} its control range "
+        f"({sensor.target}{unit}). It has been out for {count(round(found.hours), 'hour')} since "
         f"{found.since}"
     )
     message += f", lately at {found.value:.4g}{unit}." if np.isfinite(found.value) else "."

@@ -17,6 +17,8 @@ from corrocast.domain.units import convert
 # steep end of what plants see, since they decide only whether a person should look.
 _DOUBLING_STEP = {"ph": -0.6, "temperature": 15.0, "orp": 250.0}  # The units are the kinds' own.
 _DOUBLING_RATIO = {"inhibitor": 0.6, "conductivity": 2.5, "chloride": 2.5, "chlorine": 5.0}
+_DOUBLING_RATIO |= dict.fromkeys(("sulfate", "tds", "makeup_conductivity"), 2.5)
+_DOUBLING_RATIO |= dict.fromkeys(("calcium_hardness", "alkalinity"), 0.4)  # These protect steel.
 # A live probe always answers these, so one that does not is put in doubt by them.
 _UNMISTAKABLE = ("ph", "temperature", "inhibitor")
 
@@ -99,6 +101,18 @@ def _ordinary(sensor: Variable, daily: Floats, rate: Floats, vouched_for: Mask) 
     return kept
 
 
+def _spent(hourly: Floats, answered: Mask) -> Mask:
+    """Marks the days on which a lab's sample is merely held, after the probe answered it.
+
+    The water may have recovered since it was drawn, so it cannot put that probe in doubt.
+    """
+    hours, days = hourly.reshape(-1, 24), np.arange(len(answered))
+    before = np.append(np.nan, hours[:-1, -1])[:, None]
+    held = (np.isclose(hours, before, rtol=1e-9, atol=0) & (hours != 0)).all(axis=1)
+    drawn = np.maximum.accumulate(np.where(held, 0, days))
+    return np.asarray(held & (np.maximum.accumulate(np.where(answered, days, -1)) >= drawn))
+
+
 def find_upsets(probe: ProbeRecord, limit: float, failed: Mask, vouched_for: Mask) -> Upsets:
     """The masks hold the days on which the probe had failed, and those that a person trusts."""
     sensors = {key: s for key, s in probe.circuit.sensors.items() if not s.nature.state}
@@ -128,11 +142,17 @@ def find_upsets(probe: ProbeRecord, limit: float, failed: Mask, vouched_for: Mas
     factor = factors.max(axis=0)
     far = (factor >= _FAR_FACTOR) | (factor > 1) & (level * factor > limit)
     plain = [place for place, s in enumerate(sensors.values()) if s.kind in _UNMISTAKABLE]
-    sure = factors[[*plain, -1]].max(axis=0)
+    pressing = factors.copy()
+    for place, key in enumerate(sensors):
+        # A sample that is drawn late in the day shows in the next day's median.
+        fullest = np.maximum(factors[place], np.append(factors[place, 1:], 1))
+        answered = probe.trusted >= level * fullest**_LEAST_ANSWER
+        pressing[place, _spent(probe.hourly(key), answered)] = 1
+    sure = pressing[[*plain, -1]].max(axis=0)
     # A sensor that screening doubts cannot put a sound probe in doubt.
     kept = [np.isfinite(probe.screened.column(key)) for key in sensors]
     open_wire = [(values[p] == 0) & (s.kind == "ph") for p, s in enumerate(sensors.values())]
-    heard = np.any([kept[p] & ~open_wire[p] & (factors[p] == sure) for p in plain], axis=0)
+    heard = np.any([kept[p] & ~open_wire[p] & (pressing[p] == sure) for p in plain], axis=0)
     hardly_moved = probe.trusted < level * sure**_LEAST_ANSWER
     mute = far & heard & (sure >= _UNANSWERED_FACTOR) & hardly_moved
     unanswered = mute & np.append(False, far[:-1])

@@ -123,6 +123,9 @@ class Study(Strict):
 
     @model_validator(mode="after")
     def _one_way_to_a_rate(self) -> Self:
+        for key, variable in {**self.factors, "rate": self.rate}.items():
+            if variable.target or variable.source:
+                raise ValueError(f"{key}: only a circuit's sensor takes target or source")
         if self.weight_loss and self.rate.column:
             raise ValueError("give either a rate column or weight_loss, not both")
         if self.weight_loss and not self.weight_loss.density and not self.material_key:

@@ -20,7 +20,7 @@ from corrocast.storage.layout import Layout
 
 _WEEK, _MONTH, _CHARTED_DAYS = 7, 30, 90
 _HEIGHT = 190
-_DISSOLVES, _BALANCED, _SCALES = "Dissolves scale", "Near balance", "Tends to form scale"
+_DISSOLVES, _BALANCED, _SCALES = "Tends to dissolve scale", "Near balance", "Tends to form scale"
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,7 @@ def _trend(title: str, means: History, target: ControlRange | None = None) -> Ch
             "xaxis": {**charts.DATES, "range": days, "nticks": 4},
             "yaxis": charts.axis(title, range=scale, hoverformat=".4~g", nticks=5),
             "shapes": [control_band(target, *scale)] if target else [],
+            "showlegend": False,
         },
         height=_HEIGHT,
     )
