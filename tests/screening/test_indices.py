@@ -72,17 +72,21 @@ def test_a_sensor_with_an_index_s_name_stays_the_user_s():
     assert found["rsi"] == approx(7.12, abs=2e-3)
 
 
+def trained(circuit, daily):
+    spec = ProblemSpec(subject="loop", kind="sensor", declared=circuit)
+    units = {key: variable.unit for key, variable in circuit.variables.items()}
+    history = History(date(2023, 1, 1), units, daily, daily[:, None].repeat(24, axis=1))
+    return quick_predictor(spec, history, models=("linear", "log_linear"))
+
+
 @pytest.fixture(scope="module")
 def following_cycles():
     """The rate follows a ratio of two sensors, which each vary widely."""
     circuit = circuit_of({key: SENSORS[key] for key in ("cond", "makeup")}).with_probe("rate")
-    spec = ProblemSpec(subject="loop", kind="sensor", declared=circuit)
     random = np.random.default_rng(0)
     makeup, cycles = random.uniform(200, 900, 90), random.uniform(2, 7, 90)
     daily = np.column_stack((makeup * cycles / 1000, makeup, np.exp(0.3 * cycles)))
-    units = {key: variable.unit for key, variable in circuit.variables.items()}
-    history = History(date(2023, 1, 1), units, daily, daily[:, None].repeat(24, axis=1))
-    return circuit, quick_predictor(spec, history, models=("linear", "log_linear"))
+    return circuit, trained(circuit, daily)
 
 
 def test_a_model_uses_an_index_and_derives_it_from_a_question_s_readings(following_cycles):
@@ -104,3 +108,15 @@ def test_a_model_stored_without_indices_is_given_none():
     del stored["state"]["indices"]
     files = outcome.files | {"log_linear.json": json.dumps(stored).encode()}
     assert Pipeline.unpack("log_linear", files).preprocessor.indices == Indices()
+
+
+@pytest.mark.parametrize(("driver", "extrapolated"), [("ph", False), ("chloride", True)])
+def test_a_question_without_the_lab_is_rated_only_if_the_lab_matters_little(driver, extrapolated):
+    keys = ["ph", "alkalinity", "chloride", "sulfate"]
+    circuit = circuit_of({key: SENSORS[key] for key in keys}).with_probe("rate")
+    values = np.random.default_rng(0).uniform(7, 9, (60, len(keys)))
+    daily = np.column_stack((values, np.exp(values[:, keys.index(driver)] - 8)))
+    asked = Screened("sensor", circuit, UTC, {"ph": hourly(lively(24, 8, 0.001))})
+    made = trained(circuit, daily).estimate(asked.history)
+    assert made.extrapolated.tolist() == [extrapolated]
+    assert any("chloride is missing" in text for text in made.warnings[0])

@@ -161,7 +161,11 @@ class InputChecks:
             return np.ones(count, bool)
         gaps = np.array(list(missing.values()), float).reshape(len(missing), count)
         effects = np.array([self._reach[key] ** 2 for key in missing])
-        return np.asarray((gaps.mean(axis=0) > 0.5) | (effects @ gaps > effects.sum() / 2))
+        # A controller's readings often come without the lab's, which count by their effect alone.
+        spec = self._card.spec
+        counted = [spec.kind == "rate" or not spec.inputs[key].nature.sampled for key in missing]
+        most = 2 * gaps[counted].sum(axis=0) > sum(counted)
+        return np.asarray(most | gaps.all(axis=0) | (effects @ gaps > effects.sum() / 2))
 
     def _of_numbers(self, numbers: Floats, filled: str) -> tuple[Doubts, dict[str, Mask]]:
         """Also marks where each fitted input is missing. `filled` says what stands in for it."""
