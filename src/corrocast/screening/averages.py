@@ -11,6 +11,7 @@ from corrocast.screening.clock import hour_edges
 from corrocast.screening.episodes import NOWHERE
 from corrocast.screening.rhythm import DAILY, HOLD, MONTHLY, before_pauses
 from corrocast.screening.rules import SensorRules
+from corrocast.screening.samples import sample_holds
 
 _HELD_DAYS = MONTHLY // DAY_MS + 1  # A reading from this long before the first day may still hold.
 
@@ -25,7 +26,13 @@ def _holds(sensor: SensorRules, in_daily_rows: bool) -> tuple[Ints, Ints]:
     if len(places):
         end[places] = time[places] + np.maximum(spacing, HOLD)
         places = places[(spacing >= DAILY) | (spacing == 0)]
-    return (np.append(time[1:], EVER) if sensor.is_state else end), places
+    if sensor.is_state:
+        return np.append(time[1:], EVER), places
+    if not sensor.is_probe:
+        samples, until = sample_holds(time, sensor.variable.nature)
+        end[samples] = np.maximum(end[samples], until)
+        places = np.union1d(places, samples) if len(samples) else places
+    return end, places
 
 
 def _own_days(sensor: SensorRules, end: Ints, sparse: Ints, midnights: Ints) -> Ints:
@@ -46,7 +53,19 @@ def _shares_rows(state: SensorRules, sensors: dict[str, SensorRules]) -> bool:
     return any(np.array_equal(state.time, s.time) for s in sensors.values() if not s.is_state)
 
 
-def _integrate(start: Ints, end: Ints, value: Floats, edges: Ints) -> tuple[Floats, Floats]:
+def hold_periods(
+    sensor: SensorRules, first: date, days: int, in_daily_rows: bool = False
+) -> tuple[Ints, Ints, Ints]:
+    """Gives the start and end of each reading's hold, and the readings that are sparse."""
+    start, (end, sparse) = sensor.time, _holds(sensor, in_daily_rows)
+    if len(sparse):
+        midnights = hour_edges(sensor.zone, first - timedelta(_HELD_DAYS), days + _HELD_DAYS)[::24]
+        start = _own_days(sensor, end, sparse, midnights)
+    np.minimum(end[:-1], start[1:], out=end[:-1])
+    return start, end, sparse
+
+
+def integrate(start: Ints, end: Ints, value: Floats, edges: Ints) -> tuple[Floats, Floats]:
     """Gives each slot's integral and the time held in it. Holds are in order and do not overlap."""
     first = start.searchsorted(edges)
     inside = slice(first[0], first[-1])
@@ -75,26 +94,21 @@ def average_of(
     sensors: dict[str, SensorRules], values: dict[str, Floats], first: date, days: int
 ) -> History:
     """`values` has one for each reading, which is NaN where the reading does not count."""
-    edges = hour_edges(zone := next(iter(sensors.values())).zone, first, days)
+    edges = hour_edges(next(iter(sensors.values())).zone, first, days)
     midnights = edges[::24]
     total, held = np.zeros((2, len(sensors), days * 24))
     sampled = np.zeros((len(sensors), days), bool)  # Such a day has a sparse reading of its own.
     for place, (key, sensor) in enumerate(sensors.items()):
-        if not len(start := sensor.time):
+        if not len(sensor.time):
             continue
-        value, (end, sparse) = (
-            values[key],
-            _holds(sensor, sensor.is_state and _shares_rows(sensor, sensors)),
-        )
+        in_daily_rows = sensor.is_state and _shares_rows(sensor, sensors)
+        value, (start, end, sparse) = values[key], hold_periods(sensor, first, days, in_daily_rows)
         kept = np.isfinite(value)
         if len(sparse):
-            sampled[place] = _days_with(start[sparse[kept[sparse]]], midnights)
-            longer = hour_edges(zone, first - timedelta(_HELD_DAYS), days + _HELD_DAYS)[::24]
-            start = _own_days(sensor, end, sparse, longer)
-        np.minimum(end[:-1], start[1:], out=end[:-1])
+            sampled[place] = _days_with(sensor.time[sparse[kept[sparse]]], midnights)
         if np.count_nonzero(kept) < len(kept):
             value, end = np.where(kept, value, 0), np.where(kept, end, start)
-        total[place], held[place] = _integrate(start, end, value, edges)
+        total[place], held[place] = integrate(start, end, value, edges)
         if sensor.is_probe:  # A label is never filled in.
             held[place].reshape(days, 24)[~_days_with(sensor.time[kept], midnights)] = 0
 
