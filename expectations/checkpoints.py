@@ -106,10 +106,14 @@ class Checkpoints:
         return list(outcome.results)
 
     def screen(
-        self, expectations: list[Expectation], table: pd.DataFrame
+        self, expectations: list[Expectation], table: pd.DataFrame, part: str = ""
     ) -> tuple[dict[tuple[str | None, str], Ints], list[Json]]:
-        """Gives the rows that GX found unexpected, by column and rule, and its results."""
-        suite = gx.ExpectationSuite(files.context_name(self.subject), expectations)
+        """Gives the rows that GX found unexpected, by column and rule, and its results.
+
+        `part` names a subject's second suite, such as that of a circuit's coupons.
+        """
+        name = files.context_name(self.subject) + (f"-of-{part}" if part else "")
+        suite = gx.ExpectationSuite(name, expectations)
         # GX's own expectations, which a study has, name their rows only in the complete format.
         by_column = any(hasattr(expectation, "column") for expectation in expectations)
         results, found = self._run(suite, table, _EVERY_ROW if by_column else _SUMMARY), {}
@@ -166,11 +170,12 @@ def _open(layout: Layout) -> tuple[FileDataContext, BatchDefinition]:
 
 
 @contextmanager
-def checkpoints(layout: Layout, subject: str) -> Iterator[Checkpoints]:
+def checkpoints(layout: Layout, subject: str, afresh: bool = True) -> Iterator[Checkpoints]:
     """Clears what was saved for the subject before, so GX keeps only its latest results."""
     with _ONE_AT_A_TIME:
-        for path in files.definitions(layout, subject):
-            path.unlink()
-        for path in files.saved_paths(layout, subject, "uncommitted/validations"):
-            shutil.rmtree(path)
+        if afresh:
+            for path in files.definitions(layout, subject):
+                path.unlink()
+            for path in files.saved_paths(layout, subject, "uncommitted/validations"):
+                shutil.rmtree(path)
         yield Checkpoints(subject, *_open(layout))

@@ -1,5 +1,6 @@
 """Screens a whole circuit or study through its checkpoint, and stores the flags and features."""
 
+import shutil
 from datetime import date
 
 import numpy as np
@@ -8,6 +9,7 @@ from corrocast.config.site import Site
 from corrocast.domain.history import RATE
 from corrocast.domain.readings import EVER, Flag, Readings
 from corrocast.expectations.checkpoints import checkpoints
+from corrocast.expectations.coupons import with_coupons
 from corrocast.expectations.suites import circuit_expectations, study_expectations
 from corrocast.expectations.team_suites import run_team_suites
 from corrocast.records.screening import Screening, ScreeningBasis
@@ -38,6 +40,20 @@ def _up_to(readings: dict[str, Readings], end: int) -> tuple[dict[str, Readings]
 
 
 def screen_circuit(
+    site: Site, layout: Layout, name: str, as_of: date
+) -> tuple[Screening, ScreeningBasis]:
+    circuit, basis = site.circuits[name], ScreeningBasis()
+    if circuit.sensors:
+        screening, basis = _screen_readings(site, layout, name, as_of)
+    else:  # Any readings that are stored are of sensors that it no longer has.
+        shutil.rmtree(layout.features(name), ignore_errors=True)
+        screening = Screening(
+            subject=name, fingerprint="", tallies={}, findings=[], alerts=[], expectations=[]
+        )
+    return (with_coupons(screening, site, layout) if circuit.coupons else screening), basis
+
+
+def _screen_readings(
     site: Site, layout: Layout, name: str, as_of: date
 ) -> tuple[Screening, ScreeningBasis]:
     circuit = site.circuits[name]

@@ -8,14 +8,19 @@ from dataclasses import replace
 from datetime import date
 
 from corrocast import __version__
+from corrocast.config import circuit
 from corrocast.config.site import Site
+from corrocast.domain.alerts import Alert
+from corrocast.domain.history import RATE
 from corrocast.expectations import files
 from corrocast.expectations.team_suites import stray_alerts
-from corrocast.records.screening import Delivery, Screening
+from corrocast.records.screening import Delivery, Screening, Tally
 from corrocast.screening.clock import end_of
 from corrocast.screening.feeds import Feeds, study_alerts
+from corrocast.sources.coupons import as_study
 from corrocast.sources.stored import revisions, study_revision
 from corrocast.storage import screenings as stored
+from corrocast.storage.coupon_files import COUPONS
 from corrocast.storage.derived import take_inventory
 from corrocast.storage.digests import digest
 from corrocast.storage.feature_files import AS_READ, DAYS, SPECIMENS
@@ -24,10 +29,13 @@ from corrocast.storage.layout import Layout
 
 def _inputs(site: Site, layout: Layout, subject: str) -> str:
     declared = site.circuits.get(subject) or site.studies[subject]
-    sources = [site.sources[name] for name in declared.sources]
+    sources = [site.sources[name] for name in site.sources_of(subject)]
     settings = [table.model_dump_json() for table in (declared, *sources)]
     if subject in site.circuits:
         data: object = revisions(site, layout, subject)
+        if site.circuits[subject].coupons:
+            coupons = study_revision(as_study(site, subject), layout, subject)
+            data = data, coupons, site.materials
     else:
         data = study_revision(site, layout, subject), site.materials
     suites = files.content_digest(files.team_files(layout, subject))
@@ -36,11 +44,24 @@ def _inputs(site: Site, layout: Layout, subject: str) -> str:
 
 def _outputs(site: Site, layout: Layout, subject: str) -> str:
     """Changes when the features are lost, or the saved suites are damaged or edited."""
-    features = (DAYS, AS_READ) if subject in site.circuits else (SPECIMENS,)
+    features = (DAYS, AS_READ, COUPONS) if subject in site.circuits else (SPECIMENS,)
     saved = files.settings_files(layout) + files.definitions(layout, subject)
     return digest(
         [(layout.features(subject) / f).exists() for f in features], files.content_digest(saved)
     )
+
+
+def _coupon_feeds(
+    site: Site, screening: Screening, as_of: date, deliveries: list[Delivery]
+) -> list[Alert]:
+    """A file that lists only coupons in the water is not empty."""
+    if not (coupons := site.circuits[screening.subject].coupons):
+        return []
+    rows = sum(file.rows for file in deliveries if file.source in coupons.sources)
+    rows += screening.tallies[circuit.COUPONS].readings
+    tallies = {RATE: Tally(readings=rows, set_aside=0, flags={})}
+    as_rows = screening.model_copy(update={"tallies": tallies, "findings": []})
+    return study_alerts(as_study(site, screening.subject), as_rows, as_of, deliveries)
 
 
 def validate(
@@ -64,6 +85,7 @@ def validate(
         basis = basis.model_copy(update={"files": digest(inputs, _outputs(site, layout, subject))})
     if is_circuit:
         alerts = Feeds(site, subject, as_of, deliveries, basis.statuses).alerts()
+        alerts += _coupon_feeds(site, screening, as_of, deliveries)
     else:
         alerts = study_alerts(site, screening, as_of, deliveries)
     alerts += [replace(alert, since=as_of) for alert in basis.suite_alerts]

@@ -3,9 +3,12 @@
 from dataclasses import replace
 from datetime import date, timedelta
 
-from corrocast.assessment import verdicts
+from corrocast.assessment import pitting, verdicts
+from corrocast.assessment.coupon_evidence import CouponEvidence
+from corrocast.assessment.coupon_verdict import coupon_alerts, has_vanished, judge_coupons
 from corrocast.assessment.evidence import CircuitEvidence
 from corrocast.assessment.stored_evidence import measured_evidence
+from corrocast.assessment.unprobed import NO_EVIDENCE, judge_water
 from corrocast.config.site import Site
 from corrocast.domain.alerts import FOULED, Alert
 from corrocast.domain.history import RATE
@@ -46,18 +49,30 @@ def circuit_verdict(
     outlooks: dict[str, Outlook],
     alerts: list[Alert],
 ) -> tuple[Verdict, list[Alert]]:
-    """Gives the worst verdict of the circuit's probes, and alerts for tags that blind them."""
-    alarm, found, raised = alarms_before(layout, as_of).get(circuit), [], []
+    """Gives the worst verdict of the circuit's probes and coupons, and the alerts on the way."""
+    alarm, found = alarms_before(layout, as_of).get(circuit), []
+    raised: list[Alert] = []
     for target in site.targets_of(circuit):
         if not (evidence := measured_evidence(site, layout, target.name, as_of)):
-            return verdicts.judge(f"It has no readings up to {as_of}.", alarm), []
+            found, raised = [verdicts.judge(f"It has no readings up to {as_of}.", alarm)], []
+            break
         if outlook := outlooks.get(target.name):
             evidence = _with_predictions(evidence, layout, target.name, outlook, alerts)
         raised += verdicts.tag_alerts(target.name, evidence)
+        raised += filter(None, [pitting.pitting_alert(target, evidence)])
         verdict = verdicts.judge(evidence, alarm)
         named = "" if target.key == RATE else f"Probe {target.key!r}: "
         found.append(replace(verdict, reason=named + verdict.reason))
-    return min(found, key=lambda verdict: verdict.rank), raised
+    coupons, remark = CouponEvidence(site, layout, circuit, as_of), ""
+    found = sorted(found, key=lambda verdict: verdict.rank)[:1] + judge_coupons(coupons)
+    if has_vanished(coupons, alarm):
+        found.append(verdicts.judge("Its files hold no coupon any more.", alarm))
+    if not coupons.programme.probes:
+        alarms, remark = judge_water(coupons)
+        found = (found or [NO_EVIDENCE]) + alarms
+    pitted = (alert for alert in raised if alert.cause == pitting.PITTING)
+    found += [Verdict("suspect", alert.message, alert.action, alert.since) for alert in pitted]
+    return verdicts.worst_of(found, remark), raised + coupon_alerts(coupons)
 
 
 def alarms_before(layout: Layout, as_of: date) -> dict[str, Alert]:

@@ -55,7 +55,10 @@ def _part(site: Site, name: str) -> Site:
     feeds = site.sources_of(name)
     fields["sources"] = {source: site.sources[source] for source in feeds}
     fields["name"] = f"{site.name}: {name} only"
-    return Site.model_construct(**fields)
+    part = Site.model_construct(**fields)
+    # A borrower keeps its lender, which is no part of this run.
+    vars(part)["programmes"] = {key: site.programmes[key] for key in part.circuits}
+    return part
 
 
 @dataclass(frozen=True)

@@ -124,5 +124,6 @@ def gather(
     arrived = [night if night > min(old, trained_until) else None for night in nights]
     since = old + timedelta(1)
     requests = [each for spec in specs for each in served_requests(layout, spec.name, since)]
-    declared, simulated = specs[0].declared, specs[0].simulated
+    declared = specs[0].declared if specs else site.circuits[subject]
+    simulated = site.is_simulated(subject)
     return DriftInputs(subject, declared, simulated, data, arrived, requests, trained_until)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from corrocast.config.programme import paired_sensors
 from corrocast.config.site import Site
 from corrocast.domain.alloys import find_alloy
 
@@ -71,7 +72,10 @@ def test_a_borrower_pairs_sensors_by_key_or_kind_and_takes_the_lenders_unit_and_
     sensors = {"ph": {"kind": "ph"}, "basin": {"kind": "temperature", "unit": "degC"}}
     site = site_of(a=A, b={"sources": ["log"], "sensors": sensors, "like": "a.steel"})
     programme = site.programmes["b"]
-    assert programme.borrowed_sensors == {"ph": "ph", "inlet": "basin"}
+    assert paired_sensors(site.circuits["a"].sensors, site.circuits["b"].sensors) == {
+        "ph": "ph",
+        "inlet": "basin",
+    }
     assert (programme.unit, programme.limit("carbon_steel")) == ("um/y", 76.2)
 
 

@@ -11,6 +11,7 @@ from corrocast.domain.history import RATE
 from corrocast.domain.readings import Readings
 from corrocast.domain.specimens import Factors
 from corrocast.inference import answers
+from corrocast.inference.borrowed import load_borrowed
 from corrocast.inference.champion import LoadedModel, load_champion
 from corrocast.inference.screened import Screened
 from corrocast.records.answer import Answer, Prediction
@@ -54,7 +55,7 @@ def _rates(model: LoadedModel, spec: ProblemSpec, factors: Factors, notes: Facto
 def _days(
     model: LoadedModel, spec: ProblemSpec, site: Site, readings: dict[str, Readings]
 ) -> Answer:
-    own = {key: readings[spec.probe if key == RATE else key] for key in spec.circuit.variables}
+    own = {key: readings[spec.probe if key == RATE else key] for key in spec.inputs}
     screened = Screened(spec.kind, spec.circuit, site.zone, own)
     data_until = screened.usable_days()[-1]
     if spec.kind == "sensor":
@@ -64,11 +65,19 @@ def _days(
     return answers.answer(model, rows, data_until, screened)
 
 
+def _answering(site: Site, layout: Layout, problem: str) -> tuple[ProblemSpec, LoadedModel]:
+    circuit = site.circuits.get(name := problem.removesuffix("/sensor"))
+    if circuit and circuit.like and name != problem:
+        model = load_borrowed(site, layout, name, site.today())
+        return model.card.spec, model
+    return site.problem(problem), load_champion(layout, problem)
+
+
 def predict_files(site: Site, layout: Layout, problem: str, files: list[Path]) -> Answer:
     for path in files:
         if not path.is_file():
             raise ConfigurationError(f"{path} is not a file.")
-    spec, model = site.problem(problem), load_champion(layout, problem)
+    spec, model = _answering(site, layout, problem)
     if spec.kind == "rate":
         rows = read_factors(site, spec.subject, files)
         if not len(rows):
@@ -80,7 +89,7 @@ def predict_files(site: Site, layout: Layout, problem: str, files: list[Path]) -
 def predict_frame(site: Site, layout: Layout, problem: str, frame: "pd.DataFrame") -> Answer:
     from corrocast.api.frames import factors_of, readings_of
 
-    spec, model = site.problem(problem), load_champion(layout, problem)
+    spec, model = _answering(site, layout, problem)
     if spec.kind == "rate":
         return _rates(model, spec, *factors_of(frame, site, spec.subject))
     listed = spec.model_copy(update={"declared": in_listed_units(spec.circuit)})

@@ -21,6 +21,7 @@ from corrocast.config.strict import suggest
 from corrocast.config.targets import target_name
 from corrocast.domain.errors import ConfigurationError, InvalidInput, NoModel, UnknownProblem
 from corrocast.domain.history import RATE, History
+from corrocast.inference.borrowed import load_borrowed
 from corrocast.inference.champion import LoadedModel, load_champion
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import CARD, Champion, champions, untrained
@@ -38,6 +39,7 @@ class Served:
     window: History | None  # These are a circuit's newest days, with the target's probe as `rate`.
     # An answer from the stored days holds their age, so it lasts for one day.
     cached: dict[date, bytes] = field(default_factory=dict)
+    basis: object = None  # A borrowed sensor's scale rests on this.
 
     @cached_property
     def data_until(self) -> date | None:
@@ -75,7 +77,11 @@ class Snapshot:
         specs = [spec for spec in (self.site.problems | trained).values() if spec.kind == kind]
         if any(spec.name == problem for spec in specs):
             return problem
+        if problem in self.faults:
+            return problem
         if not (own := {spec.probe: spec.name for spec in specs if spec.subject == asset}):
+            if kind != "rate":
+                self.site.refuse_unprobed(asset)
             hint = suggest(asset, (spec.subject for spec in specs))
             what = "study" if kind == "rate" else "circuit"
             raise UnknownProblem(f"unknown {what} {asset[:80]!r}; {hint}")
@@ -172,6 +178,21 @@ class Catalogue:
         log.info("%s: serving %s, version %s", problem, model.card.model, model.card.version)
         return Served(model, source, before.window if before else None)
 
+    def _borrowed(self, site: Site, circuit: str, served: dict[str, Served]) -> Served:
+        """It is scaled again when the lender, the site, the coupons or the readings change."""
+        like = site.circuits[circuit].like
+        if self.bundled:
+            raise NoModel(f"{circuit} borrows by its coupons, which a bundle does not store")
+        if not (lender := served.get(f"{like}/sensor")):
+            raise NoModel(f"{circuit} has no sensor to borrow yet: {like}/sensor has no champion")
+        before = self.snapshot.served.get(f"{circuit}/sensor")
+        basis = (lender.model, site, site.today(), _written(self.layout.features(circuit)))
+        window = self._window(site.policy, circuit, RATE, before.window if before else None)
+        if before and before.basis == basis and window is before.window:
+            return before
+        model = load_borrowed(site, self.layout, circuit, site.today(), lender.model)
+        return Served(model, lender.source, window, basis=basis)
+
     def refresh(self) -> None:
         old, site = self.snapshot, self._site()
         served, faults = {}, {}
@@ -188,4 +209,10 @@ class Catalogue:
                 if window is not entry.window or site is not old.site:
                     entry = replace(entry, window=window, cached={})
             served[problem] = entry
+        for name in (name for name, circuit in site.circuits.items() if circuit.like):
+            try:
+                served[f"{name}/sensor"] = self._borrowed(site, name, served)
+            except NoModel as error:
+                faults[f"{name}/sensor"] = str(error)
+                served.pop(f"{name}/sensor", None)
         self.snapshot = Snapshot(site, served, faults)

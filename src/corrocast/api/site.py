@@ -72,7 +72,8 @@ class OpenSite:
     def _history(self, circuit: str) -> "History":
         from corrocast.storage.feature_files import load_history
 
-        self.declared.circuit(circuit)
+        if not self.declared.circuit(circuit).sensors:
+            raise InvalidInput(f"{circuit} has no sensors; `export coupons` gives its coupons")
         if (history := load_history(self.layout, circuit)) is None:
             raise CorrocastError(
                 f"{circuit} has nothing stored yet. Run `corrocast run --until ingest` first."
@@ -113,6 +114,12 @@ class OpenSite:
             rows, columns=["time", "sensor", "value", "flag", "kept", "file", "line"]
         )
 
+    def coupons(self, circuit: str) -> "pd.DataFrame":
+        """Gives each coupon's rate, beside that of the probe of its metal over the same days."""
+        from corrocast.api.coupons import coupon_table
+
+        return coupon_table(self.declared, self.layout, circuit)
+
     def predict(self, problem: str, data: "pd.DataFrame | File | Sequence[File]") -> "pd.DataFrame":
         """Gives the champion's predictions for a frame, or for files like those of the site."""
         import pandas as pd
@@ -125,9 +132,7 @@ class OpenSite:
                 batch.predict_files(self.declared, self.layout, problem, [*map(Path, files)])
             )
         table = _table(batch.predict_frame(self.declared, self.layout, problem, data))
-        return (
-            table.set_axis(data.index) if self.declared.problem(problem).kind == "rate" else table
-        )
+        return table.set_axis(data.index) if problem.endswith("/rate") else table
 
     @cached_property
     def _loaded(self) -> "Answerer":

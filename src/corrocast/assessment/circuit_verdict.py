@@ -17,17 +17,17 @@ _RISE_LIMITS = 1.5  # Some hours this far over the limit are no part of a daily 
 _DISAGREEMENT = 1.5  # An estimate that is nearer than this to a sound probe is merely less exact.
 
 
-def _last(days: Mask) -> int | None:
+def last_of(days: Mask) -> int | None:
     return int(found[-1]) if len(found := np.flatnonzero(days)) else None
 
 
-def _first_of_run(days: Mask) -> int:
+def first_of_run(days: Mask) -> int:
     """Gives the start of the last run of those days, in which a few days' pause is no break."""
     found = np.flatnonzero(days)
     return int(found[np.diff(found, prepend=-np.inf) > QUIET_DAYS][-1])
 
 
-def _settled(later: Floats, limit: float) -> bool:
+def settled(later: Floats, limit: float) -> bool:
     under = later[later <= limit]
     well_under = under <= WELL_UNDER * limit
     return len(under) >= QUIET_DAYS or bool((well_under[1:] & well_under[:-1]).any())
@@ -66,9 +66,9 @@ class _Judge:
         probe, limit = self.probe, self.limit
         over, read = probe.measured > limit, probe.read > limit
         alarms = over | read | probe.pegged | (probe.closing > _RISE_LIMITS * limit)
-        if (place := _last(alarms)) is None:
+        if (place := last_of(alarms)) is None:
             return None
-        first = _first_of_run(alarms)
+        first = first_of_run(alarms)
         since, later = probe.day(first), self._clearing(place)
         if not (later <= limit).any():
             then = self._since_then(place)
@@ -80,7 +80,7 @@ class _Judge:
             else:
                 reason = self.words.read(first, place) if read[place] else self.words.closing(place)
             return Verdict("suspect", reason + then, reasons.CHECK_PROBE, since)
-        if (place := _last(over)) is None or _settled(later := self._clearing(place), limit):
+        if (place := last_of(over)) is None or settled(later := self._clearing(place), limit):
             return None
         latest = self.words.rate(later[np.isfinite(later)][-1])
         reason = f"{self.words.measured(place)} The rate has since come down to {latest}."
@@ -97,13 +97,13 @@ class _Judge:
         contradicts = self.evidence.skilled & (made.rate > _DISAGREEMENT * self.believed)
         alarms = (made.rate > limit) & (self.unprobed | contradicts)
         alarms &= ~self.probe.halted.reshape(-1, 24).all(axis=1)
-        if (place := _last(alarms)) is None:
+        if (place := last_of(alarms)) is None:
             return None
         later = np.where(self.unprobed, made.rate, self.believed)[place + 1 :]
-        if _settled(later, limit) or (self.believed[place + 1 :] <= limit).any():
+        if settled(later, limit) or (self.believed[place + 1 :] <= limit).any():
             return None
         reason = self.words.against_limit(self.words.estimated(place))
-        since = self.probe.day(_first_of_run(alarms))
+        since = self.probe.day(first_of_run(alarms))
         if (later <= limit).any():
             return Verdict("suspect", f"{reason} It has since come down.", reasons.WATCH, since)
         if not self.unprobed[place]:
@@ -115,12 +115,12 @@ class _Judge:
     def by_upset(self) -> Verdict | None:
         upsets = self.evidence.upsets
         alarms = upsets.far & self.unprobed
-        if (place := _last(alarms)) is None or (self.believed[place + 1 :] <= self.limit).any():
+        if (place := last_of(alarms)) is None or (self.believed[place + 1 :] <= self.limit).any():
             return None
         sensor = upsets.values[upsets.sensor[place]]
         if np.isfinite(sensor[place + 1 :]).any() and not upsets.far[place + 1 :].any():
             return None
-        since = self.probe.day(_first_of_run(alarms))
+        since = self.probe.day(first_of_run(alarms))
         return Verdict("suspect", self.words.upset(place), reasons.CHECK_WATER, since)
 
     def by_forecast(self, alerted: bool) -> Verdict | None:
@@ -137,23 +137,23 @@ class _Judge:
 
     def all_clear(self) -> str | None:
         """Gives the fresh evidence that the rate is within the limit, if there is any."""
-        place = _last(self.believed <= self.limit)
+        place = last_of(self.believed <= self.limit)
         sound = not (self.probe.in_doubt[-1] or self.evidence.disbelieved[-1])
         if sound and place is not None and self.evidence.is_fresh(place):
             if self.probe.recovering[-24:].any() and place < self.today:
                 return f"{self.words.measured(place)} It is now recovering from a cleaning."
             return self.words.measured(place)
-        place = _last(np.isfinite(self.estimates.rate))
+        place = last_of(np.isfinite(self.estimates.rate))
         if place is not None and self.estimated_low[place] and self.evidence.is_fresh(place):
             return self.words.against_limit(self.words.estimated(place))
         return None
 
     def unknown(self) -> Verdict:
-        place, doubt = _last(~self.unprobed), self.words.doubt(self.today)
+        place, doubt = last_of(~self.unprobed), self.words.doubt(self.today)
         reason = "The probe has given no rate that can be believed"
         reason += "" if place is None else f" since {self.probe.day(place)}"
         reason += f": {doubt}." if doubt else "."
-        estimated = _last(np.isfinite(self.estimates.rate))
+        estimated = last_of(np.isfinite(self.estimates.rate))
         if estimated is not None and self.evidence.is_fresh(estimated):
             lack = "its interval reaches over the limit"
             if not self.estimates.reliable[estimated]:
@@ -166,7 +166,7 @@ class _Judge:
 
 def has_come_down(evidence: CircuitEvidence) -> bool:
     """A fresh, reliable estimate can close an alert, even if its interval is too wide for `ok`."""
-    place, made = _last(np.isfinite(evidence.estimates.rate)), evidence.estimates
+    place, made = last_of(np.isfinite(evidence.estimates.rate)), evidence.estimates
     return place is not None and evidence.is_fresh(place) and bool(made.reliable[place])
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from corrocast.config.site import Site
 from corrocast.domain.errors import InvalidInput
 from corrocast.domain.history import History
+from corrocast.integrity.coupon_rates import PipeCoupons
 from corrocast.integrity.remaining_life import assess
 from corrocast.records.life import Life, LifeQuestion
 from corrocast.storage.layout import Layout
@@ -51,6 +52,11 @@ def life_of(
         evidence = evidence_for(circuit)
         return evidence.rates(as_read) if evidence else load_history(layout, circuit)
 
+    def coupons_for(circuit: str) -> PipeCoupons | None:
+        from corrocast.assessment.coupon_evidence import pipe_coupons
+
+        return pipe_coupons(site, layout, circuit, today) if site else None
+
     as_read_for = partial(history_for, as_read=True)
-    life = assess(question, site, predictor_for, history_for, today, as_read_for)
+    life = assess(question, site, predictor_for, history_for, today, as_read_for, coupons_for=coupons_for)
     return life.model_copy(update={"warnings": [*doubts, *life.warnings]})

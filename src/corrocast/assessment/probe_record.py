@@ -13,7 +13,7 @@ from corrocast.domain.history import RATE, History, flag_key
 from corrocast.domain.readings import LAST_KEPT, Flag
 
 LAST_HOURS = 6  # The probe's state on a day is that of most of these.
-_FEWEST_HOURS = 4  # A mean of fewer hours says little of a day.
+FEWEST_HOURS = 4  # A mean of fewer hours says little of a day.
 _BOUND_HOURS = 12  # It takes half a day of readings to vouch for a low rate.
 # A pegged probe has repeated its highest value in so many of its last hours. A probe that is read
 # once a day holds each reading for 24.
@@ -35,7 +35,7 @@ _FAULTS = (
 )
 
 
-def _daily_mean(hourly: Floats, fewest: int) -> Floats:
+def daily_mean(hourly: Floats, fewest: int) -> Floats:
     known = np.isfinite(by_day := hourly.reshape(-1, 24))
     hours = known.sum(axis=1)
     return np.where(hours >= fewest, np.nansum(by_day, axis=1) / np.maximum(hours, 1), np.nan)
@@ -132,7 +132,7 @@ class ProbeRecord:
         """Gives the daily means of the unexplained hours. A probe's death does not dilute them."""
         alive = ~np.isin(self.flags, (Flag.DEAD, Flag.STUCK))
         hours = self.unexplained, np.where(alive, self.unexplained, np.nan)
-        return np.asarray(np.fmax(*(_daily_mean(some, _FEWEST_HOURS) for some in hours)))
+        return np.asarray(np.fmax(*(daily_mean(some, FEWEST_HOURS) for some in hours)))
 
     @cached_property
     def closing(self) -> Floats:
@@ -225,7 +225,7 @@ class ProbeRecord:
         """
         back_in_the_water = (self.flags <= LAST_KEPT) | (self.flags == Flag.CLEANING.value)
         counted = np.where(back_in_the_water & (self._serviced == 0), self._rate, np.nan)
-        bound = _daily_mean(counted, _BOUND_HOURS)
+        bound = daily_mean(counted, _BOUND_HOURS)
         # Screening does not look for a dead or stuck probe while it recovers.
         alive = (bound >= self.usual / 2) & ~np.isclose(bound, np.roll(bound, 1))
         bound[~(alive & (bound <= self._limit))] = np.nan

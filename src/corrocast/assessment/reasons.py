@@ -4,6 +4,7 @@ import numpy as np
 
 from corrocast.assessment.evidence import CircuitEvidence, Estimates
 from corrocast.assessment.probe_record import LAST_HOURS
+from corrocast.assessment.upsets import Upsets
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.readings import Flag
 from corrocast.plurals import count
@@ -67,8 +68,8 @@ class Wording:
         interval = f"90% interval {figure(made.low[place])} to {figure(made.high[place])}"
         return f"{self.rate(made.rate[place])} {when} ({interval})"
 
-    def estimated(self, place: int) -> str:
-        estimate = self._at(self.evidence.estimates, place, f"for {self.probe.day(place)}")
+    def estimated(self, place: int, made: Estimates | None = None) -> str:
+        estimate = self._at(made or self.evidence.estimates, place, f"for {self.probe.day(place)}")
         return f"The sensors give an estimate of {estimate}"
 
     def forecast(self, made: Predictions) -> str:
@@ -127,17 +128,19 @@ class Wording:
             "of its scale, so the rate may be higher"
         )
 
-    def upset(self, place: int) -> str:
-        upsets = self.evidence.upsets
+    def upset_of(self, upsets: Upsets, place: int) -> str:
         key = upsets.keys[sensor := upsets.sensor[place]]
         unit = f" {unit}" if (unit := self.evidence.circuit.sensors[key].unit) else ""
         value, usual = figure(upsets.values[sensor, place]), figure(upsets.usual[sensor])
+        return (
+            f"The sensor {key!r} read {value}{unit} on {self.probe.day(place)}, against a usual "
+            f"{usual}, which may well corrode faster than the limit of "
+            f"{self.rate(self.limit or 0)}."
+        )
+
+    def upset(self, place: int) -> str:
         probe = "The probe cannot rule that out:"
         if np.isfinite(read := self.probe.read[place]):
             probe = f"The probe read {self.rate(read)}, but"
         doubt = self.doubt(place) or "it has no reading for that day"
-        return (
-            f"The sensor {key!r} read {value}{unit} on {self.probe.day(place)}, against a usual "
-            f"{usual}, which may well corrode faster than the limit of "
-            f"{self.rate(self.limit or 0)}. {probe} {doubt}."
-        )
+        return f"{self.upset_of(self.evidence.upsets, place)} {probe} {doubt}."

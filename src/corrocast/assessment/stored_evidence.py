@@ -15,7 +15,8 @@ def measured_evidence(
     site: Site, layout: Layout, target: str, as_of: date
 ) -> CircuitEvidence | None:
     """Gives what a probe and its circuit's sensors say, or None if they have said nothing."""
-    probe = site.probe_target(target)
+    if not (probe := site.probe_targets.get(target)):
+        return None
     stored = (load_history(layout, probe.asset, as_read) for as_read in (False, True))
     screened, as_read = (history and probe.own(history) for history in stored)
     if not (record := probe_record(probe.circuit, screened, as_read, as_of)):

@@ -99,8 +99,13 @@ def _ordinary(sensor: Variable, daily: Floats, rate: Floats, vouched_for: Mask) 
     return kept
 
 
-def find_upsets(probe: ProbeRecord, limit: float, failed: Mask, vouched_for: Mask) -> Upsets:
-    """The masks hold the days on which the probe had failed, and those that a person trusts."""
+def find_upsets(
+    probe: ProbeRecord, limit: float, failed: Mask, vouched_for: Mask, by_range: bool = True
+) -> Upsets:
+    """The masks hold the days on which the probe had failed, and those that a person trusts.
+
+    Without `by_range`, only the kinds whose effect is known count.
+    """
     sensors = {key: s for key, s in probe.circuit.sensors.items() if not s.nature.state}
     days, within = len(probe.screened), (probe.trusted <= limit) & ~failed
     shown = np.where(within, probe.trusted, np.nan)
@@ -121,7 +126,7 @@ def find_upsets(probe: ProbeRecord, limit: float, failed: Mask, vouched_for: Mas
         usual[place] = np.median(daily[seen])
         if sensor.kind in _DOUBLING_STEP or sensor.kind in _DOUBLING_RATIO:
             doublings[place] = _doublings_by_kind(sensor, daily, daily[seen])
-        elif len(seen) >= _FEWEST_DAYS:
+        elif by_range and len(seen) >= _FEWEST_DAYS:
             doublings[place] = _doublings_by_range(daily, daily[seen])
     factors = 2 ** np.nan_to_num(doublings).clip(0, 20)
     level = np.median(probe.trusted[within][-_REFERENCE_DAYS:]) if within.any() else limit / 2

@@ -1,8 +1,10 @@
 """The one verdict on each asset, and the alert that carries it."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import date, timedelta
 
+from corrocast.assessment import pitting
 from corrocast.assessment.circuit_verdict import has_come_down, judge_circuit
 from corrocast.assessment.evidence import CircuitEvidence, ruled_days
 from corrocast.assessment.reasons import Wording
@@ -19,6 +21,7 @@ _ALERTS: dict[Level, tuple[AlertKind, str]] = {
     "unknown": ("data", "no verdict"),
     "inspect": ("inspection", "overdue"),
 }
+_MOST_BESIDE = 3  # A reason must still fit a notice.
 _UNWATCHED_DAYS = 7  # Someone who looks once a week still sees it.
 _STILL_OPEN = " Nothing shows that the rate has come down since its alert, which said: "
 _RULING_REACH = timedelta(28)  # An exclusion may begin this long before the alert that it answers.
@@ -53,11 +56,19 @@ def judge(evidence: CircuitEvidence | Life | str, alert: Alert | None = None) ->
 
 
 def alert_for(asset: str, verdict: Verdict, as_of: date) -> Alert | None:
-    if verdict.level not in _ALERTS:
+    if verdict.level not in _ALERTS or verdict.action == pitting.INSPECT:  # That has its own.
         return None
     kind, cause = _ALERTS[verdict.level]
     since = verdict.since or as_of
     return Alert(kind, asset, cause, since, verdict.reason, verdict.action, verdict=verdict.level)
+
+
+def worst_of(found: list[Verdict], remark: str = "") -> Verdict:
+    """Gives a circuit's worst verdict, and in its reason also those that stand beside it."""
+    worst, *others = sorted(found, key=lambda verdict: verdict.rank)
+    beside = [v.reason for v in others if v.level in (worst.level, "over", "suspect")]
+    said = [worst.reason, *beside[:_MOST_BESIDE], remark]
+    return replace(worst, reason=" ".join(filter(None, said)))
 
 
 def tag_alerts(circuit: str, evidence: CircuitEvidence) -> list[Alert]:
@@ -74,7 +85,7 @@ def unwatched_alerts(known: list[Alert], assets: Collection[str], as_of: date) -
     """An asset that leaves `site.toml` with an alarm open has not got better, so that is said."""
     gone = {}
     for alert in known:
-        if alert.subject in assets:
+        if alert.subject in assets or (alert.cause == pitting.PITTING and alert.asset in assets):
             continue
         if alert.kind in ("corrosion", "inspection"):
             message = (

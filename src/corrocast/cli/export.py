@@ -25,3 +25,12 @@ def flags(circuit: CircuitArgument, site: SiteOption = HERE, as_json: JsonOption
     table = open_site(site).flags(circuit)
     rows = ((at.isoformat(), *rest) for at, *rest in table.itertuples(index=False, name=None))
     print_table([*table], rows, as_json)
+
+
+@export.command()
+def coupons(circuit: CircuitArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
+    """A row for each coupon: its rate, and that of the probe of its metal over the same days."""
+    table = open_site(site).coupons(circuit)
+    table = table.assign(start=table["start"].dt.date, end=table["end"].dt.date)
+    cells = table.astype(object).where(table.notna(), None)
+    print_table([*table], cells.itertuples(index=False, name=None), as_json)

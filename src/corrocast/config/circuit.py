@@ -12,6 +12,8 @@ from corrocast.domain.alloys import Metal
 from corrocast.domain.bands import COOLING_WATER_MPY, Rating
 from corrocast.domain.history import RATE
 
+COUPONS = "coupons"  # A ruling names the coupons by this key, and validation lists them under it.
+
 
 def pitting_key(probe: str) -> str:
     """Gives the key under which a probe's pitting index is stored."""
@@ -70,9 +72,12 @@ class Circuit(Strict):
         for key, sensor in self.sensors.items():
             if sensor.nature.text:
                 raise ValueError(f"the sensor {key!r} must be a number, not a {sensor.kind}")
+        if self.coupons and COUPONS in self.variables:
+            raise ValueError(f"the key {COUPONS!r} is taken by the circuit's coupons; rename it")
+        known = [*self.variables, *([COUPONS] if self.coupons else [])]
         for period in (*self.exclude, *self.trust):
-            if period.sensor is not None and period.sensor not in self.variables:
-                hint = suggest(period.sensor, self.variables)
+            if period.sensor is not None and period.sensor not in known:
+                hint = suggest(period.sensor, known)
                 raise ValueError(f"a period names the unknown sensor {period.sensor!r}; {hint}")
         return self
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from pydantic import Field, PositiveFloat, field_validator, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from corrocast.config.strict import Strict, suggest
 from corrocast.config.study import ExposureDates, WeightLoss
@@ -35,6 +35,7 @@ class Coupons(Strict):
     period: ExposureDates
     id: str | None = None  # A later row with the same cell in this column corrects the earlier.
     limit: dict[Metal, PositiveFloat] | PositiveFloat | None = None  # It is in the coupons' unit.
+    stale_after_days: PositiveInt | None = None  # The default is an exposure and a month.
 
     @model_validator(mode="before")
     @classmethod

@@ -6,22 +6,18 @@ from typing import Self
 
 from corrocast.config.circuit import Circuit, ProbedCircuit
 from corrocast.config.coupons import MetalColumn
-from corrocast.config.source import folded
+from corrocast.config.source import Source, folded
 from corrocast.config.strict import suggest
 from corrocast.config.study import CouponStudy, Material
-from corrocast.config.targets import ProbeTarget
+from corrocast.config.targets import USUAL_METAL, ProbeTarget
 from corrocast.config.variable import Probe, Variable
 from corrocast.domain.alloys import METALS, Alloy, Metal, find_alloy
 from corrocast.domain.bands import COOLING_WATER_MPY, Rating
+from corrocast.domain.history import RATE
 from corrocast.domain.units import conversion, convert
 
 ALLOY = "alloy"  # This is the key of a coupon's one factor.
 _USUAL_UNIT = "mpy"  # Cooling water is rated in it.
-_USUAL_METAL: Metal = "carbon_steel"  # A probe or a pipe is of it, unless site.toml says otherwise.
-
-
-def metal_of(probed: ProbedCircuit) -> Metal:
-    return probed.metal or _USUAL_METAL
 
 
 @dataclass(frozen=True)
@@ -33,6 +29,7 @@ class Programme:
     probes: list[ProbeTarget]
     lender: ProbeTarget | None  # The circuit borrows the virtual sensor of this probe.
     materials: dict[str, Material]
+    simulated: bool  # An estimate that is borrowed from simulated data is simulated too.
 
     @classmethod
     def of(
@@ -41,12 +38,15 @@ class Programme:
         circuit: Circuit,
         targets: dict[str, ProbeTarget],
         materials: dict[str, Material],
+        sources: dict[str, Source],
     ) -> Self:
         if circuit.like and circuit.like not in targets:
             hint = suggest(circuit.like, targets)
             raise ValueError(f"circuits.{name}.like: {circuit.like!r} is no probe; {hint}")
         own = [target for target in targets.values() if target.asset == name]
-        return cls(name, circuit, own, targets.get(circuit.like or ""), materials)
+        lender = targets.get(circuit.like or "")
+        feeds = (*circuit.all_sources, *(lender.circuit.sources if lender else ()))
+        return cls(name, circuit, own, lender, materials, any(sources[s].simulated for s in feeds))
 
     @cached_property
     def unit(self) -> str:
@@ -65,10 +65,10 @@ class Programme:
         if self.circuit.metal:
             return self.circuit.metal
         if self.lender or self.circuit.probe:
-            return metal_of(self._models[0].circuit)
+            return self._models[0].metal
         named = self.circuit.coupons and self.circuit.coupons.metal
         alloy = self.alloy(named) if isinstance(named, str) else None
-        return alloy.metal if alloy else _USUAL_METAL
+        return alloy.metal if alloy else USUAL_METAL
 
     def alloy(self, name: str) -> Alloy | None:
         """A material in site.toml comes before what is known of its name."""
@@ -80,7 +80,7 @@ class Programme:
         return known
 
     def probes_of(self, metal: Metal | None) -> list[ProbeTarget]:
-        return [target for target in self.probes if metal_of(target.circuit) == metal]
+        return [target for target in self.probes if target.metal == metal]
 
     def rating(self, metal: Metal) -> Rating:
         circuit = self.circuit
@@ -106,9 +106,9 @@ class Programme:
         if metal == self.metal and self.circuit.bands:
             return good
         set_for_probes = [
-            convert(probed.limit, probed.probe.unit, self.unit)
-            for probed in (target.circuit for target in self._models)
-            if probed.limit and metal_of(probed) == metal
+            convert(limit, target.circuit.probe.unit, self.unit)
+            for target in self._models
+            if (limit := target.circuit.alarm_limit) and target.metal == metal
         ]
         if self.lender and good:  # Another circuit's limit may tighten this one's, not loosen it.
             set_for_probes.append(good)
@@ -139,19 +139,24 @@ class Programme:
         named = self.circuit.coupons and self.circuit.coupons.metal
         return named if isinstance(named, str) else self.metal
 
-    @cached_property
-    def borrowed_sensors(self) -> dict[str, str]:
-        """Pairs the lender's sensors with the circuit's, by key or else as the last of a kind."""
-        theirs, ours = self.lender.circuit.sensors if self.lender else {}, self.circuit.sensors
-        pairs = {key: key for key in theirs if key in ours and _alike(theirs[key], ours[key])}
-        for key in (key for key in theirs if key not in ours and theirs[key].kind != "number"):
-            wanting, spare = (
-                [k for k in some if some[k].kind == theirs[key].kind and k not in rest]
-                for some, rest in ((theirs, ours), (ours, theirs))
-            )
-            if len(wanting) == len(spare) == 1 and _alike(theirs[key], ours[spare[0]]):
-                pairs[key] = spare[0]
-        return pairs
+    @property
+    def watched_metal(self) -> Metal | None:
+        """Gives the metal that a circuit without a probe names, and so needs evidence of."""
+        circuit = self.circuit
+        named = circuit.metal or circuit.like or circuit.limit or circuit.bands
+        return self.metal if named and not self.probes else None
+
+    def unprobed(self, metal: Metal) -> ProbedCircuit:
+        """Gives the circuit as it would be with a probe of that metal, in the coupons' unit."""
+        as_if = {
+            "probe": Probe(unit=self.unit),
+            "probes": {},
+            "like": None,
+            "metal": metal,
+            "limit": self.limit(metal),
+            "bands": self.rating(metal).tops or None,
+        }
+        return self.circuit.model_copy(update=as_if).with_probe(RATE)
 
     def check(self) -> None:
         """Raises ValueError if the circuit's keys do not fit the rest of the site."""
@@ -165,11 +170,24 @@ class Programme:
         lent = f"circuits.{self.name}.like: {self.lender.name}"
         if self.lender.circuit.metal not in (None, self.metal):
             raise ValueError(f"{lent} is of {self.lender.circuit.metal}, not of {self.metal}")
-        if not self.borrowed_sensors:
+        if not paired_sensors(self.lender.circuit.sensors, self.circuit.sensors):
             raise ValueError(
                 f"{lent} has none of this circuit's sensors; give them the same keys, or the same "
                 "kinds with their units"
             )
+
+
+def paired_sensors(theirs: dict[str, Variable], ours: dict[str, Variable]) -> dict[str, str]:
+    """Gives a lender's keys their borrower's: the same key, or else the last one of a kind."""
+    pairs = {key: key for key in theirs if key in ours and _alike(theirs[key], ours[key])}
+    for key in (key for key in theirs if key not in ours and theirs[key].kind != "number"):
+        wanting, spare = (
+            [k for k in some if some[k].kind == theirs[key].kind and k not in rest]
+            for some, rest in ((theirs, ours), (ours, theirs))
+        )
+        if len(wanting) == len(spare) == 1 and _alike(theirs[key], ours[spare[0]]):
+            pairs[key] = spare[0]
+    return pairs
 
 
 def _alike(theirs: Variable, ours: Variable) -> bool:

@@ -154,21 +154,43 @@ class Site(Strict):
     def programmes(self) -> dict[str, Programme]:
         targets = self.probe_targets
         return {
-            name: Programme.of(name, circuit, targets, self.materials)
+            name: Programme.of(name, circuit, targets, self.materials, self.sources)
             for name, circuit in self.circuits.items()
         }
 
     @property
     def rated_circuits(self) -> list[str]:
-        """A pipe takes its rate from a probe, or from a circuit that has none."""
-        unprobed = (name for name, circuit in self.circuits.items() if not circuit.probes_by_key)
-        return [*self.probe_targets, *unprobed]
+        """A pipe takes its rate from a probe, or from coupons of a metal that has none."""
+        weighed = (p for p in self.programmes.values() if p.study or not p.probes)
+        return [*self.probe_targets, *(p.name for p in weighed if not p.probes_of(p.metal))]
+
+    def is_simulated(self, subject: str) -> bool:
+        if subject in self.circuits:
+            return self.programmes[subject].simulated
+        return self.problems_of(subject)[0].simulated
+
+    def refuse_unprobed(self, name: str) -> None:
+        """Says why a circuit without a probe has no model, where a hint at a typo would mislead."""
+        if (circuit := self.circuits.get(name)) and not circuit.probes_by_key:
+            has = f"It borrows only the estimates of {circuit.like}, as {name}/sensor."
+            lacks = "With `like` in site.toml it can borrow another circuit's virtual sensor."
+            raise UnknownProblem(
+                f"{name} has no probe, so it has no model or forecast of its own. "
+                + (has if circuit.like else lacks)
+            )
+
+    def borrowed_spec(self, circuit: str) -> ProblemSpec:
+        """Nothing is trained for it, so it is none of the site's `problems`."""
+        programme = self.programmes[circuit]
+        spec = self._spec(circuit, "sensor", programme.unprobed(programme.metal))
+        return spec.model_copy(update={"simulated": self.is_simulated(circuit)})
 
     def targets_of(self, circuit: str) -> list[ProbeTarget]:
         keys = self.circuit(circuit).probes_by_key
         return [self.probe_targets[target_name(circuit, key)] for key in keys]
 
     def probe_target(self, name: str) -> ProbeTarget:
+        self.refuse_unprobed(name)
         return _look_up("circuit", name, self.probe_targets)
 
     def _spec(
@@ -199,6 +221,7 @@ class Site(Strict):
         return [spec for spec in self.problems.values() if spec.subject == subject]
 
     def problem(self, name: str) -> ProblemSpec:
+        self.refuse_unprobed(name.partition("/")[0])
         return _look_up("problem", name, self.problems)
 
     def circuit(self, name: str) -> Circuit:

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 from corrocast.config.circuit import ProbedCircuit
+from corrocast.domain.alloys import Metal, find_alloy
 from corrocast.domain.history import RATE, History
+
+USUAL_METAL: Metal = "carbon_steel"
 
 
 def target_name(asset: str, key: str) -> str:
@@ -18,6 +21,12 @@ class ProbeTarget:
     asset: str
     key: str
     circuit: ProbedCircuit
+
+    @property
+    def metal(self) -> Metal:
+        """A probe that declares no metal is of the one that its key names, or else of steel."""
+        named = find_alloy(self.key)
+        return self.circuit.metal or (named.metal if named else USUAL_METAL)
 
     @property
     def name(self) -> str:

@@ -69,7 +69,7 @@ class Rates:
     """A well's exposure by depth, with what is to be said of it."""
 
     source: str
-    basis: Literal["predicted", "probe", "given"] | None  # A well that has only surveys has None.
+    basis: Literal["predicted", "probe", "coupons", "given"] | None  # Surveys alone give None.
     unit: str
     by_depth: dict[float | None, Exposure] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)

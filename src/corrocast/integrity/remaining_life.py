@@ -11,9 +11,9 @@ from corrocast.config.well import LINE_PIPE, LINE_PIPE_SHARE, Well
 from corrocast.domain.errors import InvalidInput, UnknownProblem
 from corrocast.domain.history import History
 from corrocast.domain.units import quantity
+from corrocast.integrity.coupon_rates import PipeCoupons, circuit_rates
 from corrocast.integrity.exposure import Exposure, Rates, yearly
 from corrocast.integrity.modelled_rates import study_rates
-from corrocast.integrity.probe_rates import probe_rates
 from corrocast.integrity.projection import Projection, horizon, least_wall, remaining
 from corrocast.integrity.surveys import initial_wall
 from corrocast.integrity.well_doubts import before_gains, doubts_about
@@ -39,8 +39,9 @@ def assess(
     today: date,
     as_read_for: Callable[[str], History | None] = lambda _: None,
     brief: bool = False,
+    coupons_for: Callable[[str], PipeCoupons | None] = lambda _: None,
 ) -> Life:
-    """`predictor_for` takes a problem's name, and the other two a circuit's.
+    """`predictor_for` takes a problem's name, and the others a circuit's.
 
     `as_read_for` gives the history with the readings that screening only suspects. The surveys of
     all of `site.wells` correct a predicted rate. They are pooled once for each `site` object, so
@@ -53,7 +54,8 @@ def assess(
         predictor = predictor_for(f"{well.study}/rate")
         rates, candidates = study_rates(question.well or "", well, site, predictor, today)
     elif site and well.circuit:
-        rates = probe_rates(well, site, history_for(well.circuit), as_read_for(well.circuit), today)
+        histories = history_for(well.circuit), as_read_for(well.circuit)
+        rates = circuit_rates(well, site, histories, coupons_for(well.circuit), today)
     elif well.rate:
         steady = Exposure.steady(quantity(well.rate, "mm/y") * yearly("mm/y", well.wall_unit))
         rates = Rates(

@@ -82,7 +82,10 @@ class FieldCheck(Record):
 class DepthLife(Remaining):
     depth: float | None  # A pipe without depths has None.
     basis: (
-        Literal["predicted", "probe", "given", "long-term", "short-term", "earlier surveys"] | None
+        Literal[
+            "predicted", "probe", "coupons", "given", "long-term", "short-term", "earlier surveys"
+        ]
+        | None
     )
     rate: Span | None  # This rate governs today, and `basis` says which it is.
     predicted_rate: Span | None  # This is today's, whatever the surveys say.

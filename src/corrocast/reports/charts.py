@@ -13,9 +13,10 @@ Json = dict[str, Any]
 Values = Sequence[float | None]
 
 INK, GREY, BLUE, ORANGE, RED = "#1b2733", "#66737f", "#1667a8", "#c25a00", "#b3261e"
+GREEN, PURPLE = "#00876c", "#a8498b"
 BLUE_WASH, ORANGE_WASH = "rgba(22,103,168,.16)", "rgba(194,90,0,.2)"
 # These can be told apart with any colour vision, and by their shapes in grey print.
-_COLOURS = (BLUE, ORANGE, "#00876c", "#a8498b", INK, "#b08a00", "#4aa3d8")
+_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, INK, "#b08a00", "#4aa3d8")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star", "cross")
 DATES = {
     "type": "date",

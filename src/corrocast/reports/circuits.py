@@ -1,21 +1,26 @@
 """A circuit on the morning page: its latest rates, and one chart of past and forecast."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import compress
 
 import numpy as np
 
+from corrocast.assessment.coupon_evidence import CouponEvidence
+from corrocast.config.circuit import pitting_key
 from corrocast.config.site import Site
 from corrocast.config.spec import HORIZON_DAYS
-from corrocast.domain.history import RATE
+from corrocast.domain.alloys import METALS, Metal, metal_words
+from corrocast.domain.history import RATE, History
 from corrocast.domain.predictions import Predictions
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Fact, NightReport
+from corrocast.reports.coupons import MetalCoupons
 from corrocast.reports.tables import ReportTable
 from corrocast.screening.clock import instant, local
+from corrocast.storage.layout import Layout
 
 _SAID_ABOVE = ("no skill:", "trained on simulated data")  # The section's heading says these.
 _SPANS = {"30 days": 30, "90 days": 90, "1 year": 365}
@@ -24,7 +29,7 @@ _LABEL_HEIGHT = 0.055  # A band that fills less of the axis than this has no roo
 
 @dataclass(frozen=True)
 class Rate:
-    basis: str  # This is "measured", "estimated" or "forecast".
+    basis: str  # It says where the figure is from, such as "measured" or "forecast".
     day: date
     value: float
     low: float | None = None
@@ -45,30 +50,59 @@ def _predicted(basis: str, made: Predictions | None) -> list[Rate]:
     ]
 
 
+def _daily(basis: str, history: History, key: str, until: date) -> list[Rate]:
+    days = zip(history.days, history.column(key).tolist(), strict=True)
+    return [Rate(basis, day, rate) for day, rate in days if day <= until and math.isfinite(rate)]
+
+
 class CircuitSection:
-    def __init__(self, site: Site, name: str, night: NightReport) -> None:
-        spec, outlook = site.problem(f"{name}/sensor"), night.outlooks.get(name)
-        self.name, self.circuit, self.simulated = name, spec.circuit, spec.simulated
+    """Shows one of a circuit's probes or, given `metal`, a metal of which it has no probe."""
+
+    def __init__(
+        self,
+        site: Site,
+        name: str,
+        night: NightReport,
+        coupons: CouponEvidence | None = None,
+        metal: Metal | None = None,
+    ) -> None:
+        self.name, self.probed, self.borrowed = name, metal is None, None
+        outlook = night.outlooks.get(name) if self.probed else None
+        estimates = outlook.estimates if outlook else None
+        if metal and coupons:
+            self.asset, self.circuit = coupons.name, coupons.programme.unprobed(metal)
+            if metal == coupons.programme.metal and coupons.borrowed:
+                self.borrowed, estimates = coupons.borrowed.label, coupons.borrowed.estimates
+        else:
+            target = site.probe_target(name)
+            self.asset, self.circuit, metal = target.asset, target.circuit, target.metal
+        self.simulated, self.verdict = site.is_simulated(self.asset), night.verdicts.get(self.asset)
         self.as_of, self.stale_days = night.as_of, site.policy.stale_after_days
-        self.unit, self.limit = spec.unit, self.circuit.alarm_limit
-        self.asset, self.verdict = spec.subject, night.verdicts.get(spec.subject)
-        self.cleaned = {
-            local(instant(at, site.zone), site.zone).date() for at in self.circuit.cleanings
-        }
+        self.unit, self.limit = self.circuit.probe.unit, self.circuit.alarm_limit
+        self.coupons = MetalCoupons(coupons, metal, self.unit) if coupons else None
+        cleanings = self.circuit.cleanings if self.probed else ()
+        self.cleaned = {local(instant(at, site.zone), site.zone).date() for at in cleanings}
         self.measured: list[Rate] = []
+        self.pitting: list[Rate] = []
         if outlook:
             states = {k: s.unit for k, s in self.circuit.sensors.items() if s.kind == "maintenance"}
             serviced = map(any, outlook.history.select(states).daily > 0)
             self.cleaned.update(compress(outlook.history.days, serviced))
-            history = outlook.history.select({RATE: self.unit})
-            self.measured = [
-                Rate("measured", day, rate)
-                for day, rate in zip(history.days, history.column(RATE).tolist(), strict=True)
-                if day <= night.as_of and math.isfinite(rate)
-            ]
-        self.estimated = _predicted("estimated", outlook.estimates if outlook else None)
+            history = outlook.history.select({RATE: self.unit, pitting_key(target.key): None})
+            self.measured = _daily("measured", history, RATE, night.as_of)
+            if pitting_key(target.key) in site.circuits[self.asset].pitting_indices:
+                self.pitting = _daily("pitting index", history, history.keys[1], night.as_of)
+        self.estimated = _predicted("borrowed" if self.borrowed else "estimated", estimates)
         self.forecast = _predicted("forecast", outlook.forecast if outlook else None)
         self.rates = self.measured + self.estimated + self.forecast
+
+    @property
+    def _exposures(self) -> list[Rate]:
+        """Gives both ends of each coupon's bar."""
+        if not (coupons := self.coupons):
+            return []
+        bars = ((c.start, c.end, coupons.shown(c.value)) for c in coupons.measured)
+        return [Rate("coupon", day, rate) for *ends, rate in bars for day in ends]
 
     def is_fresh(self, rate: Rate) -> bool:
         return (self.as_of - rate.day).days <= self.stale_days
@@ -108,13 +142,27 @@ class CircuitSection:
         limit = Fact("Limit", "–", detail="none set in site.toml")
         if self.limit:
             origin = "from site.toml" if self.circuit.limit else "the top of the band “good”"
-            limit = Fact("Limit", f"{self.limit:.4g}", self.unit, origin)
+            limit = Fact("Limit", f"{self.limit:.4g}", self.unit, origin if self.probed else "")
+        coupons = self.coupons.facts if self.coupons else []
+        if not self.probed:
+            borrowed = self._fact("Estimated by a borrowed sensor", estimated, "no estimate")
+            return [*coupons, *([borrowed] if self.borrowed else []), limit]
         return [
             self._fact("Measured by the probe", measured, "no usable reading"),
             self._fact("Estimated from the sensors", estimated, "no estimate"),
             self._fact(f"Highest in the {HORIZON_DAYS}-day forecast", self.peak, "no forecast"),
+            *coupons,
+            *self._pitting_facts(),
             limit,
         ]
+
+    def _pitting_facts(self) -> list[Fact]:
+        if not self.pitting:
+            return []
+        last = self.pitting[-1]
+        above = any(rate.day == last.day and rate.value < last.value for rate in self.measured)
+        tag = "above the rate" if above else None
+        return [Fact("Pitting index", words.number(last.value), "", words.day(last.day), tag)]
 
     @property
     def table(self) -> ReportTable:
@@ -134,6 +182,7 @@ class CircuitSection:
         diamonds = {"mode": "lines+markers", "marker": {"size": 6, "symbol": "diamond"}}
         series = (
             (self.measured, charts.INK, "", dots, 1.2),
+            (self.pitting, charts.PURPLE, "", {"mode": "lines"}, 1.2),
             (self.estimated, charts.BLUE, charts.BLUE_WASH, {"mode": "lines"}, 1.8),
             (self.forecast, charts.ORANGE, charts.ORANGE_WASH, diamonds, 1.8),
         )
@@ -157,11 +206,12 @@ class CircuitSection:
             on_the_axis = {"x": cleanings, "y": [0] * len(cleanings), "cliponaxis": False}
             look = {"mode": "markers", "marker": mark, "hoverinfo": "name"}
             lines.append({"name": "Cleaning", **on_the_axis, **look})
-        return intervals + lines
+        return intervals + lines + (self.coupons.traces if self.coupons else [])
 
     def _view(self, first: date) -> Json:
         """Gives the axes, bands and limit that fit the days from `first` on."""
-        shown = [rate for rate in self.rates if rate.day >= first]
+        drawn = self.rates + self.pitting + self._exposures
+        shown = [rate for rate in drawn if rate.day >= first]
         highest = max((rate.value for rate in shown), default=0)
         widest = max((rate.high or 0 for rate in shown), default=0)
         # One wide interval must not flatten the lines.
@@ -186,7 +236,7 @@ class CircuitSection:
             shapes.append({**across, "y0": self.limit, "y1": self.limit, **dashes})
             above = {"x": 0, "y": self.limit, "yanchor": "bottom", "font": {"color": charts.RED}}
             labels.append({**beside, **above, "text": "Limit"})
-        last = max(rate.day for rate in self.rates)
+        last = max(rate.day for rate in drawn)
         days = [first - timedelta(1), last + timedelta(1 + (last - first).days // 100)]
         return {
             "xaxis": {"range": days, **charts.DATES},
@@ -197,16 +247,34 @@ class CircuitSection:
 
     @property
     def chart(self) -> Chart | None:
-        if not (past := [rate.day for rate in self.measured + self.estimated]):
+        if not (past := [rate.day for rate in self.measured + self.estimated + self._exposures]):
             return None
         first, last = min(past), max(past)
         starts = {name: last - timedelta(days) for name, days in _SPANS.items()}
         starts = {name: start for name, start in starts.items() if start > first} | {"All": first}
         margin = {"r": 70 if self.circuit.rating.tops else 8}
+        usual = "1 year" if self._exposures else "90 days"  # One coupon may fill 90 days.
         return Chart(
             f"Measured, estimated and forecast corrosion rate of {self.name}",
             self._traces(),
             {"hovermode": "x unified", "showlegend": True, "margin": margin},
             {name: self._view(start) for name, start in starts.items()},
-            "90 days" if "90 days" in starts else "All",
+            usual if usual in starts else "All",
         )
+
+
+def circuit_sections(site: Site, layout: Layout, night: NightReport) -> list[CircuitSection]:
+    """A circuit has a section for each probe, and for each other metal among its coupons."""
+    sections = []
+    for name, programme in site.programmes.items():
+        coupons = CouponEvidence(site, layout, name, night.as_of)
+        own = [CircuitSection(site, target.name, night, coupons) for target in programme.probes]
+        metals = [programme.watched_metal, *(m for m in METALS if coupons.rack.of(m))]
+        unprobed = [m for m in dict.fromkeys(metals) if m and not programme.probes_of(m)]
+        for metal in unprobed or ([] if own else [programme.metal]):
+            title = f"{name}, {metal_words(metal)}" if own else name
+            own.append(CircuitSection(site, title, night, coupons, metal))
+        if own[0].coupons:
+            own[0].coupons = replace(own[0].coupons, with_unknown=True)
+        sections += own
+    return sections

@@ -9,7 +9,7 @@ from corrocast.integrity.range_analysis import range_analysis
 from corrocast.reports import headlines, words
 from corrocast.reports.archive import Summary, enter, prune, report_folder
 from corrocast.reports.attention import RECENT_DAYS, matters, remarks
-from corrocast.reports.circuits import CircuitSection
+from corrocast.reports.circuits import circuit_sections
 from corrocast.reports.contents import Contest, NightReport, load_contests
 from corrocast.reports.drift_section import DriftSection, evidently_page
 from corrocast.reports.leaderboards import LeaderboardSection
@@ -31,7 +31,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     """Gives the night's morning page. Each page is written after those that it leads to."""
     folder = report_folder(layout, night.as_of, night.only)
     contests = load_contests(site, layout, night)
-    subjects = {contest.spec.subject: contest.spec.simulated for contest in contests.values()}
+    subjects = {name: site.is_simulated(name) for name in (*site.circuits, *site.studies)}
     simulated = {name: source.simulated for name, source in site.sources.items()} | subjects
     evidently = {name: evidently_page(layout, name, night) for name in subjects}
     changes = headlines.changes(night, contests) if newest else headlines.CHANGES_UNKNOWN
@@ -55,6 +55,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     }
     drift = [DriftSection(n, night.drift.get(n), subjects[n], evidently[n]) for n in subjects]
     morning = _morning(site, night, contests, changes) | {"evidently": evidently}
+    morning["circuits"] = circuit_sections(site, layout, night)
 
     pages = Pages(layout, folder, shared)
     pages.write(
@@ -83,7 +84,6 @@ def _take_page(page: Path, folder: Path) -> None:
 def _morning(
     site: Site, night: NightReport, contests: dict[str, Contest], changes: headlines.Headline
 ) -> Context:
-    circuits = [CircuitSection(site, name, night) for name in site.probe_targets]
     verdicts = headlines.verdicts_of(site, night)
     return {
         "verdicts": verdicts,
@@ -95,7 +95,6 @@ def _morning(
             changes,
         ],
         "contests": contests,
-        "circuits": circuits,
         "studies": [StudySection(each) for each in contests.values() if each.spec.kind == "rate"],
         "wells": {
             name: WellSection(name, night.lives[name]) if name in night.lives else None

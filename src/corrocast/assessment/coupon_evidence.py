@@ -1,0 +1,99 @@
+"""A circuit's coupons beside its probes, and the estimates that it borrows."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+
+from corrocast.assessment.stored_evidence import measured_evidence
+from corrocast.config.programme import Programme
+from corrocast.config.site import Site
+from corrocast.domain.alloys import Metal
+from corrocast.domain.errors import NoModel
+from corrocast.domain.history import History
+from corrocast.domain.predictions import Predictions
+from corrocast.integrity.coupon_rates import PipeCoupons
+from corrocast.integrity.coupon_ratio import Comparison
+from corrocast.records.coupons import Coupon, Exposed, Rack
+from corrocast.storage.coupon_files import load_rack
+from corrocast.storage.feature_files import load_history
+from corrocast.storage.layout import Layout
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    label: str  # It names the lender and the scale, or says why there are no estimates.
+    estimates: Predictions | None = None
+
+
+@dataclass(frozen=True)
+class CouponEvidence:
+    """Each part is read from the site's storage when it is first asked for."""
+
+    site: Site
+    layout: Layout
+    name: str
+    as_of: date
+
+    @property
+    def programme(self) -> Programme:
+        return self.site.programmes[self.name]
+
+    @cached_property
+    def stored(self) -> Rack | None:
+        return load_rack(self.site, self.layout, self.name, self.as_of)
+
+    @property
+    def rack(self) -> Rack:
+        return self.stored or Rack(unit=self.programme.unit)
+
+    def history(self, as_read: bool = False) -> History | None:
+        """Gives the sensors' days up to the night, if there are any."""
+        if not (stored := load_history(self.layout, self.name, as_read)):
+            return None
+        return stored.between(stored.first_day, min(stored.last_day, self.as_of)) or None
+
+    @cached_property
+    def comparisons(self) -> dict[Metal | None, Comparison]:
+        """Holds each metal's coupons against the first probe of that metal that has readings."""
+        found: dict[Metal | None, Comparison] = {}
+        for metal in {coupon.metal for coupon in self.rack.coupons}:
+            for target in self.programme.probes_of(metal)[::-1]:
+                evidence = measured_evidence(self.site, self.layout, target.name, self.as_of)
+                if evidence and np.isfinite(evidence.believed).any():
+                    found[metal] = Comparison.of(self.rack, metal, evidence.rates(as_read=False))
+        return found
+
+    def beside_probe(self, coupon: Coupon) -> tuple[float | None, float | None]:
+        """Gives the probe's mean over a coupon's exposure, and the coupon's rate over that."""
+        compared = self.comparisons.get(coupon.metal)
+        if not compared or coupon.state != "measured":
+            return None, None
+        exposed = Exposed(**dict(coupon))
+        probe = compared.probe_rate(exposed)
+        return probe, exposed.value / probe if probe and not coupon.bound else None
+
+    @cached_property
+    def borrowed(self) -> Borrowed | None:
+        if not self.programme.lender:
+            return None
+        from corrocast.inference.borrowed import load_borrowed
+
+        try:
+            model = load_borrowed(self.site, self.layout, self.name, self.as_of)
+        except NoModel as error:
+            return Borrowed(str(error))
+        history = self.history()
+        if not history or not len(made := model.predictor.estimate(history)):
+            return Borrowed(f"{self.name} has no readings for its borrowed sensor yet")
+        return Borrowed(model.warnings[0], made)
+
+
+def pipe_coupons(site: Site, layout: Layout, circuit: str, today: date) -> PipeCoupons:
+    """`circuit` is what a pipe names, which is a probe or a circuit."""
+    target = site.probe_targets.get(circuit)
+    evidence = CouponEvidence(site, layout, target.asset if target else circuit, today)
+    programme, borrowed = evidence.programme, evidence.borrowed
+    metal = target.metal if target else programme.metal
+    return PipeCoupons(programme, metal, evidence.stored, borrowed.estimates if borrowed else None)
