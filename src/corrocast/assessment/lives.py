@@ -58,5 +58,7 @@ def life_of(
         return pipe_coupons(site, layout, circuit, today) if site else None
 
     as_read_for = partial(history_for, as_read=True)
-    life = assess(question, site, predictor_for, history_for, today, as_read_for, coupons_for=coupons_for)
+    life = assess(
+        question, site, predictor_for, history_for, today, as_read_for, coupons_for=coupons_for
+    )
     return life.model_copy(update={"warnings": [*doubts, *life.warnings]})
