@@ -48,7 +48,7 @@ def steel(start, end, rate, alloy="C1010"):
 
 
 class Tower:
-    """Its limit is 3 mpy, and any probe reads about 2. Change `values`, which are by day and hour."""
+    """Its limit is 3 mpy, and any probe reads about 2. Its `values` are by day and hour."""
 
     def __init__(self, root, keys="", coupons=COUPONS, rest=""):
         self.root, self.layout = root, Layout(root)
