@@ -12,6 +12,7 @@ NAMES = [
     "screening",
     "ingest",
     "hazards",
+    "borrowing",
     "drift",
     "service",
     "interfaces",

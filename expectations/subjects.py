@@ -1,18 +1,21 @@
 """Screens a whole circuit or study through its checkpoint, and stores the flags and features."""
 
 import shutil
+from collections.abc import Iterator
 from datetime import date
 
 import numpy as np
 
 from corrocast.config.site import Site
+from corrocast.config.study import Study
 from corrocast.domain.history import RATE
 from corrocast.domain.readings import EVER, Flag, Readings
+from corrocast.domain.specimens import LabRows
 from corrocast.expectations.checkpoints import checkpoints
 from corrocast.expectations.coupons import with_coupons
 from corrocast.expectations.suites import circuit_expectations, study_expectations
 from corrocast.expectations.team_suites import run_team_suites
-from corrocast.records.screening import Screening, ScreeningBasis
+from corrocast.records.screening import Finding, Screening, ScreeningBasis
 from corrocast.screening import lab_rules
 from corrocast.screening.as_read import history_as_read
 from corrocast.screening.clock import end_of
@@ -97,6 +100,24 @@ def _screen_readings(
     )
 
 
+def _assumed_densities(site: Site, study: Study, rows: LabRows) -> Iterator[Finding]:
+    if not (key := study.material_key) or not study.weight_loss or study.weight_loss.density:
+        return
+    for name, material in site.materials.items():
+        own = np.flatnonzero(rows.factors[key] == name)
+        if len(own) and material.is_taken_for_steel(name):
+            yield Finding(
+                sensor=key,
+                flag="assumed_density",
+                kept=True,
+                count=len(own),
+                file=rows.file[own[0]],
+                line=int(rows.line[own[0]]),
+                detail=f"{name!r} is no known alloy, and is weighed as a steel of "
+                f"{material.density:g} g/cm³; give its `metal` or `density` in site.toml",
+            )
+
+
 def screen_study(
     site: Site, layout: Layout, name: str, as_of: date
 ) -> tuple[Screening, ScreeningBasis]:
@@ -105,6 +126,10 @@ def screen_study(
         found, results = saved.screen(study_expectations(site, name), lab_table(rows))
         theirs, alerts = run_team_suites(saved, layout, lambda: lab_table(rows), as_of)
     kept, tallies, seen = lab_rules.conclude(site, name, rows, found)
+    for finding in _assumed_densities(site, study, rows):
+        seen.append(finding)
+        flags = tallies[finding.sensor].flags
+        flags[finding.flag] = flags.get(finding.flag, 0) + finding.count
     save_specimens(layout, name, kept)
     cells = (column.tolist() for column in (*kept.factors.values(), kept.rate, kept.group))
     values, variables = {**kept.factors, RATE: kept.rate}, {**study.factors, RATE: study.rate}

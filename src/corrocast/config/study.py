@@ -17,6 +17,12 @@ class Material(Strict):
     density: PositiveFloat | None = None  # This is in g/cm³; the default is that of its name.
     metal: Metal | None = None  # It says which limit a circuit's coupon of this material has.
 
+    def is_taken_for_steel(self, name: str) -> bool:
+        steel = find_alloy("steel")
+        return bool(
+            steel and self.density == steel.density and not (self.metal or find_alloy(name))
+        )
+
 
 CASING_STEELS = {
     "P110": {"chromium": 0.02, "density": 7.86},
@@ -29,7 +35,8 @@ CASING_STEELS = {
 def with_known_materials(declared: object) -> object:
     """Adds the casing steels, and what a material's name or metal says of it.
 
-    An alloy that is not known gets no density, since steel's would give a plausible wrong rate.
+    Steel's density would give another metal a plausible wrong rate. So a material that is not known
+    gets it only if it holds chromium, and validation then says so.
     """
     if not isinstance(declared, dict):
         return declared
@@ -39,6 +46,7 @@ def with_known_materials(declared: object) -> object:
             metal, alloy = keys.get("metal"), find_alloy(name)
             if metal and not (alloy and alloy.metal == metal):
                 alloy = find_alloy(str(metal))
+            alloy = alloy or (find_alloy("steel") if keys.get("chromium") else None)
             keys = ({"density": alloy.density} if alloy else {}) | keys
             keys = ({"chromium": 0} if metal and metal != "stainless_steel" else {}) | keys
         materials[name] = keys

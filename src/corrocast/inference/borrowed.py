@@ -30,7 +30,7 @@ from corrocast.storage.layout import Layout
 _UNSCALED = 0.8  # With no coupon, the interval reaches to nearly four times the lender's rate.
 _COUPON = 0.15  # Sound coupons differ by this much for reasons that no sensor sees.
 _RESPONSE = 0.1  # Two circuits never answer the same change of water quite alike.
-_DRIFT_A_YEAR = 0.3  # Deposits and treatments change, so a level holds less as it ages.
+_DRIFT_A_YEAR = 0.2  # Deposits and treatments change, so a level holds less as it ages.
 _PRIOR_PULLS = 2  # The usual scatter of coupons counts for as much as this many pulls.
 _HALF_LIFE_DAYS = 365  # A pull counts half as much as one that is a year newer.
 _LEAST_RATIO = 0.01  # A coupon that lost nothing has no logarithm.
@@ -65,7 +65,9 @@ class Scale:
         # The lender's level may pull a low scale up, but never a measured loss down.
         level = max(level, level * doubt * total / scatter)
         exposed = min(coupon.start for coupon in means), newest
-        return cls(float(level), float(doubt + scatter), len(means), exposed)
+        # The lender's own interval already holds the usual scatter, so only an excess is added.
+        variance = doubt + max(scatter - _COUPON**2, 0)
+        return cls(float(level), float(variance), len(means), exposed)
 
     def spread(self, days: list[date]) -> Floats:
         """Gives what borrowing adds to each side of each day's interval, in ln(rate)."""
