@@ -172,7 +172,8 @@ def lab_rows(site: Site, study: Study, rows: list[Specimen], rated: bool = True)
     if rated and study.weight_loss:
         names = factors[study.material_key] if study.material_key else [None] * len(rows)
         densities = [site.materials[n].density if n in site.materials else nan for n in names]
-        rate, notes[RATE] = _weighed(rows, study.weight_loss, np.array(densities), study.unit)
+        known = np.array(densities, float)  # A material may have no density.
+        rate, notes[RATE] = _weighed(rows, study.weight_loss, known, study.unit)
     elif rated:
         rate, notes[RATE] = _numbers(rows, study.rate.column or RATE, study.rate)
     return LabRows(
