@@ -2,6 +2,7 @@
 
 import pytest
 
+from corrocast.api.answering import Answerer
 from corrocast.config.site import Site
 from tests.support.commands import answer
 from tests.support.nights import LOOP, Page, dead_links
@@ -64,3 +65,24 @@ def test_a_ruling_on_one_probe_leaves_the_other_alone():
     a, b = (target.circuit for target in site.targets_of("loop"))
     assert ([ruling.sensor for ruling in a.exclude], b.exclude) == (["rate"], ())
     assert (a.alarm_limit, b.alarm_limit) == (5, 0.35)
+
+
+def test_a_circuit_gains_a_second_probe_and_keeps_its_first(tmp_path):
+    loop = Loop(tmp_path)
+    loop.declare('probes.copper = { unit = "um/y", limit = 9, pitting = "imbalance" }')
+    loop.values["copper"] = 4 * (loop.values["inlet"] / 25) ** 2 * loop.noise(0.02)
+    loop.values["imbalance"] = 0.4 * loop.noise(0.2)
+    loop.values["imbalance"][at(NIGHT - 4) :] *= 30
+    loop.values = {key: values[: at(NIGHT + 1)] for key, values in loop.values.items()}
+    loop.train(NIGHT)
+    verdict = loop.verdict(NIGHT)
+    assert verdict.level == "suspect" and "'copper' points to pitting" in verdict.reason
+    assert "copper_pitting" not in loop.champions["loop.copper/forecast"].card.spec.inputs
+    answerer, hour = Answerer(loop.layout), {"ph": 8, "inlet": 25, "dose": 100, "flow": 40}
+    readings = [{"time": f"{day(NIGHT)}T{h:02}:00:00", **hour} for h in range(0, 24, 4)]
+    for probe, unit, rate in ((None, "mpy", 2), ("copper", "um/y", 4)):
+        found = answerer.estimate("loop", probe, readings)
+        assert found["unit"] == unit
+        assert found["predictions"][0]["rate"] == pytest.approx(rate, rel=0.15)
+        window = answerer.find("forecast", "loop", probe).window
+        assert window.column("rate").mean() == pytest.approx(rate, rel=0.15)

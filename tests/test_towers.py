@@ -94,7 +94,7 @@ def test_the_steel_coupons_of_a_lose_what_the_plant_was_made_to(towers):
 def test_the_page_shows_coupons_pitting_and_the_loan(towers):
     root, _ = towers
     page = Page(root / "reports" / "index.html").text
-    for said in ("Coupons over probe", "Pitting index", "borrowed from a.steel", "C1010-B3"):
+    for said in ("lost 1.70 times", "Pitting index", "borrowed from a.steel", "C1010-B3"):
         assert said in page
     assert dead_links(root / "reports") == []
     assert open_site(root).life("riser")["source"] == "the coupons of b"

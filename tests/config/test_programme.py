@@ -39,7 +39,9 @@ def test_alloys_are_known_as_typed(names, metal, density):
         assert alloy and (alloy.metal, alloy.density) == (metal, density), name
 
 
-@pytest.mark.parametrize("name", ["", "Unobtainium", "copper 1010", "C", "9999", "steel copper"])
+@pytest.mark.parametrize(
+    "name", ["", "Unobtainium", "copper 1010", "C", "9999", "steel copper", "C1100", "CDA 304"]
+)
 def test_an_unknown_or_contradictory_name_is_no_alloy(name):
     assert find_alloy(name) is None
 

@@ -67,9 +67,13 @@ _TABLE: dict[Metal, str] = {
     "lead": "11.33 | lead pb",
 }
 # These stand before a grade and say only which standard it is from.
-_STANDARD = re.compile(r"(?:uns|aisi|sae|astm|api|cda|aa|type|alloy|grade|en)+")
-# UNS numbers of steel, copper and aluminium wrap the older grade: G10100, C44300 and A96061.
-_WRAPPED = re.compile(r"g(\d{4})0|c(\d{3})00|a9(\d{4})|c(\d{3,4})")
+_STANDARD = re.compile(r"(?:uns|aisi|sae|astm|api|type|alloy|grade|en)*")
+# These wrap a grade of one metal only, as in G10100, CDA443 and A96061. So C1100 is no aluminium.
+_WRAPPED: dict[Metal, re.Pattern[str]] = {
+    "carbon_steel": re.compile(r"g(\d{4})0|c(\d{4})"),
+    "copper_alloy": re.compile(r"(?:cdac?|c)(\d{3})(?:00)?"),
+    "aluminium": re.compile(r"(?:a9|aa)(\d{4})(?:t\d+)?"),
+}
 _STAINLESS = ("steel", "stainless_steel")  # "304 steel" is no contradiction.
 
 
@@ -87,10 +91,12 @@ _GRADES, _WORDS = _names(0), _names(2)
 
 
 def _grade(text: str) -> Alloy | None:
-    if standard := _STANDARD.match(text):
-        text = text[standard.end() :]
-    if text not in _GRADES and (wrapped := _WRAPPED.fullmatch(text)):
-        text = next(filter(None, wrapped.groups()))
+    text = _STANDARD.sub("", text, count=1)
+    for metal, pattern in _WRAPPED.items():
+        wrapped = pattern.fullmatch(text)
+        alloy = _GRADES.get(next(filter(None, wrapped.groups()))) if wrapped else None
+        if alloy and alloy.metal == metal:
+            return alloy
     return _GRADES.get(text)
 
 

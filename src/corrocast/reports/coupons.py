@@ -42,11 +42,7 @@ class MetalCoupons:
             tag = f"{(evidence.as_of - last.end).days:,} days old"
         rate = last.bound + words.number(self.shown(last.value))
         when = f"{count(last.days, 'day')} to {words.day(last.end)}"
-        facts = [Fact("Last coupon", rate, self.unit, when, tag)]
-        if (compared := evidence.comparisons.get(self.metal)) and compared.ratio is not None:
-            ratio = f"{compared.ratio:.2f}"
-            facts.append(Fact("Coupons over probe", ratio, "times", "over the same days"))
-        return facts
+        return [Fact("Last coupon", rate, self.unit, when, tag)]
 
     @property
     def traces(self) -> list[Json]:
@@ -60,19 +56,25 @@ class MetalCoupons:
 
     def _cells(self, coupon: Coupon) -> list[object]:
         probe, ratio = self.evidence.beside_probe(coupon)
-        rates = [None if rate is None else self.shown(rate) for rate in (coupon.value, probe)]
-        return [coupon.id or None, coupon.name, coupon.start, coupon.end, *rates, ratio]
+        own, probe = (None if rate is None else self.shown(rate) for rate in (coupon.value, probe))
+        beside = [probe, ratio] if self.metal in self.evidence.comparisons else []
+        return [coupon.id or None, coupon.name, coupon.start, coupon.end, own, *beside]
 
     @property
     def table(self) -> ReportTable:
         rack, name = self.evidence.rack, self.evidence.name
         listed = [*rack.of(self.metal)[::-1], *(rack.of(None) if self.with_unknown else [])]
-        rates = [f"Rate ({self.unit})", f"Probe ({self.unit})", "Coupon over probe"]
+        columns = ["Coupon", "Alloy", "In", "Out", f"Rate ({self.unit})"]
+        note = f"A coupon averages its whole exposure. One of under {SHORT_DAYS} days reads high."
+        if compared := self.evidence.comparisons.get(self.metal):
+            columns += [f"Probe ({self.unit})", "Coupon over probe"]
+            if compared.ratio is not None:
+                note += f" The recent coupons lost {compared.ratio:.2f} times what the probe read."
         return ReportTable(
             f"{name} {self.metal} coupons",
-            ["Coupon", "Alloy", "In", "Out", *rates, "Remark"],
+            [*columns, "Remark"],
             [[*self._cells(coupon), coupon.remark or None] for coupon in listed],
             self.evidence.site.is_simulated(name),
-            f"A coupon averages its whole exposure, and one of under {SHORT_DAYS} days reads high.",
+            note,
             shown=12,
         )
