@@ -13,6 +13,7 @@ NAMES = [
     "ingest",
     "database",
     "hazards",
+    "borrowing",
     "drift",
     "service",
     "interfaces",

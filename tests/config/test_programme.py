@@ -2,6 +2,7 @@
 
 import pytest
 
+from corrocast.config.programme import paired_sensors
 from corrocast.config.site import Site
 from corrocast.domain.alloys import find_alloy
 
@@ -38,7 +39,9 @@ def test_alloys_are_known_as_typed(names, metal, density):
         assert alloy and (alloy.metal, alloy.density) == (metal, density), name
 
 
-@pytest.mark.parametrize("name", ["", "Unobtainium", "copper 1010", "C", "9999", "steel copper"])
+@pytest.mark.parametrize(
+    "name", ["", "Unobtainium", "copper 1010", "C", "9999", "steel copper", "C1100", "CDA 304"]
+)
 def test_an_unknown_or_contradictory_name_is_no_alloy(name):
     assert find_alloy(name) is None
 
@@ -71,7 +74,10 @@ def test_a_borrower_pairs_sensors_by_key_or_kind_and_takes_the_lenders_unit_and_
     sensors = {"ph": {"kind": "ph"}, "basin": {"kind": "temperature", "unit": "degC"}}
     site = site_of(a=A, b={"sources": ["log"], "sensors": sensors, "like": "a.steel"})
     programme = site.programmes["b"]
-    assert programme.borrowed_sensors == {"ph": "ph", "inlet": "basin"}
+    assert paired_sensors(site.circuits["a"].sensors, site.circuits["b"].sensors) == {
+        "ph": "ph",
+        "inlet": "basin",
+    }
     assert (programme.unit, programme.limit("carbon_steel")) == ("um/y", 76.2)
 
 
