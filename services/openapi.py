@@ -17,6 +17,7 @@ from corrocast import __version__
 from corrocast.api.answering import Answerer
 from corrocast.config.well import Well
 from corrocast.records.answer import Answer
+from corrocast.records.co2 import Co2Question, Co2Rate
 from corrocast.records.life import Life, LifeQuestion
 from corrocast.services.access import PROBES
 from corrocast.services.address import KEY_VARIABLE, api_key
@@ -26,6 +27,7 @@ from corrocast.services.limits import LIMITS
 Json = dict[str, Any]
 
 PIPE = {"wall": "6.88 mm", "required_wall": "3 mm", "rate": "0.035 mm/y"}
+GAS = {"temperature": "60 degC", "pressure": "40 bar", "co2": "1 %", "ph": 4, "shear": "19 Pa"}
 DESCRIPTION = (
     "Corrosion rates from the site's champions. Values go in and come out in the units that "
     "/v1/problems lists. An absent or null input is predicted, with a warning. A body holds at "
@@ -56,7 +58,7 @@ def error_responses(*statuses: int) -> dict[int | str, Json]:
 
 def _examples(answerer: Answerer, route: str) -> Json:
     snapshot = answerer.catalogue.snapshot
-    examples: dict[str, Json] = {}
+    examples: dict[str, Json] = {"wet gas": GAS} if route == "/v1/co2" else {}
     if route == "/v1/life":
         examples["a given rate"] = PIPE
         for name, well in snapshot.site.wells.items():
@@ -78,7 +80,8 @@ def _described(api: APIMethod) -> APIRoute:
     spec = api.input_spec
     fields: Json = {key: (field.annotation, field) for key, field in spec.model_fields.items()}
     request = create_model(spec.__name__, __config__=spec.model_config, **fields)
-    asked, answered = (LifeQuestion, Life) if api.name == "life" else (request, Answer)
+    shapes: Json = {"life": (LifeQuestion, Life), "co2": (Co2Question, Co2Rate)}
+    asked, answered = shapes.get(api.name, (request, Answer))
 
     def endpoint(body: asked) -> None: ...  # type: ignore[valid-type]
 

@@ -14,6 +14,7 @@ from corrocast.api.rows import refuse_unknown
 from corrocast.config.site import describe
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.records.answer import says
+from corrocast.records.co2 import Co2Question
 from corrocast.records.life import LifeQuestion
 from corrocast.services.errors import HttpError
 from corrocast.services.exchange import current_exchange
@@ -83,6 +84,8 @@ _WELL_KEYS: dict[str, Any] = {
     key: (Any, Field(default_factory=lambda: ABSENT)) for key in LifeQuestion.model_fields
 }
 LifeRequest = create_model("LifeRequest", __base__=JsonRequest, **_WELL_KEYS)
+_CO2_KEYS: dict[str, Any] = dict.fromkeys(Co2Question.model_fields, (Any, None))
+Co2Request = create_model("Co2Request", __base__=JsonRequest, **_CO2_KEYS)
 
 
 def life_question(keys: dict[str, object]) -> LifeQuestion:

@@ -16,17 +16,25 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 
 from corrocast.api.answering import Answerer
+from corrocast.api.co2 import ask_co2
 from corrocast.api.listing import ROUTES
 from corrocast.api.rows import Rows
 from corrocast.config.spec import ProblemKind
 from corrocast.domain.errors import CorrocastError
 from corrocast.records.answer import Answer
+from corrocast.records.co2 import Co2Rate
 from corrocast.records.life import Life
 from corrocast.services.access import PROBES, AccessMiddleware
 from corrocast.services.exchange import Exchange, ExchangeMiddleware, current_exchange
 from corrocast.services.limits import BATCH_BYTES, READ_SECONDS, LimitsMiddleware
 from corrocast.services.pages import PAGES, SWAGGER_FILES, pages_app
-from corrocast.services.schemas import CircuitRequest, LifeRequest, StudyRequest, life_question
+from corrocast.services.schemas import (
+    CircuitRequest,
+    Co2Request,
+    LifeRequest,
+    StudyRequest,
+    life_question,
+)
 from corrocast.storage.layout import Layout
 
 REFRESH_SECONDS = 1  # A promotion seems immediate, and looking costs a few milliseconds.
@@ -80,6 +88,14 @@ class Corrocast:
             return life.model_dump_json().encode()
 
         return await self._respond(work, quick=False)
+
+    @bentoml.api(route="/v1/co2", input_spec=Co2Request, output_spec=Co2Rate)
+    async def co2(self, **keys: object) -> Response:
+        """Gives the CO2 corrosion rate of carbon steel, by NORSOK M-506 or de Waard 1995."""
+        materials = self.answerer.catalogue.snapshot.site.materials
+        return await self._respond(
+            lambda _: ask_co2(keys, materials).model_dump_json().encode(), quick=False
+        )
 
     async def _predict(
         self, kind: ProblemKind, asset: str, probe: str | None, rows: Rows | None

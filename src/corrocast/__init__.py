@@ -1,14 +1,14 @@
 """Corrosion rates from plant and lab data, retrained and checked every night."""
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from corrocast.domain.errors import CorrocastError
 
 if TYPE_CHECKING:
     from corrocast.api.site import OpenSite
 
-__all__ = ["CorrocastError", "__version__", "open_site"]
+__all__ = ["CorrocastError", "__version__", "co2", "open_site"]
 __version__ = "0.1.0"
 
 # The libraries read their telemetry switches once, on import, so they are set before any is loaded.
@@ -28,3 +28,10 @@ def open_site(folder: "str | os.PathLike[str]" = ".") -> "OpenSite":
     from corrocast.api.site import OpenSite
 
     return OpenSite(folder)
+
+
+def co2(**conditions: Any) -> dict[str, Any]:
+    """Gives a published model's rate of CO2 corrosion, from the options of `corrocast co2`."""
+    from corrocast.api.site import ask_co2
+
+    return ask_co2(conditions).model_dump(mode="json")

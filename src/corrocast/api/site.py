@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
+from corrocast.api.co2 import ask_co2 as ask_co2
 from corrocast.config.site import describe, load_site
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.records.life import Life, LifeQuestion
@@ -147,6 +148,10 @@ class OpenSite:
     def forecast(self, circuit: str, probe: str | None = None) -> "pd.DataFrame":
         """Gives the seven days after the circuit's newest stored day."""
         return _table(self._answerer().forecast(circuit, probe))
+
+    def co2(self, **conditions: Any) -> dict[str, Any]:
+        """Gives a published model's rate. The site adds only its materials."""
+        return ask_co2(conditions, self.declared.materials).model_dump(mode="json")
 
     def life(
         self, well: str | None = None, as_of: date | None = None, **keys: Any

@@ -10,6 +10,7 @@ import typer
 from corrocast.cli.bundle import bundle
 from corrocast.cli.check import check
 from corrocast.cli.choose import pin, rollback, unpin
+from corrocast.cli.co2 import co2
 from corrocast.cli.explain import explain
 from corrocast.cli.export import export
 from corrocast.cli.init import init
@@ -50,6 +51,7 @@ for command in (
     *(rollback, pin, unpin, withdraw, repair, serve, up, bundle),
 ):
     app.command()(command)
+app.command()(co2)
 app.add_typer(export, name="export")
 
 

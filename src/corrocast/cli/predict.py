@@ -40,5 +40,5 @@ def predict(
     else:
         for warning in answer["warnings"]:
             typer.echo(f"warning: {warning}", err=True)
-        header = [*(key for key in rows[0] if key not in FIGURES), *FIGURES]
+        header = [*(key for key in rows[0] if key not in (*FIGURES, "published")), *FIGURES]
         print_table(header, ([row[key] for key in header] for row in rows), as_json=False)

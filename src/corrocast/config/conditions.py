@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from corrocast.config.co2 import OptionalFactor
 from corrocast.config.measures import Day, Depth, Name, Pressure
 from corrocast.config.strict import suggest
 from corrocast.config.variable import Variable
@@ -139,7 +140,7 @@ def factor_values(given: Values, factors: dict[str, Variable]) -> Values:
                 values[key] = _value(given[key], factor)
             except ValueError as error:
                 raise ValueError(f"{key}: {error}") from None
-        elif factor.kind not in SUPPLIED:
+        elif factor.kind not in SUPPLIED and not isinstance(factor, OptionalFactor):
             other = ", or co2_mole_percent" if factor.kind == "co2_pressure" else ""
             raise ValueError(f"the study's factor {key!r} is missing; give it{other}")
     return values
@@ -163,7 +164,7 @@ def _value(value: float | str, factor: Variable) -> float | str:
         return value if isinstance(value, str) else f"{value:.12g}"
     if isinstance(value, str):
         if not factor.unit:
-            raise ValueError("the study declares no unit for it, so write a plain number")
+            raise ValueError("no unit is declared for it, so write a plain number")
         value = float(f"{quantity(value, factor.unit):.12g}")
     low, high = factor.limits
     if not max(low, -LARGEST_VALUE) <= value <= min(high, LARGEST_VALUE):

@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator, mo
 from pydantic.json_schema import SkipJsonSchema
 
 from corrocast.config.circuit import Circuit, ProbedCircuit
+from corrocast.config.co2 import check_well
 from corrocast.config.fleet import Fleet, LogKeys, SurveySheet
 from corrocast.config.policy import Policy
 from corrocast.config.programme import Programme
@@ -120,6 +121,8 @@ class Site(Strict):
                 raise ValueError(f"unknown {key} {wanted!r}; {suggest(wanted, known)}")
         if well.study:
             well.check_against(self.studies[well.study], self.materials)
+        if well.model:
+            check_well(well, self.materials)
         return well
 
     def well(self, name: str, today: date) -> Well:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from corrocast.config.co2 import ModelName, PublishedConditions
 from corrocast.config.conditions import (
     Condition,
     Environment,
@@ -71,6 +72,7 @@ class WellKeys(Strict):
     """Checks each key of a well alone, while `Well` checks them together."""
 
     study: Name | None = None
+    model: ModelName | None = None  # A published model of CO2 corrosion gives the rate.
     circuit: Name | None = None
     rate: Rate | None = None
     material: Name | None = None
@@ -134,20 +136,22 @@ class Well(WellKeys):
 
     @model_validator(mode="after")
     def _has_a_rate(self) -> Self:
-        sources = [key for key in ("study", "circuit", "rate") if getattr(self, key)]
+        sources = [key for key in ("study", "model", "circuit", "rate") if getattr(self, key)]
         if len(sources) > 1:
-            raise ValueError(f"give one of study, circuit and rate, not {' and '.join(sources)}")
+            raise ValueError(
+                f"give one of study, model, circuit and rate, not {' and '.join(sources)}"
+            )
         if not sources and not self.surveys:
-            raise ValueError("give rate, study, circuit or surveys")
+            raise ValueError("give rate, study, model, circuit or surveys")
         if self.installed and self.service_changed and self.service_changed <= self.installed:
             raise ValueError(f"service_changed: {self.service_changed} is not after installed")
-        if not self.installed and (self.study or self.circuit or not self.surveys):
+        if not self.installed and (self.study or self.model or self.circuit or not self.surveys):
             raise ValueError("installed: missing; give the date, such as 2013-01-01")
         for key in ("conditions", "throughout", "candidates"):
-            if getattr(self, key) and not self.study:
+            if getattr(self, key) and not (self.study or (self.model and key != "candidates")):
                 raise ValueError(f"{key} needs a study, whose champion predicts the rate")
-        if self.study and not self.conditions:
-            raise ValueError("a study needs conditions, a row for each depth and period")
+        if (self.study or self.model) and not self.conditions:
+            raise ValueError(f"a {sources[0]} needs conditions, a row for each depth and period")
         return self
 
     @model_validator(mode="after")
@@ -183,7 +187,7 @@ class Well(WellKeys):
     @property
     def has_source(self) -> bool:
         """Says whether anything but its surveys gives it a rate."""
-        return bool(self.study or self.circuit or self.rate)
+        return bool(self.study or self.model or self.circuit or self.rate)
 
     @property
     def strength(self) -> str | None:
@@ -275,7 +279,7 @@ class Well(WellKeys):
         """Gives words such as " at 1500 m" to follow a noun, or none without a depth."""
         return "" if depth is None else f" at {depth:.10g} {self.depth_unit}"
 
-    def periods(self, study: Study) -> dict[float | None, list[Period]]:
+    def periods(self, study: Study | PublishedConditions) -> dict[float | None, list[Period]]:
         """Gives each depth's periods. The conditions must cover the service and fit the study."""
         assert self.installed
         shared = self.throughout.given if self.throughout else {}

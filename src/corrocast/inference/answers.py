@@ -10,6 +10,7 @@ from corrocast.domain.predictions import Predictions
 from corrocast.domain.specimens import Factors
 from corrocast.inference.champion import LoadedModel
 from corrocast.inference.screened import Screened, set_aside
+from corrocast.inference.second_opinion import in_words, second_opinions
 from corrocast.records.answer import Answer, Prediction
 from corrocast.screening.evenings import evenings
 
@@ -47,7 +48,13 @@ def _rows(model: LoadedModel, predicted: Predictions) -> list[Prediction]:
 
 
 def rate_rows(model: LoadedModel, factors: Factors) -> list[Prediction]:
-    return _rows(model, model.predictor.rate(factors))
+    spec, predicted = model.card.spec, model.predictor.rate(factors)
+    rows = _rows(model, predicted)
+    for row, opinion in second_opinions(spec, factors, predicted.extrapolated).items():
+        if rows[row]["rate"] is not None:
+            rows[row]["published"] = opinion
+            rows[row]["warnings"].append(in_words(opinion, spec.unit))
+    return rows
 
 
 def stored_rows(model: LoadedModel, window: History) -> list[Prediction]:

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from corrocast.domain.units import convert
 from corrocast.physics.wall import Wear
+from corrocast.records.answer import PublishedRate
 from corrocast.records.card import ModelCard
-from corrocast.records.life import Doubt, FieldCheck, Published, Span
+from corrocast.records.life import Doubt, FieldCheck, Span
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Rates:
         default_factory=dict
     )  # These replace `by_depth`.
     field_check: FieldCheck | None = None
-    published: dict[float | None, Published] = field(default_factory=dict)
+    published: dict[float | None, PublishedRate] = field(default_factory=dict)
 
 
 def span(expected: float, low: float, high: float) -> Span:

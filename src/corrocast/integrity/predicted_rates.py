@@ -138,6 +138,7 @@ class WellModel:
             np.reshape(position, (-1, len(rows))).T,
             [(self.well.material, *kind) for kind in zip(far, *texts, strict=True)],
             guesses,
+            answer.extrapolated[own],
         )
 
     def outside(self, asked: Question) -> list[str]:

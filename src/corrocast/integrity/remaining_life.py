@@ -12,7 +12,7 @@ from corrocast.domain.errors import InvalidInput, UnknownProblem
 from corrocast.domain.history import History
 from corrocast.domain.units import quantity
 from corrocast.integrity.exposure import Exposure, Rates, yearly
-from corrocast.integrity.modelled_rates import study_rates
+from corrocast.integrity.modelled_rates import model_rates, study_rates
 from corrocast.integrity.probe_rates import probe_rates
 from corrocast.integrity.projection import Projection, horizon, least_wall, remaining
 from corrocast.integrity.surveys import initial_wall
@@ -27,7 +27,8 @@ UNIFORM = "A uniform rate says nothing of pitting, H2S cracking or collapse."
 _REPLACES = {
     "grade": ("yield_strength",),
     "yield_strength": ("grade",),
-    "rate": ("study", "circuit", "conditions", "throughout", "candidates"),
+    "model": ("study", "circuit", "rate", "candidates"),
+    "rate": ("study", "model", "circuit", "conditions", "throughout", "candidates"),
 }
 
 
@@ -52,6 +53,8 @@ def assess(
     if site and well.study:
         predictor = predictor_for(f"{well.study}/rate")
         rates, candidates = study_rates(question.well or "", well, site, predictor, today)
+    elif site and well.model:
+        rates = model_rates(question.well or "", well, site, today)
     elif site and well.circuit:
         rates = probe_rates(well, site, history_for(well.circuit), as_read_for(well.circuit), today)
     elif well.rate:
@@ -101,7 +104,7 @@ def assess(
         simulated=rates.simulated,
         source=rates.source,
         problem=card.spec.name if card else None,
-        model=card.model if card else None,
+        model=card.model if card else well.model,
         version=card.version if card else None,
         units=Units(
             wall=well.wall_unit,
@@ -143,8 +146,8 @@ def _well(question: LifeQuestion, site: Site | None, today: date) -> Well:
         keys.setdefault("installed", today)
     try:
         well = site.checked_well(keys) if site else read_well(keys)
-        if not site and (well.study or well.circuit):
-            raise ValueError("study and circuit need a site")
+        if not site and (well.study or well.model or well.circuit):
+            raise ValueError("study, model and circuit need a site")
         well.check_dates(now)
     except ValueError as error:
         raise InvalidInput(str(error)) from None

@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from corrocast.config.conditions import Period
-from corrocast.domain.arrays import Floats
+from corrocast.domain.arrays import Floats, Mask
 from corrocast.integrity.exposure import Exposure, Guess
 from corrocast.physics.wall import YEAR, Wear
 
@@ -34,6 +34,7 @@ class WellPrediction:
     position: Floats
     kin: list[Hashable]  # Rows of one steel and one kind of service have the same value here.
     guesses: dict[float | None, list[Guess]]
+    extrapolated: Mask
 
     @cached_property
     def rows(self) -> dict[float | None, slice]:

@@ -14,6 +14,11 @@ def says(description: str) -> Any:
 Warnings = Annotated[list[str], says("Reasons to doubt the figures, in plain words.")]
 
 
+class PublishedRate(TypedDict):
+    model: str
+    rate: Annotated[float, says("For bare carbon steel, in the study's unit.")]
+
+
 class Prediction(TypedDict):
     issued: NotRequired[Annotated[datetime.date, says("A forecast's last day of readings.")]]
     date: NotRequired[Annotated[datetime.date, says("A circuit's day, in the site's zone.")]]
@@ -30,6 +35,9 @@ class Prediction(TypedDict):
             "The rating of the rate, where the site declares bands. Null when an input is outside "
             "the trained range, a material is untested, or most inputs are missing."
         ),
+    ]
+    published: NotRequired[
+        Annotated[PublishedRate, says("A published model's rate, where the champion extrapolates.")]
     ]
     warnings: Warnings
 

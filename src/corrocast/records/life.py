@@ -5,6 +5,7 @@ from typing import Literal
 
 from corrocast.config.measures import Name
 from corrocast.config.well import WellKeys
+from corrocast.records.answer import PublishedRate
 from corrocast.records.card import Record
 
 SHORT_LIFE_YEARS = 1  # A repair or a workover takes about this long to plan.
@@ -63,13 +64,6 @@ class Surveyed(Record):
     general_loss: float | None = None  # It leaves pits out, and is None if only a pit was read.
 
 
-class Published(Record):
-    """A published model's rate for today's conditions, where the champion extrapolates."""
-
-    model: str
-    rate: float
-
-
 class FieldCheck(Record):
     """How the surveys of all wells with this well's study or model correct its prediction."""
 
@@ -87,7 +81,7 @@ class DepthLife(Remaining):
     rate: Span | None  # This rate governs today, and `basis` says which it is.
     predicted_rate: Span | None  # This is today's, whatever the surveys say.
     corrected_rate: Span | None = None  # This is the predicted one after the field's correction.
-    published: Published | None = None
+    published: PublishedRate | None = None  # It is today's, where the champion extrapolates.
     long_term_rate: float | None
     short_term_rate: float | None
     loss: Span | None  # This is until today. It is None, like the wall, if no life is predicted.
