@@ -10,6 +10,7 @@ import typer
 from corrocast.cli.bundle import bundle
 from corrocast.cli.check import check
 from corrocast.cli.choose import pin, rollback, unpin
+from corrocast.cli.co2 import co2
 from corrocast.cli.explain import explain
 from corrocast.cli.export import export
 from corrocast.cli.init import init
@@ -53,6 +54,7 @@ for command in (
     app.command()(command)
 app.command()(refetch)
 export.command()(corrections)
+app.command()(co2)
 app.add_typer(export, name="export")
 
 

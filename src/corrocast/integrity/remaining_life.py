@@ -13,7 +13,7 @@ from corrocast.domain.history import History
 from corrocast.domain.units import quantity
 from corrocast.integrity.coupon_rates import PipeCoupons, circuit_rates
 from corrocast.integrity.exposure import Exposure, Rates, yearly
-from corrocast.integrity.modelled_rates import study_rates
+from corrocast.integrity.modelled_rates import model_rates, study_rates
 from corrocast.integrity.projection import Projection, horizon, least_wall, remaining
 from corrocast.integrity.surveys import initial_wall
 from corrocast.integrity.well_doubts import before_gains, doubts_about
@@ -27,7 +27,8 @@ UNIFORM = "A uniform rate says nothing of pitting, H2S cracking or collapse."
 _REPLACES = {
     "grade": ("yield_strength",),
     "yield_strength": ("grade",),
-    "rate": ("study", "circuit", "conditions", "throughout", "candidates"),
+    "model": ("study", "circuit", "rate", "candidates"),
+    "rate": ("study", "model", "circuit", "conditions", "throughout", "candidates"),
 }
 
 
@@ -53,6 +54,8 @@ def assess(
     if site and well.study:
         predictor = predictor_for(f"{well.study}/rate")
         rates, candidates = study_rates(question.well or "", well, site, predictor, today)
+    elif site and well.model:
+        rates = model_rates(question.well or "", well, site, today)
     elif site and well.circuit:
         histories = history_for(well.circuit), as_read_for(well.circuit)
         rates = circuit_rates(well, site, histories, coupons_for(well.circuit), today)
@@ -103,7 +106,7 @@ def assess(
         simulated=rates.simulated,
         source=rates.source,
         problem=card.spec.name if card else None,
-        model=card.model if card else None,
+        model=card.model if card else well.model,
         version=card.version if card else None,
         units=Units(
             wall=well.wall_unit,
@@ -145,8 +148,8 @@ def _well(question: LifeQuestion, site: Site | None, today: date) -> Well:
         keys.setdefault("installed", today)
     try:
         well = site.checked_well(keys) if site else read_well(keys)
-        if not site and (well.study or well.circuit):
-            raise ValueError("study and circuit need a site")
+        if not site and (well.study or well.model or well.circuit):
+            raise ValueError("study, model and circuit need a site")
         well.check_dates(now)
     except ValueError as error:
         raise InvalidInput(str(error)) from None
