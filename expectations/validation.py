@@ -34,8 +34,7 @@ def _inputs(site: Site, layout: Layout, subject: str) -> str:
     if subject in site.circuits:
         data: object = revisions(site, layout, subject)
         if site.circuits[subject].coupons:
-            coupons = study_revision(as_study(site, subject), layout, subject)
-            data = data, coupons, site.materials
+            data = data, study_revision(site, layout, subject), site.materials
     else:
         data = study_revision(site, layout, subject), site.materials
     suites = files.content_digest(files.team_files(layout, subject))

@@ -53,7 +53,7 @@ def _lost_lab_rows(site: Site, layout: Layout) -> list[str]:
         sheetless = "role = 'lab' AND id NOT IN (SELECT batch FROM lab_sheets)"
         db.execute(f"DELETE FROM batches WHERE {sheetless}")
     lost = []
-    for study in site.studies:
+    for study in site.labs:
         lost.append(f"Rows of {study} may be missing if their files have left the inbox.")
         if (features := layout.features(study)).exists():
             kept = shutil.copytree(features, layout.place_aside(features))

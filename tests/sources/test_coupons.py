@@ -2,6 +2,7 @@
 
 import pytest
 
+from corrocast.sources.overwrite_alerts import overwrite_alerts
 from tests.support.coupons import COUPONS, Tower, steel
 from tests.support.screening import day
 
@@ -58,6 +59,15 @@ def test_a_later_file_completes_a_coupon_and_corrects_one_by_its_id(tmp_path):
     later = ("A1", *steel(0, 90, 2.5)), ("A2", *steel(90, 180, 2))
     found = tower.weigh(*later, name="later", header=header)
     assert [(coupon.id, coupon.value) for coupon in found] == [("A1", 2.5), ("A2", 2)]
+
+
+def test_a_file_that_overwrites_many_results_raises_an_alert(tmp_path):
+    tower, header = Tower(tmp_path, coupons=WEIGHED + 'id = "id"\n'), f"id,{MASSES}"
+    for name, after in (("first", 9), ("second", 9.9)):
+        rows = [(f"A{n}", "C1010", day(n), day(n + 90), 10, after) for n in range(12)]
+        tower.weigh(*rows, name=name, header=header)
+    (alert,) = overwrite_alerts(tower.site, tower.layout, day(200))
+    assert (alert.subject, "second.csv" in alert.message) == ("b", True)
 
 
 def test_without_ids_a_result_still_replaces_its_coupon_in_the_water(tmp_path):

@@ -162,6 +162,11 @@ class Site(Strict):
         }
 
     @property
+    def labs(self) -> dict[str, Study]:
+        """Gives all that is read as a lab's rows: the studies, and each circuit's coupons."""
+        return {name: p.study for name, p in self.programmes.items() if p.study} | self.studies
+
+    @property
     def rated_circuits(self) -> list[str]:
         """A pipe takes its rate from a probe, or from coupons of a metal that has none."""
         weighed = (p for p in self.programmes.values() if p.study or not p.probes)

@@ -144,6 +144,9 @@ class Study(Strict):
     def material_key(self) -> str | None:
         return next((key for key, f in self.factors.items() if f.kind == "material"), None)
 
+    def density_of(self, name: str, materials: dict[str, Material]) -> float | None:
+        return materials[name].density if name in materials else None
+
     @property
     def exposure(self) -> ExposureDates | None:
         return self.weight_loss.period if self.weight_loss else None
@@ -167,3 +170,8 @@ class CouponStudy(Study):
     @property
     def exposure(self) -> ExposureDates:
         return self.period
+
+    def density_of(self, name: str, materials: dict[str, Material]) -> float | None:
+        """No model needs a coupon's chromium, so a known alloy need not be declared."""
+        alloy = find_alloy(name)
+        return super().density_of(name, materials) or (alloy.density if alloy else None)

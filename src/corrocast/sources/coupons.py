@@ -32,7 +32,7 @@ class CouponRows:
 
 
 def as_study(site: Site, circuit: str, study: Study | None = None, **others: object) -> Site:
-    """Gives the site in which the circuit's coupons are a study, for the code that reads those."""
+    """Gives the site with the circuit's coupons as a study, for the code that screens those."""
     studies = {circuit: study or site.programmes[circuit].study}
     return site.model_copy(update={"studies": studies, **others})
 
@@ -114,14 +114,9 @@ def read_coupons(site: Site, layout: Layout, circuit: str) -> CouponRows:
     assert programme.study
     result = {_RESULT: Variable(kind="category", column=_result_column(programme.study))}
     study = programme.study.model_copy(update={"factors": programme.study.factors | result})
-    # The rows are read twice, since their rates need the densities of the alloys that they name.
-    named = load_lab_rows(as_study(site, circuit, study), layout, circuit).factors.get(ALLOY, ())
-    materials = {
-        name: Material(chromium=0, density=alloy.density)
-        for name in sorted(set(named) - {None})
-        if (alloy := programme.alloy(name))
-    }
-    rows = load_lab_rows(as_study(site, circuit, study, materials=materials), layout, circuit)
+    rows = load_lab_rows(as_study(site, circuit, study), layout, circuit)
+    named = sorted(set(rows.factors.get(ALLOY, ())) - {None})
+    materials = {name: Material(chromium=0) for name in named if programme.alloy(name)}
     coupons = [_coupon(site, programme, rows, row) for row in range(len(rows))]
     out = np.array([coupon.state not in ("awaited", "excluded") for coupon in coupons], bool)
     return CouponRows(

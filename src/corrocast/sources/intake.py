@@ -111,7 +111,7 @@ class Intake(ABC):
         self._note_overwrite(batch, self._lab_overwrite(batch, sheet))
 
     def _lab_overwrite(self, batch: Batch, sheet: Sheet) -> Overwrite | None:
-        for study, declared in self.site.studies.items():
+        for study, declared in self.site.labs.items():
             if self.source in declared.sources:
                 with ledger(self.layout) as db:
                     before = list(stored_sheets(db, declared).values())

@@ -46,7 +46,7 @@ def ids_of(sheet: Sheet, column: str | None) -> list[str]:
 
 
 def id_column(site: Site, source: str) -> str | None:
-    studies = (study for study in site.studies.values() if source in study.sources)
+    studies = (study for study in site.labs.values() if source in study.sources)
     return next((label_column(study, study.id) for study in studies if study.id), None)
 
 

@@ -186,9 +186,9 @@ def lab_rows(site: Site, study: Study, rows: list[Specimen], rated: bool = True)
     rate = np.full(len(rows), nan)
     if rated and study.weight_loss:
         names = factors[study.material_key] if study.material_key else [None] * len(rows)
-        densities = [site.materials[n].density if n in site.materials else nan for n in names]
-        known = np.array(densities, float)  # A material may have no density.
-        rate, notes[RATE] = _weighed(rows, study.weight_loss, known, study.unit)
+        by_name = {name: study.density_of(name or "", site.materials) for name in set(names)}
+        densities = np.array([by_name[name] for name in names], float)
+        rate, notes[RATE] = _weighed(rows, study.weight_loss, densities, study.unit)
     elif rated:
         rate, notes[RATE] = _numbers(rows, study.rate.column or RATE, study.rate)
     return LabRows(

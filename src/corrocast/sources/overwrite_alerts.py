@@ -56,7 +56,7 @@ def overwrite_alerts(site: Site, layout: Layout, as_of: date) -> list[Alert]:
         if overwrite["batch"] in fetched:
             advice = f"If the database is wrong, mend it there, or {undo}."
         message = f"{file} {overwrite['account']}. {advice}"
-        fed = site.circuits if overwrite["role"] == "plant" else site.studies
+        fed = site.circuits if overwrite["role"] == "plant" else site.labs
         for name in (name for name in fed if overwrite["source"] in fed[name].sources):
             alerts[name, file] = Alert("data", name, f"overwritten by {file}", since, message)
     return list(alerts.values())

@@ -82,7 +82,7 @@ def lab_overwrite(
     site: Site, study: str, before: list[tuple[str, Sheet]], after: list[tuple[str, Sheet]]
 ) -> Overwrite | None:
     """Counts the study's rates that a new sheet changes or removes."""
-    declared = site.studies[study]
+    declared = site.labs[study]
 
     def rates(sheets: list[tuple[str, Sheet]]) -> Counter[float]:
         rate = lab_rows(site, declared, current_rows(declared, sheets)).rate

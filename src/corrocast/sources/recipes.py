@@ -90,8 +90,7 @@ def lab_recipe(site: Site, source: str, studies: list[Study], rate: bool = True)
 def recipes(site: Site) -> list[tuple[str, ImportRecipe]]:
     """Gives each source's recipes. A source that feeds nothing is not read."""
     found = []
-    coupons = (programme.study for programme in site.programmes.values())
-    labs = [*site.studies.values(), *filter(None, coupons)]
+    labs = site.labs.values()
     for source in site.sources:
         if circuits := [c for c in site.circuits.values() if source in c.sources]:
             found.append((source, plant_recipe(site, source, circuits)))

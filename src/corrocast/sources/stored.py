@@ -100,7 +100,7 @@ def _lab_batches(db: sqlite3.Connection, study: Study, fields: str) -> list[sqli
 
 def study_revision(site: Site, layout: Layout, study: str) -> str:
     """Gives a fingerprint that changes when the study's rows may have."""
-    declared = site.studies[study]
+    declared = site.labs[study]
     with ledger(layout) as db:
         fields = "file, digest, recipe, id IN (SELECT batch FROM replaced_batches)"
         batches = [tuple(row) for row in _lab_batches(db, declared, fields)]
@@ -135,7 +135,7 @@ def source_sheets(
 
 
 def load_lab_rows(site: Site, layout: Layout, study: str) -> LabRows:
-    declared = site.studies[study]
+    declared = site.labs[study]
     with ledger(layout) as db:
         sheets, cited = stored_sheets(db, declared), citations(db)
     names = {id(sheet): cited[batch][0] for batch, (_, sheet) in sheets.items()}
