@@ -78,6 +78,28 @@ def test_one_lucky_survey_clears_neither_the_fleet_nor_other_depths(champion):
     assert [row.conservative_years for row in below] == approx([alone.conservative_years] * 2)
 
 
+def test_among_ordinary_wells_a_lucky_survey_moves_nothing_but_its_own_depth(champion):
+    ordinary = [well(2, 2, 2)] * 4
+    without = life(champion, well(), *ordinary).governing.rate
+    for lucky in (well(0.02), well(0.02, 0.02, 0.02), well(2, 0.02, 2)):
+        rate = life(champion, well(), lucky, *ordinary).governing.rate
+        assert (rate.expected, rate.high) == approx((without.expected, without.high), rel=0.15)
+    assert life(champion, well(0.02), *ordinary).depths[1].rate.high > 0.85 * without.high
+
+
+def test_a_survey_with_no_loss_bounds_its_depth_whatever_the_neighbours_show(champion):
+    mild = {"installed": "2022-06-01"}
+    found = life(champion, well(0, **mild), *[well(5, 5, 5, **mild)] * 4)
+    top, below, _ = (row.rate.high for row in found.depths)
+    assert top < 0.6 < 3 < below
+
+
+def test_surveys_that_find_no_loss_never_shorten_a_life(champion):
+    young = {"installed": "2022-01-01"}
+    alone, informed = (life(champion, well(**young), *[well(0, **young)] * n) for n in (0, 4))
+    assert informed.conservative_years >= alone.conservative_years * (1 - 1e-9)
+
+
 @pytest.mark.parametrize("since", ["2023-11-01", "2024-06-01"])
 def test_a_survey_does_not_clear_changed_conditions(champion, since):
     hotter = [{"depth": depth, "temperature": 125, "from": since} for depth in DEPTHS]

@@ -80,9 +80,8 @@ class Rates:
     findings: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     guesses: dict[float | None, list[Guess]] = field(default_factory=dict)
-    corrected: dict[float | None, Exposure] = field(
-        default_factory=dict
-    )  # These replace `by_depth`.
+    # Where the fleet's surveys correct a depth's exposure, this one takes its place.
+    corrected: dict[float | None, Exposure] = field(default_factory=dict)
     field_check: FieldCheck | None = None
     published: dict[float | None, PublishedRate] = field(default_factory=dict)
 

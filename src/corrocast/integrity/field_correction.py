@@ -14,7 +14,7 @@ from corrocast.config.well import Well
 from corrocast.domain.arrays import Floats
 from corrocast.integrity.exposure import Rates, span
 from corrocast.integrity.field_checks import Z90, Checks
-from corrocast.integrity.field_pool import PRIOR_WEIGHT, Pool
+from corrocast.integrity.field_pool import PRIOR_WEIGHT, Pool, Posterior
 from corrocast.integrity.well_prediction import WellPrediction, ordered
 from corrocast.plurals import count
 from corrocast.records.life import FieldCheck
@@ -26,7 +26,7 @@ SAME, SIMILAR = (0.1, 0.3), (0.5, 1.0)
 # with three. A single witness leaves the conservative rate as it was.
 FOR_EXPECTED, FOR_CONSERVATIVE = (0, 2), (1, 3)
 ALARMING = np.log(2)  # News this bad brings the field's whole interval, without any witness.
-DRIFT_SD = 0.15  # The coming years differ from the surveyed ones by about this much, in ln(rate).
+DRIFT_SD = 0.1  # The coming years differ from the surveyed ones by about this much, in ln(rate).
 TINY = 1e-300
 
 
@@ -70,84 +70,98 @@ class _Standing:
     """What speaks for each row of a well."""
 
     tested: Floats  # This is how far each of the well's checks saw each row.
+    seen: Floats  # This is how far one did that could tell whether the model is right.
     lasted: Floats
     neighbours: Floats  # These are the other wells with a check in similar conditions.
-    depths: Floats  # These are the well's other depths with one.
+    depths: Floats  # These are the well's own depths with one.
 
     @classmethod
     def of(cls, name: str, prediction: WellPrediction, pool: Pool) -> "_Standing":
         position, none = prediction.position, np.zeros(len(prediction.kin))
         neighbours = (1 - _rising(pool.distances(name, position, prediction.kin), SIMILAR)).sum(1)
         if not (checks := pool.checks.get(name)):
-            return cls(np.zeros((len(none), 0)), none, neighbours, none)
+            return cls(np.zeros((len(none), 0)), none, none, neighbours, none)
         lasted = _lasted(prediction, checks)
         here = np.equal.outer(prediction.depth_places, checks.places)
         similar = 1 - _rising(_apart(position, checks.position), SIMILAR)
         similar *= _same_kind(list(prediction.kin), list(checks.kin))
-        tested = here * lasted[:, None] * pool.telling(name)
-        return cls(tested, lasted, neighbours, lasted * (similar @ pool.telling(name)))
+        tested, telling = here * lasted[:, None], pool.telling(name)
+        return cls(tested, tested @ telling, lasted, neighbours, lasted * (similar @ telling))
 
-    def trust(self, ends: tuple[float, float]) -> Floats:
-        witnessed = _rising(self.neighbours + self.depths, ends)
-        return np.asarray(np.maximum(witnessed, self.tested.sum(axis=1)))
+    def trust(self, ends: tuple[float, float], alone: bool = False) -> Floats:
+        witnessed = _rising(self.depths + (0 if alone else self.neighbours), ends)
+        return np.asarray(np.maximum(witnessed, self.seen))
 
 
 def _corrected(
-    name: str, well: Well, prediction: WellPrediction, pool: Pool, standing: _Standing, today: date
+    name: str, prediction: WellPrediction, pool: Pool, standing: _Standing, today: date
 ) -> Floats:
     mean, low, high = np.log(np.maximum(prediction.rates, TINY))
-    seen = standing.tested.sum(axis=1)
-    field = pool.posterior(name, prediction.position, prediction.kin, standing.tested)
+    unseen = 1 - standing.seen
+    field, stranger = pool.posteriors(name, prediction.position, prediction.kin, standing.tested)
     # Where the model is less sure than at the checks, the surveys say nothing of the excess.
-    excess = np.maximum(((high - mean) / Z90) ** 2 - pool.spread**2, 0) * (1 - seen)
-    unsurveyed = (prediction.rates[0] * (1 - seen))[prediction.in_force(today)]
+    excess = np.maximum(((high - mean) / Z90) ** 2 - pool.spread**2, 0) * unseen + DRIFT_SD**2
+    unsurveyed = (prediction.rates[0] * unseen)[prediction.in_force(today)]
     lift, share = _worst_of(unsurveyed, pool.depth_variance**0.5)
     # The scatter itself is uncertain, so this is about Student's quantile.
     reach = Z90 * (1 + 1 / (PRIOR_WEIGHT + pool.wells))
-    common = field.shared + excess + DRIFT_SD**2
-    below = reach * np.sqrt(common + field.own)
-    worst = lift * (1 - seen) * np.sqrt(field.own) + reach * np.sqrt(common + share * field.own)
-    above = np.maximum(below, worst)
 
+    def ends(of: Posterior) -> tuple[Floats, Floats]:
+        side = reach * np.sqrt(of.shared + excess + of.own)
+        worst = lift * unseen * np.sqrt(of.own) + reach * np.sqrt(
+            of.shared + excess + share * of.own
+        )
+        return side, mean + of.mean + np.maximum(side, worst)
+
+    # Neighbours vouch for what the fleet shows, but not for this well's own luck.
+    (below, top), (_, strangers_top) = ends(field), ends(stranger)
+    top += np.maximum(strangers_top - top, 0) * (1 - standing.trust(FOR_CONSERVATIVE, alone=True))
     bad, trust = np.maximum(field.mean, 0), standing.trust(FOR_CONSERVATIVE)
-    own_word = standing.lasted * (standing.depths > 0)
-    believed = np.maximum(standing.trust(FOR_EXPECTED), own_word)
+    believed = np.maximum(standing.trust(FOR_EXPECTED), standing.lasted * (standing.depths > 0))
     expected = mean + bad + believed * np.minimum(field.mean, 0)
-    gap = mean + field.mean + above - (high + bad)
-    high = high + bad + np.maximum(trust, (gap > 0) * _rising(bad, (0, ALARMING))) * gap
+    gap = top - (high + bad)
+    # Surveys that found no loss at all are no reason to raise the conservative rate.
+    alarm = np.maximum(trust * pool.has_measured(prediction.kin), _rising(bad, (0, ALARMING)))
+    high = high + bad + np.where(gap > 0, alarm, trust) * gap
     rates = np.exp([expected, low + expected - mean, high])
     rates[1] += trust * (np.exp(expected - below) - rates[1])
+    return rates
 
-    if checks := pool.checks.get(name):
-        # Whatever the neighbours show, a depth cannot have lost more than its survey allows.
-        # Where that refutes the model, the measured loss alone gives the expected rate.
-        least = np.maximum(checks.measured, well.length(well.gauge_tolerance) / 2 or checks.error)
-        likely = np.where(checks.refutes < 0, least, checks.measured + checks.error)
-        most = (checks.measured + 2 * checks.error) * np.exp(Z90 * DRIFT_SD)
-        rows, places = np.nonzero(standing.tested)
-        per_loss = prediction.rates[0, rows] / checks.predicted[0, places] / seen[rows]
-        for rate, loss in ((rates[0], likely), (rates[2], most)):
-            rate[rows] = np.minimum(rate[rows], loss[places] * per_loss)
-    return ordered(*rates)
+
+def _within_surveys(
+    rates: Floats, well: Well, prediction: WellPrediction, checks: Checks, tested: Floats
+) -> Floats:
+    """Whatever the neighbours show, a depth cannot have lost more than its own survey allows.
+
+    Where that refutes the model, the measured loss alone gives the expected rate.
+    """
+    least = np.maximum(checks.measured, well.length(well.gauge_tolerance) / 2 or checks.error)
+    likely = np.where(checks.refutes < 0, least, checks.measured + checks.error)
+    most = (checks.measured + 2 * checks.error) * np.exp(Z90 * DRIFT_SD)
+    rows, places = np.nonzero(tested)
+    per_loss = prediction.rates[0, rows] / checks.predicted[0, places] / tested[rows, places]
+    rates = rates.copy()
+    for rate, loss in ((rates[0], likely), (rates[2], most)):
+        rate[rows] = np.minimum(rate[rows], loss[places] * per_loss)
+    return rates
 
 
 def correct(
     rates: Rates, name: str, well: Well, prediction: WellPrediction, pool: Pool, today: date
 ) -> Rates:
     """`name` is the well's among the pool's checks, if it has any."""
-    standing = _Standing.of(name, prediction, pool)
-    corrected = replace(prediction, rates=_corrected(name, well, prediction, pool, standing, today))
-    if (
-        np.allclose(corrected.rates, prediction.rates, rtol=1e-9, atol=0)
-        and name not in pool.checks
-    ):
+    standing, checks = _Standing.of(name, prediction, pool), pool.checks.get(name)
+    figures = _corrected(name, prediction, pool, standing, today)
+    if checks:
+        figures = _within_surveys(figures, well, prediction, checks, standing.tested)
+    corrected, now = replace(prediction, rates=ordered(*figures)), prediction.in_force(today)
+    if np.allclose(corrected.rates, prediction.rates, rtol=1e-9, atol=0):
         return rates
-    now, checks = prediction.in_force(today), pool.checks.get(name)
     row = now[int(corrected.rates[0, now].argmax())]
     (mean, low, high), (field, least, most) = prediction.rates[:, row], corrected.rates[:, row]
     outside = not max(low, mean / 10) <= field <= high and not least <= mean <= most
     summary = FieldCheck(
-        wells=pool.wells,
+        wells=len(pool.checks),
         depths=pool.depths,
         factor=span(*(corrected.rates[:, row] / max(mean, TINY)).tolist()),
         refuted=bool(outside or (checks and checks.refutes.any())),

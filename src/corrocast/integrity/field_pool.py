@@ -18,7 +18,10 @@ FLEET_SD = 1.5  # A field may well corrode ten times faster or slower than its l
 KIN_SD = 0.7  # One steel or service may depart from the others by a factor of two.
 TREND_SD = 0.4  # The ratio may change by half across the range of a condition.
 WELL_SD, DEPTH_SD = 0.3, 0.25  # Wells and depths that look alike differ by about a third.
-PRIOR_WEIGHT = 4  # Those last two beliefs count as this many wells, or depths.
+PRIOR_WEIGHT = 3  # Those last two beliefs count as this many wells, or depths.
+# A well or a depth that lies further than this below the rest may have been lucky. It gets a
+# variance of its own, so that it neither lowers the others' rates nor widens their intervals.
+LUCKY = np.log(1.8)
 STEPS = 25  # The scatter has settled to about 1% by then.
 
 
@@ -29,6 +32,10 @@ class Posterior:
     mean: Floats
     shared: Floats  # This variance is common to the well's depths.
     own: Floats  # This variance is the depth's alone.
+
+
+def _luck(effects: Floats) -> Floats:
+    return np.asarray(np.maximum(np.minimum(effects, 0) ** 2 / LUCKY**2, 1))
 
 
 class Pool:
@@ -51,13 +58,15 @@ class Pool:
         # A bound is a measurement while the fit lies above it, and says nothing once it is met.
         telling = ~bound | (self._ratio < 0)
         self._fitted = np.zeros(len(kin))
+        self._well_luck, self._depth_luck = np.ones(len(wells)), np.ones(len(kin))
         for _ in range(STEPS):
-            self._fit((~bound | (self._fitted > self._ratio)) / (self.depth_variance + error**2))
+            variance = self.depth_variance * self._depth_luck + error**2
+            self._fit((~bound | (self._fitted > self._ratio)) / variance)
             self._learn_scatter()
 
         self.wells = len(set(self._well[telling].tolist()))
-        self.depths = int(telling.sum())
-        self._telling = telling
+        self.depths, self._telling = len(kin), telling
+        self._measured = {key for key, unseen in zip(kin, bound, strict=True) if not unseen}
         # Each well is a witness for the box of conditions that its checks of one kind span.
         keys = np.column_stack([self._well, [self._kinds[key] for key in kin]])[telling]
         witnesses, box = np.unique(keys, axis=0, return_inverse=True)
@@ -82,7 +91,8 @@ class Pool:
         """Each well's effect is solved by itself, so the cost is linear in the checks."""
         x, ratio, firsts = self._x, self._ratio, self._firsts
         self._weights, weighed = weights, x * weights[:, None]
-        self._well_left = 1 / (1 / self.well_variance + np.add.reduceat(weights, firsts))
+        well_variances = self.well_variance * self._well_luck
+        self._well_left = 1 / (1 / well_variances + np.add.reduceat(weights, firsts))
         sums, totals = np.add.reduceat(weighed, firsts), np.add.reduceat(weights * ratio, firsts)
         self._absorbed = sums * self._well_left[:, None]
         precision = np.eye(x.shape[1]) + weighed.T @ x - self._absorbed.T @ sums
@@ -90,22 +100,28 @@ class Pool:
         self._effects = self._covariance @ (weighed.T @ ratio - self._absorbed.T @ totals)
         self._well_effects = self._well_left * totals - self._absorbed @ self._effects
         self._fitted = x @ self._effects + self._well_effects[self._well]
-        self._taken = self.depth_variance * weights  # A depth's effect is this share of its miss.
+        # A depth's effect is this share of its miss.
+        self._taken = self.depth_variance * self._depth_luck * weights
 
     def _variance(self, columns: Floats) -> Floats:
         return np.asarray((columns @ self._covariance * columns).sum(axis=1))
 
     def _learn_scatter(self) -> None:
-        def blended(prior: float, squares: Floats) -> float:
-            return float(PRIOR_WEIGHT * prior**2 + squares.sum()) / (PRIOR_WEIGHT + len(squares))
+        def blended(prior: float, squares: Floats, weights: Floats) -> float:
+            total = PRIOR_WEIGHT * prior**2 + weights @ squares
+            return float(total / (PRIOR_WEIGHT + weights.sum()))
 
         well, counted = self._well, self._weights > 0
         shared = self._variance(self._x - self._absorbed[well]) + self._well_left[well]
-        depths = self._taken**2 * ((self._ratio - self._fitted) ** 2 + shared)
-        depths += self.depth_variance * (1 - self._taken)
+        effects = self._taken * (self._ratio - self._fitted)
+        depths = effects**2 + self._taken**2 * shared
+        depths += self.depth_variance * self._depth_luck * (1 - self._taken)
         wells = self._well_effects**2 + self._well_left + self._variance(self._absorbed)
-        self.depth_variance = blended(DEPTH_SD, depths[counted])
-        self.well_variance = blended(WELL_SD, wells[np.unique(well[counted])])
+        self._depth_luck = _luck(effects)
+        self._well_luck = _luck(self._well_effects)
+        any_counted = np.logical_or.reduceat(counted, self._firsts)
+        self.depth_variance = blended(DEPTH_SD, depths, counted / self._depth_luck**2)
+        self.well_variance = blended(WELL_SD, wells, any_counted / self._well_luck**2)
 
     def _own(self, name: str) -> slice:
         first = self._firsts[self._places[name]]
@@ -115,22 +131,31 @@ class Pool:
         """Marks the well's checks that saw a loss, or would have seen the predicted one."""
         return np.asarray(self._telling[self._own(name)], float)
 
-    def posterior(
+    def has_measured(self, kin: Sequence[Hashable]) -> Mask:
+        """Marks the rows of whose kind some loss has been seen, and not only bounded."""
+        return np.array([key in self._measured for key in kin])
+
+    def posteriors(
         self, name: str, position: Floats, kin: Sequence[Hashable], tested: Floats
-    ) -> Posterior:
-        """`tested` says, for each row and each of the well's checks, how far that check saw it."""
+    ) -> tuple[Posterior, Posterior]:
+        """Gives the well's, and that of a well like it that has no survey.
+
+        `tested` says, for each row and each of the well's checks, how far that check saw it.
+        """
         x = self._columns(position, kin)
         mean, own = x @ self._effects, np.full(len(x), self.depth_variance)
+        stranger = Posterior(mean, self._variance(x) + self.well_variance, own)
         if (place := self._places.get(name)) is None:
-            return Posterior(mean, self._variance(x) + self.well_variance, own)
+            return stranger, stranger
         checks = self._own(name)
         taken, missed = self._taken[checks], self._ratio[checks] - self._fitted[checks]
         shared = self._variance(x - self._absorbed[place]) + self._well_left[place]
-        return Posterior(
+        surveyed = Posterior(
             mean + self._well_effects[place] + tested @ (taken * missed),
             shared * (1 - tested @ taken) ** 2,
             own * (1 - tested**2 @ taken),
         )
+        return surveyed, stranger
 
     def distances(self, name: str, position: Floats, kin: Sequence[Hashable]) -> Floats:
         """Gives how far each row lies from each other well's checks, by its furthest condition."""

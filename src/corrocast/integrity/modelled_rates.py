@@ -92,9 +92,7 @@ def _with_field(
         if own := checks_of(well, prediction, fleet.today):
             checks[name] = own
         pool = Pool(checks) if checks else None
-    return (
-        correct(rates, name, well, prediction, pool, fleet.today) if pool and pool.wells else rates
-    )
+    return correct(rates, name, well, prediction, pool, fleet.today) if pool else rates
 
 
 def model_rates(name: str, well: Well, site: Site, today: date) -> Rates:
