@@ -18,6 +18,8 @@ NAMES = [
     "service",
     "interfaces",
     "circuits",
+    "fleets",
+    "next_tests",
 ]
 ROWS = "from benchmarks import {0}, figures; figures.show({0}.measure(), header=False)"
 

@@ -190,6 +190,15 @@ class OpenSite:
 
         return Explanation.of(self.declared, self.layout, problem).as_json()
 
+    def suggest(
+        self, study: str, count: int = 5, within: dict[str, tuple[float, float]] | None = None
+    ) -> dict[str, Any]:
+        """Gives the lab tests to run next. `within` holds what the rig can do, by factor."""
+        from corrocast.api.next_tests import suggest_tests
+
+        tests = suggest_tests(self.declared, self.layout, study, count, within or {})
+        return tests.model_dump(mode="json")
+
     def status(self) -> dict[str, Any]:
         """Gives the last run, each asset's verdict, the champions and the open alerts."""
         from corrocast.storage.summary import site_status

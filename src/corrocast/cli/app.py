@@ -20,6 +20,7 @@ from corrocast.cli.recover import repair, withdraw
 from corrocast.cli.run import demo, run, status
 from corrocast.cli.serve import serve
 from corrocast.cli.sources import corrections, refetch
+from corrocast.cli.suggest import suggest
 from corrocast.cli.up import up
 from corrocast.domain.errors import CorrocastError
 
@@ -55,6 +56,7 @@ for command in (
 app.command()(refetch)
 export.command()(corrections)
 app.command()(co2)
+app.command()(suggest)
 app.add_typer(export, name="export")
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from corrocast.config.conditions import Period, Values
 from corrocast.config.site import Site
+from corrocast.config.study import Material
 from corrocast.config.variable import Variable
 from corrocast.config.well import Well
 from corrocast.domain.errors import InvalidInput, NoModel
@@ -99,7 +100,7 @@ class WellModel:
 
     def question(self, material: str | None, since: date | None = None) -> Question:
         """Asks for the string in the well, or for a new one from `since` on."""
-        periods = {depth: _from(listed, since) for depth, listed in self.periods.items()}
+        periods = {depth: from_day(listed, since) for depth, listed in self.periods.items()}
         rows = [period.values for listed in periods.values() for period in listed]
         supplied = self._supplied(material)
         swapped = self._keys("chromium") if material != self.well.material else []
@@ -187,13 +188,7 @@ class WellModel:
         return {key: duration for key, duration in longest.items() if duration is not None}
 
     def _supplied(self, material: str | None) -> Values:
-        values: Values = dict(self._longest_tests)
-        if material in self.site.materials:
-            values |= dict.fromkeys(self._keys("material"), material)
-            for key in self._keys("chromium"):
-                percent = self.site.materials[material].chromium
-                values[key] = convert(percent, "%", self.factors[key].unit or "%")
-        return values
+        return {**self._longest_tests, **steel_values(self.factors, self.site.materials, material)}
 
     def _outside(self, key: str, values: set[float | str]) -> str | None:
         tested, unit = self.card.ranges[key], self._unit(key)
@@ -239,9 +234,22 @@ def ask_together(questions: Sequence[Question]) -> Iterator[Callable[[], WellPre
         yield partial(asked.model.read, asked, answer, own)
 
 
+def steel_values(
+    factors: dict[str, Variable], materials: dict[str, Material], name: str | None
+) -> Values:
+    """Gives the factors that a well's material fills."""
+    values: Values = {}
+    for key, factor in factors.items():
+        if name in materials and factor.kind == "material":
+            values[key] = name
+        elif name in materials and factor.kind == "chromium":
+            values[key] = convert(materials[name].chromium, "%", factor.unit or "%")
+    return values
+
+
 def _meanings(factors: dict[str, Variable]) -> dict[str, tuple[str, str | None]]:
     return {key: (factor.kind, factor.unit) for key, factor in factors.items()}
 
 
-def _from(periods: list[Period], day: date | None) -> list[Period]:
+def from_day(periods: list[Period], day: date | None) -> list[Period]:
     return periods[max(sum(period.start <= day for period in periods) - 1, 0) :] if day else periods

@@ -120,7 +120,7 @@ def _whitened(data: TrainingData, kernel: Kernel, columns: Floats) -> Floats:
     return np.asarray((columns - (sums * (shared / sizes)[:, None])[group]) / np.sqrt(kernel.noise))
 
 
-def regress(data: TrainingData, curved: bool) -> Fitted:
+def tuned_kernel(data: TrainingData, curved: bool) -> Kernel:
     level, spread = data.y.mean(), data.y.std() or 1.0
     few = data.at_most(TUNING_ROWS[curved])
     objective = KernelObjective(few, (few.y[:, 0] - level) / spread, curved)
@@ -132,7 +132,11 @@ def regress(data: TrainingData, curved: bool) -> Fitted:
         bounds=[(-12, 6)] * len(objective.usual),
         options={"maxfun": TUNING_STEPS, "ftol": 1e-5},
     )
-    kernel = Kernel.of(best.x)
+    return Kernel.of(best.x)
+
+
+def regress(data: TrainingData, curved: bool) -> Fitted:
+    level, spread, kernel = data.y.mean(), data.y.std() or 1.0, tuned_kernel(data, curved)
 
     # The posterior mean is a ridge regression on columns scaled to a prior variance of 1.
     x, width, stretch = data.x.astype(float), data.x.shape[1], np.sqrt(kernel.stretch)
