@@ -23,6 +23,11 @@ def folded(name: str) -> str:
     return _UNSEEN.sub("", unicodedata.normalize("NFKC", name).casefold()).removesuffix(".")
 
 
+def fixed_part(pattern: str) -> str:
+    """Gives the folder in which a pattern's wildcards begin, with its closing slash."""
+    return pattern[: re.split(r"[*?\[]", pattern)[0].rfind("/") + 1]
+
+
 def _known_zone(name: str) -> str:
     try:
         ZoneInfo(name or "UTC")

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import date, datetime, time
-from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -20,7 +19,15 @@ from corrocast.config.query import around_since, checked_query
 from corrocast.config.source import Source
 from corrocast.domain.errors import ConfigurationError, UnreadableFile
 from corrocast.sources.cells import as_table, stacked
-from corrocast.sources.outages import Outage, Overdue, missing_driver, within, without_secrets
+from corrocast.sources.outages import (
+    Outage,
+    Overdue,
+    awaited,
+    in_background,
+    missing_driver,
+    within,
+    without_secrets,
+)
 
 PIECE_CELLS = 2_000_000  # A piece of this many cells takes some 100 MB to read and store.
 SAMPLE_CELLS = 2_000_000  # This holds months of a plant's readings, and comes in seconds.
@@ -136,15 +143,20 @@ class Database:
                 connection.invalidate()  # Nothing is committed, and no unread row is waited for.
 
     def pieces(
-        self, query: str, since: date, cells: int
+        self, query: str, since: date, cells: int, ahead: bool = False
     ) -> Generator[tuple[pa.Table, bool], None, None]:
-        """Gives the rows in pieces of about so many cells, each with whether more follow."""
+        """Gives the rows in pieces of about so many cells, each with whether more follow.
+
+        With `ahead`, the server works on the next piece while the caller stores this one.
+        """
         drivers: list[Any] = []
         reading, more = self._read(self._statement(query, since), cells, drivers.append), True
+        coming = None
         try:
             while more:
                 with self._as_outage():
-                    piece, more = within(self._seconds, partial(next, reading))
+                    piece, more = awaited(coming or in_background(reading.__next__), self._seconds)
+                coming = in_background(reading.__next__) if ahead and more else None
                 yield piece, more
         except Overdue:
             for driver in drivers:

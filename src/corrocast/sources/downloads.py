@@ -12,9 +12,16 @@ from uuid import uuid4
 
 import fsspec
 
-from corrocast.config.source import Source
+from corrocast.config.source import Source, fixed_part
 from corrocast.domain.errors import UnreadableFile
-from corrocast.sources.outages import Outage, Overdue, missing_driver, within, without_secrets
+from corrocast.sources.outages import (
+    NOT_THERE,
+    Outage,
+    Overdue,
+    missing_driver,
+    within,
+    without_secrets,
+)
 from corrocast.storage.digests import digest
 from corrocast.storage.layout import flush
 
@@ -44,14 +51,9 @@ def _as_outage(address: str) -> Iterator[None]:
     except ImportError as error:
         raise missing_driver(address.rpartition("::")[2].partition("://")[0], error) from None
     except (FileNotFoundError, NotADirectoryError):
-        raise Outage("its folder or bucket is not there; a share may not be mounted") from None
+        raise Outage(NOT_THERE) from None
     except Exception as error:
         raise Outage(without_secrets(error, _secrets())) from None
-
-
-def fixed_part(pattern: str) -> str:
-    """Gives the folder in which a pattern's wildcards begin, with its closing slash."""
-    return pattern[: re.split(r"[*?\[]", pattern)[0].rfind("/") + 1]
 
 
 def _listing(address: str, spelled: Callable[[str, bool], str]) -> tuple[Any, dict[str, Any]]:
@@ -84,15 +86,18 @@ def download(
     source: Source,
     folder: Path,
     spelled: Callable[[str, bool], str],
-    ignored: Callable[[str], object],
+    ignored: Callable[[str, str], bool],
 ) -> Downloads:
-    """Lists a source's files, copies those that have changed, and forgets those that have gone."""
+    """Lists a source's files, copies those that have changed, and forgets those that have gone.
+
+    `spelled` completes a pattern, and `ignored` takes a file's path and its name in the folder.
+    """
     address, seconds = source.files.replace("\\", "/"), source.timeout_seconds
     with _as_outage(address):
         store, listed = within(seconds, partial(_listing, address, spelled))
-    folder, found = folder / digest(address)[:16], Downloads({}, [])
+    found = Downloads({}, [])
     for name, details in sorted(listed.items()):
-        if ignored(name.partition("::")[0].removeprefix(fixed_part(address))):
+        if ignored(details["name"], name.partition("::")[0].removeprefix(fixed_part(address))):
             continue
         version = [str(details[key]) for key in _VERSION_KEYS if details.get(key)] or uuid4().hex
         told = digest(name, version, details.get("size"), str(details.get("created")))[:32]

@@ -37,6 +37,7 @@ class Fetch(Intake):
         super().__init__(site, layout, source, recipe)
         self.variable, self.query = self.declared.database or "", self.declared.query or ""
         self.asking = asking(self.declared, recipe)
+        self.remarks: list[str] = []  # Those on the last rows explain a result that gave nothing.
         self.fetched = [batch for batch in self.standing if batch.id in self.asked]
 
     def run(self) -> list[Delivery]:
@@ -52,7 +53,8 @@ class Fetch(Intake):
         self.commit()
         latest = {batch.file: batch for batch in self.fetched}.values()
         told = [*(self.delivery(batch, stored=batch.id > before) for batch in latest), *faults]
-        return told or [Delivery(source=self.source, file=self.variable, outcome="known")]
+        nothing = Delivery(source=self.source, file=self.variable, outcome="known")
+        return told or [nothing.model_copy(update={"remarks": self.remarks})]
 
     @abstractmethod
     def _fetch(self) -> None: ...

@@ -3,16 +3,18 @@
 import hashlib
 import os
 import re
+import shutil
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from glob import iglob
 from itertools import islice
 from pathlib import Path
 
-from corrocast.config.source import Source
+from corrocast.config.source import Source, fixed_part
 from corrocast.domain.errors import UnreadableFile
-from corrocast.sources.outages import Outage
+from corrocast.sources.outages import NOT_THERE, Outage
 from corrocast.sources.table import file_errors
-from corrocast.storage.layout import Layout
+from corrocast.storage.layout import Layout, slug
 
 # The site's own files are ignored, as are hidden files, locks and unfinished downloads.
 _IGNORED = re.compile(
@@ -44,6 +46,15 @@ def would_find(root: Path, source: Source, name: str) -> bool:
     return same_depth and fnmatchcase(name, pattern.replace("**/", "*"))
 
 
+def _copies(layout: Layout, source: Source) -> Path:
+    return layout.home("downloads") / slug(source.files)
+
+
+def delete_unused_copies(layout: Layout, sources: Iterable[Source]) -> None:
+    for folder in set(layout.home("downloads").glob("*")) - {_copies(layout, s) for s in sources}:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def listing(
     layout: Layout, source: Source, delivered: bool = False
 ) -> tuple[dict[str, Path], list[UnreadableFile]]:
@@ -51,12 +62,19 @@ def listing(
 
     Raises Outage if the place is out of reach. `delivered` says that it has held files before.
     """
-    if not source.is_elsewhere:
-        return _in_the_site(layout.root, source), []
-    from corrocast.sources.downloads import download, fixed_part
-
-    files, faults = download(source, layout.home("downloads"), _spelled, _IGNORED.search)
     mount = Path(fixed_part(_pattern(layout.root, source)))
+    if not source.is_elsewhere:
+        folder = (layout.root / mount).resolve()  # A link in the site may lead to a share.
+        if delivered and not folder.exists() and not folder.is_relative_to(layout.root.resolve()):
+            raise Outage(NOT_THERE)
+        return _in_the_site(layout.root, source), []
+    from corrocast.sources.downloads import download
+
+    def ignored(path: str, name: str) -> bool:
+        ours = any(map(Path(path).is_relative_to, (layout.state, layout.reports)))
+        return ours or bool(_IGNORED.search(f"/{name}"))
+
+    files, faults = download(source, _copies(layout, source), _spelled, ignored)
     emptied = delivered and not files and mount.is_absolute()
     if emptied and not mount.is_mount() and not any(mount.iterdir()):
         raise Outage("its folder is empty, as it is when a share is not mounted")

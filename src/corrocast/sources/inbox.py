@@ -13,7 +13,7 @@ from corrocast.domain.errors import UnreadableFile
 from corrocast.domain.readings import EVER
 from corrocast.records.screening import Delivery
 from corrocast.sources.batches import UNKNOWN_FILE, Batch
-from corrocast.sources.files import begins_with, digest, listing, signature
+from corrocast.sources.files import begins_with, delete_unused_copies, digest, listing, signature
 from corrocast.sources.intake import Intake, refused
 from corrocast.sources.lab_files import read_sheet
 from corrocast.sources.month_files import delete_replaced
@@ -41,6 +41,7 @@ def ingest(site: Site, layout: Layout, as_of: date | None = None) -> list[Delive
     for note in check_store(site, layout):
         log.warning("%s", note)
     delete_replaced(layout)
+    delete_unused_copies(layout, site.sources.values())
     deliveries = []
     for source, recipe in recipes(site):
         deliveries += _intake(site, layout, source, recipe, as_of or site.today()).run()

@@ -104,9 +104,9 @@ class Intake(ABC):
     def note_lab_changes(self, batch: Batch, sheet: Sheet) -> None:
         """Records what a new version of a lab's file, or of a query's result, replaces."""
         with ledger(self.layout) as db:
-            sheets = [*source_sheets(db, self.source), (batch, sheet)]
+            sheets = [*source_sheets(db, self.source, latest=True), (batch, sheet)]
         changes = lab_changes(self.site, self.source, sheets, {*self.asked})
-        if rows := {(id(c.old_batch), c.old_line) for c in changes if c.batch is batch}:
+        if rows := {(c.old_batch.id, c.old_line) for c in changes if c.batch is batch}:
             self.entries["corrections"].append((batch.id, count(len(rows), "row"), None))
         self._note_overwrite(batch, self._lab_overwrite(batch, sheet))
 

@@ -51,7 +51,7 @@ class LabFetch(Fetch):
             more = {key: sorted({*getattr(recipe, key), *dated}) for key in ("texts", "dates")}
             recipe = recipe.model_copy(update=more)
         with as_file(rows) as path:
-            sheet, remarks = read_sheet(path, name, recipe)
+            sheet, self.remarks = read_sheet(path, name, recipe)
         if not sheet.line:
             if last:
                 raise Outage(f"the query gives no rows; the {count(last.rows, 'row')} it gave stay")
@@ -66,13 +66,14 @@ class LabFetch(Fetch):
         batch.rows = len(sheet.line)
         self.entries["replaced_batches"] += [(old.id,) for old in self.fetched]
         self.entries["lab_sheets"].append((batch.id, sheet.to_json()))
-        self._enter(batch, remarks)
+        self._enter(batch, self.remarks)
         self.note_lab_changes(batch, sheet)
 
     def _with_purged(self, sheet: Sheet, last: Batch) -> Sheet:
         """Keeps the stored rows that are older than any that the database still has."""
         with ledger(self.layout) as db:
-            ((_, old),) = source_sheets(db, self.source, [last.id])
+            sheets = source_sheets(db, self.source, latest=True)
+        (old,) = (stored for batch, stored in sheets if batch.id == last.id)
         column, identity = self.declared.time_columns[0], id_column(self.site, self.source)
         first = min((day for day in sheet.value[column] if not isnan(day)), default=nan)
         present, names = set(ids_of(sheet, identity)) - {""}, ids_of(old, identity)

@@ -10,6 +10,7 @@ from corrocast.domain.errors import CorrocastError
 
 Result = TypeVar("Result")
 
+NOT_THERE = "its folder or bucket is not there; a share may not be mounted"
 _LONGEST_CAUSE = 300  # A driver's first sentences name the fault, and the rest is its trace.
 _SHORT_SECRET = 6  # A shorter one may be part of any word, so it is hidden only as a whole word.
 # These are the project's extras with their packages, by kind of database or address.
@@ -78,7 +79,11 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
     return outcome
 
 
-def within(seconds: float, work: Callable[[], Result]) -> Result:
-    if not wait([outcome := in_background(work)], seconds).done:
+def awaited(outcome: Future[Result], seconds: float) -> Result:
+    if not wait([outcome], seconds).done:
         raise Overdue(seconds)
     return outcome.result()
+
+
+def within(seconds: float, work: Callable[[], Result]) -> Result:
+    return awaited(in_background(work), seconds)

@@ -103,5 +103,5 @@ def plant_pieces(source: Source, since: date) -> Generator[Piece, None, None]:
             yield Piece(rows, whole=not more, last=not more)
             yield from (Piece(rows, whole=False, last=not more) for rows, more in written)
             return
-    with closing(server.pieces(ordered, since, database.PIECE_CELLS)) as arriving:
+    with closing(server.pieces(ordered, since, database.PIECE_CELLS, ahead=True)) as arriving:
         yield from _recut(arriving, place)

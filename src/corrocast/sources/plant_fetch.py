@@ -27,7 +27,7 @@ from corrocast.storage.ledger import ledger
 
 _EPOCH = date(1970, 1, 1)
 _ANY_CLOCK = timedelta(1)  # A database's clock lies less than this from UTC.
-_NONE_OF_OURS = ("none of the declared tags", "no row has")
+_NONE_OF_OURS = "none of the declared tags"
 
 log = logging.getLogger("corrocast")
 
@@ -124,6 +124,7 @@ class PlantFetch(Fetch):
         name = f"{self.source}/fetch-{self.last_id + 1}"
         batch = self.new_batch(name, digest(name, time.time_ns()))
         export = self._read(piece.rows, batch)
+        self.remarks = export.remarks
         if not (news := overlap.news(export.series, batch.id, piece.whole, piece.last)):
             return 0
         replaced = self.months.add(news, batch.digest, versions=[], nameless=[])

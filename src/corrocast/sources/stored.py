@@ -23,6 +23,11 @@ from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 
+_STANDING = (
+    "FROM batches JOIN lab_sheets ON batch = id "
+    "WHERE source = :source AND id NOT IN (SELECT batch FROM withdrawals)"
+)
+
 
 def stored_notes(db: sqlite3.Connection) -> Notes:
     return Notes(["", *(row[0] for row in db.execute("SELECT text FROM cell_notes ORDER BY id"))])
@@ -122,16 +127,12 @@ def stored_sheets(db: sqlite3.Connection, study: Study) -> dict[int, tuple[str, 
 
 
 def source_sheets(
-    db: sqlite3.Connection, source: str, only: list[int] | None = None
+    db: sqlite3.Connection, source: str, latest: bool = False
 ) -> list[tuple[Batch, Sheet]]:
-    """Gives a source's sheets that count, in the order of their arrival."""
-    rows = db.execute(
-        "SELECT batches.*, sheet FROM batches JOIN lab_sheets ON batch = id "
-        "WHERE source = ? AND id NOT IN (SELECT batch FROM withdrawals) ORDER BY id",
-        (source,),
-    )
-    wanted = (row for row in rows if only is None or row["id"] in only)
-    return [(Batch(*row[:-1]), Sheet.from_json(row["sheet"])) for row in wanted]
+    """Gives a source's sheets that count, or each file's `latest`, in the order of arrival."""
+    only = f"AND id IN (SELECT max(id) {_STANDING} GROUP BY file)" if latest else ""
+    rows = db.execute(f"SELECT batches.*, sheet {_STANDING} {only} ORDER BY id", {"source": source})
+    return [(Batch(*row[:-1]), Sheet.from_json(row["sheet"])) for row in rows]
 
 
 def load_lab_rows(site: Site, layout: Layout, study: str) -> LabRows:

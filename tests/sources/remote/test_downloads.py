@@ -1,7 +1,9 @@
 """Files in an object store, and on a share."""
 
 import shutil
+import zipfile
 from datetime import date
+from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
@@ -9,6 +11,7 @@ from corrocast.domain.errors import UnreadableFile
 from corrocast.screening.feeds import Feeds
 from corrocast.sources.files import source_files
 from corrocast.sources.withdrawal import withdraw
+from tests.support.commands import listening
 from tests.support.remote import hours
 from tests.support.sources import Plant, csv, places, values
 
@@ -89,10 +92,40 @@ def test_a_share_that_has_gone_is_an_outage(tmp_path, scheme):
     assert values(plant.load()["ph"]) == [7, 7.1, 7.2]
 
 
-def test_one_file_that_cannot_be_copied_does_not_stop_the_others(tmp_path):
+def test_a_link_to_a_share_that_has_gone_is_an_outage(tmp_path):
     (share := tmp_path / "share").mkdir()
+    plant = Plant(tmp_path / "site", files="inbox/share/*.csv")
+    (plant.inbox / "share").symlink_to(share)
     (share / "a.csv").write_text(csv(*hours(0, 2)))
-    (share / "b.csv").write_text(csv(*hours(2, 4)))
-    plant = Plant(tmp_path / "site", files=str(share))
-    (share / "0.csv").symlink_to(share / "gone")
-    assert [file.outcome for file in plant.ingest()].count("stored") == 2
+    assert plant.ingest()[0].outcome == "stored"
+    shutil.rmtree(share)
+    assert plant.ingest()[0].outage
+
+
+def test_a_share_may_hold_the_site_and_a_dead_link(tmp_path):
+    plant = Plant(tmp_path / "site", files=f"{tmp_path}/**/*.csv")
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "reports/a.csv").write_text(csv(*hours(0, 2)))
+    (tmp_path / "0.csv").symlink_to(tmp_path / "gone")
+    plant.ingest()
+    assert {file.file: file.outcome for file in plant.ingest()} == {
+        f"{tmp_path}/reports/a.csv": "known",
+        f"{tmp_path}/0.csv": "unreadable",
+    }
+
+
+def test_a_web_server_and_an_archive(tmp_path):
+    (tmp_path / "a.csv").write_text(text := csv(*hours(0, 2)))
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        archive.writestr("a.csv", text)
+
+    class Files(SimpleHTTPRequestHandler):
+        def __init__(self, *request):
+            super().__init__(*request, directory=tmp_path)
+
+    with listening(Files) as port:
+        addresses = [f"http://127.0.0.1:{port}/a.csv", f"zip://*.csv::file://{tmp_path}/all.zip"]
+        for number, address in enumerate(addresses):
+            plant = Plant(tmp_path / str(number), files=address)
+            assert [file.file for file in plant.ingest()] == [address.replace("*", "a")]
+            assert plant.ingest()[0].outcome == "known" and values(plant.load()["ph"]) == [7, 7.1]

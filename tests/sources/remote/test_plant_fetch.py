@@ -42,9 +42,9 @@ def asked(monkeypatch):
     """Lists the value of `:since` in each query that is sent."""
     days, pieces = [], database.Database.pieces
 
-    def noted(self, query, since, cells):
+    def noted(self, query, since, cells, **options):
         days.append(since)
-        return pieces(self, query, since, cells)
+        return pieces(self, query, since, cells, **options)
 
     monkeypatch.setattr(database.Database, "pieces", noted)
     return days
@@ -371,3 +371,19 @@ def test_a_source_moves_from_files_to_a_database_and_keeps_its_history(lite, tmp
     lite.create(rows=hours(50, 150))
     plant = queried_plant(tmp_path, database=VARIABLE)
     assert plant.ingest()[-1].rows == 50 and stored(plant) == hours(0, 150)
+
+
+def test_an_empty_table_is_an_empty_feed_until_it_fills(db, tmp_path):
+    plant = queried_plant(tmp_path)
+    db.create()
+    assert [(file.outcome, file.rows) for file in plant.ingest()] == [("known", 0)]
+    db.add(hours(0, 5))
+    plant.ingest()
+    assert stored(plant) == hours(0, 5)
+
+
+def test_a_date_and_a_clock_in_two_columns(pg, tmp_path, small_pieces):
+    pg.create("day date, clock time, ph real", [(t.date(), t.time(), v) for t, v in hours(0, 400)])
+    query = "select * from readings where day >= :since order by ph"
+    plant = queried_plant(tmp_path, query, time=["day", "clock"])
+    assert len(plant.ingest()) > 1 and stored(plant) == hours(0, 400)
