@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,10 @@ from corrocast.sources.recipes import ImportRecipe
 from corrocast.storage.layout import Layout
 
 log = logging.getLogger("corrocast")
+
+
+def _reworded(text: str) -> str:
+    return re.sub(r"\b([Tt]h(?:e|is)) file\b", r"\1 result", text)
 
 
 @contextmanager
@@ -48,19 +53,19 @@ class Fetch(Intake):
         except Outage as outage:
             faults.append(self.down(outage))
         except UnreadableFile as error:  # The lines of a result mean nothing to its owner.
-            cause = error.cause.replace("the file", "the result")
+            cause = _reworded(error.cause)
             faults.append(refused(self.source, UnreadableFile(self.variable, cause)))
         self.commit()
         latest = {batch.file: batch for batch in self.fetched}.values()
         told = [*(self.delivery(batch, stored=batch.id > before) for batch in latest), *faults]
         nothing = Delivery(source=self.source, file=self.variable, outcome="known")
-        return told or [nothing.model_copy(update={"remarks": self.remarks})]
+        return told or [nothing.model_copy(update={"remarks": [*map(_reworded, self.remarks)]})]
 
     @abstractmethod
     def _fetch(self) -> None: ...
 
     def _enter(self, batch: Batch, remarks: list[str]) -> None:
-        batch.recipe, batch.remarks = self.keys, json.dumps(remarks)
+        batch.recipe, batch.remarks = self.keys, json.dumps([*map(_reworded, remarks)])
         self.last_id, self.changed[batch.id], self.asked[batch.id] = batch.id, batch, self.asking
         self.entries["fetches"].append((batch.id, self.asking))
         self.fetched.append(batch)

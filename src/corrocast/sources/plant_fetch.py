@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 from dataclasses import replace
 from datetime import date, timedelta
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -36,6 +37,15 @@ def _day(stamp: int) -> date:
     return _EPOCH + timedelta(stamp // DAY_MS)
 
 
+class _Progress(NamedTuple):
+    """This is a row of the ledger's `fetch_marks`."""
+
+    source: str
+    basis: str
+    resume: str | None
+    timezone: str | None
+
+
 class PlantFetch(Fetch):
     """Asks for the readings since a little before the newest that is stored."""
 
@@ -44,58 +54,55 @@ class PlantFetch(Fetch):
     ) -> None:
         super().__init__(site, layout, source, recipe)
         self.now = end_of(as_of, site.zone)  # A reading that is dated later moves no mark.
+        self.basis, self.zone = digest(self.asking, self.keys), recipe.source.timezone
+        with ledger(layout) as db:
+            row = db.execute("SELECT * FROM fetch_marks WHERE source = ?", (source,)).fetchone()
+        self.progress = _Progress(*row) if row else _Progress(source, "", None, self.zone)
+        # A repair marks the batches whose readings or whose record it could not recover.
+        marked = (batch for batch in self.standing if batch.id in self.rereads)
+        self.lost = {b.id: b for b in marked if b.is_nameless or b.id in self.asked}
 
     def _fetch(self) -> None:
-        with ledger(self.layout) as db:
-            query = "SELECT * FROM fetch_marks WHERE source = ?"
-            before = db.execute(query, (self.source,)).fetchone()
-        basis, zone = digest(self.asking, self.keys), self.recipe.source.timezone
-        old_zone = before["timezone"] if before else zone
-        # A repair marks the batches whose readings or whose record it could not recover.
-        lost = [
-            b
-            for b in self.standing
-            if b.id in self.rereads and (b.is_nameless or b.id in self.asked)
-        ]
-        since = self.declared.history_from
-        if before and before["basis"] == basis and not lost and around_since(self.query)[1:]:
-            since = self._since(before["resume"])
-        overlap, waiting, barren = self._overlap(since, old_zone != zone), 0, None
+        since, waiting, barren = self._since(), 0, None
+        overlap = self._overlap(since, rezoned=self.progress.timezone != self.zone)
         with closing(plant_pieces(self.declared, since)) as pieces:
-            for number, piece in enumerate(pieces):  # noqa: B007
-                self.changed |= {batch.id: batch for batch in lost}
-                self.rereads -= {batch.id for batch in lost}
+            for piece in pieces:
                 try:
                     waiting += self._take(piece, overlap)
                 except UnreadableFile as error:
                     if not error.cause.startswith(_NONE_OF_OURS):
-                        self.entries["fetch_marks"].append(
-                            (self.source, basis, str(since), old_zone)
-                        )
                         raise
                     barren = error  # A stretch of time may hold only the rows of other assets.
-                if piece.last:
-                    break
                 if piece.whole and overlap.reached:
                     since = max(since, _day(max(overlap.reached.values())) - _ANY_CLOCK)
-                self.entries["fetch_marks"].append((self.source, basis, str(since), old_zone))
+                self._note_progress(None if piece.last else since)
                 # A commit rewrites whole months, so it waits until much of them is new.
-                if not waiting or 2 * waiting >= self.months.held:
+                if not piece.last and (not waiting or 2 * waiting >= self.months.held):
                     self.commit()
                     waiting = 0
                     log.info("Fetched %s up to %s", self.source, since)
-        if (done := (self.source, basis, None, zone)) != tuple(before or ()) or number:
-            self.entries["fetch_marks"].append(done)
         if barren and not self.standing and not self.fetched:
             raise barren
 
-    def _since(self, resume: str | None) -> date:
+    def _note_progress(self, resume: date | None) -> None:
+        """Records the day from which rows are still owed, or that none are."""
+        zone = self.progress.timezone if resume else self.zone
+        progress = _Progress(self.source, self.basis, str(resume) if resume else None, zone)
+        if progress != self.progress:
+            self.entries["fetch_marks"].append(progress)
+        self.changed |= self.lost
+        self.rereads -= self.lost.keys()
+        self.progress, self.lost = progress, {}
+
+    def _since(self) -> date:
+        beginning, resume = self.declared.history_from, self.progress.resume
+        if self.progress.basis != self.basis or self.lost or not around_since(self.query)[1:]:
+            return beginning
         names = [name for c in self.recipe.numbers for name in self.declared.names_of(c)]
         if (stored := mark(self.months, names, self.now)) is None:
-            return self.declared.history_from
+            return beginning
         since = _day(stored) - timedelta(self.declared.overlap_days) - _ANY_CLOCK
-        owed = date.fromisoformat(resume) if resume else since
-        return max(min(since, owed), self.declared.history_from)
+        return max(min(since, date.fromisoformat(resume) if resume else since), beginning)
 
     def _overlap(self, since: date, rezoned: bool) -> Overlap:
         withdrawn = (batch.id for batch in self.batches if batch.id in self.withdrawn)

@@ -373,6 +373,17 @@ def test_a_source_moves_from_files_to_a_database_and_keeps_its_history(lite, tmp
     assert plant.ingest()[-1].rows == 50 and stored(plant) == hours(0, 150)
 
 
+def test_where_picks_one_assets_rows(db, tmp_path, small_pieces):
+    rows = [(*row, "Tower B") for row in hours(0, 400, lambda _: 9)]
+    db.create(
+        "time timestamp, ph float, point text", rows + [(*r, "Tower A") for r in hours(300, 400)]
+    )
+    plant = queried_plant(tmp_path / "a", where={"point": "Tower A"})
+    assert set(outcomes(plant.ingest())) == {"stored"} and stored(plant) == hours(300, 400)
+    (mistyped,) = queried_plant(tmp_path / "b", where={"point": "Tower C"}).ingest()
+    assert "'Tower B'" in " ".join(mistyped.remarks)
+
+
 def test_an_empty_table_is_an_empty_feed_until_it_fills(db, tmp_path):
     plant = queried_plant(tmp_path)
     db.create()
