@@ -1,5 +1,8 @@
 """A lab's result reaches every day until the next one, for a bounded time and never backwards."""
 
+import shutil
+from datetime import date
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +13,7 @@ from corrocast.config.site import load_site
 from corrocast.domain.errors import ConfigurationError
 from corrocast.sources.direct import read_readings
 from corrocast.storage.feature_files import load_history
-from tests.support.screening import SITE, Plant, at_hours, circuit_of, daily, hourly, lively
+from tests.support.screening import SITE, Plant, at_hours, circuit_of, daily, day, hourly, lively
 
 CALCIUM = {"kind": "calcium_hardness", "unit": "ppm"}
 
@@ -48,7 +51,7 @@ def test_a_lab_s_first_sample_stands_from_its_own_day():
 
 
 def test_a_lab_that_rests_at_weekends_leaves_no_gap():
-    assert np.isfinite(held([day for day in range(60) if day % 7 < 5], hour=9)[:60]).all()
+    assert np.isfinite(held([n for n in range(60) if n % 7 < 5], hour=9)[:60]).all()
 
 
 @pytest.mark.parametrize(("every", "lasts"), [(3, 7), (7, 15), (30, 45)])
@@ -116,3 +119,41 @@ def test_a_sensor_s_source_must_be_one_of_its_circuit_s(plant):
     plant.edit('source = "makeup"', 'source = "make_up"')
     with pytest.raises(ConfigurationError, match="did you mean 'makeup'"):
         load_site(plant.root)
+
+
+TOWER = """
+name = "Simulated tower"
+timezone = "America/Chicago"
+
+[sources]
+plant = { files = "inbox/plant/*.csv", time = "Date/Time" }
+lab = { files = "inbox/plant/*.xlsx", time = "Sample Date", where = { "Sample Point" = "Tower B" } }
+mu = { files = "inbox/plant/*.xlsx", time = "Sample Date", where = { "Sample Point" = "Make-up" } }
+
+[circuits.loop]
+sources = ["plant", "lab", "mu"]
+
+[circuits.loop.sensors]
+ph = { kind = "ph" }
+cond = { kind = "conductivity", unit = "uS/cm", column = "Conductivity (uS/cm)" }
+heat = { kind = "temperature", unit = "degF", column = "Temperature (F)" }
+calcium = { kind = "calcium_hardness", unit = "ppm", column = "Ca Hardness (ppm CaCO3)" }
+alkalinity = { kind = "alkalinity", unit = "ppm", column = "M-Alkalinity (ppm CaCO3)" }
+
+[circuits.loop.sensors.makeup]
+kind = "makeup_conductivity"
+unit = "uS/cm"
+column = "Lab Conductivity (uS/cm)"
+source = "mu"
+"""
+
+
+def test_one_workbook_of_every_sample_point_gives_indices_on_each_day(shared, tmp_path):
+    plant = Plant(tmp_path, "", TOWER)
+    for name in ("TowerB_controller.csv", "weekly_lab.xlsx"):
+        shutil.copy(shared / "plants" / "towers" / name, tmp_path / "inbox" / "plant")
+    assert not plant.alerts((date(2026, 2, 3) - day(0)).days)
+    history = load_history(plant.layout, "loop").between(date(2025, 11, 5), date(2026, 2, 3))
+    assert history.column("calcium")[:8] == approx([525] * 7 + [536])
+    assert np.isfinite(history.column("lsi")).all()
+    assert history.column("cycles") == approx([4] * len(history), abs=1)
