@@ -9,11 +9,11 @@ from corrocast.domain.history import History
 from corrocast.domain.readings import DAY_MS, EVER, LAST_KEPT, Flags
 from corrocast.screening.clock import hour_edges
 from corrocast.screening.episodes import NOWHERE
-from corrocast.screening.rhythm import DAILY, HOLD, MONTHLY, before_pauses
+from corrocast.screening.rhythm import DAILY, HOLD, before_pauses
 from corrocast.screening.rules import SensorRules
-from corrocast.screening.samples import sample_holds
+from corrocast.screening.samples import LONGEST_HOLD, sample_holds
 
-_HELD_DAYS = MONTHLY // DAY_MS + 1  # A reading from this long before the first day may still hold.
+_HELD_DAYS = LONGEST_HOLD // DAY_MS + 1  # A reading this long before the first day may still hold.
 
 
 def _holds(sensor: SensorRules, in_daily_rows: bool) -> tuple[Ints, Ints]:

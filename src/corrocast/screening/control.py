@@ -15,7 +15,7 @@ from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.history import History
 from corrocast.domain.readings import HOUR_MS, LAST_KEPT, Flags
 from corrocast.screening.averages import hold_periods, integrate
-from corrocast.screening.clock import hour_edges, local
+from corrocast.screening.clock import hour_edges
 from corrocast.screening.limits import outside, possible
 from corrocast.screening.rhythm import HOLD
 from corrocast.screening.rules import SensorRules
@@ -73,16 +73,16 @@ def _running(sensor: SensorRules, edges: Ints) -> Floats:
 
 
 def _hours(
-    sensor: SensorRules, flags: Flags, target: ControlRange, edges: Ints
+    sensor: SensorRules, flags: Flags, target: ControlRange, like: History
 ) -> Iterator[Floats]:
     """Gives the hours of each of `PARTS` in each slot."""
     (low, high), (least, most) = target.ends, _bounds(sensor)
+    edges = hour_edges(sensor.zone, like.first_day, len(like))
     believed = flags <= LAST_KEPT
     inside = believed & (np.maximum(least, sensor.variable.limits[0]) >= low) & (most <= high)
     start = end = sensor.time
     if len(sensor.time):
-        first = local(int(edges[0]), sensor.zone).date()
-        start, end, _ = hold_periods(sensor, first, len(edges) // 24)
+        start, end, _ = hold_periods(sensor, like.first_day, len(like))
         end = _ends(sensor.time, end)
     left = _running(sensor, edges)
     below, above = (_time_within(start, end, out, edges) for out in (most < low, least > high))
@@ -100,9 +100,8 @@ def with_control(
     units, hours = dict(history.units), []
     for key, sensor in sensors.items():
         if target := sensor.variable.target:
-            edges = hour_edges(sensor.zone, history.first_day, len(history))
             units |= control_columns(key, target)
-            hours += [part.reshape(-1, 24) for part in _hours(sensor, flags[key], target, edges)]
+            hours += [part.reshape(-1, 24) for part in _hours(sensor, flags[key], target, history)]
     if not hours:
         return history
     daily = np.column_stack((history.daily, np.full((len(history), len(hours)), np.nan)))
