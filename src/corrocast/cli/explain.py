@@ -69,6 +69,22 @@ def _page(
     ):
         ranked = sorted(values.items(), key=lambda row: -row[1])
         yield from table(title, ["Input", column], [[key, _rounded(v)] for key, v in ranked])
+    yield from table(
+        f"Response curves, in {card.spec.unit}",
+        ["Input", "From", "To", "Rate from", "Rate to", "Moves with"],
+        [
+            [
+                key,
+                c.x[0],
+                c.x[-1],
+                *map(_rounded, (c.rate[0], c.rate[-1])),
+                ", ".join(c.together_with),
+            ]
+            for key, c in card.curves.items()
+            if not isinstance(c.x[0], str)
+        ],
+    )
+    yield from notes("No curve", list(card.no_curves.values()))
     if analysis:
         yield from _analysis(analysis)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +18,7 @@ from corrocast.domain.predictions import Predictions
 from corrocast.domain.specimens import Factors
 from corrocast.inference.artefact import Artefact
 from corrocast.inference.doubts import Doubts
+from corrocast.inference.effects import EFFECTS, Effects
 from corrocast.inference.input_checks import InputChecks
 from corrocast.inference.intervals import PointPrediction, ends
 from corrocast.inference.level_checks import apply_level_checks
@@ -37,6 +39,15 @@ class Predictor:
         self.card, self._manifest, self._ensemble = card, artefact.manifest, artefact.ensemble
         self._units = card.spec.input_units
         self._checks = InputChecks(card, artefact)
+        self._effects = files.get(EFFECTS)
+
+    @cached_property
+    def effects(self) -> Effects | None:
+        """A forecast has none, and neither has a version that an earlier release stored."""
+        return Effects.model_validate_json(self._effects) if self._effects else None
+
+    def spelled(self, key: str, level: str) -> str:
+        return str(self._checks.spelled(key, np.array([level], object))[0])
 
     @classmethod
     def load(cls, folder: Path) -> Self:

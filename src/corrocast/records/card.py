@@ -41,10 +41,11 @@ class TrainedRange(Record):
 
 
 class Curve(Record):
-    """A curve is the predicted rate along one input, with the others as they were measured."""
+    """A curve is the predicted rate along one input, and those that move with it."""
 
     x: list[float] | list[str]
     rate: list[float]
+    together_with: list[str] = []
 
 
 class Holdout(Record):
@@ -77,4 +78,5 @@ class ModelCard(Record):
     drivers: dict[str, float] = {}  # The out-of-fold error rises by this when an input is shuffled.
     importances: dict[str, float] = {}  # These are the inputs' shares of XGBoost's gain.
     curves: dict[str, Curve] = {}
+    no_curves: dict[str, str] = {}  # Each of these inputs has the reason why it has no curve.
     checksums: dict[str, str] = {}  # Each file that answers has its SHA-256 here.

@@ -126,6 +126,10 @@ class LeaderboardSection:
     def _curves(self) -> dict[str, Curve]:
         return self.contest.card.curves if self.contest.card else {}
 
+    @property
+    def no_curves(self) -> list[str]:
+        return list(self.contest.card.no_curves.values()) if self.contest.card else []
+
     @cached_property
     def flat(self) -> list[str]:
         return [key for key, c in self._curves.items() if max(c.rate) <= _FLAT * min(c.rate)]
@@ -140,6 +144,8 @@ class LeaderboardSection:
         figures = []
         for key in sorted(card.curves, key=lambda key: -card.drivers.get(key, 0)):
             curve, name = card.curves[key], words.with_unit(key, card.spec.inputs[key].unit)
+            if curve.together_with:
+                name += f", with {words.listed(curve.together_with, 2)}"
             highest = top if key in lines else max(curve.rate)
             if key not in lines and len(curve.x) > _MOST_BARS:
                 name += f" (the {_MOST_BARS} fastest of {len(curve.x)})"

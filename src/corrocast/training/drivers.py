@@ -1,8 +1,10 @@
 """The model card says what answers depend on: the inputs' ranges, weights and response curves."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corrocast.datasets.cases import Cases, CircuitCases, spread_out
 from corrocast.datasets.lags import forward_filled
@@ -10,6 +12,7 @@ from corrocast.datasets.preprocessor import least_values
 from corrocast.datasets.problem import ProblemData
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import RATE
+from corrocast.inference.effects import Effects
 from corrocast.records.card import Curve, TrainedRange
 from corrocast.training.out_of_fold import OutOfFold
 
@@ -65,21 +68,49 @@ def shuffle_inputs(out_of_fold: OutOfFold, name: str) -> tuple[dict[str, float],
     return dict(sorted(drivers.items(), key=lambda pair: -pair[1])), reach
 
 
+def _partial_dependence(
+    cases: Cases, grids: dict[str, NDArray[Any]], predict: Callable[[Cases], Floats]
+) -> Floats:
+    """Gives the champion's rates along those inputs, over a spread of the training cases."""
+    points = len(next(iter(grids.values())))
+    among = spread_out(len(cases), min(CURVE_CASES, max(CURVE_ROWS // points, 1)))
+    fixed = cases.take(np.tile(among, points))
+    for key, grid in grids.items():
+        fixed = fixed.with_values(key, grid.repeat(len(among)))
+    return np.asarray(np.exp(predict(fixed).reshape(points, -1).mean(axis=1)))
+
+
 def response_curves(
-    cases: Cases, ranges: dict[str, TrainedRange], predict: Callable[[Cases], Floats]
-) -> dict[str, Curve]:
-    """Gives each input's partial dependence, over a spread of the training cases."""
-    curves = {}
+    problem: ProblemData,
+    ranges: dict[str, TrainedRange],
+    effects: Effects | None,
+    predict: Callable[[Cases], Floats],
+) -> dict[str, Curve | str]:
+    """Gives each input's curve, or the reason why it has none. The curves agree with `what-if`.
+
+    A forecast leans on its probe, which already holds what the sensors did, so it has that curve
+    alone.
+    """
+    spec, cases, curves = problem.spec, problem.whole.cases, dict[str, Curve | str]()
     for key, trained in ranges.items():
         if trained.levels:
             grid = np.array(trained.levels, object)
-        elif trained.low != trained.high:
+        elif trained.low != trained.high and (effects or key == RATE):
             shares = np.linspace(0.02, 0.98, CURVE_POINTS)
             grid = np.unique(np.nanquantile(cases.column(key), shares, method="nearest"))
         else:
             continue
-        among = spread_out(len(cases), min(CURVE_CASES, max(CURVE_ROWS // len(grid), 1)))
-        fixed = cases.take(np.tile(among, len(grid))).with_values(key, grid.repeat(len(among)))
-        rates = np.exp(predict(fixed).reshape(len(grid), -1).mean(axis=1))
-        curves[key] = Curve(x=grid.tolist(), rate=rates.tolist())
+        if trained.levels or not effects:
+            rates = _partial_dependence(cases, {key: grid}, predict)
+            curves[key] = Curve(x=grid.tolist(), rate=rates.tolist())
+        elif isinstance(shift := effects.response(spec, key, grid), str):
+            curves[key] = shift
+        else:
+            moved = effects.moved(key, grid, effects.medians)
+            if problem.in_time:
+                rates = np.exp(effects.log_rate(effects.medians) + shift.size)
+            else:
+                rates = _partial_dependence(cases, moved, predict)
+            others = [other for other in moved if other != key]
+            curves[key] = Curve(x=grid.tolist(), rate=rates.tolist(), together_with=others)
     return curves

@@ -19,6 +19,7 @@ from corrocast.storage.feature_files import column_of, history_from, lists_of
 
 # Raise this when training changes, so that models and folds made the earlier way are fitted again.
 METHOD = "2"
+CARD_METHOD = "effects 1"  # Changing this makes a new version out of the fits already kept.
 DATE, SPECIMEN_ID, SPECIMEN_GROUP = "date", "specimen/id", "specimen/group"
 
 
@@ -101,4 +102,4 @@ def fingerprint(spec: ProblemSpec, table: pa.Table) -> str:
         arrays = [*data.factors.values(), data.rate, data.group]
     else:
         arrays = [np.array([str(data.first_day)]), data.daily, data.hourly]
-    return digest(spec.model_dump_json(), data_key(spec, arrays))
+    return digest(CARD_METHOD, spec.model_dump_json(), data_key(spec, arrays))

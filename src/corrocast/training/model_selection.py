@@ -15,6 +15,7 @@ from corrocast.datasets.problem import pose
 from corrocast.domain.errors import CorrocastError
 from corrocast.domain.history import RATE
 from corrocast.inference.artefact import Artefact, Manifest
+from corrocast.inference.effects import EFFECTS
 from corrocast.inference.level_checks import check_levels
 from corrocast.models.discovery import find_models
 from corrocast.records.card import Entry, ModelCard
@@ -29,6 +30,7 @@ from corrocast.training.drivers import (
     sparse_inputs,
     trained_ranges,
 )
+from corrocast.training.effects_fit import fit_effects
 from corrocast.training.job import Job, Outcome, fingerprint, from_table
 from corrocast.training.out_of_fold import OutOfFold
 from corrocast.training.promotion import Incumbent, decide
@@ -37,7 +39,7 @@ from corrocast.training.promotion import Incumbent, decide
 def train(job: Job, models: Collection[str] | None = None) -> Outcome:
     """`models` limits the leaderboard to those names and the baseline. Raises NotEnoughData."""
     spec, baseline = job.spec, job.spec.baseline
-    problem = pose(spec, from_table(spec, job.data))
+    problem = pose(spec, data := from_table(spec, job.data))
     entrants = {
         name: model
         for name, model in find_models(None if models is None else [baseline, *models]).items()
@@ -67,6 +69,10 @@ def train(job: Job, models: Collection[str] | None = None) -> Outcome:
     manifest = _manifest(out_of_fold, champion, reach)
     files = Artefact(manifest, final).pack()
     ranges = trained_ranges(problem)
+    if effects := None if spec.kind == "forecast" else fit_effects(spec, data):
+        files[EFFECTS] = effects.model_dump_json().encode()
+    predict = partial(final.predict, weights=manifest.weights)
+    curves = response_curves(problem, ranges, effects, predict)
     notes: dict[str, Any] = {name: final.pipelines[name].notes for name in validation.predicted}
     settings = {name: notes[name] for name in manifest.weights if notes[name]}
     card = ModelCard(
@@ -87,9 +93,8 @@ def train(job: Job, models: Collection[str] | None = None) -> Outcome:
         reason=decision.reason,
         drivers=drivers,
         importances=notes.get("xgboost", {}).get("importances", {}),
-        curves=response_curves(
-            problem.whole.cases, ranges, partial(final.predict, weights=manifest.weights)
-        ),
+        curves={key: curve for key, curve in curves.items() if not isinstance(curve, str)},
+        no_curves={key: reason for key, reason in curves.items() if isinstance(reason, str)},
         checksums={name: checksum(content) for name, content in files.items()},
     )
     files["holdout.json"] = out_of_fold.holdout(champion).model_dump_json().encode()
