@@ -14,6 +14,7 @@ NAMES = [
     "database",
     "hazards",
     "borrowing",
+    "causes",
     "drift",
     "service",
     "interfaces",

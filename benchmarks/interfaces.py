@@ -56,6 +56,9 @@ def _commands(site: Path, week: pd.DataFrame) -> dict[str, float]:
         "life": ["life", "field"],
         "export daily": ["export", "daily", "primary"],
         "export flags": ["export", "flags", "primary"],
+        "why": ["why", "primary"],
+        "what-if": ["what-if", "primary", "--set", "ph=7.9", "--change", "conductivity=+20%"],
+        "window": ["window", "primary", "ph", "conductivity"],
         "explain": ["explain", "casing/rate"],
     }
     lines = {"--help": ["--help"]} | {n: [*args, "--site", site] for n, args in commands.items()}
@@ -83,6 +86,9 @@ def _routes(site: Path, week: pd.DataFrame) -> dict[str, float]:
         "/v1/forecast with readings": circuit | {"readings": readings},
         "/v1/rate": {"study": "casing", "rows": [ROW]},
         "/v1/life": {"well": "field"},
+        "/v1/why": circuit,
+        "/v1/what-if": circuit | {"change": {"conductivity": "+20%"}},
+        "/v1/window": circuit | {"inputs": ["ph", "conductivity"]},
         "/v1/problems": None,
         "/reports/": None,
         "/metrics": None,
@@ -119,7 +125,7 @@ def _timings(days: int) -> tuple[dict[str, float], float]:
 
 
 def _target(name: str) -> float | None:
-    if name.split()[0] in ("predict", "life", "export", "explain"):
+    if name.split()[0] in ("predict", "life", "export", "explain", "why", "what-if"):
         return 0.1
     runs = {"first run": 8, "next night": 2.5, "night with nothing new": 0.6}
     return (runs | {"--help": 0.03, "status": 0.03}).get(name)
@@ -143,8 +149,9 @@ def measure() -> list[Figure]:
         if ":" not in name or max(took, large.get(name, 0)) > 0.3:  # leaves out trifling steps
             detail = f"{took:.3g} s on 2 years, {large.get(name, 0):.3g} s on 20"
             if name.startswith("/"):
+                most_ms = 50 if name in ("/v1/why", "/v1/what-if") else None
                 on_20 = f"{1000 * large[name]:.2g} ms on 20 years"
-                figures.append(Figure(f"Milliseconds, {name}", 1000 * took, detail=on_20))
+                figures.append(Figure(f"Milliseconds, {name}", 1000 * took, None, most_ms, on_20))
             else:
                 figures.append(Figure(f"Floors, {name}", took / unit, None, _target(name), detail))
     return figures

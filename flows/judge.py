@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from corrocast.assessment import pitting, verdicts
+from corrocast.assessment.alarm_causes import with_causes
 from corrocast.assessment.coupon_evidence import CouponEvidence
 from corrocast.assessment.coupon_verdict import coupon_alerts, has_vanished, judge_coupons
 from corrocast.assessment.evidence import CircuitEvidence
@@ -60,7 +61,7 @@ def circuit_verdict(
             evidence = _with_predictions(evidence, layout, target.name, outlook, alerts)
         raised += verdicts.tag_alerts(target.name, evidence)
         raised += filter(None, [pitting.pitting_alert(target, evidence)])
-        verdict = verdicts.judge(evidence, alarm)
+        verdict = with_causes(verdicts.judge(evidence, alarm), site, layout, target.name, as_of)
         named = "" if target.key == RATE else f"Probe {target.key!r}: "
         found.append(replace(verdict, reason=named + verdict.reason))
     coupons, remark = CouponEvidence(site, layout, circuit, as_of), ""
@@ -69,6 +70,7 @@ def circuit_verdict(
         found.append(verdicts.judge("Its files hold no coupon any more.", alarm))
     if not coupons.programme.probes:
         alarms, remark = judge_water(coupons)
+        alarms = [with_causes(each, site, layout, circuit, as_of) for each in alarms]
         found = (found or [NO_EVIDENCE]) + alarms
     pitted = (alert for alert in raised if alert.cause == pitting.PITTING)
     found += [Verdict("suspect", alert.message, alert.action, alert.since) for alert in pitted]

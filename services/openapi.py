@@ -19,6 +19,7 @@ from corrocast.config.well import Well
 from corrocast.records.answer import Answer
 from corrocast.records.co2 import Co2Question, Co2Rate
 from corrocast.records.life import Life, LifeQuestion
+from corrocast.services import causes
 from corrocast.services.access import PROBES
 from corrocast.services.address import KEY_VARIABLE, api_key
 from corrocast.services.errors import STATUSES, ErrorBody
@@ -59,6 +60,7 @@ def error_responses(*statuses: int) -> dict[int | str, Json]:
 def _examples(answerer: Answerer, route: str) -> Json:
     snapshot = answerer.catalogue.snapshot
     examples: dict[str, Json] = {"wet gas": GAS} if route == "/v1/co2" else {}
+    examples |= causes.examples(answerer, route)
     if route == "/v1/life":
         examples["a given rate"] = PIPE
         for name, well in snapshot.site.wells.items():
@@ -81,7 +83,7 @@ def _described(api: APIMethod) -> APIRoute:
     fields: Json = {key: (field.annotation, field) for key, field in spec.model_fields.items()}
     request = create_model(spec.__name__, __config__=spec.model_config, **fields)
     shapes: Json = {"life": (LifeQuestion, Life), "co2": (Co2Question, Co2Rate)}
-    asked, answered = shapes.get(api.name, (request, Answer))
+    asked, answered = shapes.get(api.name, (request, causes.ANSWERS.get(api.name, Answer)))
 
     def endpoint(body: asked) -> None: ...  # type: ignore[valid-type]
 
@@ -92,7 +94,7 @@ def _described(api: APIMethod) -> APIRoute:
         endpoint,
         methods=["POST"],
         operation_id=api.name,
-        summary=api.name.title(),
+        summary=api.name.replace("_", " ").capitalize(),
         description=api.doc,
         response_model=answered,
         responses=responses,

@@ -25,6 +25,7 @@ from corrocast.records.answer import Answer
 from corrocast.records.co2 import Co2Rate
 from corrocast.records.life import Life
 from corrocast.services.access import PROBES, AccessMiddleware
+from corrocast.services.causes import CausesApi
 from corrocast.services.exchange import Exchange, ExchangeMiddleware, current_exchange
 from corrocast.services.limits import BATCH_BYTES, READ_SECONDS, LimitsMiddleware
 from corrocast.services.pages import PAGES, SWAGGER_FILES, pages_app
@@ -46,7 +47,7 @@ ANSWER_SECONDS = 30
 BENTOML_ROUTES = (*PROBES, "/healthz", "/metrics", "/schema.json", *SWAGGER_FILES)
 
 
-class Corrocast:
+class Corrocast(CausesApi):
     """Corrosion rates and remaining life from a site's champions."""
 
     layout: Layout

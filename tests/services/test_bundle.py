@@ -45,7 +45,7 @@ def test_a_bundle_holds_only_the_champions_and_is_named_for_its_content(layout):
     manifest = yaml.safe_load((Path(built["path"]) / "bento.yaml").read_text())
     assert [model["tag"] for model in manifest["models"]] == [f"{slug(RATE)}:2"]
     apis = {api["name"] for api in manifest["schema"]["routes"]}
-    assert apis == {"estimate", "forecast", "rate", "life"}
+    assert apis == {"estimate", "forecast", "rate", "life", "why", "what_if", "window"}
     assert not [path for path in Path(built["path"]).rglob("*") if path.is_symlink()]
     assert answer("bundle", "--site", layout.root) == built
 
@@ -56,6 +56,8 @@ def test_a_bundle_serves_from_a_clean_environment(site_copy, tmp_path):
     problems = client.get("/v1/problems").json()["problems"].values()
     questions = [(problem["route"], problem["example"]) for problem in problems]
     questions.append(("/v1/life", {"well": "injector"}))
+    sent = next(body for route, body in questions if route == "/v1/forecast")
+    questions.append(("/v1/what-if", sent | {"change": {"ph": "+0.1"}}))
     expected = [
         client.post(route, json=body).raise_for_status().json() for route, body in questions
     ]

@@ -14,7 +14,15 @@ from corrocast.services.limits import MAX_BODY_BYTES, MAX_ROWS, MAX_VALUES
 from tests.support.service import ROW, ask, rate, readings
 
 MADRID = ZoneInfo("Europe/Madrid")
-POSTS = ["/v1/rate", "/v1/estimate", "/v1/forecast", "/v1/life"]
+POSTS = [
+    "/v1/rate",
+    "/v1/estimate",
+    "/v1/forecast",
+    "/v1/life",
+    "/v1/why",
+    "/v1/what-if",
+    "/v1/window",
+]
 
 
 def refused(reply, status=422, code="invalid_input"):

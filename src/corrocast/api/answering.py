@@ -5,6 +5,7 @@ from datetime import date
 from zoneinfo import ZoneInfo
 
 from corrocast.api.catalogue import Catalogue, Served
+from corrocast.api.causes import Subject, problem_named, stored_days
 from corrocast.api.listing import ListedProblem, list_problems
 from corrocast.api.rows import Rows, factors_from, readings_from
 from corrocast.api.served_log import ServedLog
@@ -20,6 +21,8 @@ from corrocast.inference.screened import Screened
 from corrocast.records.answer import Answer
 from corrocast.records.life import Life, LifeQuestion
 from corrocast.storage.layout import Layout
+
+NO_READINGS = "readings: missing; a bundle stores none, so send them"
 
 
 def _refuse_impossible(screened: Screened, places: dict[str, Ints]) -> None:
@@ -88,6 +91,23 @@ class Answerer:
             catalogue.bundled,
         )
 
+    def subject(self, name: str, readings: Rows | None = None) -> Subject:
+        """Gives what `why`, `what-if` and `window` are asked of."""
+        snapshot, history = self.catalogue.snapshot, None
+        problem, notes = problem_named(snapshot.site, name)
+        spec = (model := snapshot.find(problem).model).card.spec
+        if readings and spec.kind == "rate":
+            raise InvalidInput("readings: a study has none; give its starting values in `at`")
+        if readings:
+            screened = self._screened(model, "forecast", readings)  # That keeps the probe's too.
+            days, history = screened.usable_days(), screened.history
+            notes += screened.warnings + screened.set_aside(days[-1], days[-1])
+        elif spec.kind != "rate":
+            if self.catalogue.bundled:
+                raise InvalidInput(NO_READINGS)
+            history = stored_days(self.catalogue.layout, spec.subject)
+        return Subject.of(snapshot.site, model, history, notes)
+
     def find(self, kind: ProblemKind, asset: str, probe: str | None = None) -> Served:
         """Gives the champion that a question is for."""
         snapshot = self.catalogue.snapshot
@@ -110,12 +130,15 @@ class Answerer:
         self.served_log.note(model.card, rows, predictions)
         return answers.answer(model, predictions, model.card.cutoff)
 
-    def _from_readings(self, model: LoadedModel, rows: Rows) -> Answer:
-        spec, circuit = model.card.spec, self.catalogue.snapshot.circuit(model)
-        zone = ZoneInfo(spec.timezone)
+    def _screened(self, model: LoadedModel, kind: ProblemKind, rows: Rows) -> Screened:
+        circuit, zone = self.catalogue.snapshot.circuit(model), ZoneInfo(model.card.spec.timezone)
         readings, places = readings_from(rows, circuit.variables, zone)
-        screened = Screened(spec.kind, circuit, zone, readings)
+        screened = Screened(kind, circuit, zone, readings)
         _refuse_impossible(screened, places)
+        return screened
+
+    def _from_readings(self, model: LoadedModel, rows: Rows) -> Answer:
+        spec, screened = model.card.spec, self._screened(model, model.card.spec.kind, rows)
         if spec.kind == "sensor":
             predictions = answers.estimate_rows(model, screened)
             answered = [row for row in predictions if row["rate"] is not None]
@@ -137,7 +160,7 @@ class Answerer:
             copy: Answer = pickle.loads(cached)
             return copy
         if self.catalogue.bundled:
-            raise InvalidInput("readings: missing; a bundle stores none, so send them")
+            raise InvalidInput(NO_READINGS)
         if window is None or newest is None:
             raise StaleData(f"the online store has no recent values of {spec.subject}'s sensors")
         limit = self.catalogue.snapshot.site.policy.stale_after_days

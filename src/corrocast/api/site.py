@@ -21,8 +21,11 @@ if TYPE_CHECKING:
     from feast import FeatureStore
 
     from corrocast.api.answering import Answerer
+    from corrocast.api.causes import Subject
+    from corrocast.assessment.settings import Given
     from corrocast.domain.history import History
     from corrocast.records.answer import Answer
+    from corrocast.records.causes import WhatIf, Why, Window
 
 File = str | PathLike[str]
 _LIFE_YEARS = range(1850, 2201)
@@ -198,6 +201,43 @@ class OpenSite:
 
         tests = suggest_tests(self.declared, self.layout, study, count, within or {})
         return tests.model_dump(mode="json")
+
+    def _subject(self, name: str) -> "Subject":
+        from corrocast.api.causes import Subject
+
+        return Subject.stored(self.declared, self.layout, name)
+
+    def why(self, circuit: str, date: date | str | None = None) -> "Why":
+        """Splits a day's change from the recent normal among the inputs."""
+        return self._subject(circuit).why(date)
+
+    def what_if(
+        self,
+        problem: str,
+        set: "Given | None" = None,
+        change: "Given | None" = None,
+        at: "Given | None" = None,
+        hold: str | Sequence[str] = (),
+        alone: bool = False,
+    ) -> "WhatIf":
+        """Gives the lasting rate of a circuit or study under other conditions."""
+        held = [hold] if isinstance(hold, str) else hold
+        return self._subject(problem).what_if(set, change, at, held, alone)
+
+    def window(
+        self,
+        circuit: str,
+        *inputs: str | Sequence[str],
+        at: "Given | None" = None,
+        limit: float | None = None,
+        picture: File | None = None,
+    ) -> "Window":
+        """Gives the ranges of one or two inputs that keep the rate under the limit."""
+        from corrocast.reports.window_picture import with_picture
+
+        names = [name for each in inputs for name in ([each] if isinstance(each, str) else each)]
+        found = self._subject(circuit).window(names, at, limit)
+        return with_picture(found, Path(picture)) if picture else found
 
     def status(self) -> dict[str, Any]:
         """Gives the last run, each asset's verdict, the champions and the open alerts."""

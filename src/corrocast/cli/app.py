@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from corrocast.cli.bundle import bundle
+from corrocast.cli.causes import what_if, why, window
 from corrocast.cli.check import check
 from corrocast.cli.choose import pin, rollback, unpin
 from corrocast.cli.co2 import co2
@@ -50,6 +51,7 @@ def _commands(
 
 for command in (
     *(demo, init, check, run, status, explain, life, predict),
+    *(why, what_if, window),
     *(rollback, pin, unpin, withdraw, repair, serve, up, bundle),
 ):
     app.command()(command)

@@ -6,6 +6,7 @@ or deposits, so the level starts as a wide guess, which each pull of coupons nar
 
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,7 +18,9 @@ from corrocast.domain.errors import NoModel
 from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.units import conversion
+from corrocast.inference.borrowed_effects import borrowed_effects
 from corrocast.inference.champion import LoadedModel, load_champion
+from corrocast.inference.effects import Effects
 from corrocast.inference.input_checks import Z90
 from corrocast.inference.predictor import Predictor
 from corrocast.plurals import count
@@ -105,6 +108,12 @@ class BorrowedSensor(Predictor):
     @property
     def label(self) -> str:
         return f"borrowed from {self.lender.card.spec.target}, and {self.scale}"
+
+    @cached_property
+    def effects(self) -> Effects | None:
+        lift, inputs = self.scale.log + float(np.log(self._into)), self.card.spec.inputs
+        spread, lent = float(self.scale.spread([self.card.cutoff])[0]), self.lender.effects
+        return lent and borrowed_effects(lent, self._pairs, inputs, lift, spread)
 
     def _lent(self, history: History, days: list[date] | None) -> Predictions:
         history, units = history.select(self._units), self.lender.card.spec.input_units

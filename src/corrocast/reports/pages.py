@@ -17,19 +17,19 @@ from corrocast.storage.layout import Layout, slug, write_file
 
 
 @cache
-def _templates() -> Environment:
-    templates = Environment(
+def templates() -> Environment:
+    made = Environment(
         loader=PackageLoader("corrocast.reports"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
+    made.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
     filters = (words.cell, words.day, words.percent, words.listed, words.sentence, count, slug)
-    templates.filters.update({function.__name__: function for function in filters})
-    templates.globals["version"] = __version__
-    return templates
+    made.filters.update({function.__name__: function for function in filters})
+    made.globals["version"] = __version__
+    return made
 
 
 def _store(layout: Layout, source: Path) -> str:
@@ -70,5 +70,5 @@ class Pages:
             return folder + name
 
         links = {"root": root, "folder": folder, "assets": self.assets, "offer": offer}
-        page = _templates().get_template(f"{template}.html")
+        page = templates().get_template(f"{template}.html")
         write_file(path, page.render(page=template, **links, **self.shared, **context))

@@ -1,0 +1,115 @@
+"""Finds what `why`, `what-if` and `window` are about, and asks them, for every interface."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import lru_cache
+from typing import Self
+
+from corrocast.assessment.settings import Given
+from corrocast.assessment.situation import Situation, limit_for, model_for
+from corrocast.assessment.what_if import what_if
+from corrocast.assessment.why import why
+from corrocast.assessment.window import window
+from corrocast.config.site import Site
+from corrocast.config.strict import suggest
+from corrocast.domain.errors import InvalidInput, StaleData, UnknownProblem
+from corrocast.domain.history import History
+from corrocast.inference.champion import LoadedModel
+from corrocast.records.causes import WhatIf, Why, Window
+from corrocast.storage.layout import Layout
+
+KEPT_HISTORIES = 8  # The service keeps so many circuits' days in memory.
+
+
+def problem_named(site: Site, name: str) -> tuple[str, list[str]]:
+    """Takes a problem, a target or an asset. It warns if it chose among a circuit's probes."""
+    problems = {spec.name: spec for spec in site.problems.values() if spec.kind != "forecast"}
+    stem = site.problems[name].target if name in site.problems else name
+    found = [spec for spec in problems.values() if spec.target == stem] or [
+        spec for spec in problems.values() if spec.subject == stem.removesuffix("/sensor")
+    ]
+    if (circuit := site.circuits.get(asset := stem.removesuffix("/sensor"))) and circuit.like:
+        return f"{asset}/sensor", []
+    if not found:
+        site.refuse_unprobed(asset)
+        hint = suggest(name, (spec.target for spec in problems.values()))
+        raise UnknownProblem(f"unknown circuit, probe or study {name[:80]!r}; {hint}")
+    others = ", ".join(spec.target for spec in found[1:])
+    warning = f"this is about {found[0].target} alone; ask about {others} too"
+    return found[0].name, [warning] if others else []
+
+
+@lru_cache(KEPT_HISTORIES)
+def _history(layout: Layout, circuit: str, written: int) -> History | None:
+    from corrocast.storage.feature_files import load_history  # A bundle lacks what it imports.
+
+    return load_history(layout, circuit)
+
+
+def stored_days(layout: Layout, circuit: str) -> History:
+    """The online store holds too few days, so they come from the screened means."""
+    files = layout.features(circuit).glob("*.parquet")
+    written = max((file.stat().st_mtime_ns for file in files), default=0)
+    if not (history := _history(layout, circuit, written)):
+        raise StaleData(f"{circuit} has no stored days. Run `corrocast run`, or send readings")
+    return history
+
+
+def _day(given: date | str | None) -> date | None:
+    try:
+        return None if given is None else date.fromisoformat(str(given).removesuffix(" 00:00:00"))
+    except ValueError:
+        raise InvalidInput(f"date: write {str(given)[:80]!r} as in 2026-12-29") from None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Holds a champion with its circuit's days. A study has none."""
+
+    site: Site
+    model: LoadedModel
+    history: History | None
+
+    @classmethod
+    def of(cls, site: Site, model: LoadedModel, history: History | None, notes: list[str]) -> Self:
+        own = history.with_rate(model.card.spec.probe) if history else None
+        return cls(site, replace(model, warnings=(*model.warnings, *notes)), own)
+
+    @classmethod
+    def stored(cls, site: Site, layout: Layout, name: str) -> Self:
+        problem, notes = problem_named(site, name)
+        spec = (model := model_for(site, layout, problem, site.today())).card.spec
+        history = None if spec.kind == "rate" else stored_days(layout, spec.subject)
+        return cls.of(site, model, history, notes)
+
+    def _days(self) -> History:
+        if self.history is None:
+            name = self.model.card.spec.subject
+            raise InvalidInput(f"{name} is a study; `what-if` and `explain` answer for one")
+        return self.history
+
+    def _start(self, at: Given | None) -> Situation:
+        if self.history is None:
+            return Situation.of_study(self.model).at(at or {})
+        start = Situation.of_circuit(self.model, self.history, limit_for(self.site, self.model))
+        if (age := (self.site.today() - start.day).days) > self.site.policy.stale_after_days:
+            start.warnings.append(f"the starting values are of {start.day}, {age} days ago")
+        return start.at(at or {})
+
+    def why(self, day: date | str | None) -> Why:
+        return why(self.model, self._days(), _day(day), limit_for(self.site, self.model))
+
+    def what_if(
+        self,
+        values: Given | None,
+        changes: Given | None,
+        at: Given | None = None,
+        hold: Iterable[str] = (),
+        alone: bool = False,
+    ) -> WhatIf:
+        return what_if(self._start(at), values or {}, changes or {}, hold, alone)
+
+    def window(self, inputs: Sequence[str], at: Given | None, limit: float | None) -> Window:
+        self._days()
+        return window(self._start(at), inputs, limit)

@@ -1,0 +1,156 @@
+"""`corrocast why`, `what-if` and `window`: what moved the rate, and what would move it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import corrocast
+from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json
+from corrocast.storage.layout import slug
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from corrocast.records.causes import Basis, WhatIf, Why, Window
+
+Page = Iterator["RenderableType"]
+Target = Annotated[str, typer.Argument(metavar="CIRCUIT[.PROBE]", help="Such as primary.")]
+AtOption = Annotated[
+    list[str] | None,
+    typer.Option("--at", metavar="INPUT=VALUE", help="Start from this value, not the present one."),
+]
+MARKS = {"under": "#", "over": "x", "": " "}
+MOST_ROWS = 16  # A taller picture would scroll the answer away.
+
+
+def why(
+    circuit: Target,
+    date: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="The newest day, if left out.")
+    ] = None,
+    site: SiteOption = HERE,
+    as_json: JsonOption = False,
+) -> None:
+    """What moved a day's rate from its recent normal."""
+    found = corrocast.open_site(site).why(circuit, date)
+    _print(found, _why(found), as_json)
+
+
+def what_if(
+    problem: Annotated[str, typer.Argument(metavar="PROBLEM", help="A circuit, probe or study.")],
+    values: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="INPUT=VALUE", help='Such as ph=8.2 or "cycles=4 to 6".'),
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--change", metavar="INPUT=CHANGE", help="Such as ptsa=-20% or inlet=+3."),
+    ] = None,
+    at: AtOption = None,
+    hold: Annotated[
+        list[str] | None, typer.Option(metavar="INPUT", help="Keep it from moving along.")
+    ] = None,
+    alone: Annotated[bool, typer.Option("--alone", help="Move only the inputs given.")] = False,
+    site: SiteOption = HERE,
+    as_json: JsonOption = False,
+) -> None:
+    """The lasting rate under other conditions."""
+    from corrocast.assessment.settings import pairs
+
+    given = pairs("--set", values), pairs("--change", changes), pairs("--at", at)
+    found = corrocast.open_site(site).what_if(problem, *given, hold or (), alone)
+    _print(found, _what_if(found), as_json)
+
+
+def window(
+    circuit: Target,
+    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="One or two.")],
+    at: AtOption = None,
+    limit: Annotated[float | None, typer.Option(help="In place of the probe's own.")] = None,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="FILE.svg", help="Under reports/, if left out.")
+    ] = None,
+    site: SiteOption = HERE,
+    as_json: JsonOption = False,
+) -> None:
+    """The ranges of one or two inputs that keep the rate under the limit."""
+    from corrocast.assessment.settings import pairs
+
+    opened = corrocast.open_site(site)
+    name = "-".join(["window", *(slug(part) for part in (circuit, *inputs))])
+    path = picture or opened.layout.reports / f"{name}.svg"
+    found = opened.window(circuit, inputs, at=pairs("--at", at), limit=limit, picture=path)
+    _print(found, _window(found), as_json)
+
+
+def _print(found: "Basis", page: Page, as_json: bool) -> None:
+    if as_json:
+        return print_json(found)
+    from corrocast.cli.terminal import notes, show
+
+    heading = f"{found['problem']}, version {found['version']}, {found['date']}"
+    return show([heading, *notes("Read first", found["warnings"]), "", *page])
+
+
+def _why(found: "Why") -> Page:
+    from corrocast.assessment.situation import amount, times
+    from corrocast.cli.terminal import notes
+
+    yield (
+        f"The rate was {amount(found['rate'], found['unit'])}, {times(found['ratio'])} its normal "
+        f"of {amount(found['normal'])} ({found['normal_from']} to {found['normal_to']})."
+    )
+    texts = [cause["text"] for cause in found["causes"]]
+    yield from notes("Causes", [*texts, f"unexplained: {times(found['unexplained'])}"])
+
+
+def _what_if(found: "WhatIf") -> Page:
+    from corrocast.assessment.situation import amount, held_at, times
+    from corrocast.cli.terminal import table
+
+    before, unit, limit = amount(found["before"], found["unit"]), found["unit"], found["limit"]
+    if found["after"] is None:
+        yield f"The rate starts at {before}. The data gives no number for this change."
+    else:
+        low, high = found["low"] or 0, found["high"] or 0
+        ratio, *ends = (
+            times(x or 0) for x in (found["ratio"], found["ratio_low"], found["ratio_high"])
+        )
+        yield (
+            f"The lasting rate goes from {before} to {amount(found['after'], unit)} "
+            f"(90%: {amount(low)} to {amount(high)}). That is {ratio} (90%: {' to '.join(ends)})."
+        )
+        if limit:
+            stands = (
+                "over" if found["after"] > limit else "perhaps over" if high >= limit else "under"
+            )
+            stands = (
+                "not known to be under" if stands == "under" and found["extrapolated"] else stands
+            )
+            yield f"It is {stands} the limit of {amount(limit, unit)}."
+    yield from table(
+        "Changes",
+        ["Input", "Before", "After", "Unit", "Moves with"],
+        [[m["input"], m["before"], m["after"], m["unit"], m["follows"]] for m in found["changes"]],
+    )
+    if found["held"]:
+        yield f"\n{held_at(found['held'], found['units'])}"
+
+
+def _window(found: "Window") -> Page:
+    from corrocast.assessment.window import in_words
+    from corrocast.reports.window_picture import states
+
+    yield from in_words(found)
+    if not found["axes"]:
+        return
+    (key, across), *second = found["axes"].items()
+    rows = ["".join(MARKS[state] for state in row) for row in states(found)]
+    labels = [f"{value:g}" for value in second[0][1]] if second else [""]
+    yield f"\n{second[0][0]}" if second else ""
+    for place in range(len(rows) - 1, -1, -(len(rows) // MOST_ROWS + 1)):
+        yield f"{labels[place]:>8} |{rows[place]}|"
+    yield f"{'':10}{across[0]:<8g}{key:^{max(len(across) - 16, 0)}}{across[-1]:>8g}"
+    yield f"\n# under the limit, x may be over it, blank no evidence\nPicture: {found['picture']}"
