@@ -45,7 +45,7 @@ def test_a_bundle_holds_only_the_champions_and_is_named_for_its_content(layout):
     manifest = yaml.safe_load((Path(built["path"]) / "bento.yaml").read_text())
     assert [model["tag"] for model in manifest["models"]] == [f"{slug(RATE)}:2"]
     apis = {api["name"] for api in manifest["schema"]["routes"]}
-    assert apis == {"estimate", "forecast", "rate", "life", "why", "what_if", "window"}
+    assert apis == {"estimate", "forecast", "rate", "life", "co2", "why", "what_if", "window"}
     assert not [path for path in Path(built["path"]).rglob("*") if path.is_symlink()]
     assert answer("bundle", "--site", layout.root) == built
 

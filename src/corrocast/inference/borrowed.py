@@ -102,8 +102,9 @@ class BorrowedSensor(Predictor):
             low, high = (None if end is None else (end - plus) / times for end in ends)
             ranges[own] = TrainedRange(low=low, high=high)
         model = f"{lender.card.model}, borrowed from {lender.card.spec.target}"
+        floor = lender.card.floor * self._into
         own_card = {"spec": spec, "model": model, "ranges": ranges, "skill": False}
-        self.card = lender.card.model_copy(update=own_card)
+        self.card = lender.card.model_copy(update=own_card | {"floor": floor})
 
     @property
     def label(self) -> str:
