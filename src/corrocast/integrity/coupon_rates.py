@@ -132,7 +132,7 @@ def _filled(probed: Exposure, compared: Comparison, scale: float) -> Exposure:
             during |= starts >= coupon.end.toordinal()
         least[during] = np.maximum(least[during], coupon.value * scale)
     places = np.maximum(np.searchsorted(probed.expected.starts, starts, "right") - 1, 0)
-    mean, low, high = (wear.rates[places] for wear in probed.wears)
+    mean, low, high = (np.take(wear.rates, places) for wear in probed.wears)
     return Exposure.of(starts, np.maximum(mean, least), low, high, 1)
 
 

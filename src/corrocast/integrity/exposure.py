@@ -7,6 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from corrocast.domain.arrays import Floats
 from corrocast.domain.units import convert
 from corrocast.physics.wall import Wear
 from corrocast.records.answer import PublishedRate
@@ -30,9 +31,8 @@ class Exposure:
     def of(
         cls, starts: ArrayLike, mean: ArrayLike, low: ArrayLike, high: ArrayLike, scale: float
     ) -> Self:
-        # The mean of a very skewed rate can lie above its interval.
-        rates = (np.asarray(mean), np.minimum(low, mean), np.maximum(high, mean))
-        return cls(*(Wear(np.asarray(starts, float), np.maximum(r, 0) * scale) for r in rates))
+        days = np.asarray(starts, float).tolist()
+        return cls(*(Wear(days, own) for own in (ordered(mean, low, high) * scale).tolist()))
 
     @classmethod
     def steady(cls, rate: float) -> Self:
@@ -51,7 +51,7 @@ class Exposure:
         return span(*(wear.rate(day.toordinal()) / scale for wear in self.wears))
 
     def loss(self, since: date, until: date) -> Span:
-        return span(*(wear.loss(since.toordinal(), until.toordinal())[0] for wear in self.wears))
+        return span(*(wear.lost(since.toordinal(), until.toordinal()) for wear in self.wears))
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,11 @@ class Rates:
     corrected: dict[float | None, Exposure] = field(default_factory=dict)
     field_check: FieldCheck | None = None
     published: dict[float | None, PublishedRate] = field(default_factory=dict)
+
+
+def ordered(mean: ArrayLike, low: ArrayLike, high: ArrayLike) -> Floats:
+    """The mean of a very skewed rate can lie above its interval, which then takes it in."""
+    return np.maximum([np.asarray(mean), np.minimum(low, mean), np.maximum(high, mean)], 0)
 
 
 def span(expected: float, low: float, high: float) -> Span:

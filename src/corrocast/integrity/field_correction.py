@@ -12,10 +12,10 @@ import numpy as np
 
 from corrocast.config.well import Well
 from corrocast.domain.arrays import Floats
-from corrocast.integrity.exposure import Rates, span
+from corrocast.integrity.exposure import Rates, ordered, span
 from corrocast.integrity.field_checks import Z90, Checks
 from corrocast.integrity.field_pool import PRIOR_WEIGHT, Pool, Posterior
-from corrocast.integrity.well_prediction import WellPrediction, ordered
+from corrocast.integrity.well_prediction import WellPrediction
 from corrocast.plurals import count
 from corrocast.records.life import FieldCheck
 

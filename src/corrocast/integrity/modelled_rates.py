@@ -16,7 +16,7 @@ from corrocast.config.site import Site
 from corrocast.config.well import MAX_CANDIDATES, Well
 from corrocast.domain.errors import InvalidInput
 from corrocast.inference.second_opinion import in_words, second_opinions
-from corrocast.integrity.exposure import Rates, span, yearly
+from corrocast.integrity.exposure import Rates, yearly
 from corrocast.integrity.field_checks import Checks, checks_of
 from corrocast.integrity.field_correction import correct
 from corrocast.integrity.field_pool import Pool
@@ -158,17 +158,20 @@ def _candidate(
 ) -> Candidate:
     well, tested = model.well, model.is_tested(material)
     allowance = round(initial_wall(well) - least_wall(well), 12)
-    expected, _, conservative = string.reaches(since, allowance)
-    void = [allowance > 0 and any(g.void for g in own) for own in string.guesses.values()]
-    place = void.index(True) if any(void) else int(np.lexsort((conservative, expected))[0])
-    known = tested and not any(void)
-    ends = (float(expected[place]), float(conservative.min())) if known else (inf, inf)
-    rate = string.rates[:, string.in_force(since)[place]] / yearly(model.unit, well.wall_unit)
+    exposures, day = string.exposures(), since.toordinal()
+    ends = {
+        depth: (own.expected.reaches(day, allowance), own.high.reaches(day, allowance))
+        for depth, own in exposures.items()
+    }
+    void = [at for at, own in string.guesses.items() if any(guess.void for guess in own)]
+    known = tested and not (void and allowance > 0)
+    worst = void[0] if void else min(ends, key=ends.__getitem__)
+    first = (ends[worst][0], min(high for _, high in ends.values())) if known else (inf, inf)
     return Candidate(
-        **remaining(*ends, since),
+        **remaining(*first, since),
         material=material,
-        depth=list(string.periods)[place],
+        depth=worst,
         tested=tested,
-        rate=span(*rate.tolist()) if known else None,
+        rate=exposures[worst].rate(since, yearly(model.unit, well.wall_unit)) if known else None,
         warnings=outside,
     )

@@ -18,9 +18,9 @@ from corrocast.domain.errors import InvalidInput, NoModel
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.specimens import Factors
 from corrocast.domain.units import convert
-from corrocast.integrity.exposure import Guess, Rates, yearly
+from corrocast.integrity.exposure import Guess, Rates, ordered, yearly
 from corrocast.integrity.tested_range import is_aggressive, near_range, position_in
-from corrocast.integrity.well_prediction import Periods, WellPrediction, ordered
+from corrocast.integrity.well_prediction import Periods, WellPrediction
 from corrocast.records.card import HIDES_LOSS, ModelCard
 
 if TYPE_CHECKING:

@@ -136,9 +136,13 @@ class Projection:
         beaten = modelled.expected * (1 - SAME * bool(corrected)) if modelled else 0
         if base.expected.rate / scale > beaten:
             basis = base.basis
-        (now,) = _points(base, self.exposure, [today.toordinal()])
-        wall, since = span(now.expected, now.low, now.high), self.exposure.loss(base.day, today)
-        lost = base.expected.loss
+        since, lost, sound = (
+            self.exposure.loss(base.day, today),
+            base.expected.loss,
+            base.expected.wall,
+        )
+        walls = (sound - since.expected, base.worst.wall - since.high, sound - since.low)
+        wall = span(*(max(each, 0) for each in walls))
         burst, margin = self._burst(wall)
         return DepthLife(
             **measured,

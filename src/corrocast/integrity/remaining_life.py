@@ -75,11 +75,9 @@ def assess(
     governing = min(projections, key=lambda projection: (not projection.void, projection.ends))
     worst = min(projections, key=lambda projection: (projection.ends[1], not projection.void))
     until = horizon(projections, today)
+    drawn = {governing.depth, worst.depth} if brief else set(well.depths)
     depths = [
-        row.answer(
-            rates, today, None if brief and row is not governing and row is not worst else until
-        )
-        for row in projections
+        row.answer(rates, today, until if row.depth in drawn else None) for row in projections
     ]
     ends = (inf, inf) if governing.void else (governing.ends[0], worst.ends[1])
     # A survey that shows a gain does not put off the next one.

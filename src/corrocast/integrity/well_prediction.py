@@ -11,7 +11,7 @@ import numpy as np
 from corrocast.config.conditions import Period
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.integrity.exposure import Exposure, Guess
-from corrocast.physics.wall import YEAR, Wear
+from corrocast.physics.wall import Wear
 
 Periods = dict[float | None, list[Period]]
 
@@ -19,11 +19,6 @@ Periods = dict[float | None, list[Period]]
 def rows_of(periods: Periods) -> dict[float | None, slice]:
     ends = pairwise(accumulate(map(len, periods.values()), initial=0))
     return {depth: slice(*own) for depth, own in zip(periods, ends, strict=True)}
-
-
-def ordered(mean: Floats, low: Floats, high: Floats) -> Floats:
-    """The mean of a very skewed rate can lie above its interval, which then takes it in."""
-    return np.maximum([mean, np.minimum(low, mean), np.maximum(high, mean)], 0)
 
 
 @dataclass(frozen=True)
@@ -70,23 +65,8 @@ class WellPrediction:
         return list((self.firsts + np.maximum(begun - 1, 0)).tolist())
 
     def exposures(self) -> dict[float | None, Exposure]:
-        starts, (mean, low, high) = self.starts, self.rates
+        starts, (mean, low, high) = self.starts.tolist(), self.rates.tolist()
         return {
             depth: Exposure(*(Wear(starts[own], rate[own]) for rate in (mean, low, high)))
             for depth, own in self.rows.items()
         }
-
-    def reaches(self, since: date, allowance: float) -> Floats:
-        """Gives each depth's days of losing the allowance, by the mean, low and high rate."""
-        day = since.toordinal()
-        if allowance <= 0:
-            return np.full((3, len(self.firsts)), float(day))
-        days = self.days_within(day, np.inf)
-        lost = self.rates * np.where(np.isinf(days), 0, days) / YEAR
-        before = lost.cumsum(axis=1) - lost
-        left = allowance - (before - before[:, self.firsts][:, self.depth_places])
-        with np.errstate(divide="ignore", invalid="ignore"):
-            needed = left / self.rates * YEAR
-        ends = np.maximum(self.starts, day) + needed
-        ends[~((needed >= 0) & (needed <= days))] = np.inf
-        return np.minimum.reduceat(ends, self.firsts, axis=1)
