@@ -123,7 +123,6 @@ def test_the_borrower_runs_alone(towers):
 @pytest.mark.parametrize("keys", ["", SENSORS])
 def test_a_circuit_without_a_probe_runs_from_its_first_day(tmp_path, keys):
     tower = Tower(root := tmp_path.resolve(), keys)
-    (root / "inbox" / "plant").mkdir()
     hours = "".join(f"{day(0)} {h:02}:00,{8 + h % 5 / 50},{25 + h % 7 / 9}\n" for h in range(24))
     (root / "inbox" / "plant" / "first.csv").write_text("time,ph,inlet\n" + hours)
     first = answer("run", "--site", root, "--as-of", day(0))

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from corrocast.config.site import load_site
 from corrocast.domain.history import History, flag_key
 from corrocast.flows.judge import circuit_verdict, verdict_alerts
 from corrocast.sources.coupons import read_coupons
@@ -10,8 +9,7 @@ from corrocast.sources.inbox import ingest
 from corrocast.storage.alert_log import open_alerts, reconcile
 from corrocast.storage.coupon_files import save_rack
 from corrocast.storage.feature_files import save_history
-from corrocast.storage.layout import Layout
-from tests.support.screening import day
+from tests.support.screening import Plant, day
 from tests.support.training import wander
 
 HEAD = """
@@ -47,13 +45,11 @@ def steel(start, end, rate, alloy="C1010"):
     return alloy, "" if start is None else day(start), "" if end is None else day(end), rate
 
 
-class Tower:
+class Tower(Plant):
     """Its limit is 3 mpy, and any probe reads about 2. Its `values` are by day and hour."""
 
     def __init__(self, root, keys="", coupons=COUPONS, rest=""):
-        self.root, self.layout = root, Layout(root)
-        (root / "inbox" / "rack").mkdir(parents=True)
-        (root / "site.toml").write_text(HEAD + keys + coupons + rest)
+        super().__init__(root, keys + coupons + rest, HEAD)
         random = np.random.default_rng(0)
         ph, inlet, noise = (wander(random, 24 * DAYS, 0.9).reshape(-1, 24) for _ in range(3))
         self.values = {
@@ -63,18 +59,9 @@ class Tower:
             "pitting": 0.3 + 0.02 * noise,
         }
 
-    @property
-    def site(self):
-        return load_site(self.root)
-
-    def edit(self, old, new):
-        text = (self.root / "site.toml").read_text()
-        assert old in text
-        (self.root / "site.toml").write_text(text.replace(old, new, 1))
-
     def weigh(self, *rows, name="all", header="alloy,in,out,mpy"):
         lines = [header, *(",".join(map(str, row)) for row in rows)]
-        (self.root / "inbox" / "rack" / f"{name}.csv").write_text("\n".join(lines) + "\n")
+        self.write(name, "\n".join(lines) + "\n", "rack")
         ingest(self.site, self.layout)
         save_rack(self.layout, "b", rack := read_coupons(self.site, self.layout, "b").rack)
         return rack.coupons
