@@ -21,6 +21,7 @@ NAMES = [
     "circuits",
     "fleets",
     "next_tests",
+    "wells",
 ]
 ROWS = "from benchmarks import {0}, figures; figures.show({0}.measure(), header=False)"
 

@@ -18,6 +18,7 @@ from corrocast.flows.ingest import Deliveries, check_corrections, ingest
 from corrocast.flows.night import AlertChanges, AssetResult, Handle, Judgement, Night
 from corrocast.flows.prune import prune
 from corrocast.flows.steps import attempt, stopping
+from corrocast.flows.wells import with_wells
 from corrocast.monitoring.nightly_checks import raised_here
 from corrocast.reports.archive import listed
 from corrocast.reports.later import show_later_verdicts
@@ -64,6 +65,8 @@ def _tonight(night: Night) -> RunOutcome:
         assets = [read_asset(night, name, deliveries) for name in night.subjects]
     else:
         assets = update_assets(night, deliveries)
+    night, of_wells = with_wells(night, deliveries)
+    site_alerts += of_wells
     judged = publish.judge(night, assets, site_alerts)
     failures += _failures(assets, judged)
     changes = attempt(failures, publish.alert, night, assets, judged, site_alerts) or AlertChanges()
@@ -95,6 +98,7 @@ def _backfill(night: Night) -> RunOutcome:
         )
     log.info("%s is before the last completed night, so only its report is written", as_of)
     assets = [read_asset(night, name, None) for name in night.subjects]
+    night, _ = with_wells(night, None)
     judged = publish.judge(night, assets, [])
     failures, outcome = _failures(assets, judged), _findings(night, assets, judged)
     outcome["report"] = attempt(

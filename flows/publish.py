@@ -6,9 +6,8 @@ from datetime import timedelta
 
 from corrocast.assessment import verdicts
 from corrocast.assessment.control_ranges import range_alerts
-from corrocast.assessment.lives import life_of
+from corrocast.assessment.plan import lives_of
 from corrocast.domain.alerts import UNWATCHED, Alert
-from corrocast.domain.errors import CorrocastError
 from corrocast.domain.verdict import Verdict
 from corrocast.flows import train
 from corrocast.flows.failures import failure
@@ -17,7 +16,7 @@ from corrocast.flows.judge import alarms_before, circuit_verdict, verdict_alerts
 from corrocast.flows.night import AlertChanges, AssetResult, Judgement, Night
 from corrocast.flows.steps import attempt, call, step
 from corrocast.monitoring.notify import deliver
-from corrocast.records.life import Life, LifeQuestion
+from corrocast.records.life import Life
 from corrocast.records.standing import Standing
 from corrocast.reports.advice import with_advice
 from corrocast.reports.archive import report_folder
@@ -49,17 +48,13 @@ def judge_circuit(night: Night, asset: AssetResult, site_alerts: list[Alert]) ->
 def judge_wells(night: Night, after: list[AssetResult]) -> Judgement:
     """One task takes all wells, since Prefect's record of a task costs more than a well's life."""
     alarms, found = alarms_before(night.layout, night.as_of), Judgement({})
-    for well in night.covered.wells:
-        evidence: Life | str
-        try:
-            question = LifeQuestion.model_validate({"well": well})
-            evidence = life_of(question, night.site, night.layout, night.as_of + timedelta(1))
-            found.lives[well] = evidence
-        except CorrocastError as error:  # A mistake in a well's entry does not fail the night.
-            evidence = f"Its life could not be worked out: {str(error).strip().rstrip('.')}."
-        except Exception as error:
-            found.failures[well] = failure(f"assess {well}", error)
+    today = night.as_of + timedelta(1)
+    for well, evidence in lives_of(night.site, night.layout, today, night.covered.wells):
+        if isinstance(evidence, Exception):  # A mistake in a well's entry does not fail the night.
+            found.failures[well] = failure(f"assess {well}", evidence)
             evidence = "Its life could not be worked out: the step failed."
+        elif isinstance(evidence, Life):
+            found.lives[well] = evidence
         found.verdicts[well] = verdicts.judge(evidence, alarms.get(well))
     return found
 

@@ -44,6 +44,7 @@ SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer", "description": KEY_VARIABLE},
     "basic": {"type": "http", "scheme": "basic", "description": "The key is the password."},
 }
+EXAMPLE_WELLS = 10  # A fleet has too many for a menu.
 
 
 def error_responses(*statuses: int) -> dict[int | str, Json]:
@@ -63,7 +64,7 @@ def _examples(answerer: Answerer, route: str) -> Json:
     examples |= causes.examples(answerer, route)
     if route == "/v1/life":
         examples["a given rate"] = PIPE
-        for name, well in snapshot.site.wells.items():
+        for name, well in list(snapshot.site.wells.items())[:EXAMPLE_WELLS]:
             answerable = not well.study or f"{well.study}/rate" in snapshot.served
             if isinstance(well, Well) and answerable and not well.circuit:
                 examples[f"the well {name}"] = {"well": name}

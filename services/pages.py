@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 
 from corrocast.api.answering import Answerer
 from corrocast.domain.errors import CorrocastError
+from corrocast.records.plan import Plan
 from corrocast.services.errors import HttpError
 from corrocast.services.exchange import REPORTS, current_exchange
 from corrocast.services.limits import LIMITS
@@ -49,6 +50,13 @@ def status(answerer: SiteAnswerer) -> Response:
 
     summary = site_status(answerer.catalogue.layout)
     return Response(orjson.dumps(summary), media_type="application/json")
+
+
+def plan(answerer: SiteAnswerer) -> Plan:
+    """Gives every well's life and next inspection, worst first."""
+    if answerer.catalogue.bundled:
+        raise HttpError("not_found", "a bundle holds no sheets or logs, so it has no plan")
+    return answerer.plan()
 
 
 async def reports(request: Request, answerer: SiteAnswerer) -> Response:
@@ -92,6 +100,7 @@ PAGES: dict[str, Callable[..., object]] = {
     "/": index,
     "/v1/problems": problems,
     "/v1/status": status,
+    "/v1/life/all": plan,
     REPORTS: reports,
     "/docs.json": description,
 }

@@ -1,6 +1,7 @@
 """Answers questions from a site's champions, for Python and for the service alike."""
 
 import pickle
+import threading
 from datetime import date
 from zoneinfo import ZoneInfo
 
@@ -20,7 +21,9 @@ from corrocast.inference.champion import LoadedModel
 from corrocast.inference.screened import Screened
 from corrocast.records.answer import Answer
 from corrocast.records.life import Life, LifeQuestion
+from corrocast.records.plan import Plan
 from corrocast.storage.layout import Layout
+from corrocast.storage.ledger import edition_of
 
 NO_READINGS = "readings: missing; a bundle stores none, so send them"
 
@@ -54,6 +57,8 @@ class Answerer:
 
     def __init__(self, layout: Layout, bundled: bool = False) -> None:
         self.catalogue, self.served_log = Catalogue(layout, bundled), ServedLog(layout)
+        self._plan: tuple[object, object, Plan] | None = None
+        self._planning = threading.Lock()
         self.refresh()
 
     def refresh(self) -> None:
@@ -107,6 +112,19 @@ class Answerer:
                 raise InvalidInput(NO_READINGS)
             history = stored_days(self.catalogue.layout, spec.subject)
         return Subject.of(snapshot.site, model, history, notes)
+
+    def plan(self) -> Plan:
+        """Gives the inspection plan. A fleet's takes seconds, so it is kept while it holds."""
+        from corrocast.api.plan import ask_plan  # A bundle lacks what this imports.
+
+        snapshot, layout = self.catalogue.snapshot, self.catalogue.layout
+        site, models = snapshot.site, [served.model for served in snapshot.served.values()]
+        with self._planning:
+            key = site.today(), edition_of(layout.ledger), models
+            if not self._plan or self._plan[0] is not site or self._plan[1] != key:
+                plan = ask_plan(site, layout, None, lambda problem: snapshot.find(problem).model)
+                self._plan = site, key, plan
+            return self._plan[2]
 
     def find(self, kind: ProblemKind, asset: str, probe: str | None = None) -> Served:
         """Gives the champion that a question is for."""

@@ -28,6 +28,7 @@ from corrocast.storage.versions import CARD, Champion, champions, untrained
 
 if TYPE_CHECKING:
     from corrocast.features.online import OnlineStore
+    from corrocast.sources.wells.fleet import StoredFleet
 
 log = logging.getLogger("corrocast")
 
@@ -126,6 +127,8 @@ class Catalogue:
         self.layout, self.bundled = layout, bundled  # A bundle holds models but no readings.
         self._site_written = _written(layout.root / "site.toml")
         self.snapshot = Snapshot(load_site(layout.root))
+        self._declared = self.snapshot.site
+        self._fleet: StoredFleet | None = None
         self._online: OnlineStore | None = None
         self._complaints: dict[str, str] = {}
 
@@ -136,7 +139,7 @@ class Catalogue:
         self._complaints[topic] = message or ""
 
     def _site(self) -> Site:
-        site, written = self.snapshot.site, _written(self.layout.root / "site.toml")
+        site, written = self._declared, _written(self.layout.root / "site.toml")
         if written == self._site_written:
             return site
         self._site_written = written
@@ -148,6 +151,14 @@ class Catalogue:
         if edited.policy != site.policy:
             self._online = None
         return edited
+
+    def _with_wells(self, site: Site) -> Site:
+        if self.bundled or not site.well_sources:  # A bundle holds no sheets.
+            return site
+        from corrocast.sources.wells.fleet import StoredFleet
+
+        self._fleet = self._fleet or StoredFleet(self.layout)
+        return self._fleet.of(site)
 
     def _window(
         self, policy: Policy, circuit: str, probe: str, known: History | None
@@ -194,7 +205,8 @@ class Catalogue:
         return Served(model, lender.source, window, basis=basis)
 
     def refresh(self) -> None:
-        old, site = self.snapshot, self._site()
+        self._declared = self._site()
+        old, site = self.snapshot, self._with_wells(self._declared)
         served, faults = {}, {}
         for problem, champion in champions(self.layout).items():
             try:

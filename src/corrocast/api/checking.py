@@ -9,6 +9,8 @@ from corrocast.domain.errors import InvalidInput
 from corrocast.expectations.validation import validate
 from corrocast.records.screening import Screening
 from corrocast.sources.trial import trial_ingest
+from corrocast.sources.wells.alerts import feed_alerts
+from corrocast.sources.wells.fleet import read_fleet
 from corrocast.storage.layout import Layout
 
 
@@ -32,7 +34,9 @@ def check(site: Site, layout: Layout) -> dict[str, Any]:
     with trial_ingest(site, layout) as (scratch, deliveries):
         subjects = (*site.circuits, *site.studies)
         screenings = {name: validate(site, scratch, name, night, deliveries) for name in subjects}
+        site, strays = read_fleet(site, scratch, deliveries)
     alerts = {(a.subject, a.cause): a for seen in screenings.values() for a in seen.alerts}
+    alerts |= {(a.subject, a.cause): a for a in feed_alerts(site, night, deliveries, strays)}
     wells = dict(_faulty_wells(site))
     failed = wells or any(file.outcome == "unreadable" for file in deliveries)
     return {
@@ -40,6 +44,7 @@ def check(site: Site, layout: Layout) -> dict[str, Any]:
         "files": [file.model_dump() for file in deliveries],
         "circuits": {name: _understood(screenings[name]) for name in site.circuits},
         "studies": {name: _understood(screenings[name]) for name in site.studies},
+        "wells": len(site.wells),
         "faulty_wells": wells,
         "alerts": [alert.as_json() for alert in alerts.values()],
     }

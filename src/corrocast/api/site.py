@@ -1,7 +1,7 @@
 """A site, opened from Python. Each method imports what it needs, so that commands start quickly."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from corrocast.api.co2 import ask_co2 as ask_co2
-from corrocast.config.site import describe, load_site
+from corrocast.config.site import Site, describe, load_site
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.records.life import Life, LifeQuestion
 from corrocast.storage.layout import Layout
@@ -26,24 +26,21 @@ if TYPE_CHECKING:
     from corrocast.domain.history import History
     from corrocast.records.answer import Answer
     from corrocast.records.causes import WhatIf, Why, Window
+    from corrocast.sources.wells.fleet import StoredFleet
 
 File = str | PathLike[str]
-_LIFE_YEARS = range(1850, 2201)
 
 
 def ask_life(keys: dict[str, Any], opened: "OpenSite | None", as_of: date | None = None) -> Life:
     """A pipe that the keys describe in full needs no site."""
-    from corrocast.assessment.lives import life_of
+    from corrocast.assessment.lives import day_asked, life_of
 
-    if as_of and as_of.year not in _LIFE_YEARS:
-        raise InvalidInput("--as-of must lie between the years 1850 and 2200")
     try:
         question = LifeQuestion.model_validate({k: v for k, v in keys.items() if v is not None})
     except ValidationError as error:
         raise InvalidInput(describe(error)) from None
-    site, layout = (opened.declared, opened.layout) if opened else (None, Layout(Path()))
-    today = datetime.now(site.zone if site and site.timezone else None).date()
-    return life_of(question, site, layout, as_of or today)
+    site, layout = (opened.with_wells(), opened.layout) if opened else (None, Layout(Path()))
+    return life_of(question, site, layout, day_asked(site, as_of))
 
 
 def _table(answer: "Answer") -> "pd.DataFrame":
@@ -72,6 +69,18 @@ class OpenSite:
 
     def __repr__(self) -> str:
         return f"corrocast.open_site({str(self.layout.root)!r})"
+
+    def with_wells(self) -> Site:
+        """Gives the site with the wells, surveys and logs that its sources have delivered."""
+        if not self.declared.well_sources:
+            return self.declared
+        return self._fleet.of(self.declared)
+
+    @cached_property
+    def _fleet(self) -> "StoredFleet":
+        from corrocast.sources.wells.fleet import StoredFleet
+
+        return StoredFleet(self.layout)
 
     def _history(self, circuit: str) -> "History":
         from corrocast.storage.feature_files import load_history
@@ -187,6 +196,15 @@ class OpenSite:
         """Gives a well's wall loss and remaining life. The keys replace those of `site.toml`."""
         return ask_life({"well": well, **keys}, self, as_of).model_dump(mode="json")
 
+    def life_all(self, as_of: date | None = None) -> "pd.DataFrame":
+        """Gives the inspection plan: a row for each well, worst first, as `life --all`."""
+        import pandas as pd
+
+        from corrocast.api.plan import COLUMNS, ask_plan
+
+        rows = ask_plan(self.with_wells(), self.layout, as_of).model_dump()["rows"]
+        return pd.DataFrame(rows, columns=COLUMNS)
+
     def explain(self, problem: str) -> dict[str, Any]:
         """Gives the leaderboard, why the champion won, and what drives the rate."""
         from corrocast.api.explanation import Explanation
@@ -199,7 +217,7 @@ class OpenSite:
         """Gives the lab tests to run next. `within` holds what the rig can do, by factor."""
         from corrocast.api.next_tests import suggest_tests
 
-        tests = suggest_tests(self.declared, self.layout, study, count, within or {})
+        tests = suggest_tests(self.with_wells(), self.layout, study, count, within or {})
         return tests.model_dump(mode="json")
 
     def _subject(self, name: str) -> "Subject":

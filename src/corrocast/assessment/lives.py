@@ -1,14 +1,16 @@
 """A well's life from the site's champions, for `life`, the service and the night alike."""
 
 from collections.abc import Callable
-from datetime import date
+from datetime import date, datetime
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from corrocast.config.site import Site
+from corrocast.config.well import Well
 from corrocast.domain.errors import InvalidInput
 from corrocast.domain.history import History
 from corrocast.integrity.coupon_rates import PipeCoupons
+from corrocast.integrity.log_findings import with_logs
 from corrocast.integrity.remaining_life import assess
 from corrocast.records.life import Life, LifeQuestion
 from corrocast.storage.layout import Layout
@@ -18,6 +20,14 @@ if TYPE_CHECKING:
     from corrocast.inference.champion import LoadedModel
     from corrocast.inference.predictor import Predictor
 
+_LIFE_YEARS = range(1850, 2201)
+
+
+def day_asked(site: Site | None, as_of: date | None) -> date:
+    if as_of and as_of.year not in _LIFE_YEARS:
+        raise InvalidInput("--as-of must lie between the years 1850 and 2200")
+    return as_of or datetime.now(site.zone if site and site.timezone else None).date()
+
 
 def life_of(
     question: LifeQuestion,
@@ -26,6 +36,7 @@ def life_of(
     today: date,
     model_for: Callable[[str], "LoadedModel"] | None = None,
     bundled: bool = False,
+    brief: bool = False,
 ) -> Life:
     """`model_for` gives champions that are already loaded. One that stands in says so first."""
     doubts: list[str] = []
@@ -59,6 +70,8 @@ def life_of(
 
     as_read_for = partial(history_for, as_read=True)
     life = assess(
-        question, site, predictor_for, history_for, today, as_read_for, coupons_for=coupons_for
+        question, site, predictor_for, history_for, today, as_read_for, brief, coupons_for
     )
+    if site and isinstance(well := site.wells.get(question.well or ""), Well):
+        life = with_logs(life, well)
     return life.model_copy(update={"warnings": [*doubts, *life.warnings]})

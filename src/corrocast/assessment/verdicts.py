@@ -89,10 +89,10 @@ def unwatched_alerts(known: list[Alert], assets: Collection[str], as_of: date) -
             continue
         if alert.kind in ("corrosion", "inspection"):
             message = (
-                f"It is no longer in site.toml, so it is no longer watched. Its {alert.kind} alert "
-                f"was still open, and said: {alert.message}"
+                f"It is no longer in site.toml or a sheet, so it is no longer watched. Its "
+                f"{alert.kind} alert was still open, and said: {alert.message}"
             )
-            action = "If it is still in service, put it back in site.toml."
+            action = "If it is still in service, put it back."
             gone[alert.subject] = Alert("data", alert.subject, UNWATCHED, as_of, message, action)
         elif alert.cause == UNWATCHED and (as_of - alert.since).days < _UNWATCHED_DAYS:
             gone.setdefault(alert.subject, alert)

@@ -27,13 +27,14 @@ def judge_well(life: Life) -> Verdict:
                 "Survey the wall, or give the well a rate or its date of installation.",
             )
     if due := life.overdue_since:
-        action = "Survey the wall, and add the reading to the well's `surveys` in site.toml."
+        action = "Survey the wall, and add the log or the reading to the well's `surveys`."
         return Verdict("inspect", f"An inspection has been due since {due}. {figures}", action, due)
     return Verdict("ok", f"{figures} The next inspection is due on {life.next_inspection}.")
 
 
 def _at(life: Life, row: DepthLife) -> str:
-    return "" if row.depth is None else f" at {row.depth:.10g} {life.units.depth}"
+    pit = " of the pit" if any(survey.pit for survey in row.surveys) else ""
+    return pit + ("" if row.depth is None else f" at {row.depth:.10g} {life.units.depth}")
 
 
 def _figures(life: Life) -> str:

@@ -35,8 +35,8 @@ def check(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
             title = f"{name}{' (simulated)' if simulated else ''}: {seen['usable']:,} {what}"
             parts += _subject(title, seen["columns"], seen["findings"])
         parts += notes("Wells that cannot be assessed", list(wells.values()))
-        if sound := len(declared.wells) - len(wells):
-            parts += ["", f"Wells without a mistake: {sound:,} of {len(declared.wells):,}."]
+        if sound := result["wells"] - len(wells):
+            parts += ["", f"Wells without a mistake: {sound:,} of {result['wells']:,}."]
         show([*parts, *notes("Needs attention", [alert["message"] for alert in result["alerts"]])])
     if result["status"] == "failed":
         raise typer.Exit(ConfigurationError.exit_status if wells else 1)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json
+from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json, print_table
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -16,8 +16,11 @@ if TYPE_CHECKING:
 
 def life(
     well: Annotated[
-        str | None, typer.Argument(metavar="[WELL]", help="A well or pipe of site.toml.")
+        str | None, typer.Argument(metavar="[WELL]", help="A well or pipe of the site.")
     ] = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Every well as CSV, worst first: the inspection plan.")
+    ] = False,
     od: Annotated[str | None, typer.Option(help='Outside diameter, such as "4.5 in".')] = None,
     wall: Annotated[str | None, typer.Option(help='Nominal wall, such as "0.271 in".')] = None,
     measured: Annotated[
@@ -65,7 +68,18 @@ def life(
         "inspection_cap": inspection_cap,
         "candidates": candidate or None,
     }
-    answer = ask_life(keys, OpenSite(site) if well else None, as_of.date() if as_of else None)
+    day = as_of.date() if as_of else None
+    if every:
+        if any(value is not None for value in keys.values()):
+            raise InvalidInput("--all takes no well, and none of a well's keys")
+        from corrocast.api.plan import COLUMNS, ask_plan
+
+        opened = OpenSite(site)
+        plan = ask_plan(opened.with_wells(), opened.layout, day).model_dump(mode="json")
+        if as_json:
+            return print_json(plan)
+        return print_table(COLUMNS, (row.values() for row in plan["rows"]), as_json=False)
+    answer = ask_life(keys, OpenSite(site) if well else None, day)
     if as_json:
         print_json(answer.model_dump(mode="json"))
     else:
@@ -103,6 +117,23 @@ def _page(answer: "Life") -> Iterator["RenderableType"]:
     yield from notes(f"Verdict: {verdict.level}", [f"{verdict.reason} {verdict.action}".strip()])
     yield from notes("Findings", answer.findings)
     yield from table(
+        f"Logs, {units.wall}",
+        ["File", "Date", "Of", "General loss", "At", "Deepest pit", "At", "Noise"],
+        [
+            [
+                log.file,
+                str(log.date),
+                log.method,
+                log.general_loss,
+                depth(log.general_depth),
+                log.pit_loss,
+                depth(log.pit_depth),
+                log.noise,
+            ]
+            for log in answer.logs
+        ],
+    )
+    yield from table(
         "Today, with 90% intervals",
         ["Depth", f"Loss, {units.wall}", f"Wall, {units.wall}", "Burst / design pressure"],
         [
@@ -128,7 +159,14 @@ def _page(answer: "Life") -> Iterator["RenderableType"]:
         f"Surveys, {units.wall}",
         ["Depth", "Date", "Of", "Wall", "Measured loss", "Predicted loss"],
         [
-            [depth(s.depth), str(s.date), s.method, s.wall, s.loss, _span(s.predicted_loss)]
+            [
+                depth(s.depth),
+                str(s.date),
+                "pit" if s.pit else s.method,
+                s.wall,
+                s.loss,
+                _span(s.predicted_loss),
+            ]
             for row in answer.depths
             for s in row.surveys
         ],

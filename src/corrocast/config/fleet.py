@@ -5,12 +5,16 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
-from corrocast.config.conditions import Values
 from corrocast.config.measures import Day, Name
 from corrocast.config.strict import Strict, suggest
 from corrocast.config.survey import Survey
 from corrocast.config.well import WellKeys
 from corrocast.domain.units import conversion
+
+DATE_KEYS = ("installed", "service_changed", "date", "from", "to")
+# These keys are never numbers, whatever their cells look like.
+_TEXTS = ("well", "study", "model", "circuit", "material", "grade", "candidates", "assumptions")
+FLAG_KEYS = ("even_wear", "pit")
 
 
 def _known_unit(unit: str) -> str:
@@ -27,6 +31,14 @@ class Column(Strict):
 
 def columns_in(keys: dict[str, Any]) -> dict[str, Column]:
     return {key: given for key, given in keys.items() if isinstance(given, Column)}
+
+
+def constants_in(keys: dict[str, Any]) -> dict[str, Any]:
+    return {key: given for key, given in keys.items() if not isinstance(given, Column)}
+
+
+def holds_numbers(key: str) -> bool:
+    return key not in (*DATE_KEYS, *FLAG_KEYS, *_TEXTS)
 
 
 def _with_columns(keys: dict[str, Any]) -> dict[str, Any]:
@@ -61,15 +73,19 @@ class _Sheets(Strict):
     def keys(self) -> dict[str, Any]:
         return {"well": self.well, **(self.model_extra or {})}
 
+    @cached_property
+    def columns(self) -> list[tuple[str, Column]]:
+        return list(columns_in(self.keys).items())
+
 
 class Fleet(_Sheets):
     further = tuple(key for key in WellKeys.model_fields if key not in ("conditions", "surveys"))
 
     conditions: Annotated[dict[str, Any], AfterValidator(_with_columns)] = {}
 
-    @property
-    def constant_conditions(self) -> Values:
-        return {k: given for k, given in self.conditions.items() if not isinstance(given, Column)}
+    @cached_property
+    def columns(self) -> list[tuple[str, Column]]:
+        return [*columns_in(self.keys).items(), *columns_in(self.conditions).items()]
 
 
 class SurveySheet(_Sheets):

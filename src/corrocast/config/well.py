@@ -5,7 +5,8 @@ from datetime import date
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, InstanceOf, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from corrocast.config.co2 import ModelName, PublishedConditions
 from corrocast.config.conditions import (
@@ -34,6 +35,7 @@ from corrocast.config.places import is_one_place, place_near, places_of
 from corrocast.config.strict import Strict, suggest
 from corrocast.config.study import Material, Study
 from corrocast.config.survey import Survey as Survey
+from corrocast.domain.logs import AlignedLog
 from corrocast.domain.units import convert, quantity
 
 # These grades are named for their yield strength in ksi. Not all are: L245 is named in MPa.
@@ -49,6 +51,15 @@ STRONG_KSI = 79.5  # A steel of no grade is taken for line pipe unless it is as 
 MAX_ROWS, MAX_DEPTHS, MAX_CANDIDATES = 2000, 200, 20  # These bound the work of one request.
 MAX_LOGGED = 200  # Logs and sheets of surveys may add this many depths.
 MILL_TOLERANCE = 0.125  # API 5CT lets a new pipe's wall be this share under nominal.
+# Each key also takes the place of these.
+_REPLACES = {
+    "grade": ("yield_strength",),
+    "yield_strength": ("grade",),
+    "study": ("model", "circuit", "rate"),
+    "model": ("study", "circuit", "rate", "candidates"),
+    "circuit": ("study", "model", "rate", "conditions", "throughout", "candidates"),
+    "rate": ("study", "model", "circuit", "conditions", "throughout", "candidates"),
+}
 
 
 def _factor_or_share(factor: float) -> float:
@@ -109,8 +120,21 @@ class FaultyWell(Strict):
     circuit: None = None
 
 
+def given_keys(keys: WellKeys) -> dict[str, Any]:
+    return {key: value for key, value in keys if key in keys.model_fields_set and value is not None}
+
+
+def overridden(keys: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
+    """Gives the keys with others in their place, less those that the others leave no use for."""
+    replaced = {key for other in others for key in _REPLACES.get(other, ())}
+    return {key: value for key, value in keys.items() if key not in replaced} | others
+
+
 class Well(WellKeys):
     wall: Thickness
+    # Its logs have already given their surveys. Each sentence of `unused` names one that has not.
+    logs: SkipJsonSchema[tuple[InstanceOf[AlignedLog], ...]] = Field(default=(), exclude=True)
+    unused: SkipJsonSchema[tuple[str, ...]] = ()
 
     @model_validator(mode="after")
     def _has_a_size(self) -> Self:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from corrocast.config.measures import unit_of
 from corrocast.config.site import Site, read_well
-from corrocast.config.well import LINE_PIPE, LINE_PIPE_SHARE, Well
+from corrocast.config.well import LINE_PIPE, LINE_PIPE_SHARE, Well, given_keys, overridden
 from corrocast.domain.errors import InvalidInput, UnknownProblem
 from corrocast.domain.history import History
 from corrocast.domain.units import quantity
@@ -23,13 +23,6 @@ if TYPE_CHECKING:
     from corrocast.inference.predictor import Predictor
 
 UNIFORM = "A uniform rate says nothing of pitting, H2S cracking or collapse."
-# A key of the question also takes the place of these keys of the site's well.
-_REPLACES = {
-    "grade": ("yield_strength",),
-    "yield_strength": ("grade",),
-    "model": ("study", "circuit", "rate", "candidates"),
-    "rate": ("study", "model", "circuit", "conditions", "throughout", "candidates"),
-}
 
 
 def assess(
@@ -129,7 +122,7 @@ def assess(
 
 
 def _well(question: LifeQuestion, site: Site | None, today: date) -> Well:
-    keys = _given(question)
+    keys = given_keys(question)
     # A question about the past leaves later surveys out. Only one that is yet to come is a mistake.
     now = max(today, site.today() if site and site.timezone else date.today())
     if (name := keys.pop("well", None)) is not None:
@@ -138,8 +131,7 @@ def _well(question: LifeQuestion, site: Site | None, today: date) -> Well:
         declared = site.well(name, now)
         if not keys:
             return declared
-        replaced = {other for key in keys for other in _REPLACES.get(key, ())}
-        keys = {key: v for key, v in _given(declared).items() if key not in replaced} | keys
+        keys = overridden(given_keys(declared), keys)
     elif not keys:
         raise InvalidInput("give a well, or od, wall, grade, pressure and rate")
     elif not keys.keys() & {"study", "circuit", "surveys"}:
@@ -152,10 +144,6 @@ def _well(question: LifeQuestion, site: Site | None, today: date) -> Well:
     except ValueError as error:
         raise InvalidInput(str(error)) from None
     return well
-
-
-def _given(keys: LifeQuestion | Well) -> dict[str, Any]:
-    return {key: value for key, value in keys if key in keys.model_fields_set and value is not None}
 
 
 def _warnings(well: Well, rates: Rates, doubts: list[Doubt], today: date) -> Iterator[str]:

@@ -5,6 +5,7 @@ from datetime import date
 
 from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
+from corrocast.reports.pages import well_page
 from corrocast.storage.layout import slug
 
 _PAGES = {"data": "validation.html", "drift": "drift.html", "model": "models.html"}
@@ -33,8 +34,10 @@ def with_advice(alert: Alert, site: Site, night: date | None) -> Alert:
     alert = replace(alert, action=alert.action or general)
     if night is None:
         return alert
+    if alert.verdict and alert.subject in site.wells and alert.subject not in site.circuits:
+        return replace(alert, link=well_page(alert.subject))
     page = "index.html" if alert.verdict else _PAGES.get(alert.kind, "index.html")
-    sections = (*site.circuits, *site.studies, *(site.wells if page == "index.html" else ()))
+    sections = (*site.circuits, *site.studies)
     asset = target.asset if (target := site.probe_targets.get(alert.asset)) else alert.asset
     anchor = f"#{slug(asset)}" if asset in sections else ""
     if alert.kind == "chemistry":

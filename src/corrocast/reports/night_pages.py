@@ -12,13 +12,13 @@ from corrocast.reports.attention import RECENT_DAYS, matters, remarks
 from corrocast.reports.circuits import circuit_sections
 from corrocast.reports.contents import Contest, NightReport, load_contests
 from corrocast.reports.drift_section import DriftSection, evidently_page
+from corrocast.reports.fleet import FleetSection, write_wells
 from corrocast.reports.leaderboards import LeaderboardSection
 from corrocast.reports.pages import Pages
 from corrocast.reports.range_section import RangeSection
 from corrocast.reports.studies import StudySection
 from corrocast.reports.validation import ValidationSection, files_table
 from corrocast.reports.water import water_sections
-from corrocast.reports.wells import WellSection
 from corrocast.storage.feature_files import load_history, load_specimens
 from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.screenings import load_profiles
@@ -50,6 +50,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
         "newest": newest,
         "written": datetime.now(site.zone),
         "subjects": list(subjects),
+        "has_wells": bool(site.wells),
         "simulated": words.listed((name for name in subjects if subjects[name]), most=6),
         "is_simulated": lambda subject: simulated.get(subject.split("/")[0], False),
         "credits": {name: source.credit for name, source in site.sources.items() if source.credit},
@@ -58,6 +59,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     morning = _morning(site, night, contests, changes) | {"evidently": evidently}
     morning["waters"] = water_sections(site, layout, night.as_of)
     morning["circuits"] = circuit_sections(site, layout, night)
+    morning["fleet"] = fleet = FleetSection.of(site, night)
 
     pages = Pages(layout, folder, shared)
     pages.write(
@@ -65,6 +67,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     )
     pages.write(folder / "models.html", "models", _models(site, layout, contests, subjects))
     pages.write(folder / "drift.html", "drift", {"panels": drift})
+    write_wells(pages, fleet, newest)
     pages.write(folder / "index.html", "morning", morning)
     if night.only:
         for page in filter(None, evidently.values()):
@@ -98,10 +101,6 @@ def _morning(
         ],
         "contests": contests,
         "studies": [StudySection(each) for each in contests.values() if each.spec.kind == "rate"],
-        "wells": {
-            name: WellSection(name, night.lives[name]) if name in night.lives else None
-            for name in site.wells
-        },
     }
 
 

@@ -28,7 +28,7 @@ def templates() -> Environment:
     made.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
     filters = (words.cell, words.day, words.percent, words.listed, words.sentence, count, slug)
     made.filters.update({function.__name__: function for function in filters})
-    made.globals["version"] = __version__
+    made.globals |= {"version": __version__, "well_page": well_page}
     return made
 
 
@@ -39,6 +39,11 @@ def _store(layout: Layout, source: Path) -> str:
     if not (layout.reports / name).exists():
         write_file(layout.reports / name, content)
     return name
+
+
+def well_page(well: str) -> str:
+    """Gives its path under reports/. Only the newest is kept, or a fleet would fill the disk."""
+    return f"wells/{slug(well)}.html"
 
 
 class Pages:
@@ -59,7 +64,7 @@ class Pages:
     def write(self, path: Path, template: str, context: dict[str, object]) -> None:
         """Downloads are written as the page asks for them, so they exist before their links."""
         root = "" if path.parent == self.layout.reports else "../"
-        folder = "" if path.parent == self.folder else f"{self.folder.name}/"
+        folder = "" if path.parent == self.folder else f"{root}{self.folder.name}/"
         taken: Counter[str] = Counter()
 
         def offer(table: ReportTable) -> str:

@@ -1,15 +1,22 @@
-"""A well on the morning page: its life, and its wall against depth and time."""
+"""A well's page: its life, its loss against depth, and its wall against time."""
 
+import html
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from markupsafe import Markup, escape
+
+from corrocast.config.co2 import published_conditions
+from corrocast.config.study import Study
+from corrocast.config.well import FaultyWell, Well
 from corrocast.integrity.life_words import years_text
 from corrocast.records.life import Candidate, DepthLife, Life, Remaining, Span
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Fact
 from corrocast.reports.tables import ReportTable
+from corrocast.reports.well_depths import depth_chart
 
 _PARTS = ("expected", "low", "high")
 _LIFE_COLUMNS = ["Years left", "Conservative years", "Expected date", "Conservative date"]
@@ -23,6 +30,26 @@ _SURVEYED = {
     "mode": "markers",
     "marker": {"color": charts.INK, "symbol": "diamond", "size": 8},
 }
+
+
+class WellTable(ReportTable):
+    def as_html(self) -> Markup:
+        """Gives every row. A template takes several times as long, which a fleet would feel."""
+        styles = self.styles
+        head = (
+            f'<th scope="col" class="{s}">{escape(c)}'
+            for s, c in zip(styles, self.columns, strict=True)
+        )
+        rows = (
+            "".join(
+                f'<td class="{s}">{html.escape(words.cell(v))}'
+                for s, v in zip(styles, row, strict=True)
+            )
+            for row in self.rows
+        )
+        table = f"<table><thead><tr>{''.join(head)}<tbody><tr>{'<tr>'.join(rows)}</table>"
+        label = f'tabindex="0" role="region" aria-label="{escape(self.title)}"'
+        return Markup(f'<div class="scroll" {label}>{table}</div>')
 
 
 def _expected_low_high(spans: Sequence[Span | None]) -> Iterator[list[float | None]]:
@@ -51,6 +78,8 @@ def _years(name: str, years: float | None, reached: date | None) -> Fact:
 class WellSection:
     name: str
     life: Life
+    well: Well | FaultyWell
+    studies: dict[str, Study]
 
     def _at(self, depth: float | None) -> str:
         return "" if depth is None else f" at {depth:,.10g} {self.life.units.depth}"
@@ -107,31 +136,15 @@ class WellSection:
 
     @property
     def by_depth(self) -> Chart | None:
-        life = self.life
-        known = [row for row in life.depths if row.wall]
-        if len(known) < 2:
-            return None
-        depths = [row.depth for row in known]
-        wall, low, high = _expected_low_high([row.wall for row in known])
-        interval = charts.ribbon(depths, low, high, charts.BLUE_WASH, showlegend=False)
-        today = {"name": "Wall today", "mode": "lines+markers", "line": {"color": charts.BLUE}}
-        data: list[Json] = [
-            interval | {"x": interval["y"], "y": interval["x"]},
-            {"x": wall, "y": depths, **today},
-            {"x": [life.required_wall] * 2, "y": [depths[0], depths[-1]], **_REQUIRED},
-        ]
-        if surveyed := [row for row in life.depths if row.surveys]:
-            last = charts.rounded(row.surveys[-1].wall for row in surveyed)
-            where = [row.depth for row in surveyed]
-            data.append({"x": last, "y": where, **_SURVEYED, "name": "Last survey"})
-        return Chart(
-            f"Wall of {self.name} against depth",
-            data,
-            {
-                "xaxis": self._wall_axis("Wall"),
-                "yaxis": charts.axis(f"Depth ({life.units.depth})", autorange="reversed"),
-            },
-        )
+        well, today = self.well, self.life.as_of
+        if not isinstance(well, Well) or not well.conditions:
+            return depth_chart(self.life, {}, {})
+        study = self.studies[well.study] if well.study else published_conditions()
+        now = {
+            depth: [listed[0], *(period for period in listed if period.start <= today)][-1].values
+            for depth, listed in well.periods(study).items()
+        }
+        return depth_chart(self.life, now, study.factors)
 
     def _depth_cells(self, row: DepthLife) -> list[object]:
         rate, margin = (span.expected if span else None for span in (row.rate, row.burst_margin))
@@ -143,33 +156,71 @@ class WellSection:
 
     def _survey_cells(self, row: DepthLife) -> list[list[object]]:
         return [
-            [survey.depth, survey.date, survey.method, survey.wall, survey.loss]
+            [
+                survey.depth,
+                survey.date,
+                "pit" if survey.pit else survey.method,
+                survey.wall,
+                survey.loss,
+            ]
             + [getattr(survey.predicted_loss, part, None) for part in _PARTS]
             for survey in row.surveys
         ]
 
     @property
-    def tables(self) -> dict[str, ReportTable]:
+    def tables(self) -> dict[str, WellTable]:
         """Gives the tables by their headings."""
         life, units = self.life, self.life.units
         depth, rate, wall = f"Depth ({units.depth})", f"Rate ({units.rate})", f"Wall ({units.wall})"
         loss, rates = f"Loss ({units.wall})", [rate, "Basis", "Long-term rate", "Short-term rate"]
         columns = [depth, *rates, loss, wall, "Conservative wall", "Burst margin", *_LIFE_COLUMNS]
         return {
-            "By depth": ReportTable(
+            "By depth": WellTable(
                 f"{self.name} by depth",
                 columns,
                 [self._depth_cells(row) for row in life.depths],
                 life.simulated,
                 "The burst margin is burst pressure over design pressure.",
             ),
-            "Surveys beside the prediction": ReportTable(
+            "Surveys beside the prediction": WellTable(
                 f"{self.name} surveys",
                 [depth, "Date", "Method", wall, loss, "Predicted loss", "90% low", "90% high"],
                 [cells for row in life.depths for cells in self._survey_cells(row)],
                 life.simulated,
             ),
-            "Candidate materials": ReportTable(
+            "Logs": WellTable(
+                f"{self.name} logs",
+                [
+                    "File",
+                    "Date",
+                    "Of",
+                    "Readings",
+                    f"General loss ({units.wall})",
+                    depth,
+                    f"Deepest pit ({units.wall})",
+                    depth,
+                    "Noise",
+                    "Collars",
+                    "Shift",
+                ],
+                [
+                    [
+                        log.file,
+                        log.date,
+                        log.method,
+                        log.readings,
+                        log.general_loss,
+                        log.general_depth,
+                        log.pit_loss,
+                        log.pit_depth,
+                        log.noise,
+                        log.collars,
+                        log.shift,
+                    ]
+                    for log in life.logs
+                ],
+            ),
+            "Candidate materials": WellTable(
                 f"{self.name} materials",
                 ["Material", depth, rate, *_LIFE_COLUMNS, "Warnings"],
                 [_candidate_cells(new) for new in life.candidates],

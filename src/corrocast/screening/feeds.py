@@ -48,7 +48,7 @@ def sensor_status(sensor: SensorRules, flags: Flags) -> SensorStatus | None:
     )
 
 
-def _unreadable_alerts(
+def unreadable_alerts(
     sources: Sequence[str], as_of: date, deliveries: list[Delivery]
 ) -> list[Alert]:
     return [
@@ -73,7 +73,7 @@ def _unreadable_alerts(
     ]
 
 
-def _barren_alerts(site: Site, source: str, as_of: date, deliveries: list[Delivery]) -> list[Alert]:
+def barren_alerts(site: Site, source: str, as_of: date, deliveries: list[Delivery]) -> list[Alert]:
     """Explains a feed that has given nothing, unless an unreadable file does so already."""
     files = [file for file in deliveries if file.source == source]
     if not files:
@@ -92,10 +92,10 @@ def study_alerts(
     """A lab has no rhythm, so it is never stale."""
     study = screening.subject
     sources = site.studies[study].sources
-    alerts = _unreadable_alerts(sources, as_of, deliveries)
+    alerts = unreadable_alerts(sources, as_of, deliveries)
     if not screening.tallies[RATE].readings:
         for source in sources:
-            alerts += _barren_alerts(site, source, as_of, deliveries)
+            alerts += barren_alerts(site, source, as_of, deliveries)
     undeclared = {f.sensor: f for f in screening.findings if f.flag == "undeclared_material"}
     for key, found in undeclared.items():
         message = (
@@ -123,14 +123,14 @@ class Feeds:
         }
 
     def alerts(self) -> list[Alert]:
-        alerts = _unreadable_alerts(self.circuit.sources, self.as_of, self.deliveries)
+        alerts = unreadable_alerts(self.circuit.sources, self.as_of, self.deliveries)
         fed = defaultdict(list)
         for key, status in self.statuses.items():
             fed[self._source_of(status.file)].append(key)
         absent = [k for k in self.circuit.variables if k not in self.statuses and self._watched(k)]
         if absent and (barren := [source for source in self.circuit.sources if source not in fed]):
             for source in barren:
-                alerts += _barren_alerts(self.site, source, self.as_of, self.deliveries)
+                alerts += barren_alerts(self.site, source, self.as_of, self.deliveries)
         else:
             alerts += map(self._absent, absent)
         for source, keys in fed.items():

@@ -22,6 +22,7 @@ from corrocast.sources.plant import read_export
 from corrocast.sources.recipes import ImportRecipe, recipes
 from corrocast.sources.renames import follow_renames
 from corrocast.sources.salvage import check_readings
+from corrocast.sources.wells.log_files import read_logs
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import check_ledger, ledger
 
@@ -157,7 +158,8 @@ class _FileIntake(Intake):
 
     def _read(self, name: str, batch: Batch) -> None:
         if self.recipe.role == "lab":
-            sheet, remarks = read_sheet(self.files[name], name, self.recipe)
+            read = read_logs if self.recipe.log else read_sheet
+            sheet, remarks = read(self.files[name], name, self.recipe)
             self.entries["lab_sheets"].append((batch.id, sheet.to_json()))
             batch.rows = len(sheet.line)
             if batch.id > self.last_id:  # A file that is only read again overwrites nothing.

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from corrocast.config.circuit import Circuit
+from corrocast.config.fleet import DATE_KEYS, Column, LogKeys, holds_numbers
 from corrocast.config.site import Site
 from corrocast.config.source import Source
 from corrocast.config.study import Measured, Study
@@ -24,6 +25,7 @@ class ImportRecipe(BaseModel, frozen=True, defer_build=True):
     dates: list[str] = []  # These are the texts that bound an exposure.
     rates: list[str] = []  # A row's unit or qualifier may belong to these columns.
     edition: int = 1  # Raising it has the files read again, after the reader was mended.
+    log: LogKeys | None = None  # Its files are caliper or thickness logs.
 
     @property
     def text(self) -> str:
@@ -87,6 +89,23 @@ def lab_recipe(site: Site, source: str, studies: list[Study], rate: bool = True)
     )
 
 
+def _with_wells(
+    site: Site, recipe: ImportRecipe, columns: list[tuple[str, Column]]
+) -> ImportRecipe:
+    """Adds the columns of wells and of surveys, each with its key."""
+    levels = {
+        k for study in site.studies.values() for k, f in study.factors.items() if f.nature.text
+    }
+    numbers = {c.column for key, c in columns if holds_numbers(key) and key not in levels}
+    added = {
+        "numbers": numbers,
+        "texts": {c.column for _, c in columns} - numbers,
+        "dates": {c.column for key, c in columns if key in DATE_KEYS},
+    }
+    merged = {role: sorted({*getattr(recipe, role), *names}) for role, names in added.items()}
+    return recipe.model_copy(update=merged)
+
+
 def recipes(site: Site) -> list[tuple[str, ImportRecipe]]:
     """Gives each source's recipes. A source that feeds nothing is not read."""
     found = []
@@ -94,6 +113,11 @@ def recipes(site: Site) -> list[tuple[str, ImportRecipe]]:
     for source in site.sources:
         if circuits := [c for c in site.circuits.values() if source in c.sources]:
             found.append((source, plant_recipe(site, source, circuits)))
-        if studies := [s for s in labs if source in s.sources]:
-            found.append((source, lab_recipe(site, source, studies)))
+        sheets = (*site.fleets.values(), *site.surveys.values())
+        columns = [pair for sheet in sheets if source in sheet.sources for pair in sheet.columns]
+        if (studies := [s for s in labs if source in s.sources]) or columns:
+            found.append((source, _with_wells(site, lab_recipe(site, source, studies), columns)))
+        for log in (log for log in site.logs.values() if source in log.sources):
+            keys = {"log": log.model_copy(update={"sources": ("*",)})}
+            found.append((source, lab_recipe(site, source, []).model_copy(update=keys)))
     return found

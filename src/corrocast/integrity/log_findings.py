@@ -1,0 +1,114 @@
+"""What a well's logs show, and why to doubt them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from corrocast.config.well import Well
+from corrocast.domain.logs import DEPTH, AlignedLog
+from corrocast.domain.units import convert
+from corrocast.records.life import Doubt, Life, LogSummary
+
+PROFILE_POINTS = 250  # A chart shows no more. The worst stretch of each group stands for it.
+PROFILE_PITS = 50
+TOLD_SHIFT_METRES = 0.5  # A smaller shift is within a log's own step.
+
+
+def _summary(each: AlignedLog, life: Life) -> LogSummary:
+    log, units = each.log, life.units
+    scale = convert(1.0, "mm", units.wall)
+    rows = np.vstack([log.stretches, log.pits])
+    depths = convert(each.aligned(rows[:, DEPTH]), "m", units.depth).round(3)
+    general, loss = (np.round(mm * scale, 5) for mm in log.losses(rows, each.new))
+    stretches = len(log.stretches)
+    worn = int(general[:stretches].argmax())
+    pits = stretches + np.argsort(-loss[stretches:], kind="stable")[:PROFILE_PITS]
+    size = -(-stretches // PROFILE_POINTS)
+    groups = np.pad(loss[:stretches], (0, -stretches % size), "edge").reshape(-1, size)
+    shown = np.concatenate([groups.argmax(axis=1) + size * np.arange(len(groups)), pits])
+    shown = shown[np.argsort(depths[shown], kind="stable")]
+    assert log.day
+    return LogSummary(
+        file=log.file,
+        date=log.day,
+        method=log.method,
+        readings=log.readings,
+        top=depths.min(),
+        bottom=depths.max(),
+        shift=convert(each.shift + each.slope * float(rows[:, DEPTH].mean()), "m", units.depth),
+        noise=log.noise * scale,
+        collars=len(log.collars),
+        general_loss=general[worn],
+        general_depth=depths[worn],
+        pit_loss=loss[pits[0]] if len(pits) else None,
+        pit_depth=depths[pits[0]] if len(pits) else None,
+        profile=np.column_stack([depths, general, loss])[shown].tolist(),
+    )
+
+
+def _finding(log: LogSummary, life: Life) -> str:
+    wall, depth = life.units.wall, life.units.depth
+    general = (
+        f"The worst general loss is {log.general_loss:.3g} {wall}, at "
+        f"{log.general_depth:.10g} {depth}."
+    )
+    if log.pit_loss is None:
+        return f"No pit stands out in the log of {log.date}. {general}"
+    return (
+        f"The deepest pit in the log of {log.date} is at {log.pit_depth:.10g} {depth}, where "
+        f"{log.pit_loss:.3g} {wall} is lost. {general}"
+    )
+
+
+def _warnings(each: AlignedLog, log: LogSummary, life: Life) -> Iterator[str]:
+    yield from (f"{log.file}: {remark}" for remark in each.log.remarks)
+    if log.collars:
+        yield (
+            f"{log.file}: {log.collars:,} evenly spaced features are taken for collars, and a pit "
+            "in one counts only if it reads worse than the rest. If the pipe has no collars, set "
+            "collars = false."
+        )
+    if not each.matched:
+        yield (
+            f"{log.file} shares no collar or pit with the latest log, so their depths may "
+            "disagree by some metres."
+        )
+    if abs(convert(log.shift, life.units.depth, "m")) >= TOLD_SHIFT_METRES:
+        yield f"{log.file} is moved by {log.shift:+.1f} {life.units.depth} to match the latest log."
+
+
+def _doubts(well: Well) -> Iterator[Doubt]:
+    for reason in well.unused:
+        yield Doubt(reason=reason, action="Check the file, its units and the well's sizes.")
+    for log in (each.log for each in well.logs if each.log.undated):
+        yield Doubt(
+            reason=f"{log.file} counts as of its arrival on {log.day}, which may understate the "
+            f"rate: {log.undated}.",
+            action="Put the log's date in the file's name, as in GR-01_2026-06-01.csv.",
+        )
+
+
+def with_logs(life: Life, well: Well) -> Life:
+    if not (well.logs or well.unused):
+        return life
+    logs = [each for each in well.logs if each.log.day and each.log.day <= life.as_of]
+    summaries, doubts = [_summary(each, life) for each in logs], list(_doubts(well))
+    latest = [log for log in summaries if log.date == summaries[-1].date]
+    warnings = [
+        text for pair in zip(logs, summaries, strict=True) for text in _warnings(*pair, life)
+    ]
+    assumptions = [
+        f"A reading of {log.file} scatters by {log.noise:.2g} {life.units.wall}. What does not "
+        "stand out from that is no pit, but the conservative wall takes the worst reading."
+        for log in latest
+    ]
+    if logs and well.conditions:
+        assumptions.append("Conditions are interpolated between their depths, and hold beyond.")
+    added = {
+        "logs": summaries,
+        "doubts": [*life.doubts, *doubts],
+        "findings": [*(_finding(log, life) for log in latest), *life.findings],
+        "warnings": [*(doubt.reason for doubt in doubts), *warnings, *life.warnings],
+        "assumptions": [*life.assumptions, *assumptions],
+    }
+    return life.model_copy(update=added)

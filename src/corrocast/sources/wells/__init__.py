@@ -1,0 +1,1 @@
+"""Wells and their surveys from sheets, and caliper and thickness logs."""

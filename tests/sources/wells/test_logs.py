@@ -1,0 +1,164 @@
+"""A log's deepest pit governs, however the log is written."""
+
+from datetime import date
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from corrocast.assessment.well_verdict import judge_well
+from corrocast.sources.wells.alignment import align
+from corrocast.sources.wells.reduction import reduce_log
+from tests.support.fleets import BORE, Field, caliper, las, log_table
+from tests.support.wells import says
+
+PIT = {612.3: 3.0}
+
+
+@pytest.fixture
+def field(tmp_path):
+    return Field(tmp_path)
+
+
+def fingers(depth, bores):
+    angles = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    radii = np.full((24, len(depth)), (BORE + 0.4) / 2) + 1.5 * np.cos(angles)[:, None]
+    radii[5] += bores - BORE - 0.4
+    return las(depth, {f"FING{n:02}.MM": row for n, row in enumerate(radii, 1)})
+
+
+FORMS = {
+    "plain": lambda d, b: las(d, {"IDMX.MM": b}),
+    "upward": lambda d, b: las(d[::-1], {"IDMX.MM": b[::-1]}),
+    "feet and inches": lambda d, b: las(d / 0.3048, {"MAXID.IN": b / 25.4}, unit="F"),
+    "wrapped": lambda d, b: las(d, {"IDMN.MM": b - 1, "IDMX.MM": b}, wrap=True),
+    "nulls": lambda d, b: las(d, {"IDMX.MM": np.where((d > 100) & (d < 150), np.nan, b)}),
+    "with a mean": lambda d, b: las(d, {"IDAV.MM": np.minimum(b, BORE + 0.4), "IDMX.MM": b}),
+    "fingers of a tool off centre": fingers,
+    "thickness": lambda d, b: las(d, {"THMN.MM": 9.8 - (b - BORE - 0.4)}),
+    "a spelling of the name": lambda d, b: las(d, {"IDMX.MM": b}, "a 01", "01-JAN-2026"),
+    "table": lambda d, b: log_table(d, b, "Well: A-1\nDate: 2026-01-01\nMD,ID max\nm,mm\n"),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_pit_keeps_its_depth_and_is_told_from_general_loss(field, form):
+    field.put("log.txt", FORMS[form](*caliper(PIT, step=0.3)))
+    life = field.life()
+    (log,) = life.logs
+    assert life.governing_depth == log.pit_depth == approx(612.3, abs=0.01)
+    assert (log.date, life.doubts) == (date(2026, 1, 1), [])
+    assert log.pit_loss == approx(3.2, abs=0.15)
+    assert log.general_loss == approx(0.2, abs=0.08)
+    (survey,) = life.governing.surveys
+    assert survey.pit and survey.general_loss == approx(0.2, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_reading_but_a_collar_is_lost_in_the_reduction(seed):
+    random = np.random.default_rng(seed)
+    pits = dict(zip(random.uniform(0, 1000, seed * 20), random.exponential(1, 400), strict=False))
+    depth, bores = caliper(pits, seed, noise=random.uniform(0, 0.5))
+    log = reduce_log("bore", depth, bores, None)
+    assert not len(log.collars)
+    assert np.vstack([log.stretches, log.pits])[:, 3].max() == bores.max()
+
+
+def test_noise_is_no_pit_but_the_conservative_wall_takes_the_worst_reading(field):
+    depth, bores = caliper(noise=0.4)
+    life = field.logged(depth, bores)
+    assert life.logs[0].pit_loss is None and life.logs[0].noise == approx(0.4, rel=0.1)
+    assert life.worst.wall.low < 10 - (bores.max() - BORE) < life.governing.wall.expected
+
+
+def test_collars_are_named_and_a_shallower_pit_between_them_governs(field):
+    life = field.logged(*caliper({612.3: 1.5}, collars=5))
+    assert life.logs[0].collars == 102 and says(life.warnings, "taken for collars")
+    assert life.governing_depth == life.conservative_depth == 612.3
+
+
+def test_a_collar_that_reads_worse_than_the_rest_is_a_pit(field):
+    depth, bores = caliper(collars=2)
+    bores[worst := bores.argmax()] += 2
+    assert field.logged(depth, bores).governing_depth == depth[worst]
+
+
+def test_without_collars_evenly_spaced_features_are_pits(tmp_path):
+    life = Field(tmp_path, "collars = false").logged(*caliper(collars=7))
+    assert life.remaining_years == 0
+
+
+@pytest.mark.parametrize("collars", [0, 2])
+def test_a_repeat_log_is_aligned_so_that_a_pit_grows_at_its_own_rate(field, collars):
+    depth, bores = caliper({612.3: 1.0, 300: 0.8}, collars=collars)
+    field.logged(depth + 12, bores, "log-1.las", day="2024-01-01")
+    life = field.logged(*caliper({612.3: 3.0, 300: 0.8}, 1, collars=collars), "log-2.las")
+    assert life.logs[0].shift == approx(-12, abs=0.2)
+    assert life.governing_depth == 612.3
+    assert life.governing.short_term_rate == approx(1.0, abs=0.1)
+    assert not says(life.findings, "gained")
+
+
+def test_the_stretch_of_a_cable_is_aligned_too():
+    depth, bores = caliper(collars=2, bottom=3000)
+    earlier, latest = (reduce_log("bore", at, bores, None) for at in (depth * 1.002 + 3, depth))
+    assert align(earlier, BORE, latest).aligned(earlier.collars) == approx(latest.collars, abs=0.3)
+
+
+def test_a_fast_new_pit_governs_beside_a_deeper_one_that_rests(field):
+    field.logged(*caliper({610: 3.0}), "log-1.las", day="2025-01-01")
+    assert field.logged(*caliper({610: 3.0, 640: 2.0}, 1), "log-2.las").governing_depth == 640
+
+
+def test_a_log_given_as_las_and_as_an_undated_table_counts_once(field):
+    field.put("A-1_log.csv", log_table(*caliper(PIT)))
+    life = field.logged(*caliper(PIT))
+    assert [log.date for log in life.logs] == [date(2026, 1, 1)] and not life.doubts
+
+
+def test_an_undated_log_counts_and_leaves_a_doubt(field):
+    field.put("A-1_log.csv", log_table(*caliper()))
+    assert judge_well(field.life()).level == "unknown"
+    field.put("A-1_log.csv", log_table(*caliper({500: 8})))
+    assert field.read().wells["A-1"].logs[0].log.pits[:, 0].tolist() == [500]
+
+
+def test_logs_outlive_the_inbox_and_a_file_name_that_is_used_again(field):
+    field.logged(*caliper(), day="2024-01-01")
+    field.logged(*caliper(PIT, 1), day="2025-01-01")
+    field.logged(*caliper(PIT, 1), day="2026-01-01")  # This corrects the date.
+    (field.inbox / "log.las").unlink()
+    assert [log.date.year for log in field.life().logs] == [2024, 2026]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (las(caliper()[0], {"IDMX.MM": caliper()[1]}).rsplit("\n", 900)[0], "it is cut"),
+        (las(caliper()[0], {"GR.API": caliper()[1]}), "no curve is known"),
+        (las(caliper()[0], {"IDMX.": caliper()[1]}), "unit of 'IDMX' is not known"),
+        ("Depth (m),Max ID (mm)\n", "no readings"),
+    ],
+    ids=["cut", "no curve", "no unit", "empty"],
+)
+def test_an_unreadable_log_keeps_its_well_from_ok(field, text, cause):
+    field.put("A-1_log.txt", text)
+    assert field.plan()["A-1"].verdict == "unknown"
+    assert cause in field.deliveries[-1].cause
+
+
+def test_a_log_of_another_size_of_pipe_is_set_aside_with_a_doubt(field):
+    life = field.logged(*caliper(bore=150))
+    assert not life.logs and says([doubt.reason for doubt in life.doubts], "usual bore is 150")
+
+
+def test_a_tool_that_leaves_the_tubing_is_no_hole_but_a_hole_is(field):
+    depth, bores = caliper()
+    life = field.logged(depth, np.where(depth > 962, 160, bores))
+    assert life.conservative_years > 20 and says(life.warnings, "Only 0 to 960 m counts")
+    assert field.logged(*caliper({500: 40})).remaining_years == 0
+
+
+def test_a_log_of_an_unknown_well_is_a_stray(field):
+    assert not field.logged(*caliper(PIT), well="B-7").logs
+    assert [stray.well for stray in field.strays] == ["B-7"]

@@ -1,0 +1,129 @@
+"""Wells and surveys from sheets, and the plan that ranks them."""
+
+from datetime import date
+
+import pytest
+from pytest import approx
+
+from corrocast.config.co2 import published_conditions
+from corrocast.sources.wells.alerts import feed_alerts, left_alerts
+from tests.support.commands import answer, corrocast
+from tests.support.fleets import HEADER, PLAIN, TODAY, Field, caliper
+
+ROWS = "A-1,10,2025-01-01,0.01\nB-2,10,2016-01-01,1\nC-3,10,2016-01-01,0.1\n"
+MODELLED = PLAIN.replace('rate = { column = "Rate", unit = "mm/y" }', 'model = "de_waard_1995"')
+CONDITIONS = """
+[fleets.field.conditions]
+depth = { column = "Depth", unit = "m" }
+from = { column = "From" }
+temperature = { column = "T", unit = "degC" }
+total_pressure = "50 bar"
+pco2 = "1 bar"
+velocity = "2 m/s"
+"""
+DEEP = "Well,Wall,Installed,Depth,From,T\nA-1,10,2016-01-01,0,,40\n,,,1000,,60\n"
+SURVEYS = """
+[sources.ut]
+files = "inbox/ut.csv"
+[surveys.ut]
+sources = ["ut"]
+well = { column = "Well" }
+date = { column = "Date" }
+wall = { column = "Min", unit = "mm" }
+"""
+
+
+def test_the_plan_ranks_the_worst_first_in_every_interface(tmp_path):
+    import corrocast as package
+
+    field = Field(tmp_path, sheet=HEADER + ROWS)
+    plan = field.plan()
+    assert [(well, row.verdict, row.due_this_year) for well, row in plan.items()] == [
+        ("B-2", "over", True),
+        ("C-3", "inspect", True),
+        ("A-1", "ok", False),
+    ]
+    assert plan["C-3"].remaining_years == field.life("C-3").remaining_years == approx(49.1, abs=0.1)
+    frame = package.open_site(tmp_path).life_all(TODAY)
+    assert frame["remaining_years"].tolist() == [row.remaining_years for row in plan.values()]
+    asked = ("life", "--all", "--site", tmp_path, "--as-of", TODAY)
+    header, first, *_ = corrocast(*asked).stdout.splitlines()
+    assert header.startswith(
+        "well,verdict,remaining_years,conservative_years,governing_depth,next_inspection"
+    )
+    assert first.startswith("B-2,over,0,0,,2026-12-01")
+    assert [row["well"] for row in answer(*asked)["rows"]] == list(plan)
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ("D-4,ten,2016-01-01,0.1", "line 5: Wall: 'ten' is not a number"),
+        ("D-4,10,soon,0.1", "line 5: Installed: 'soon' is not a date"),
+        ("D-4,10,2016-01-01,<0.1", "line 5: Rate: '<0.1' is not a number"),
+        ("D-4,900,2016-01-01,0.1", "line 5: wall: '900 mm' must lie between"),
+        ("D-4,,2016-01-01,0.1", "line 5: wall: missing"),
+        ("D-4,10,2016-01-01,0.1\nD-4,9,,", "line 6: wall is 9 mm, but 10 mm in"),
+    ],
+)
+def test_a_bad_row_stops_its_own_well_only(tmp_path, row, words):
+    plan = Field(tmp_path, sheet=f"{HEADER}{ROWS}{row}\n").plan()
+    assert f"inbox/wells.csv, {words}" in plan["D-4"].reason
+    assert [row.verdict for row in plan.values()] == ["over", "unknown", "inspect", "ok"]
+
+
+def test_a_column_that_is_gone_is_never_taken_for_empty(tmp_path):
+    plan = Field(tmp_path, sheet=HEADER.replace("Rate", "Speed") + ROWS).plan()
+    assert all("no column is named 'Rate'" in row.reason for row in plan.values())
+
+
+def test_cells_may_name_their_own_units(tmp_path):
+    life = Field(tmp_path, sheet=HEADER + "A-1,3/8 in,2016-01-01,2 mpy\n").life()
+    assert (life.nominal_wall, life.units.wall, life.units.rate) == (0.375, "in", "mpy")
+
+
+def test_an_edit_replaces_the_sheet_and_a_well_that_leaves_is_reported(tmp_path):
+    field = Field(tmp_path, sheet=HEADER + ROWS)
+    before = field.plan()
+    field.put("wells.csv", HEADER + "B-2,10,2025-01-01,0.01\nC-3,10,2016-01-01,0.1\n")
+    assert field.plan()["B-2"].verdict == "ok"
+    (alert,) = left_alerts(field.read(), TODAY, before)
+    assert alert.subject == "A-1" and "no longer watched" in alert.message
+
+
+def test_site_toml_overrides_a_key_and_adds_surveys_to_a_sheet_of_them(tmp_path):
+    own = '[wells.A-1]\nrequired_wall = "5 mm"\nsurveys = [{ date = 2024-01-01, wall = "9 mm" }]'
+    field = Field(tmp_path, SURVEYS + own)
+    field.put("ut.csv", "Well,Date,Min\na-1,2026-01-01,8\nZ-9,2026-01-01,3\n")
+    life = field.life()
+    assert (life.required_wall, life.governing.short_term_rate) == (5, approx(0.5, abs=0.01))
+    (alert,) = feed_alerts(field.read(), TODAY, field.deliveries, field.strays)
+    assert "inbox/ut.csv, line 3 (Z-9)" in alert.message
+
+
+def test_a_well_of_site_toml_needs_only_a_log(tmp_path):
+    own = '[wells.X]\nod = "100 mm"\nwall = "10 mm"\nrequired_wall = "4 mm"\ninstalled = 2016-01-01'
+    field = Field(tmp_path, own)
+    field.logged(*caliper({612.3: 3}), well="X")
+    assert field.plan()["X"].governed_by == "pit"
+
+
+def test_conditions_are_interpolated_at_a_pit_in_every_period(tmp_path):
+    field = Field(tmp_path, CONDITIONS, DEEP + ",,,1000,2020-01-01,80\n", MODELLED)
+    field.logged(*caliper({250: 3}))
+    periods = field.read().wells["A-1"].periods(published_conditions())[250]
+    assert [(period.start, period.values["temperature"]) for period in periods] == [
+        (date(2016, 1, 1), 45),
+        (date(2020, 1, 1), 50),
+    ]
+
+
+def test_a_mistake_in_the_conditions_names_their_lines(tmp_path):
+    plan = Field(tmp_path, CONDITIONS, DEEP + ",,,1000,,70\n", MODELLED).plan()
+    assert "wells.csv, line 3 and inbox/wells.csv, line 4 overlap" in plan["A-1"].reason
+
+
+def test_a_row_of_other_sizes_without_a_name_joins_no_well(tmp_path):
+    field = Field(tmp_path, sheet=HEADER + ROWS + ",7,2016-01-01,2\n")
+    assert len(field.plan()) == 3
+    assert [stray.origin for stray in field.strays] == ["inbox/wells.csv, line 5"]
