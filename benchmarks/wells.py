@@ -10,6 +10,7 @@ import numpy as np
 
 from benchmarks.figures import Figure, show
 from benchmarks.timing import corrocast, floor
+from tests.support.browser import chromium
 from tests.support.fleets import AUTOCLAVE, caliper, las
 
 DEPTHS, LOG_DEPTHS, SEED = 20, 20_000, 1000
@@ -20,7 +21,9 @@ NIGHTS = ("2026-12-01", "2026-12-02", "2026-12-03")
 
 def write_study(site: Path) -> None:
     random = np.random.default_rng(SEED)
-    rows = ["Material,Temperature (°C),pCO2 (bar),Chloride (mg/L),Velocity (m/s),Corrosion rate (mm/y)"]
+    rows = [
+        "Material,Temperature (°C),pCO2 (bar),Chloride (mg/L),Velocity (m/s),Corrosion rate (mm/y)"
+    ]
     for steel, degrees, bar, speed in product(STEELS, (50, 90, 130), (1, 6, 20), (1, 2, 3)):
         rate = STEELS[steel] * 0.1 * bar**0.6 * speed**0.4 * np.exp(degrees / 90)
         salt = random.choice([20_000, 50_000, 100_000])
@@ -38,7 +41,9 @@ def write_fleet(site: Path, wells: int) -> None:
     ]
     for number in range(wells):
         name, steel, year = f"W-{number}", random.choice(list(STEELS)), random.integers(2012, 2025)
-        fluid = f"{random.uniform(1.5, 6):.1f},{random.integers(20, 99)}000,{random.uniform(1, 3):.1f}"
+        fluid = (
+            f"{random.uniform(1.5, 6):.1f},{random.integers(20, 99)}000,{random.uniform(1, 3):.1f}"
+        )
         for at in np.linspace(0, random.uniform(2500, 3000), DEPTHS):
             place = f"{at:.0f},{55 + at / 50:.1f},{90 + at * 0.06:.0f}"
             rows.append(f"{name},{steel},3.5,0.254,L80,5000,{year}-03-01,{place},{fluid}")
@@ -57,12 +62,8 @@ def _megabytes(folder: Path) -> float:
 
 
 def _opening(page: Path) -> float:
-    from playwright.sync_api import sync_playwright
-
-    from tests.support.browser import CHROMIUM
-
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+    with chromium() as browser:
+        tab = browser.new_page()
         start = time.perf_counter()
         tab.goto(page.as_uri())
         tab.locator(".plan tbody tr").last.bounding_box()
@@ -83,11 +84,22 @@ def measure(wells: int = 1000) -> list[Figure]:
     first, later = costs[0].seconds - bare, min(cost.seconds for cost in costs[1:]) - bare
     of = f"{wells:,} simulated wells"
     return [
-        Figure(f"Floors that {of} add to a night", later / least, at_most=1, detail=f"{later:.1f} s"),
-        Figure("The same, on the night that reads all logs", first / least, at_most=1, detail=f"{first:.1f} s"),
+        Figure(
+            f"Floors that {of} add to a night", later / least, at_most=1, detail=f"{later:.1f} s"
+        ),
+        Figure(
+            "The same, on the night that reads all logs",
+            first / least,
+            at_most=1,
+            detail=f"{first:.1f} s",
+        ),
         Figure(f"GB of a night with {of}", max(cost.gigabytes for cost in costs), at_most=2),
         Figure("Seconds to open their inspection plan", opening, at_most=2),
-        Figure("MB of reports that each night adds", sizes[-1] - sizes[-2], detail=f"{sizes[-1]:.0f} MB in all"),
+        Figure(
+            "MB of reports that each night adds",
+            sizes[-1] - sizes[-2],
+            detail=f"{sizes[-1]:.0f} MB in all",
+        ),
     ]
 
 

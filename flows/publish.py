@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from corrocast.assessment import verdicts
 from corrocast.assessment.control_ranges import range_alerts
-from corrocast.assessment.plan import lives_of
+from corrocast.assessment.plan import lives_of, plan_row, worst_first
 from corrocast.domain.alerts import UNWATCHED, Alert
 from corrocast.domain.verdict import Verdict
 from corrocast.flows import train
@@ -56,7 +56,8 @@ def judge_wells(night: Night, after: list[AssetResult]) -> Judgement:
         elif isinstance(evidence, Life):
             found.lives[well] = evidence
         found.verdicts[well] = verdicts.judge(evidence, alarms.get(well))
-    return found
+    rows = worst_first(plan_row(w, found.lives.get(w), v) for w, v in found.verdicts.items())
+    return replace(found, verdicts={row.well: found.verdicts[row.well] for row in rows})
 
 
 def judge(night: Night, assets: list[AssetResult], site_alerts: list[Alert]) -> list[Judgement]:

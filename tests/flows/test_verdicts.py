@@ -64,10 +64,12 @@ def test_the_page_the_notices_and_the_command_say_the_same(bad_night):
     )
     assert "Yes: 23 of 43" in page.text
     for alert in bad_night.summary["alerts"]:
-        for text in (page.text, bad_night.told, printed):
+        file, _, anchor = alert["link"].partition("#")  # A well has a page of its own.
+        linked = Page(reports / file)
+        for text in (linked.text, bad_night.told, printed):
             assert alert["message"] in text and alert["action"] in text
-        file, anchor = alert["link"].split("#")
-        assert anchor in Page(reports / file).ids and alert["link"] in bad_night.told
+        assert alert["subject"] in page.text and alert["link"] in bad_night.told
+        assert anchor in linked.ids or file.startswith("wells/")
     assert dead_links(reports) == []
 
 

@@ -11,6 +11,7 @@ from corrocast.records.life import Doubt, Life, LogSummary
 
 PROFILE_POINTS = 250  # A chart shows no more. The worst stretch of each group stands for it.
 PROFILE_PITS = 50
+TOLD_DEPTHS = 5
 TOLD_SHIFT_METRES = 0.5  # A smaller shift is within a log's own step.
 
 
@@ -104,6 +105,10 @@ def with_logs(life: Life, well: Well) -> Life:
     ]
     if logs and well.conditions:
         assumptions.append("Conditions are interpolated between their depths, and hold beyond.")
+    if logs and (missed := [row.depth for row in life.depths if not row.surveys]):
+        at = ", ".join(f"{depth:.10g}" for depth in missed[:TOLD_DEPTHS])
+        more = ", and more" * (len(missed) > TOLD_DEPTHS)
+        warnings.append(f"No log covers {at} {life.units.depth}{more}, so no survey counts there.")
     added = {
         "logs": summaries,
         "doubts": [*life.doubts, *doubts],

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import date
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from corrocast.config.measures import unit_of
 from corrocast.config.site import Site, read_well
@@ -22,6 +22,7 @@ from corrocast.records.life import Candidate, DepthLife, Doubt, Life, LifeQuesti
 if TYPE_CHECKING:
     from corrocast.inference.predictor import Predictor
 
+TOLD_DEPTHS = 3  # A log gives dozens of depths, and the same finding at each would bury the rest.
 UNIFORM = "A uniform rate says nothing of pitting, H2S cracking or collapse."
 
 
@@ -78,11 +79,12 @@ def assess(
     due = min(projection.inspection_due for projection in (*projections, *trusted))
     due = min(due, today) if governing.void else due
     doubts = [*rates.doubts, *doubts_about(well, projections, trusted, today)]
-    findings = rates.findings + [
-        finding
-        for projection, depth in zip(projections, depths, strict=True)
-        for finding in (*_findings(well, depth, rates.unit), *projection.baseline.findings)
-    ]
+    soonest = sorted(projections, key=lambda projection: projection.ends)[:TOLD_DEPTHS]
+    told, findings = {row.depth for row in (*soonest, worst)}, list(rates.findings)
+    for projection, depth in zip(projections, depths, strict=True):
+        if depth.depth in told:
+            findings += _findings(well, depth, rates.unit)
+        findings += projection.baseline.findings
     if due < today:
         findings.append(f"An inspection has been due since {due}, going by the surveys on record.")
     card = rates.card

@@ -16,7 +16,8 @@ from corrocast.reports.pages import Pages, well_page
 from corrocast.reports.tables import ReportTable
 from corrocast.reports.wells import WellSection
 
-MORNING_WELLS = 10  # The morning page lists the worst so many, and counts the rest.
+# The morning page details the worst wells, names the next, and counts the rest.
+MORNING_WELLS, NAMED_WELLS = 10, 100
 _DAY_SECONDS = 86_400
 
 
@@ -43,6 +44,10 @@ class FleetSection:
     @property
     def further(self) -> int:
         return len(self.needy[MORNING_WELLS:])
+
+    @property
+    def named(self) -> list[PlanRow]:
+        return self.needy[MORNING_WELLS:NAMED_WELLS]
 
     def leading(self, alerts: list[Alert]) -> list[Alert]:
         """Puts the wells' verdicts last and in the plan's order, without those beyond the worst."""

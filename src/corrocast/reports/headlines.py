@@ -70,7 +70,8 @@ def verdicts_of(site: Site, night: NightReport) -> dict[str, Verdict]:
     """Gives every asset's verdict, worst first."""
     lacking = Verdict("unknown", "The run did not reach it.")
     found = {name: night.verdicts.get(name, lacking) for name in (*site.circuits, *site.wells)}
-    return dict(sorted(found.items(), key=lambda each: each[1].rank))
+    places = {name: place for place, name in enumerate(night.verdicts)}
+    return dict(sorted(found.items(), key=lambda each: (each[1].rank, places.get(each[0], 0))))
 
 
 def corrosion(verdicts: dict[str, Verdict]) -> Headline:

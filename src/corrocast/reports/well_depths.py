@@ -34,7 +34,7 @@ def _losses(life: Life) -> list[Json]:
         look = {"name": "Last survey", "mode": "markers", "marker": charts.marker(2)}
         data.append({"x": last, "y": [row.depth for row in read], **look})
     if pits := [row for row in known if any(survey.pit for survey in row.surveys)]:
-        lost = charts.rounded(row.loss and row.loss.expected for row in pits)
+        lost = charts.rounded(row.loss.expected for row in pits if row.loss)
         look = {"name": "Pit today", "mode": "markers", "marker": {"color": charts.RED, "size": 8}}
         data.append({"x": lost, "y": [row.depth for row in pits], **look})
     ends = [life.depths[0].depth, life.depths[-1].depth]
@@ -71,7 +71,9 @@ def depth_chart(
         each, number = (1 - width) / len(shown), place + 2
         domain = [width + place * each + GAP, min(width + (place + 1) * each, 1)]
         title = f"{key} ({unit})" if (unit := factors[key].unit) else key
-        layout[f"xaxis{number}"] = charts.axis(title, domain=domain, anchor="y", nticks=3)
+        layout[f"xaxis{number}"] = charts.axis(title, domain=domain, anchor="y", nticks=4)
+        if len(set(numbers[key])) == 1:
+            layout[f"xaxis{number}"]["rangemode"] = "tozero"
         look = {"mode": "lines", "line": {"color": charts.GREY}, "showlegend": False}
         trace = {"x": numbers[key], "y": list(conditions), "xaxis": f"x{number}"}
         data.append({**trace, "name": charts.label(key), **look})

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from corrocast.assessment.well_verdict import judge_well
+from corrocast.domain.units import convert
 from corrocast.sources.wells.alignment import align
 from corrocast.sources.wells.reduction import reduce_log
 from tests.support.fleets import BORE, Field, caliper, las, log_table
@@ -46,7 +47,8 @@ def test_a_pit_keeps_its_depth_and_is_told_from_general_loss(field, form):
     field.put("log.txt", FORMS[form](*caliper(PIT, step=0.3)))
     life = field.life()
     (log,) = life.logs
-    assert life.governing_depth == log.pit_depth == approx(612.3, abs=0.01)
+    depth = convert(612.3, "m", life.units.depth)
+    assert life.governing_depth == log.pit_depth == approx(depth, abs=0.01)
     assert (log.date, life.doubts) == (date(2026, 1, 1), [])
     assert log.pit_loss == approx(3.2, abs=0.15)
     assert log.general_loss == approx(0.2, abs=0.08)

@@ -30,6 +30,7 @@ from corrocast.sources.wells.curves import MEASURES, Curve, find_curves, length_
 MAX_BYTES = 500 << 20  # Sixty fingers at a million depths fit, and lasio holds a file in memory.
 MAX_METRES = 1e7  # This is the greatest depth that a survey may have.
 _LAS = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?\s*~V")
+_WRAPPED, _DATA = re.compile(r"(?im)^\s*WRAP\s*\.\s+YES"), re.compile(r"(?im)^~A.*")
 _HEAD_BYTES = 1 << 16  # A LAS file's first section begins within this many.
 _LABELLED = re.compile(r"(?i)\W*(?:log\s*)?(well|date)(?:\s*name)?\s*[:=\t]\s*([^\t]+)")
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)")
@@ -67,14 +68,26 @@ def _days(texts: list[str], source: Source) -> list[tuple[date | None, str]]:
     ]
 
 
+def _unwrapped(text: str) -> str:
+    """lasio counts the values on a line, and so misreads wrapped lines that are equally full."""
+    import lasio
+
+    if not _WRAPPED.search(text, 0, _HEAD_BYTES) or not (data := _DATA.search(text)):
+        return text
+    head, values = text[: data.end()], re.sub(r"(?m)^#.*", "", text[data.end() :]).split()
+    width = len(lasio.read(io.StringIO(head), ignore_header_errors=True, ignore_data=True).curves)
+    rows = (" ".join(values[at : at + width]) for at in range(0, len(values), width))
+    return "\n".join([head, *rows])
+
+
 def _las(path: Path, source: Source, keys: LogKeys) -> _Run:
     import lasio
 
     logging.getLogger("lasio").setLevel(logging.ERROR)  # It warns of what is checked below.
-    # Given a text, lasio would take its first line for a path or an address.
-    text = io.StringIO(path.read_text(source.encoding or "utf-8-sig", "replace"))
+    text = path.read_text(source.encoding or "utf-8-sig", "replace")
     try:
-        las = lasio.read(text, ignore_header_errors=True)
+        # Given a text, lasio would take its first line for a path or an address.
+        las = lasio.read(io.StringIO(_unwrapped(text)), ignore_header_errors=True)
         values = {at: np.asarray(curve.data) for at, curve in enumerate(las.curves)}
     except Exception as error:  # Its parser raises many unrelated types.
         cause = str(error).strip().splitlines()[-1:]
@@ -136,7 +149,7 @@ def _table(path: Path, source: Source, keys: LogKeys) -> Iterator[_Run]:
     for run in np.unique(runs[np.isfinite(numbers[numeric[0].name].value)]).tolist():
         values = {curve.place: numbers[curve.name].value[runs == run] for curve in numeric}
         well, day = divmod(run, len(dates))
-        yield _Run(curves, values, wells[well], *days[day], table.remarks)
+        yield _Run(curves, values, wells[well], *days[day], remarks=table.remarks)
 
 
 def _bores(run: _Run) -> tuple[Floats | None, Floats | None]:

@@ -84,7 +84,7 @@ def _worst_near(rows: Floats, near: Mask) -> Floats:
     if not len(rows):
         return np.full((len(near), 4), np.nan)
     worst = np.where(near, rows[:, READING], -np.inf).argmax(axis=1)
-    return np.where(near.any(axis=1)[:, None], rows[worst], np.nan)
+    return np.where(np.any(near, axis=1, keepdims=True), rows[worst], np.nan)
 
 
 def _pits_at(each: AlignedLog, depths: Floats, reach: float) -> Floats:
@@ -148,9 +148,9 @@ def _survey(keys: WellKeys, log: Log, depth: str, row: Floats, pit: bool) -> Sur
 
 def logged_surveys(keys: WellKeys, logs: list[AlignedLog]) -> Iterator[Survey]:
     """Each log is read at the chosen places, and at the depths of the conditions."""
-    written = [row.depth for row in (*keys.conditions, *keys.surveys) if row.depth]
-    unit = unit_of(written[0]) if written else logs[-1].log.depth_unit
     described = list(dict.fromkeys(row.depth for row in keys.conditions if row.depth))
+    written = [*described, *(row.depth for row in keys.surveys if row.depth)]
+    unit = unit_of(written[0]) if written else logs[-1].log.depth_unit
     reach = _reach(logs)
     # Pits in logs that could not be aligned are the same within the usual disagreement on depth.
     pit_reach = reach if reach == MATCH_METRES else ONE_PLACE_METRES

@@ -17,6 +17,8 @@ JOINT_SPREAD = 0.1  # The joints of one string differ in length by up to this sh
 FEWEST_COLLARS = 8  # Fewer features could be evenly spaced by chance.
 COLLARED_SHARE = 0.5  # A tool that sees collars sees them at this share of the joints, at least.
 JOINT_READINGS = 4  # With fewer readings to a joint, any features would look evenly spaced.
+# The largest of many fingers scatters more upwards than downwards, which this quantile measures.
+ONE_DEVIATION_UP = 0.84
 _MAD_TO_DEVIATION = 1.4826
 
 
@@ -62,7 +64,7 @@ def _collars(at: Floats, size: Floats, span: float, step: float) -> Mask:
     # Of several within one joint, the collar is the best placed, and then the most usual in size.
     odd = np.abs(size[found] - np.median(size[found]))
     merit = support[found] - odd / (odd.max() + 1)
-    joints_of = np.cumsum(np.diff(at[found], prepend=-np.inf) > joint / 2)
+    joints_of = np.cumsum(np.diff(at[found], prepend=-np.inf) > joint / 2, dtype=np.int64)
     chosen = found[_tops(joints_of, merit)]
     # Pits that crowd a log meet the spacing by chance, but are far more than one to a joint.
     enough = len(chosen) >= max(FEWEST_COLLARS, COLLARED_SHARE * span / joint)
@@ -84,6 +86,7 @@ def reduce_log(
         general = np.minimum(ndimage.median_filter(mean[order], window, mode="mirror"), level)
     excess = worst - level
     noise = max(_deviation(excess), _deviation(np.diff(worst, prepend=worst[0])) / 2**0.5)
+    noise = max(noise, float(np.quantile(excess, ONE_DEVIATION_UP)))
     least = max(PIT_DEVIATIONS * noise, SHALLOWEST_PIT_MM)
 
     runs, tops = _features(excess, least)

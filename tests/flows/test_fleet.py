@@ -1,0 +1,53 @@
+"""A night on the shared field of 40 wells, and what a fleet's pages show."""
+
+import shutil
+from datetime import date
+
+import httpx
+import pytest
+
+from corrocast.assessment.plan import lives_of
+from corrocast.assessment.verdicts import judge
+from corrocast.reports.night_pages import NightReport, write_night
+from tests.support.commands import answer, serving
+from tests.support.fleets import AUTOCLAVE, HEADER, TODAY, Field
+from tests.support.nights import Page, dead_links
+
+
+def test_the_worst_well_leads_and_a_night_keeps_only_its_plan(tmp_path):
+    rows = (f"<i>{n}/9,10,2025-01-01,{2.1 + n / 100 if n < 30 else 0.01}\n" for n in range(40))
+    field = Field(tmp_path, sheet=HEADER + "".join(rows))
+    site = field.read()
+    lives = dict(lives_of(site, field.layout, TODAY, site.wells))
+    verdicts = {well: judge(life) for well, life in lives.items()}
+    for night in (date(2026, 11, 29), date(2026, 11, 30)):
+        morning = write_night(
+            site, field.layout, NightReport(night, "ok", lives=lives, verdicts=verdicts)
+        )
+    shown, plan = Page(morning).text, Page(morning.with_name("fleet.html")).text
+    assert "1 <i>29/9 Over the limit" in shown and "<i>0/9" in shown
+    assert "<i>35/9" in plan and "<i>35/9" not in shown
+    assert len(list(field.layout.reports.rglob("wells/*.html"))) == 40
+    assert dead_links(field.layout.reports) == []
+
+
+@pytest.mark.acceptance
+def test_the_shared_field_is_ranked_alike_everywhere(shared, tmp_path):
+    shutil.copytree(shared / "plants" / "wells", tmp_path / "inbox", copy_function=shutil.copyfile)
+    (tmp_path / "site.toml").write_text(AUTOCLAVE)
+    assert answer("check", "--site", tmp_path)["wells"] == 40
+    night = answer("run", "--site", tmp_path)
+    plan = answer("life", "--all", "--site", tmp_path)
+    rows = plan["rows"]
+    assert len(rows) == 40
+    assert [(row["well"], row["reason"]) for row in rows] == [
+        (well, asset["reason"]) for well, asset in night["assets"].items()
+    ]
+    life = answer("life", "GR-01", "--site", tmp_path)
+    assert (rows[0]["well"], rows[0]["governed_by"]) == ("GR-01", "pit")
+    assert rows[0]["governing_depth"] == life["governing_depth"] == 1400.5
+    assert [log["pit_depth"] for log in life["logs"]] == [1400.5]
+    with serving(tmp_path) as url:
+        assert httpx.get(f"{url}/v1/life/all").json() == plan
+        assert httpx.post(f"{url}/v1/life", json={"well": "GR-01"}).json() == life
+    assert dead_links(tmp_path / "reports") == []
