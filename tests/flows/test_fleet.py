@@ -24,8 +24,11 @@ def test_the_worst_well_leads_and_a_night_keeps_only_its_plan(tmp_path):
         morning = write_night(
             site, field.layout, NightReport(night, "ok", lives=lives, verdicts=verdicts)
         )
-    shown, plan = Page(morning).text, Page(morning.with_name("fleet.html")).text
-    assert "1 <i>29/9 Over the limit" in shown and "<i>0/9" in shown
+    shown, plan = (
+        Page(morning).text.partition("Wells and pipes")[2],
+        Page(morning.with_name("fleet.html")).text,
+    )
+    assert shown.index("<i>29/9") < shown.index("<i>28/9") and "<i>0/9" in shown
     assert "<i>35/9" in plan and "<i>35/9" not in shown
     assert len(list(field.layout.reports.rglob("wells/*.html"))) == 40
     assert dead_links(field.layout.reports) == []

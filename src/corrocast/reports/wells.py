@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from markupsafe import Markup, escape
@@ -78,8 +78,8 @@ def _years(name: str, years: float | None, reached: date | None) -> Fact:
 class WellSection:
     name: str
     life: Life
-    well: Well | FaultyWell
-    studies: dict[str, Study]
+    well: Well | FaultyWell | None = None  # Its conditions are drawn beside the loss.
+    studies: dict[str, Study] = field(default_factory=dict)
 
     def _at(self, depth: float | None) -> str:
         return "" if depth is None else f" at {depth:,.10g} {self.life.units.depth}"

@@ -149,7 +149,7 @@ def _table(path: Path, source: Source, keys: LogKeys) -> Iterator[_Run]:
     for run in np.unique(runs[np.isfinite(numbers[numeric[0].name].value)]).tolist():
         values = {curve.place: numbers[curve.name].value[runs == run] for curve in numeric}
         well, day = divmod(run, len(dates))
-        yield _Run(curves, values, wells[well], *days[day], remarks=table.remarks)
+        yield _Run(curves, values, wells[well], days[day][0], days[day][1], table.remarks)
 
 
 def _bores(run: _Run) -> tuple[Floats | None, Floats | None]:
