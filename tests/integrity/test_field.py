@@ -132,6 +132,14 @@ def test_one_neighbour_s_bad_news_shortens_lives(champion, material):
     assert after.governing.predicted_rate == before.governing.predicted_rate
 
 
+def test_only_bad_news_reaches_the_candidates(champion):
+    mild, plain, harsh = (
+        life(champion, well(*lost)).candidates[0].remaining_years
+        for lost in ((0.5,) * 3, (), (4,) * 3)
+    )
+    assert mild == plain == approx(2 * harsh, rel=0.05)
+
+
 def test_the_interval_narrows_with_evidence(champion):
     rates = [life(champion, well(), *[well(4, 4, 4)] * n).governing.rate for n in (1, 3, 10, 30)]
     widths = [rate.high / rate.low for rate in rates[1:]]

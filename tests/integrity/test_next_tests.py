@@ -55,6 +55,7 @@ def test_a_well_s_untested_steel_is_tested_first():
 def test_the_rig_s_limits_hold():
     found = plan(within={"temperature": (20, 150)}, hot=well(temperature=190))
     assert max(test.conditions["temperature"] for test in found.tests) == 150
+    assert found.uncertainty == plan(hot=well(temperature=190)).uncertainty
 
 
 def test_factors_that_add_up_still_do_and_co2_stays_under_the_total():

@@ -142,6 +142,9 @@ def study_rates(
     fleet = _Fleet.of(site, predictor, well, today)
     rates = _with_opinions(model.rates(asked, prediction), asked, prediction, today)
     rates = _with_field(rates, name, well, prediction, fleet)
+    # What makes this well harsher than the lab would meet a new string too. Luck might not.
+    harsher = max(rates.field_check.factor.expected, 1) if rates.field_check else 1
+    strings = [replace(string, rates=string.rates * harsher) for string in strings]
     candidates = [
         _candidate(model, material, string, model.outside(question), since)
         for material, question, string in zip(materials, new, strings, strict=True)

@@ -148,15 +148,16 @@ def next_tests(
     _check(spec, count, within)
     data = pose(spec, specimens).whole
     tested = {key: data.cases.column(key) for key in spec.inputs}
-    offered, fleet = drawn(spec.inputs, tested, within), _Fleet.of(site, spec, tested, today)
-    design = Design(spec, data, joined(offered, fleet.conditions) if fleet else offered)
+    usual, fleet = drawn(spec.inputs, tested, {}), _Fleet.of(site, spec, tested, today)
+    design = Design(spec, data, joined(usual, fleet.conditions) if fleet else usual)
+    offered = drawn(spec.inputs, tested, within) if within else usual
     if fleet:
         weights = fleet.weights(design)
         aims = np.argsort(-weights, kind="stable")[:DRAWS]
         targets, weights = StudyCases(fleet.conditions).take(aims).factors, weights[aims]
         offered = joined(fleet.as_tests(aims, within), offered)
     else:
-        targets = joined(offered, StudyCases(tested).take(spread_out(len(data), DRAWS)).factors)
+        targets = joined(usual, StudyCases(tested).take(spread_out(len(data), DRAWS)).factors)
         weights = is_feasible(spec.inputs, targets, {}).astype(float)
     weights, candidates = weights / weights.sum(), _new(spec, offered, tested, within)
     if not (rows := _rows(candidates)):

@@ -189,7 +189,10 @@ def _assumptions(well: Well, candidates: list[Candidate]) -> Iterator[str]:
         f"half the conservative life and at most {well.inspection_cap}."
     )
     if candidates:
-        yield "Candidates are new strings of the same size and grade, by prediction alone."
+        yield (
+            "Candidates are new strings of the same size and grade, by prediction. Surveys can raise "
+            "their rates, and never lower them."
+        )
 
 
 def _findings(well: Well, depth: DepthLife, unit: str) -> Iterator[str]:
