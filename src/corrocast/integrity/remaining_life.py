@@ -190,8 +190,8 @@ def _assumptions(well: Well, candidates: list[Candidate]) -> Iterator[str]:
     )
     if candidates:
         yield (
-            "Candidates are new strings of the same size and grade, by prediction. Surveys can raise "
-            "their rates, and never lower them."
+            "Candidates are new strings of the same size and grade, by prediction. Surveys can "
+            "raise their rates, and never lower them."
         )
 
 
