@@ -305,6 +305,16 @@ class Well(WellKeys):
 
     def periods(self, study: Study | PublishedConditions) -> dict[float | None, list[Period]]:
         """Gives each depth's periods. The conditions must cover the service and fit the study."""
+        if not (kept := self._periods.get(id(study))):
+            kept = self._periods[id(study)] = study, self._read_periods(study)
+        return kept[1]
+
+    @cached_property
+    def _periods(self) -> dict[int, tuple[object, dict[float | None, list[Period]]]]:
+        """A night asks for them often. Each entry keeps its study alive, and so its key."""
+        return {}
+
+    def _read_periods(self, study: Study | PublishedConditions) -> dict[float | None, list[Period]]:
         assert self.installed
         shared = self.throughout.given if self.throughout else {}
         rows, values = defaultdict(list), []

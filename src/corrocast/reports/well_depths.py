@@ -46,7 +46,7 @@ def depth_chart(
     life: Life, conditions: dict[float | None, Values], factors: dict[str, Variable]
 ) -> Chart | None:
     """`conditions` are today's at each depth. Those that vary along the well come first."""
-    if len(life.depths) < 2 or not any(row.loss for row in life.depths):
+    if sum(row.loss is not None for row in life.depths) < 2 and not life.logs:
         return None
     columns = {key: [values.get(key) for values in conditions.values()] for key in factors}
     numbers = {
