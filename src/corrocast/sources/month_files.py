@@ -4,6 +4,7 @@ Each file has a spare copy. The ledger lists a file before it is written, and a 
 it the current one. A file that the ledger does not list is never deleted.
 """
 
+import io
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -29,7 +30,7 @@ _PACKED = dict.fromkeys(("time", "note", "line", "batch"), "DELTA_BINARY_PACKED"
 
 def encode(columns: dict[str, Series]) -> bytes:
     schema = _SCHEMA.with_metadata({"columns": json.dumps([*columns])})
-    sink = pa.BufferOutputStream()
+    sink = io.BytesIO()  # It hands its content over without a copy.
     with pq.ParquetWriter(
         sink,
         schema,
@@ -40,7 +41,7 @@ def encode(columns: dict[str, Series]) -> bytes:
     ) as writer:
         for series in columns.values():
             writer.write_table(pa.table(list(series), schema), len(series.time))
-    return bytes(sink.getvalue().to_pybytes())
+    return sink.getvalue()
 
 
 def decode(content: bytes, wanted: list[str] | None = None) -> dict[str, Series] | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from corrocast.domain.arrays import Ints, Mask
-from corrocast.domain.readings import DAY_MS
+from corrocast.domain.readings import DAY_MS, EVER
 from corrocast.sources.deliveries import Series, joined
 from corrocast.sources.months import MonthWriter, live
 
@@ -28,8 +28,9 @@ def mark(months: MonthWriter, columns: list[str], now: int) -> int | None:
         if full and (end < recent[0] - _AWAITED or len(newest) == len(columns)):
             break
         for column in columns:
-            times = np.unique(months.stored_in(month, column).time)
-            if len(times := times[times <= now][-_STRAY_STAMPS:]):
+            times = months.stored_in(month, column).time
+            times = times[(times <= now) & (np.diff(times, append=EVER) > 0)]
+            if len(times := times[-_STRAY_STAMPS:]):
                 newest.setdefault(column, times[-1])
                 recent = np.union1d(recent, times)[-_STRAY_STAMPS:]
     if not len(recent):
