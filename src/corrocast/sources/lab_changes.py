@@ -126,6 +126,8 @@ def lab_changes(
     site: Site, source: str, sheets: list[tuple[Batch, Sheet]], fetched: Collection[int]
 ) -> Iterator[Change]:
     """Gives the replaced cells among a source's sheets, which are in the order of their arrival."""
+    if any(source in logs.sources for logs in site.logs.values()):
+        return  # A log is stored whole, and has no cells to compare.
     column = id_column(site, source)
     current: dict[str, _Row] = {}
     said: dict[str, dict[str, _Row]] = {}  # These are the rows with an id, by file.

@@ -18,6 +18,7 @@ from corrocast.sources.lab_files import Sheet, read_sheet
 from corrocast.sources.outages import Outage
 from corrocast.sources.pieces import check_comparable, time_place
 from corrocast.sources.stored import source_sheets
+from corrocast.sources.wells.log_files import read_logs
 from corrocast.storage.digests import digest
 from corrocast.storage.ledger import ledger
 
@@ -46,12 +47,12 @@ class LabFetch(Fetch):
     def _fetch(self) -> None:
         last, rows = self.fetched[-1] if self.fetched else None, self._rows()
         name, recipe = last.file if last else f"{self.source}/query", self.recipe
-        if (place := time_place(rows, self.declared)) is not None:
+        if timed := not recipe.log and time_place(rows, self.declared) is not None:
             dated = {*self.declared.time_columns[:1]}
             more = {key: sorted({*getattr(recipe, key), *dated}) for key in ("texts", "dates")}
             recipe = recipe.model_copy(update=more)
         with as_file(rows) as path:
-            sheet, self.remarks = read_sheet(path, name, recipe)
+            sheet, self.remarks = (read_logs if recipe.log else read_sheet)(path, name, recipe)
         if not sheet.line:
             if last:
                 raise Outage(f"the query gives no rows; the {count(last.rows, 'row')} it gave stay")
@@ -60,7 +61,7 @@ class LabFetch(Fetch):
         content = digest(self.keys, sorted(zip(*sheet.text.values(), strict=True)))
         if (last and last.digest == content) or (self.source, content) in self.barred:
             return
-        if last and place is not None and self.asked[last.id] == self.asking:
+        if last and timed and self.asked[last.id] == self.asking:
             sheet = self._with_purged(sheet, last)
         batch = self.new_batch(name, content)
         batch.rows = len(sheet.line)

@@ -7,7 +7,8 @@ import pytest
 from corrocast.sources import lab_fetch
 from corrocast.sources.overwrite_alerts import overwrite_alerts
 from corrocast.sources.withdrawal import withdraw
-from tests.support.remote import hours, queried_lab, replaced
+from tests.support.fleets import HEADER, PLAIN, Field, caliper, log_table
+from tests.support.remote import VARIABLE, hours, queried_lab, replaced
 from tests.support.sources import Lab, Plant, csv
 
 COLUMNS = "id text, sampled timestamp, material text, temperature float, rate float"
@@ -63,6 +64,29 @@ def test_a_result_too_large_for_a_lab_is_refused(lite, tmp_path, monkeypatch):
     monkeypatch.setattr(lab_fetch, "MAX_LAB_ROWS", 5)
     lite.create(COLUMNS, [specimen(n, n) for n in range(1, 9)], "results")
     assert "over 5 rows" in queried_lab(tmp_path).ingest()[0].cause
+
+
+@pytest.mark.parametrize("place", ["database", "bucket"])
+def test_wells_and_logs_from_elsewhere_give_the_life_that_files_give(lite, bucket, tmp_path, place):
+    depth, bores = caliper({40: 3}, bottom=100)
+    toml = PLAIN + 'well = "A-1"\ndate = 2026-01-01\n'
+    filed = Field(tmp_path / "files", toml=toml)
+    filed.put("log.csv", log := log_table(depth, bores))
+    if place == "bucket":
+        bucket.put_object(Key="wells.csv", Body=HEADER + "A-1,10,2016-01-01,0.01\n")
+        bucket.put_object(Key="log.csv", Body=log)
+        toml = toml.replace("inbox/", "s3://plant/")
+    else:
+        lite.create(HEADER, [("A-1", 10, "2016-01-01", 0.01)], "wells")
+        rows = [*zip(depth.tolist(), bores.round(4).tolist(), strict=True)]
+        lite.create('"Depth (m)", "Max ID (mm)"', rows[1::2] + rows[::2], "logs")
+        for pattern, table in {"wells*": "wells", "*log*": "logs"}.items():
+            keys = f'database = "{VARIABLE}"\nquery = "select * from {table}"'
+            toml = toml.replace(f'files = "inbox/{pattern}"', keys)
+    fetched = Field(tmp_path / "elsewhere", toml=toml)
+    assert fetched.life().remaining_years == pytest.approx(filed.life().remaining_years)
+    assert [file.outcome for file in fetched.deliveries] == ["stored", "stored"]
+    assert [file.outcome for file in fetched.ingest()] == ["known", "known"]
 
 
 def test_corrections_between_a_labs_files(tmp_path):
