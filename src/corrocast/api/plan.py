@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from datetime import date
 
-from corrocast.assessment.lives import day_asked
+from corrocast.assessment.lives import day_asked, require_wells
 from corrocast.assessment.plan import lives_of, plan_row, worst_first
 from corrocast.assessment.verdicts import judge
 from corrocast.config.site import Site
-from corrocast.domain.errors import CorrocastError
 from corrocast.inference.champion import LoadedModel
 from corrocast.records.life import Life
 from corrocast.records.plan import Plan, PlanRow
@@ -25,8 +24,7 @@ def ask_plan(
 ) -> Plan:
     """As in the night, a well whose corrosion alert is open is never merely `unknown`."""
     today, rows = day_asked(site, as_of), []
-    if site.fleets and not site.wells:
-        raise CorrocastError("No well is stored yet. `corrocast run` reads the sheets of wells.")
+    require_wells(site)
     alarms = {a.subject: a for a in open_alerts(layout, today) if a.kind == "corrosion"}
     for well, found in lives_of(site, layout, today, site.wells, model_for):
         if isinstance(found, Exception):

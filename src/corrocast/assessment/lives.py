@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from corrocast.config.site import Site
 from corrocast.config.well import Well
-from corrocast.domain.errors import InvalidInput
+from corrocast.domain.errors import InvalidInput, UnknownProblem
 from corrocast.domain.history import History
 from corrocast.integrity.coupon_rates import PipeCoupons
 from corrocast.integrity.log_findings import with_logs
@@ -29,6 +29,11 @@ def day_asked(site: Site | None, as_of: date | None) -> date:
     return as_of or datetime.now(site.zone if site and site.timezone else None).date()
 
 
+def require_wells(site: Site) -> None:
+    if site.fleets and not site.wells:
+        raise UnknownProblem("No well is stored yet. `corrocast run` reads the sheets of wells.")
+
+
 def life_of(
     question: LifeQuestion,
     site: Site | None,
@@ -40,6 +45,10 @@ def life_of(
 ) -> Life:
     """`model_for` gives champions that are already loaded. One that stands in says so first."""
     doubts: list[str] = []
+    if site and question.well and bundled and site.well_sources:
+        raise InvalidInput("well: a bundle holds no sheets or logs; give the well's keys instead")
+    if site and question.well:
+        require_wells(site)
 
     def predictor_for(problem: str) -> "Predictor":
         from corrocast.inference.champion import load_champion

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -14,7 +14,7 @@ from corrocast.domain.arrays import Mask
 from corrocast.domain.readings import DAY_MS
 from corrocast.sources.companions import companion_columns, companions, note_units, qualify
 from corrocast.sources.files import digest
-from corrocast.sources.grids import RECENT_ROWS
+from corrocast.sources.grids import RECENT_ROWS, Unreadable
 from corrocast.sources.numbers import Notes, Numbers, read_numbers, spelling
 from corrocast.sources.recipes import ImportRecipe
 from corrocast.sources.stamps import NO_TIME, read_stamps
@@ -25,6 +25,8 @@ _UNIT = re.compile(
     r"(?i)[\[(].*[\])]|-+|units?:?|[^/]{1,6}/[^/]{1,6}|.*[%°].*|deg ?[cf]|[cfk]|[kmg]?pa|m?bar[ag]?"
     r"|psi[ag]?|atm|pp[mb]|mpy|ph|m?v|[mk]?g|[mc]?m[2²]?|in[2²]?|h|hrs?|hours?|d|days?|y|years?|rpm"
 )
+# A fault in more rows than this, or in over a quarter of them, is one of the whole file.
+MOST_REFUSED_ROWS = 20
 ROWS_TO_JUDGE_CUT = 10  # Typed values vary in length, so it takes this many to show a cut.
 
 
@@ -38,6 +40,8 @@ class Sheet:
     note: dict[str, list[str]]
     part: str = ""  # The keys `sheet` and `where` took this part of the file.
     content: str = ""  # This is the file's digest, by which the parts of one version are known.
+    # Each row that could not be read has its line, the cause, and its cells by declared column.
+    refused: list[tuple[int, str, dict[str, str]]] = field(default_factory=list)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -70,6 +74,7 @@ def read_sheet(
         }
         numeric = [column for column in recipe.numbers if column in table.places]
         rows = _specimen_rows(table, cells, numeric, asked)
+        refused = _refuse_rows(table, recipe, numeric, rows) if recipe.by_row else []
         table.check_widths(rows)
         notes = Notes()
         numbers = read_numbers(table, numeric, recipe.source, notes, rows)
@@ -86,11 +91,33 @@ def read_sheet(
         text=text,
         value={column: found.value.tolist() for column, found in numbers.items()},
         note={column: [notes.texts[c] for c in found.note] for column, found in numbers.items()},
+        refused=refused,
     )
     if recipe.source.where or recipe.source.sheet:
         part = recipe.source.model_dump_json(include={"where", "sheet"})
         sheet = replace(sheet, part=part, content=digest(path, name))
     return sheet, table.remarks
+
+
+def _refuse_rows(
+    table: FileTable, recipe: ImportRecipe, numeric: list[str], rows: Mask
+) -> list[tuple[int, str, dict[str, str]]]:
+    """Takes out of `rows` the few that would keep the others from being read."""
+    refused, left = [], rows.copy()
+    for _ in range(min(MOST_REFUSED_ROWS, int(rows.sum()) // 4) + 1):
+        try:
+            table.check_widths(left)
+            read_numbers(table, numeric, recipe.source, Notes(), left)
+            _days(table, recipe, left)
+        except Unreadable as error:
+            for row in np.flatnonzero(left & (table.body.line == error.line)).tolist():
+                cells = {column: table.cell(column, row) for column in table.places}
+                refused.append((int(table.body.line[row]), error.cause, cells))
+                left[row] = False
+        else:
+            rows &= left
+            return refused
+    return []
 
 
 def _table(path: Path, source: Source, names: list[str], asked: bool) -> FileTable:

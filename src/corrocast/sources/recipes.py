@@ -25,6 +25,7 @@ class ImportRecipe(BaseModel, frozen=True, defer_build=True):
     dates: list[str] = []  # These are the texts that bound an exposure.
     rates: list[str] = []  # A row's unit or qualifier may belong to these columns.
     edition: int = 1  # Raising it has the files read again, after the reader was mended.
+    by_row: bool = False  # A row that cannot be read is kept apart, and does not stop its file.
     log: LogKeys | None = None  # Its files are caliper or thickness logs.
 
     @property
@@ -103,7 +104,8 @@ def _with_wells(
         "dates": {c.column for key, c in columns if key in DATE_KEYS},
     }
     merged = {role: sorted({*getattr(recipe, role), *names}) for role, names in added.items()}
-    return recipe.model_copy(update=merged)
+    alone = not recipe.numbers + recipe.texts  # A study could not tell of the rows kept apart.
+    return recipe.model_copy(update={**merged, "by_row": alone})
 
 
 def recipes(site: Site) -> list[tuple[str, ImportRecipe]]:

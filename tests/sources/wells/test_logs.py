@@ -140,8 +140,9 @@ def test_logs_outlive_the_inbox_and_a_file_name_that_is_used_again(field):
         (las(caliper()[0], {"GR.API": caliper()[1]}), "no curve is known"),
         (las(caliper()[0], {"IDMX.": caliper()[1]}), "unit of 'IDMX' is not known"),
         ("Depth (m),Max ID (mm)\n", "no readings"),
+        ("Depth （m）,Max ID (mm)\n1,80.1\n2,3.3 in\n", "this cell has 'in'"),
     ],
-    ids=["cut", "no curve", "no unit", "empty"],
+    ids=["cut", "no curve", "no unit", "empty", "two units"],
 )
 def test_an_unreadable_log_keeps_its_well_from_ok(field, text, cause):
     field.put("A-1_log.txt", text)

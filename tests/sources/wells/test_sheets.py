@@ -5,7 +5,10 @@ from datetime import date
 import pytest
 from pytest import approx
 
+from corrocast.assessment.lives import life_of
 from corrocast.config.co2 import published_conditions
+from corrocast.domain.errors import InvalidInput
+from corrocast.records.life import LifeQuestion
 from corrocast.sources.wells.alerts import feed_alerts, left_alerts
 from tests.support.commands import answer, corrocast
 from tests.support.fleets import HEADER, PLAIN, TODAY, Field, caliper
@@ -62,6 +65,8 @@ def test_the_plan_ranks_the_worst_first_in_every_interface(tmp_path):
         ("D-4,10,soon,0.1", "line 5: Installed: 'soon' is not a date"),
         ("D-4,10,2016-01-01,<0.1", "line 5: Rate: '<0.1' is not a number"),
         ("D-4,900,2016-01-01,0.1", "line 5: wall: '900 mm' must lie between"),
+        ("D-4,10,2016-01-01,0,1", "line 5: the row has more cells"),
+        ("D-4,10,03/04/2016,0.1", "line 5: the file does not show which part"),
         ("D-4,,2016-01-01,0.1", "line 5: wall: missing"),
         ("D-4,10,2016-01-01,0.1\nD-4,9,,", "line 6: wall is 9 mm, but 10 mm in"),
     ],
@@ -75,6 +80,12 @@ def test_a_bad_row_stops_its_own_well_only(tmp_path, row, words):
 def test_a_column_that_is_gone_is_never_taken_for_empty(tmp_path):
     plan = Field(tmp_path, sheet=HEADER.replace("Rate", "Speed") + ROWS).plan()
     assert all("no column is named 'Rate'" in row.reason for row in plan.values())
+
+
+def test_a_bundle_never_answers_for_a_well_without_its_logs(tmp_path):
+    field = Field(tmp_path)
+    with pytest.raises(InvalidInput, match="a bundle holds no sheets or logs"):
+        life_of(LifeQuestion(well="A-1"), field.site, field.layout, TODAY, bundled=True)
 
 
 def test_cells_may_name_their_own_units(tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from corrocast.config.fleet import Column, LogKeys
 from corrocast.config.source import folded
@@ -58,7 +59,7 @@ def length_unit(text: str) -> str | None:
 
 def _stem(heading: str) -> tuple[str, str | None]:
     """Gives a heading's letters and digits without its unit, and the unit."""
-    found = _UNIT_AFTER.fullmatch(heading.strip())
+    found = _UNIT_AFTER.fullmatch(normalize("NFKC", heading).strip())
     name, unit = (found[1], length_unit(found[2] or found[3] or "")) if found else (heading, None)
     return re.sub(r"[\W_]", "", folded(name)), unit
 

@@ -19,9 +19,9 @@ from corrocast.domain.arrays import Floats, Ints
 from corrocast.domain.logs import Log, Method
 from corrocast.domain.readings import DAY_MS
 from corrocast.plurals import count
-from corrocast.sources.grids import Grid, Row, Unreadable, open_grids
+from corrocast.sources.grids import Grid, Lines, Row, Unreadable, open_grids
 from corrocast.sources.lab_files import Sheet
-from corrocast.sources.numbers import SENTINELS, Notes, read_numbers
+from corrocast.sources.numbers import SENTINELS, SUFFIXED, Notes, Numbers, read_numbers
 from corrocast.sources.recipes import ImportRecipe
 from corrocast.sources.stamps import EPOCH, NO_TIME, read_stamps
 from corrocast.sources.table import distinct, file_errors, read_table
@@ -125,6 +125,15 @@ def _header(grids: list[Grid], keys: LogKeys) -> tuple[Grid, Row, dict[str, list
     raise no_measure(max(rows, key=lambda row: len(row.cells)).cells if rows else [])
 
 
+def _check_cell_units(curve: Curve, numbers: Numbers, notes: Notes, lines: Lines) -> None:
+    for code in np.unique(numbers.note).tolist():
+        text = notes.texts[code]
+        own = length_unit(text.removeprefix(SUFFIXED)) if text.startswith(SUFFIXED) else None
+        if own and curve.unit and own != curve.unit:
+            cause = f"the unit of {curve.name} is {curve.unit!r}, but this cell has {own!r}"
+            raise Unreadable(cause, lines[np.argmax(numbers.note == code)])
+
+
 def _table(path: Path, source: Source, keys: LogKeys) -> Iterator[_Run]:
     """A table may hold many wells and days, in columns of their own."""
     grid, header, curves = _header(open_grids(path, source), keys)
@@ -132,7 +141,10 @@ def _table(path: Path, source: Source, keys: LogKeys) -> Iterator[_Run]:
     numeric = [curve for key in ("depth", *MEASURES) for curve in curves.get(key, ())]
     every = np.ones(len(table), bool)
     table.check_widths(every)
-    numbers = read_numbers(table, [curve.name for curve in numeric], source, Notes(), every)
+    notes = Notes()
+    numbers = read_numbers(table, [curve.name for curve in numeric], source, notes, every)
+    for curve in numeric:
+        _check_cell_units(curve, numbers[curve.name], notes, table.body.line)
     above = ("\t".join(row.cells) for row in grid.head if row.line < header.line)
     titles = {found[1].lower(): found[2].strip() for found in map(_LABELLED.match, above) if found}
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from math import isfinite
 from typing import Any
+from unicodedata import normalize
 
 from corrocast.config.fleet import DATE_KEYS, FLAG_KEYS, Column, Fleet, SurveySheet, columns_in
 from corrocast.config.source import folded
@@ -27,6 +28,10 @@ class SheetRow:
     keys: Keys
     conditions: Keys = field(default_factory=dict)
     fault: str = ""
+
+
+def _plain(text: str) -> str:
+    return " ".join(normalize("NFC", text).replace("\0", "").split())
 
 
 def _number(text: str, value: float, note: str, unit: str | None) -> float | str:
@@ -57,7 +62,7 @@ def _cell(sheet: Sheet, row: int, key: str, given: Column) -> object:
         return [item.strip() for item in text.split(";") if item.strip()]
     if column in sheet.value and key != "well":
         return _number(text, sheet.value[column][row], sheet.note[column][row], given.unit)
-    return " ".join(text.split())
+    return _plain(text)
 
 
 def _cells(sheet: Sheet, row: int, columns: dict[str, Column], faults: list[str]) -> Keys:
@@ -82,9 +87,16 @@ def sheet_rows(
     conditions = columns_in(entry.conditions) if isinstance(entry, Fleet) else {}
     above, its_keys = "" if isinstance(entry.well, Column) else entry.well, Keys()
     is_survey = isinstance(entry, SurveySheet)
-    for row, line in enumerate(sheet.line):
+    refused = {line: (cause, cells) for line, cause, cells in sheet.refused}
+    places = {line: row for row, line in enumerate(sheet.line)}
+    for line in sorted(places.keys() | refused.keys()):
         faults = [f"no column is named {column!r}" for column in absent]
-        keys, given = (_cells(sheet, row, some, faults) for some in (columns, conditions))
+        if line in refused:
+            cause, cells = refused[line]
+            name = cells.get(columns["well"].column, "") if "well" in columns else ""
+            keys, given, faults = Keys(well=_plain(name)), Keys(), [cause]
+        else:
+            keys, given = (_cells(sheet, places[line], c, faults) for c in (columns, conditions))
         if well := keys.pop("well", ""):
             above, its_keys = well, keys
         elif "well" not in columns or is_survey or keys.items() <= its_keys.items():
