@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
 
 from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
+from corrocast.config.placeholders import Unfinished, unfilled, with_stand_ins
 from corrocast.domain.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+    from corrocast.config.site import Site
 
 _Json = dict[str, Any]
 _MOST_SHOWN, _MOST_LEVELS = 12, 6  # More would push the tables off a terminal's screen.
@@ -20,8 +24,12 @@ def check(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
     """Read and validate the inbox, store nothing, and show what was understood."""
     from corrocast.api import checking
 
-    declared, layout = open_site(site)
-    result = checking.check(declared, layout)
+    result: _Json
+    try:
+        declared, layout = open_site(site)
+        result = checking.check(declared, layout) | {"placeholders": []}
+    except Unfinished as unfinished:
+        declared, result = _check_draft(site, unfinished)
     wells = result["faulty_wells"]
     if as_json:
         print_json(result)
@@ -37,9 +45,33 @@ def check(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
         parts += notes("Wells that cannot be assessed", list(wells.values()))
         if sound := result["wells"] - len(wells):
             parts += ["", f"Wells without a mistake: {sound:,} of {result['wells']:,}."]
-        show([*parts, *notes("Needs attention", [alert["message"] for alert in result["alerts"]])])
+        parts += notes("Needs attention", [alert["message"] for alert in result["alerts"]])
+        show([*parts, *notes("To fill in site.toml before a run", result["placeholders"])])
     if result["status"] == "failed":
-        raise typer.Exit(ConfigurationError.exit_status if wells else 1)
+        raise typer.Exit(ConfigurationError.exit_status if wells or result["placeholders"] else 1)
+
+
+def _check_draft(folder: Path, unfinished: Unfinished) -> tuple["Site", _Json]:
+    """Reads with stand-ins, since the numbers help the user to name a column or its unit."""
+    from pydantic import ValidationError
+
+    from corrocast.api import checking
+    from corrocast.config.site import Site, describe
+    from corrocast.domain.history import RATE
+    from corrocast.storage.layout import Layout
+
+    try:
+        declared = Site.model_validate(with_stand_ins(unfinished.table))
+    except ValidationError as error:
+        raise ConfigurationError(f"{folder / 'site.toml'}: {describe(error)}") from None
+    result = checking.check(declared, Layout(folder.resolve()))
+    places = list(unfilled(unfinished.table))
+    for group, name, table, *keys in (place for place in places if place[3:]):
+        columns = result.get(group, {}).get(name, {}).get("columns", {})
+        key = keys[0] if table == "probes" else RATE if table in ("probe", RATE) else None
+        if key in columns:
+            columns[key]["unit"] = None
+    return declared, result | {"status": "failed", "placeholders": [*map(".".join, places)]}
 
 
 def _files(files: list[_Json]) -> Iterator["RenderableType"]:

@@ -10,41 +10,60 @@ from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json, requi
 
 def init(
     files: Annotated[
-        list[Path],
-        typer.Option("--from", metavar="FILE...", help="Historian exports and lab files."),
-    ],
+        list[str] | None,
+        typer.Option("--from", metavar="FILE...", help="Exports and lab files, or s3:// and such."),
+    ] = None,
     folder: Annotated[
         Path | None, typer.Argument(metavar="DIR", help="The new site's folder.")
     ] = None,
-    more: Annotated[list[Path] | None, typer.Argument(metavar="", hidden=True)] = None,
+    more: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    database: Annotated[
+        str | None,
+        typer.Option(metavar="VARIABLE", help="The environment variable with a SQLAlchemy URL."),
+    ] = None,
+    tables: Annotated[
+        list[str] | None, typer.Option("--table", help="A table or view of the database.")
+    ] = None,
+    queries: Annotated[
+        list[str] | None, typer.Option("--query", metavar="SQL", help="A query of the database.")
+    ] = None,
     timezone: Annotated[
         str | None, typer.Option(help="Of the plant's clocks, such as Europe/Madrid.")
     ] = None,
     encoding: Annotated[
-        str | None, typer.Option(help="Of text files that are not UTF-8, such as cp1252.")
+        str | None, typer.Option(help="Of text that Excel did not save, such as cp1250.")
     ] = None,
     site: SiteOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
-    """Draft a commented site.toml from your own files, and copy them into its inbox."""
+    """Draft a commented site.toml from your own files or database, and fill its inbox."""
     import shlex
 
     from corrocast.cli.terminal import notes, show
     from corrocast.domain.errors import ConfigurationError
     from corrocast.sources.drafting.new_site import draft_site
+    from corrocast.sources.drafting.origins import Query, is_address
 
-    files, folder = [*files, *(more or [])], folder or site
+    given, folder = dict.fromkeys([*(files or []), *(more or [])]), folder or site
     if folder.is_file():
         raise ConfigurationError(f"{folder} is a file. Write: corrocast init DIR --from FILE...")
-    require_files(files)
-    drafted = draft_site(folder, list(dict.fromkeys(files)), timezone, encoding)
+    if bool(database) != bool(tables or queries):
+        raise ConfigurationError("--database goes with --table NAME or --query SQL.")
+    if not (files or database):
+        raise ConfigurationError("Name your data with --from FILE... or with --database VARIABLE.")
+    data: list[Path | str | Query] = [name if is_address(name) else Path(name) for name in given]
+    require_files(path for path in data if isinstance(path, Path))
+    data += [Query(str(database), table=table) for table in tables or ()]
+    data += [Query(str(database), query=query) for query in queries or ()]
+    drafted = draft_site(folder, data, timezone, encoding)
     path, where = folder / "site.toml", shlex.quote(str(folder))
     problems = list(drafted.site.problems)
     if as_json:
         found = {"files": drafted.files, "problems": problems, "guesses": drafted.guesses}
-        print_json({"site": path, **found})
+        print_json({"site": path, **found, "placeholders": drafted.placeholders})
         return
-    print(f"Wrote {path}, for {', '.join(problems)}.")
+    print(f"Wrote {path}, for {', '.join(problems or drafted.site.circuits)}.")
     show(notes("In the inbox", drafted.files))
     show(notes("Guesses to check, marked in the file", drafted.guesses))
+    show(notes("Placeholders to fill, without which no run starts", drafted.placeholders))
     show(notes("Next", [f"corrocast check --site {where}", f"corrocast run --site {where}"]))

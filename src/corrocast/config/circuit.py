@@ -57,6 +57,8 @@ class Circuit(Strict):
         coupons_alone = self.coupons and not (self.probes_by_key or self.like or self.sources)
         if not (self.sensors or coupons_alone):
             raise ValueError("sensors: missing; only a circuit of coupons alone needs none")
+        if self.probes_by_key and all(sensor.nature.effect for sensor in self.sensors.values()):
+            raise ValueError("sensors: the models need one that is not a corrosion product")
         if self.sensors and not self.sources:
             raise ValueError("sources: missing; name at least one")
         if self.like and self.probes_by_key:
@@ -113,11 +115,12 @@ class Circuit(Strict):
             own["column"] = named.column or key
             table |= {"metal": named.metal or self.metal, "limit": named.limit, "bands": None}
         table |= {"probe": Probe.model_construct(**own), "probes": {}, "coupons": None}
+        table["sensors"] = {k: s for k, s in self.sensors.items() if not s.nature.effect}
         for rulings in ("exclude", "trust"):
             table[rulings] = tuple(
                 ruling.model_copy(update={"sensor": RATE}) if ruling.sensor == key else ruling
                 for ruling in table[rulings]
-                if ruling.sensor in (key, None, *self.sensors)
+                if ruling.sensor in (key, None, *table["sensors"])
             )
         return ProbedCircuit.model_construct(**table)
 

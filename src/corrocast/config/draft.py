@@ -11,7 +11,11 @@ import tomlkit
 def _spelled(value: Any) -> str:
     """Spaces inline tables as the manual does, which tomlkit does not, and drops empty keys."""
     if isinstance(value, dict):
-        pairs = ", ".join(f"{key} = {_spelled(item)}" for key, item in value.items() if item)
+        pairs = ", ".join(
+            f"{Draft.key(key)} = {_spelled(item)}"
+            for key, item in value.items()
+            if item is not None
+        )
         return f"{{ {pairs} }}" if pairs else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(_spelled, value))}]"
@@ -24,11 +28,15 @@ def _one_line(text: str) -> str:
 
 @dataclass
 class Draft:
-    """Keys and tables are the drafter's own plain names; values and comments may be anything."""
+    """A table's name is written as it is given. Keys, values and comments may be anything."""
 
     lines: list[str] = field(default_factory=list)
     guesses: list[str] = field(default_factory=list)
     _table: str = ""
+
+    @staticmethod
+    def key(name: str) -> str:
+        return tomlkit.key(name).as_string()
 
     def table(self, name: str, keys: Mapping[str, object] | None = None) -> None:
         self._table = f"{name}."
@@ -40,14 +48,14 @@ class Draft:
         self.lines.append(f"# {_one_line(text)}")
 
     def set(self, key: str, value: object, guess: str = "") -> None:
-        line = f"{key} = {_spelled(value)}"
+        line = f"{self.key(key)} = {_spelled(value)}"
         if guess:
             self.guesses.append(f"{self._table}{line}: {_one_line(guess)}")
         self.lines.append(f"{line}  # guess: {_one_line(guess)}" if guess else line)
 
     def offer(self, key: str, value: object, why: str) -> None:
         """Adds a line as a comment, which the user may switch on."""
-        self.comment(f"{key} = {_spelled(value)}  # {why}")
+        self.comment(f"{self.key(key)} = {_spelled(value)}  # {why}")
 
     @property
     def text(self) -> str:

@@ -13,6 +13,7 @@ from pydantic.json_schema import SkipJsonSchema
 from corrocast.config.circuit import Circuit, ProbedCircuit
 from corrocast.config.co2 import check_well
 from corrocast.config.fleet import Fleet, LogKeys, SurveySheet
+from corrocast.config.placeholders import finished
 from corrocast.config.policy import Policy
 from corrocast.config.programme import Programme
 from corrocast.config.source import Source, Zone
@@ -264,7 +265,8 @@ def read_well(keys: object) -> Well:
 def load_site(folder: Path) -> Site:
     path = folder / "site.toml"
     try:
-        return Site.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Site.model_validate(finished(path, table))
     except (FileNotFoundError, NotADirectoryError):
         raise ConfigurationError(
             f"{path} does not exist. Pass --site DIR, or draft one with `corrocast init`."

@@ -13,6 +13,7 @@ class Kind:
     state: bool = False
     rests_at_zero: bool = False  # A stopped pump or dosing reads zero for as long as it lasts.
     sampled: bool = False  # It changes slowly, and is usually measured in a laboratory.
+    effect: bool = False  # It follows the rate, so it is shown and no model learns from it.
 
 
 KINDS = {
@@ -27,6 +28,7 @@ KINDS = {
     "alkalinity": Kind("mg/L", 0, 7e5, sampled=True),  # So is this.
     "tds": Kind("mg/L", 0, 1e6, sampled=True),
     "sulfate": Kind("mg/L", 0, 7e5, sampled=True),
+    "corrosion_product": Kind(low=0, sampled=True, effect=True),
     "flow": Kind("m3/h", 0, rests_at_zero=True),
     "velocity": Kind("m/s", 0, 350, rests_at_zero=True),
     "temperature": Kind("degC", -90, 1700),

@@ -106,9 +106,12 @@ class Database:
                 raise Overdue(self._seconds) from None
             raise Outage(without_secrets(original, _secrets(self._url))) from None
 
+    def quoted(self, name: str) -> str:
+        return self._engine.dialect.identifier_preparer.quote(name)
+
     def select_all(self, table: str) -> str:
         """Gives the query for a whole table, which may be named with its schema."""
-        parts = map(self._engine.dialect.identifier_preparer.quote, table.split("."))
+        parts = map(self.quoted, table.split("."))
         return f"select * from {'.'.join(parts)}"
 
     def _statement(self, query: str, since: date) -> sa.TextClause:

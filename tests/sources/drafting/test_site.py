@@ -3,7 +3,6 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from benchmarks.inboxes import survey
-from corrocast.config.site import load_site
 from corrocast.demo.loop import simulate_loop
 from corrocast.domain.errors import ConfigurationError, UnreadableFile
 from corrocast.sources.drafting.headings import kinds_for, split_unit
@@ -15,8 +14,7 @@ MOMENTS = [datetime(2024, 4, 3) + timedelta(hours=6 * step) for step in range(12
 
 
 def drafted(root, *files, **options):
-    draft_site(root / "site", list(files), **options)
-    site = load_site(root / "site")
+    site = draft_site(root / "site", list(files), **options).site
     found = survey(site, root / "site")
     assert {delivery.outcome for delivery in found.deliveries} == {"stored"}
     return site, found
@@ -134,7 +132,8 @@ def test_what_would_give_the_rate_away_is_no_factor(tmp_path):
 def test_any_heading_and_folder_name_survive(tmp_path):
     headings = ['a "b" \\ c', "x\ny # z", "温度", "Mean", "mean ", "[t]\x7f"]
     header = ",".join('"{}"'.format(h.replace('"', '""')) for h in ["time", "rate", *headings])
-    path = write(tmp_path / ".a [1].csv", header + "\n", lambda n, at: f"{at}{f',{n}' * 7}\n")
+    row = ("{1}" + ",{0}.5" + ",1{0}.25" * 6 + "\n").format
+    path = write(tmp_path / ".a [1].csv", header + "\n", row)
     _, found = drafted(tmp_path / 'we"ird [x]', path)
     assert [len(readings.time) for readings in found.readings["main"].values()] == [12] * 7
 
@@ -164,12 +163,16 @@ def test_files_already_in_the_inbox_stay_where_they_are(tmp_path):
     ("heading", "kind", "unit"),
     [
         ("Flow rate (m³/h)", "flow", "m3/h"),
-        ("corrosion_rate_mm_y", "rate", "mm/y"),
-        ("LPR1 [µm/yr]", "rate", "um/y"),
+        ("corrosion_rate_mm_y", None, "mm/y"),
+        ("LPR1 [µm/yr]", None, "um/y"),
         ("Cr (wt%)", "chromium", "%"),
         ("Free chlorine, ppm", "chlorine", "ppm"),
         ("Return temp °F", "temperature", "degF"),
         ("Conductivity\n(µmhos/cm)", "conductivity", "uS/cm"),
+        ("Pump_C", None, None),
+        ("NaCl (mM)", None, "mmol/L"),
+        ("DEPTH_M", None, "m"),
+        ("Make-up alkalinity (ppm)", None, "ppm"),
         ("Temp In", "temperature", None),
         ("Flow_IN", "flow", None),
         ("pH_mV", None, "mV"),
@@ -191,7 +194,7 @@ def test_every_real_file_gets_a_draft_that_reads_it(shared, tmp_path):
 
 
 def test_the_command_takes_several_files_and_check_accepts_its_draft(tmp_path):
-    lab = write(tmp_path / "lab.csv", "material,rate\n", lambda n, _: f"P110,{n}.5\n")
+    lab = write(tmp_path / "lab.csv", "material,rate (mm/y)\n", lambda n, _: f"P110,{n}.5\n")
     made = answer("init", tmp_path / "site", "--from", wide(tmp_path), lab)
     assert made["problems"] == ["main/sensor", "main/forecast", "lab/rate"]
     assert answer("check", "--site", tmp_path / "site")
