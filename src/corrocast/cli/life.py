@@ -173,11 +173,16 @@ def _page(answer: "Life") -> Iterator["RenderableType"]:
     )
     yield from table(
         f"Rates, {units.rate}",
-        ["Depth", "Long-term", "Short-term", "Predicted"],
+        ["Depth", "Long-term", "Short-term", "Predicted", "Corrected", "Published model"],
         [
-            [depth(row.depth), row.long_term_rate, row.short_term_rate, _span(row.predicted_rate)]
+            [
+                depth(row.depth),
+                *(row.long_term_rate, row.short_term_rate),
+                *map(_span, (row.predicted_rate, row.corrected_rate)),
+                row.published["rate"] if row.published else None,
+            ]
             for row in answer.depths
-            if row.surveys
+            if row.surveys or row.corrected_rate or row.published
         ],
     )
     yield from table(

@@ -120,8 +120,8 @@ def _corrected(
     believed = np.maximum(standing.trust(FOR_EXPECTED), standing.lasted * (standing.depths > 0))
     expected = mean + bad + believed * np.minimum(field.mean, 0)
     gap = top - (high + bad)
-    # Surveys that found no loss at all are no reason to raise the conservative rate.
-    alarm = np.maximum(trust * pool.has_measured(prediction.kin), _rising(bad, (0, ALARMING)))
+    # Where no loss of this steel has been seen, there is no scatter to widen the interval by.
+    alarm = np.maximum(trust, _rising(bad, (0, ALARMING))) * pool.has_measured(prediction.kin)
     high = high + bad + np.where(gap > 0, alarm, trust) * gap
     rates = np.exp([expected, low + expected - mean, high])
     rates[1] += trust * (np.exp(expected - below) - rates[1])

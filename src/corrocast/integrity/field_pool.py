@@ -14,8 +14,8 @@ from corrocast.domain.arrays import Floats, Mask
 from corrocast.integrity.field_checks import Checks
 
 # These standard deviations, in ln(rate), are what is believed before any survey.
-FLEET_SD = 1.5  # A field may well corrode ten times faster or slower than its lab.
-KIN_SD = 0.7  # One steel or service may depart from the others by a factor of two.
+FLEET_SD = 1.2  # A field may well corrode five times faster or slower than its lab.
+KIN_SD = 1.0  # Steels corrode by different mechanisms, so each may depart nearly as far again.
 TREND_SD = 0.4  # The ratio may change by half across the range of a condition.
 WELL_SD, DEPTH_SD = 0.3, 0.25  # Wells and depths that look alike differ by about a third.
 PRIOR_WEIGHT = 3  # Those last two beliefs count as this many wells, or depths.
