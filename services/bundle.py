@@ -23,7 +23,7 @@ REQUIREMENTS = (
     *("bentoml", "fastapi", "httptools", "numpy", "onnxruntime", "orjson"),
     *("pint", "prometheus-client", "pydantic", "tzdata"),
 )
-UNUSED = ("cli", "demo", "expectations", "flows", "monitoring", "reports")
+UNUSED = ("cli", "demo", "expectations", "flows", "live", "monitoring", "reports")
 ENTRY = """\
 from pathlib import Path
 

@@ -34,6 +34,7 @@ class HttpError(CorrocastError):
 
 STATUSES = {
     "unauthorized": 401,
+    "forbidden": 403,
     "not_found": 404,
     "unknown_problem": 404,
     "method_not_allowed": 405,

@@ -55,7 +55,8 @@ class ExchangeMiddleware:
         if scope["type"] != "http":
             return None  # The server then refuses it, as the service has no websocket.
         started, path = perf_counter(), scope["path"]
-        route = REPORTS if f"{path}/".startswith(REPORTS) else path
+        folder = f"/{path[1:].partition('/')[0]}/"  # The reports and each live page have one.
+        route = folder if folder in self._routes else path
         exchange, replaced = Exchange(route if route in self._routes else ""), False
 
         async def count_and_send(message: Message) -> None:

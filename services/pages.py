@@ -26,6 +26,7 @@ from corrocast.services.schemas import ProblemList
 
 # BentoML serves these two from its own package.
 SWAGGER_FILES = ("/static_content/swagger-ui-bundle.js", "/static_content/swagger-ui.css")
+SERVED_SCRIPT = "assets/served-"  # The saved pages load this script, which is empty on the disk.
 ONLY_THIS_HOST = "default-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
@@ -65,6 +66,10 @@ async def reports(request: Request, answerer: SiteAnswerer) -> Response:
     missing = HttpError("not_found", "no such report; each `corrocast run` writes one")
     if any(part.startswith(".") for part in path.split("/")):  # A night is still writing these.
         raise missing
+    if path.startswith(SERVED_SCRIPT) and not answerer.catalogue.bundled:
+        from corrocast.services.live.assets import served_script
+
+        return Response(served_script(), media_type="text/javascript")
     files = StaticFiles(directory=answerer.catalogue.layout.reports, html=True, check_dir=False)
     try:
         response = await files.get_response(path, request.scope)

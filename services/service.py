@@ -152,8 +152,12 @@ def service_for(layout: Layout, bundled: bool = False) -> bentoml.Service:
         envs=[{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],
     )(type("Corrocast", (Corrocast,), of_site))
     pages.state.apis = service.apis
-    service.mount_asgi_app(pages)
     routes = {*(api.route for api in service.apis.values()), *PAGES, *BENTOML_ROUTES}
+    if not bundled:  # A bundle has no site to work on, and lacks what these import.
+        from corrocast.services.live.mounting import mount_live_pages
+
+        routes |= mount_live_pages(pages)
+    service.mount_asgi_app(pages)
     service.add_asgi_middleware(ExchangeMiddleware, routes=routes)
     service.add_asgi_middleware(AccessMiddleware)
     service.add_asgi_middleware(LimitsMiddleware)

@@ -28,8 +28,20 @@ def templates() -> Environment:
     made.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
     filters = (words.cell, words.day, words.percent, words.listed, words.sentence, count, slug)
     made.filters.update({function.__name__: function for function in filters})
-    made.globals |= {"version": __version__, "well_page": well_page}
+    made.globals |= {"version": __version__, "well_page": well_page, "served": False}
     return made
+
+
+def asset_files() -> dict[str, Path]:
+    plotly = find_spec("plotly")  # Importing it would only cost time.
+    assert plotly and plotly.origin
+    static = Path(__file__).with_name("static")
+    return {
+        "style": static / "report.css",
+        "script": static / "report.js",
+        "served": static / "served.js",
+        "plotly": Path(plotly.origin).parent / "package_data" / "plotly.min.js",
+    }
 
 
 def _store(layout: Layout, source: Path) -> str:
@@ -50,16 +62,8 @@ class Pages:
     """Writes pages whose downloads and sibling pages lie in one folder."""
 
     def __init__(self, layout: Layout, folder: Path, shared: dict[str, object]) -> None:
-        plotly = find_spec("plotly")  # Importing it would only cost time.
-        assert plotly and plotly.origin
-        static = Path(__file__).with_name("static")
-        sources = {
-            "style": static / "report.css",
-            "script": static / "report.js",
-            "plotly": Path(plotly.origin).parent / "package_data" / "plotly.min.js",
-        }
         self.layout, self.folder, self.shared = layout, folder, shared
-        self.assets = {role: _store(layout, source) for role, source in sources.items()}
+        self.assets = {role: _store(layout, source) for role, source in asset_files().items()}
 
     def write(self, path: Path, template: str, context: dict[str, object]) -> None:
         """Downloads are written as the page asks for them, so they exist before their links."""
