@@ -16,7 +16,9 @@ def test_a_borrower_has_the_lenders_effects_at_its_own_level(tmp_path, champion)
     assert found["ratio"] == pytest.approx(np.exp(0.15), rel=0.02)
     assert found["before"] == pytest.approx(tower.true[-1], rel=0.1)
     assert any(text.startswith("borrowed from a") for text in found["warnings"])
-    assert found["high"] / found["after"] > 1.25
+    estimates = tower.estimates(399)[1]
+    width = estimates.high[-1] / estimates.rate[-1]
+    assert found["high"] / found["after"] == pytest.approx(width, rel=0.1)
     explained = site.why("b")
     assert not explained["measured"]
     assert explained["unexplained"] == pytest.approx(1, abs=0.05)

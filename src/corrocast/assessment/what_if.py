@@ -185,5 +185,5 @@ def what_if(
             )
             for key in dict.fromkeys([*given, *moved])
         ],
-        held={k: value for k, value in start.values.items() if k not in (*given, *moved)},
+        held={k: start.values[k] for k in terms if k in start.values.keys() - {*given, *moved}},
     )

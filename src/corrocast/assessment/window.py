@@ -149,5 +149,5 @@ def in_words(found: Window) -> list[str]:
         limit = amount(found["limit"], found["unit"])
         sentences = [f"The rate stays under {limit} with {', or '.join(boxes)}."]
     together = ((key, others) for key, others in found["together_with"].items() if others)
-    sentences += [f"With {key} move {', '.join(others)}." for key, others in together]
+    sentences += [f"{key} takes {', '.join(others)} along." for key, others in together]
     return sentences + [held_at(found["held"], found["units"])] * bool(found["held"])

@@ -30,6 +30,11 @@ def lists_of(matrix: Floats) -> pa.Array:
     return pa.ListArray.from_arrays(offsets, matrix.ravel())
 
 
+def _floats(values: pa.Array) -> Floats:
+    """Arrow's own conversion loads pandas, which is a quarter of a quick command's time."""
+    return np.asarray(values) if values.null_count else np.from_dlpack(values)
+
+
 def history_from(
     first_day: date,
     units: dict[str, str | None],
@@ -37,8 +42,8 @@ def history_from(
     hourly: list[pa.ChunkedArray],
 ) -> History:
     """Takes a column of means and a column of lists of 24 means for each key of `units`."""
-    hours = [np.asarray(column.combine_chunks().flatten()).reshape(-1, 24) for column in hourly]
-    days = [column.to_numpy() for column in daily]
+    hours = [_floats(column.combine_chunks().flatten()).reshape(-1, 24) for column in hourly]
+    days = [_floats(column.combine_chunks()) for column in daily]
     return History(first_day, units, np.stack(days, axis=-1), np.stack(hours, axis=-1))
 
 
