@@ -15,9 +15,9 @@ from corrocast.training.observations import Observations
 # Only water carries the products of corrosion to a sensor. In the open air, humidity would pass
 # for a follower, since it drives both the rate and the other sensors.
 WATER_KINDS = ("ph", "orp", "conductivity", "chlorine", "inhibitor")
-ALIKE = (
-    0.3  # A follower answers to others' effects by at least this share of its answer to the rest.
-)
+# A follower answers to each part of the rate by at least this share of its strongest answer. A
+# lab's samples make the answers rougher.
+ALIKE, ALIKE_SAMPLED = 0.3, 0.15
 
 
 def _answers(own: Floats, parts: list[Floats]) -> tuple[Floats, Floats]:
@@ -35,15 +35,15 @@ def _answers(own: Floats, parts: list[Floats]) -> tuple[Floats, Floats]:
 
 def _follows(column: Column, own: Floats, y: Floats, parts: list[Floats]) -> bool:
     """`parts` are the other inputs' effects."""
-    closeness = [correlation(own, part) for part in parts]
-    explained, closest = np.sum(parts, axis=0), parts[int(np.argmax(closeness))]
+    explained = np.sum(parts, axis=0)
     if column.sampled:  # Few samples cannot tell the parts apart.
         slopes, sure = _answers(own, [explained, y - explained])
-        nearer = correlation(own, y) > max(closeness)
-        return bool(nearer and sure[0] > SURE and slopes[0] > ALIKE * slopes[1])
-    # The closest input is kept apart, since a true cause may well move with one other.
-    slopes, sure = _answers(own, [explained - closest, y - explained, closest])
-    return bool(min(sure) > SURE and min(slopes[0], slopes[2]) > ALIKE * slopes[1])
+        nearer = correlation(own, y) > max(correlation(own, part) for part in parts)
+        return bool(nearer and sure[0] > SURE and slopes[0] > ALIKE_SAMPLED * slopes[1])
+    # The part that it shares most with is kept apart, since a cause may move with one other.
+    closest = max(parts, key=lambda part: np.nansum(np.diff(own) * np.diff(part)))
+    slopes, sure = _answers(own, [closest, explained - closest, y - explained])
+    return bool(min(sure[:2]) > SURE and slopes[2] > 0 and min(slopes[:2]) > ALIKE * max(slopes))
 
 
 def rate_followers(data: Observations) -> list[str]:
