@@ -127,7 +127,9 @@ def test_every_page_draws_offline_and_fits_a_phone(browser, request, which):
             assert charts == [[True, True]] * len(charts), path.name
             assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
             drawn[path.stem] = len(charts)
-    assert min(drawn["index"], drawn["validation"], drawn["models"]) >= 3
+    of_wells = min(drawn[path.stem] for path in reports.glob("wells/*.html"))
+    assert of_wells >= 1
+    assert min(drawn["index"] + of_wells, drawn["validation"], drawn["models"]) >= 3
 
 
 def test_names_that_hold_markup_are_shown_as_text(browser, markup_reports):

@@ -165,3 +165,8 @@ def test_a_tool_that_leaves_the_tubing_is_no_hole_but_a_hole_is(field):
 def test_a_log_of_an_unknown_well_is_a_stray(field):
     assert not field.logged(*caliper(PIT), well="B-7").logs
     assert [stray.well for stray in field.strays] == ["B-7"]
+
+
+def test_a_log_of_an_earlier_string_is_left_out_and_named(field):
+    life = field.logged(*caliper(PIT), day="2015-01-01")
+    assert not life.logs and says(life.assumptions, "left out: inbox/log.las")

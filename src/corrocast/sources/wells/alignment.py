@@ -26,8 +26,10 @@ def _deepest(log: Log) -> tuple[Floats, Floats]:
 
 def _pairs(own: Floats, latest: Floats) -> tuple[Ints, Ints]:
     """Gives the places of the features of each log that are near enough to be the same."""
-    one, other = np.nonzero(np.abs(own[:, None] - latest) <= FARTHEST_METRES)
-    return one, other
+    order = np.argsort(latest)
+    first, last = (np.searchsorted(latest[order], own + way * FARTHEST_METRES) for way in (-1, 1))
+    one = np.repeat(np.arange(len(own)), last - first)
+    return one, order[first[one] + np.arange(len(one)) - np.searchsorted(one, one)]
 
 
 def _by_features(log: Log, latest: Log) -> tuple[float, float] | None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,6 +12,7 @@ from corrocast.config.site import Site, describe
 from corrocast.config.source import folded
 from corrocast.config.well import FaultyWell, Well, WellKeys, given_keys, overridden
 from corrocast.domain.logs import Log
+from corrocast.sources.table import listing
 from corrocast.sources.wells.logged_surveys import fitted, logged_surveys
 from corrocast.sources.wells.sheet_rows import Keys, SheetRow
 
@@ -103,7 +105,12 @@ class WellEntry:
         checked = WellKeys.model_validate(keys)
         if not checked.wall:
             return keys
-        logs, misfits = fitted(checked, self.logs)
+        installed = checked.installed or date.min
+        earlier = [log for log in self.logs if log.day and log.day < installed]
+        logs, misfits = fitted(checked, [log for log in self.logs if log not in earlier])
+        if files := listing(log.file for log in earlier):
+            told = f"Logs from before {installed} are of an earlier string, and left out: {files}."
+            checked = checked.model_copy(update={"assumptions": (*checked.assumptions, told)})
         surveys = [*checked.surveys, *(logged_surveys(checked, logs) if logs else ())]
         return given_keys(checked) | {"surveys": surveys, "logs": logs, "unused": misfits}
 

@@ -63,8 +63,6 @@ def fitted(keys: WellKeys, logs: list[Log]) -> tuple[list[AlignedLog], list[str]
     own, misfits = [], []
     for log in sorted(logs, key=lambda log: (log.day, log.readings)):
         pipe, usual = _Pipe(keys, log), float(np.median(log.stretches[:, READING]))
-        if keys.installed and log.day and log.day < keys.installed:
-            continue  # It is of the string that this one replaced.
         if pipe.usual[0] <= usual < pipe.usual[1]:
             own.append((_within_pipe(log, pipe), pipe.new))
         else:
