@@ -11,6 +11,7 @@ from corrocast.domain.predictions import Predictions
 from corrocast.records.card import Holdout, ModelCard
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
+from corrocast.storage.runs import stamp
 from corrocast.storage.versions import versions
 
 FORECAST_STANDS_DAYS = 3  # An older forecast no longer keeps an alert open.
@@ -45,6 +46,9 @@ def record(
     ]
     with ledger(layout, write=True) as db:
         db.executemany("INSERT OR IGNORE INTO issued VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        if card.spec.kind == "forecast" and not backtest:
+            times = {(*row[:3], stamp()) for row in rows}
+            db.executemany("INSERT OR IGNORE INTO issue_times VALUES (?, ?, ?, ?)", times)
 
 
 def record_backtest(layout: Layout, card: ModelCard) -> None:

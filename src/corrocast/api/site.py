@@ -153,6 +153,18 @@ class OpenSite:
 
         return coupon_table(self.declared, self.layout, circuit)
 
+    def record(self, problem: str) -> "pd.DataFrame":
+        """Gives each estimate or forecast on record, with what the probe then read."""
+        from corrocast.api.months import record_table
+
+        return record_table(self.declared, self.layout, problem)
+
+    def report(self, month: str | date | None = None, out: File | None = None) -> dict[str, Any]:
+        """Writes a month's report, by default the last whole one's, and gives what it holds."""
+        from corrocast.api.months import report
+
+        return report(self.declared, self.layout, month, Path(out) if out else None)
+
     def predict(self, problem: str, data: "pd.DataFrame | File | Sequence[File]") -> "pd.DataFrame":
         """Gives the champion's predictions for a frame, or for files like those of the site."""
         import pandas as pd

@@ -16,6 +16,7 @@ from corrocast.cli.explain import explain
 from corrocast.cli.export import export
 from corrocast.cli.init import init
 from corrocast.cli.life import life
+from corrocast.cli.month import record, report
 from corrocast.cli.predict import predict
 from corrocast.cli.recover import repair, withdraw
 from corrocast.cli.run import demo, run, status
@@ -59,6 +60,8 @@ app.command()(refetch)
 export.command()(corrections)
 app.command()(co2)
 app.command()(suggest)
+app.command()(report)
+export.command()(record)
 app.add_typer(export, name="export")
 
 

@@ -16,6 +16,7 @@ from corrocast.reports.fleet import FleetSection, write_wells
 from corrocast.reports.leaderboards import LeaderboardSection
 from corrocast.reports.pages import Pages
 from corrocast.reports.range_section import RangeSection
+from corrocast.reports.record_section import record_sections
 from corrocast.reports.studies import StudySection
 from corrocast.reports.validation import ValidationSection, files_table
 from corrocast.reports.water import water_sections
@@ -65,7 +66,10 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     pages.write(
         folder / "validation.html", "validation", _validation(site, layout, night, subjects)
     )
-    pages.write(folder / "models.html", "models", _models(site, layout, contests, subjects))
+    records = {"records": record_sections(site, layout, night.as_of)}
+    pages.write(
+        folder / "models.html", "models", _models(site, layout, contests, subjects) | records
+    )
     pages.write(folder / "drift.html", "drift", {"panels": drift})
     write_wells(pages, fleet, newest)
     pages.write(folder / "index.html", "morning", morning)

@@ -29,6 +29,7 @@ def templates() -> Environment:
     filters = (words.cell, words.day, words.percent, words.listed, words.sentence, count, slug)
     made.filters.update({function.__name__: function for function in filters})
     made.globals |= {"version": __version__, "well_page": well_page, "served": False}
+    made.filters["miss"] = words.miss
     return made
 
 

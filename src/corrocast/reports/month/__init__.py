@@ -1,0 +1,1 @@
+"""The report of a month, worked out from what the site has stored."""
