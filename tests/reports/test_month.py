@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -10,7 +10,10 @@ import pytest
 from corrocast import open_site
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.domain.history import flag_key
+from corrocast.domain.predictions import Predictions
 from corrocast.domain.readings import Flag
+from corrocast.monitoring import issued
+from corrocast.records.card import ModelCard
 from corrocast.reports.month.period import Month
 from corrocast.storage.feature_files import load_history, save_history
 from corrocast.storage.ledger import ledger
@@ -169,6 +172,17 @@ def test_only_what_was_issued_in_time_is_scored_and_only_against_a_sound_probe(t
     assert [row["basis"] for row in rows] == bases
     assert (rows[-1]["probe"], rows[-1]["held"], rows[0]["held"]) == ("in doubt", None, True)
     assert rows[-1]["measured"] == pytest.approx(8, rel=0.02)
+
+
+def test_a_forecast_that_is_made_after_its_day_is_not_issued(tower):
+    spec, rates = tower.site.problem("b/forecast"), np.array([2.0, 2.0])
+    card = ModelCard.model_construct(spec=spec, version="1", error=0.1)
+    today = tower.site.today()
+    days, eves = [today - timedelta(2), today + timedelta(1)], [today - timedelta(3)] * 2
+    issued.record(tower.layout, card, [Predictions(rates, rates, rates, rates, [], days, eves)])
+    table = open_site(tower.root).record("b/forecast")
+    assert table["basis"].tolist() == ["afterwards", "issued"]
+    assert table["horizon"].tolist() == [1, 4] and table["error"].isna().all()
 
 
 def test_the_commands_answer_or_refuse_plainly(tower):

@@ -37,6 +37,7 @@ class MonthRate(Record):
     days: int  # The mean and the metal lost cover so many days.
     days_in_doubt: int
     days_idle: int  # These lack a rate because of a stop or a cleaning.
+    days_unknown: int  # These have no believed rate, and nothing explains that.
     days_over: int
     mean: float | None
     highest: float | None
@@ -44,8 +45,9 @@ class MonthRate(Record):
     previous_days: int
     lost_um: float | None
     coupon_ratio: float | None
-    daily: list[float | None]  # These and `in_doubt` begin with the month before.
+    daily: list[float | None]  # These three lists begin with the month before.
     in_doubt: list[bool]
+    estimated: list[float | None]  # The virtual sensor stands in on the unknown days.
     excursions: list[Excursion]
     record: list[TrackRecord]
 

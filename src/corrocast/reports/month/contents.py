@@ -3,22 +3,18 @@
 import json
 from collections.abc import Iterator
 from datetime import date, timedelta
-from functools import cache, partial
 
 import numpy as np
 
 from corrocast.assessment.control_ranges import time_in_range
 from corrocast.assessment.coupon_evidence import CouponEvidence
-from corrocast.assessment.lives import life_of
+from corrocast.assessment.plan import lives_of, plan_row, worst_first
 from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.assessment.verdicts import judge
 from corrocast.config.site import Site
 from corrocast.domain.alloys import METALS, metal_words
-from corrocast.domain.errors import CorrocastError
-from corrocast.domain.verdict import WORST_FIRST
-from corrocast.inference.champion import load_champion
+from corrocast.domain.verdict import WORST_FIRST, Verdict
 from corrocast.records.coupons import Coupon, Exposed, pulls
-from corrocast.records.life import LifeQuestion
 from corrocast.records.month import (
     MonthCircuit,
     MonthCoupon,
@@ -39,7 +35,7 @@ from corrocast.storage.screenings import load_screening
 Nights = dict[str, list[NightVerdict]]
 
 
-def _worst_first(item: MonthFinding | MonthCircuit | MonthWell | NightVerdict) -> int:
+def _worst_first(item: MonthFinding | MonthCircuit) -> int:
     return WORST_FIRST.index(item.verdict)
 
 
@@ -145,6 +141,7 @@ def _circuit(coupons: CouponEvidence, month: Month, nights: list[NightVerdict]) 
     rates += filter(None, [borrowed_month(coupons, month)])
     listed, sensors = _coupons(coupons, month), list(_sensors(coupons, month))
     found += (finding for rate in rates for finding in findings.of_rate(rate, month))
+    found += (finding for rate in rates for finding in findings.of_estimates(rate, month))
     found += findings.of_coupons(coupons, listed, month)
     found += list(findings.of_nights(nights, found))
     nothing = MonthFinding(verdict="unknown", text="No probe or coupon gave a rate for this month.")
@@ -163,22 +160,35 @@ def _circuit(coupons: CouponEvidence, month: Month, nights: list[NightVerdict]) 
     )
 
 
-def _wells(site: Site, layout: Layout, month: Month, nights: Nights) -> Iterator[MonthWell]:
+def _wells(site: Site, layout: Layout, month: Month, nights: Nights) -> list[MonthWell]:
     """A well stands as at the month's end. A worse verdict of its last night takes precedence."""
-    champion, after = cache(partial(load_champion, layout)), month.last + timedelta(1)
-    for name in site.wells:
-        try:
-            life = life_of(
-                LifeQuestion.model_validate({"well": name}), site, layout, after, champion
-            )
-            verdict, simulated = judge(life), life.simulated
-        except CorrocastError as error:
-            verdict = judge(f"Its life could not be worked out: {str(error).strip().rstrip('.')}.")
-            simulated = False
-        today = NightVerdict.model_validate({"night": month.last, **verdict.as_json()})
+    rows, actions = [], {}
+    for name, life in lives_of(site, layout, month.last + timedelta(1), site.wells):
+        if isinstance(life, Exception):
+            life = f"Its life could not be worked out: {life}."
         recorded = [] if name in site.circuits else nights.get(name, [])[-1:]
-        worst = min([today, *recorded], key=_worst_first)
-        yield MonthWell(name=name, simulated=simulated, **worst.model_dump(exclude={"night"}))
+        found = [judge(life), *(Verdict(n.verdict, n.reason, n.action) for n in recorded)]
+        worst = min(found, key=lambda verdict: verdict.rank)
+        rows.append(plan_row(name, None if isinstance(life, str) else life, worst))
+        actions[name] = worst.action
+    return [
+        MonthWell(
+            name=row.well,
+            simulated=bool(row.simulated),
+            verdict=row.verdict,
+            reason=row.reason,
+            action=actions[row.well],
+        )
+        for row in worst_first(rows)
+    ]
+
+
+def _severity(circuit: MonthCircuit) -> tuple[int, float]:
+    """Of two circuits with one verdict, the one that went further towards its limit leads."""
+    figures = [(rate.highest, rate.limit) for rate in circuit.rates]
+    figures += [(coupon.rate, coupon.limit) for coupon in circuit.coupons]
+    shares = (rate / limit for rate, limit in figures if rate and limit)
+    return _worst_first(circuit), -max(shares, default=0)
 
 
 def month_report(site: Site, layout: Layout, name: str | date | None) -> MonthReport:
@@ -188,7 +198,7 @@ def month_report(site: Site, layout: Layout, name: str | date | None) -> MonthRe
         _circuit(CouponEvidence(site, layout, circuit, today), month, nights.get(circuit, []))
         for circuit in site.circuits
     ]
-    wells = sorted(_wells(site, layout, month, nights), key=_worst_first)
+    wells = _wells(site, layout, month, nights)
     return MonthReport(
         site=site.name,
         month=f"{month.first:%Y-%m}",
@@ -199,6 +209,6 @@ def month_report(site: Site, layout: Layout, name: str | date | None) -> MonthRe
         previous_first=month.previous.first,
         written=today,
         simulated=any(c.simulated for c in circuits) or any(well.simulated for well in wells),
-        circuits=sorted(circuits, key=_worst_first),
+        circuits=sorted(circuits, key=_severity),
         wells=wells,
     )

@@ -51,19 +51,27 @@ def of_rate(rate: MonthRate, month: Month) -> Iterator[MonthFinding]:
     elif rate.limit and (scaled := rate.mean * (rate.coupon_ratio or 1)) > rate.limit:
         text = f"{who} {mean}. Scaled by the coupons that is {number(scaled)}, over {limit}."
         yield _finding("suspect", text)
-    elif gaps := month.days - rate.days - rate.days_idle + _counted_in_doubt(rate, month):
-        text = f"{who} {mean}, but has no rate that can be believed on {count(gaps, 'day')}."
+    elif rate.days_unknown:
+        text = f"{who} {mean}. It was silent or in doubt on {count(rate.days_unknown, 'day')}."
         yield _finding("unknown", text)
     elif rate.limit:
-        yield _finding("ok", f"{who} {mean}, and stayed within {limit}.")
+        text = f"{who} {mean}, and stayed within {limit}."
+        if rate.days_idle:
+            text += f" A stop or a cleaning took {count(rate.days_idle, 'day')}."
+        yield _finding("ok", text)
     else:
         yield _finding("no_limit", f"{who} {mean}. It has no limit to be held against.")
 
 
-def _counted_in_doubt(rate: MonthRate, month: Month) -> int:
-    """Such a day raises the mean, and is still no evidence of a low rate."""
-    shown = sum(value is not None for value in rate.daily[-month.days :])
-    return rate.days - (shown - rate.days_in_doubt)
+def of_estimates(rate: MonthRate, month: Month) -> Iterator[MonthFinding]:
+    """An estimate that stands in for a probe can raise an alarm, and gives no all-clear."""
+    made = [value for value in rate.estimated[-month.days :] if value is not None]
+    if rate.limit and (over := [value for value in made if value > rate.limit]):
+        text = (
+            f"While the {rate.metal} probe had no rate, the other sensors put it over the limit on "
+            f"{count(len(over), 'day')}, at up to {number(max(over))} {rate.unit}."
+        )
+        yield _finding("suspect", text)
 
 
 def of_pitting(coupons: CouponEvidence, target: ProbeTarget, month: Month) -> list[MonthFinding]:

@@ -4,6 +4,7 @@ import re
 from datetime import date, timedelta
 from pathlib import Path
 
+from corrocast.domain.history import RATE
 from corrocast.domain.units import convert
 from corrocast.records.month import MonthCircuit, MonthRate, MonthReport
 from corrocast.reports import charts, words
@@ -32,6 +33,8 @@ def _chart(report: MonthReport, circuit: MonthCircuit, rate: MonthRate) -> Still
     doubted = {day: value for day, value, doubt in read if value is not None and doubt}
     own = ("Borrowed estimate", charts.BLUE) if rate.borrowed else ("Probe", charts.INK)
     series = [Series(*own, sound), Series("Probe in doubt", charts.ORANGE, doubted, "rings")]
+    made = {day: v for day, v in zip(days, rate.estimated, strict=True) if v is not None}
+    series.append(Series("Estimate", charts.BLUE, made))
     for coupon in circuit.coupons:
         if coupon.metal == rate.metal and coupon.rate is not None and coupon.start and coupon.end:
             during = (day for day in days if coupon.start <= day < coupon.end)
@@ -65,6 +68,16 @@ def _advice(action: str) -> str:
     )
 
 
+def _gaps(circuit: MonthCircuit, days: int) -> list[tuple[tuple[int, str], list[str]]]:
+    """Groups the instruments that lack the same days for the same reasons, the worst first."""
+    groups: dict[tuple[int, str], list[str]] = {}
+    for each in circuit.sensors:
+        if each.days < days or each.set_aside:
+            name = "the probe" if each.sensor == RATE else each.sensor
+            groups.setdefault((each.days, ", ".join(each.set_aside)), []).append(name)
+    return sorted(groups.items())
+
+
 def write_month(report: MonthReport, path: Path) -> None:
     page = templates().get_template("month.html")
     context = {
@@ -73,6 +86,7 @@ def write_month(report: MonthReport, path: Path) -> None:
         "most_wells": _MOST_WELLS,
         "chart": lambda circuit, rate: _chart(report, circuit, rate),
         "record_of": lambda rate: RecordSection(rate.record, report.first, report.last, rate.limit),
+        "gaps": _gaps,
         "plain": _plain,
         "advice": _advice,
         "thickness": _thickness,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 
 import numpy as np
@@ -48,6 +48,10 @@ class Days:
     @cached_property
     def in_doubt(self) -> Mask:
         return np.asarray(np.isfinite(self.read) & np.isnan(self.believed))
+
+    @cached_property
+    def unknown(self) -> Mask:
+        return np.asarray(np.isnan(self.believed) & ~self.idle)
 
     @cached_property
     def shown(self) -> Floats:
@@ -103,6 +107,25 @@ class _Series:
             said += " The water was outside what the model has seen, so the factors are rough."
         return found["causes"], said
 
+    def _estimates(self, first: date, wanted: Mask) -> Floats:
+        """Gives the virtual sensor's rates on those days, if there is a champion."""
+        rates, coupons = np.full(len(wanted), np.nan), self.coupons
+        if self.borrowed or not wanted.any() or not (history := coupons.history()):
+            return rates
+        try:
+            model = model_for(coupons.site, coupons.layout, f"{self.name}/sensor", coupons.as_of)
+        except CorrocastError:
+            return rates
+        history = history.with_rate(model.card.spec.probe)
+        heard = model.predictor.inputs_of(history).days_with_values
+        places = np.flatnonzero(wanted).tolist()
+        if days := sorted({first + timedelta(place) for place in places}.intersection(heard)):
+            made = convert(
+                model.predictor.estimate(history, days).rate, model.card.spec.unit, self.unit
+            )
+            rates[[(day - first).days for day in days]] = made
+        return rates
+
     def _excursions(self, month: Month, now: Days, before: Days) -> list[Excursion]:
         if not (limit := self.limit):
             return []
@@ -143,8 +166,9 @@ class _Series:
             limit=self.limit,
             borrowed=self.borrowed,
             days=days,
-            days_in_doubt=int(now.in_doubt.sum()),
-            days_idle=int((now.idle & np.isnan(now.shown)).sum()),
+            days_in_doubt=int((now.in_doubt & ~now.idle).sum()),
+            days_idle=int((now.idle & np.isnan(now.believed)).sum()),
+            days_unknown=int(now.unknown.sum()),
             days_over=sum(each.days for each in excursions),
             mean=mean,
             highest=float(np.nanmax(counted)) if days else None,
@@ -154,6 +178,9 @@ class _Series:
             coupon_ratio=compared.ratio if compared else None,
             daily=rounded([*before.shown, *now.shown]),
             in_doubt=[*before.in_doubt.tolist(), *now.in_doubt.tolist()],
+            estimated=rounded(
+                self._estimates(month.previous.first, np.append(before.unknown, now.unknown))
+            ),
             excursions=excursions,
             record=record,
         )
