@@ -12,7 +12,9 @@ _OTHER_SYSTEMS = ("chiller", "boiler", "well")  # Chiller 1 is not Tower 1, thou
 _MARK = re.compile(
     rf"\b({PLANT_WORDS}) (?:no )?0*(\d{{1,3}}[a-z]?|[a-z]|i{{2,3}})\b|\b({_COMPASS})\b"
 )
-_DATE = re.compile(r"\d{1,4}([-_.])\d\d?\1\d{2,4}|(19|20)\d\d([-_.]?\d\d){0,2}")
+_DATE = re.compile(
+    r"(?<![a-zA-Z\d-])(\d\d[-_.]){1,2}(19|20)?\d\d(?!\d)(?![-_.]\d)|(19|20)\d\d([-_.]?\d\d){0,2}"
+)
 # In a heading only these words name a plant, since "line 2" or "unit 3" may be a part of one.
 IN_HEADING = re.compile(
     r"\b(?:tower|ct|plant|site|system|loop|circuit|chiller|boiler) (?:\d{1,3}|[a-z])\b"

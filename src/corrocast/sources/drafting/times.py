@@ -106,6 +106,8 @@ def guess_time(found: Sketch, month_first: bool) -> None:
     found.keys["time"] = [c.heading for c in time] if time[1:] else time[0].heading, ""
     if not time[1:] and _in_pairs(found):
         found.keys["paired"] = True, "each column of values has its own stamps to its left"
+        named = ", ".join(f'"{column.heading}"' for column in found.dates)
+        found.remarks.append(f"These columns hold the stamps: {named}.")
         stamps = {found.table.places[column.heading] for column in found.dates}
         for column in [c for c in found.columns if found.table.places[c.heading] - 1 not in stamps]:
             found.leave_out(column, "it has no stamps of its own to its left")
