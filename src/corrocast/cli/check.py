@@ -40,7 +40,9 @@ def check(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
         for name, seen in (result["circuits"] | result["studies"]).items():
             simulated = any(s.simulated for s in declared.problems.values() if s.subject == name)
             what = "rows to train on" if name in declared.studies else "days with a measured rate"
-            title = f"{name}{' (simulated)' if simulated else ''}: {seen['usable']:,} {what}"
+            probed = name in declared.studies or declared.circuits[name].probes_by_key
+            usable = f"{seen['usable']:,} {what}" if probed else "no probe"
+            title = f"{name}{' (simulated)' if simulated else ''}: {usable}"
             parts += _subject(title, seen["columns"], seen["findings"])
         parts += notes("Wells that cannot be assessed", list(wells.values()))
         if sound := result["wells"] - len(wells):

@@ -121,18 +121,16 @@ def _name_sources(sources: SourceTables, plants: list[Plant], taken: set[str]) -
         own = plant.name if plants[1:] else "plant"
         for feed in plant.feeds:
             stem = feed.places[-1]
-            name = (
-                stem if feed.prefix else f"{own} {stem}" if feed.shared and plant.feeds[1:] else own
-            )
-            sources.add(feed, plant.name, name, stem if feed.shared else own, timed=True)
+            name = f"{own} {stem}" if feed.shared and plant.feeds[1:] else own
+            folder = stem if feed.shared else own
+            sources.add(feed, plant.name, stem if feed.prefix else name, folder, timed=True)
         for feed in plant.coupons:
             name = f"{plant.name} coupons" if plants[1:] else "coupons"
             sources.add(feed, plant.name, name, "coupons" if feed.shared else name, timed=False)
     for feed in dict.fromkeys(feed for plant in plants for feed in plant.makeup):
         sources.add(feed, "makeup", "makeup", "makeup", timed=True)
-        for column in (c for c in feed.columns if c.kind(lab=False) != "conductivity"):
-            if not feed.shared or "tag" in feed.sketch.keys:
-                feed.sketch.leave_out(column, "of the make-up only the conductivity is used")
+        names = ", ".join(f'"{column.heading}"' for column in feed.columns)
+        feed.remark = f"Of the make-up only one conductivity is used. Its columns are {names}."
 
 
 def assemble(

@@ -33,6 +33,7 @@ class Feed:
     where: dict[str, str] = field(default_factory=dict)
     prefix: str = ""  # Its headings name their plant with these words.
     shared: bool = False  # Its table holds other plants too.
+    remark: str = ""
 
     @property
     def cells(self) -> list[str]:
@@ -201,4 +202,6 @@ def feeds_of(found: Sketch, places: list[str]) -> list[Feed]:
         found.leave_out(column, "each row's reading is in the column of values")
     for feed in feeds:
         feed.shared = len(feeds) > 1
+        if feed.where and not feed.cells:
+            feed.remark = "These rows name no plant. If a blank means the one above, fill it in."
     return feeds

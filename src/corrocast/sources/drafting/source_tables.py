@@ -74,7 +74,7 @@ class SourceTables:
                 draft.set(key, value, guess)
             if feeds[0].where:
                 draft.set("where", feeds[0].where, "only these rows are of this plant")
-            remarks = [origin.remark]
+            remarks = [origin.remark, *(feed.remark for feed in feeds)]
             remarks += [remark for feed in feeds for remark in feed.sketch.remarks]
             for remark in filter(None, dict.fromkeys(remarks)):
                 draft.comment(remark)

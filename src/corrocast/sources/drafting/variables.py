@@ -39,7 +39,9 @@ def why_left_out(column: Column, rates: list[Column], lab: bool) -> str | None:
     return why_no_cause(column, rates, lab) or (None if column.numeric else "holds no numbers")
 
 
-def declare_number(draft: Draft, key: str, column: Column, lab: bool, **more: str | None) -> bool:
+def declare_number(
+    draft: Draft, key: str, column: Column, lab: bool, source: str | None = None
+) -> bool:
     """Says whether the column was declared, and not merely offered."""
     kind = column.kind(lab)
     if not kind and not lab and column.cells and column.levels <= STATES.keys():
@@ -51,5 +53,5 @@ def declare_number(draft: Draft, key: str, column: Column, lab: bool, **more: st
     guess += " from the heading" if guess else ""
     if kind and KINDS[kind].unit and not column.unit:
         guess += f'; the file gives no known unit, so add one, such as unit = "{KINDS[kind].unit}"'
-    draft.set(key, {"kind": kind, "column": named, "unit": column.unit} | more, guess)
+    draft.set(key, {"kind": kind, "column": named, "unit": column.unit, "source": source}, guess)
     return True
