@@ -32,7 +32,7 @@ def lists_of(matrix: Floats) -> pa.Array:
 
 def _floats(values: pa.Array) -> Floats:
     """Arrow's own conversion loads pandas, which is a quarter of a quick command's time."""
-    return np.asarray(values) if values.null_count else np.from_dlpack(values)
+    return np.asarray(values if values.null_count else np.from_dlpack(values), float)
 
 
 def history_from(
