@@ -5,7 +5,7 @@ greater reading is always the worse.
 """
 
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal, Self
 
@@ -38,7 +38,7 @@ class Log:
 
     def to_json(self) -> str:
         tables = {key: getattr(self, key).round(4).tolist() for key in _TABLES}
-        return json.dumps(asdict(self) | tables, default=str, separators=(",", ":"))
+        return json.dumps(vars(self) | tables, default=str, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
