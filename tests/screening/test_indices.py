@@ -45,6 +45,13 @@ def test_units_are_converted_and_the_warmest_temperature_counts():
     assert day_of(cold=25, warm=50)["lsi"] == approx(found["lsi"])
 
 
+def test_ions_that_are_given_as_another_substance_are_converted():
+    units = {"chloride": "ppm as CaCO3", "sulfate": "ppm as CaCO3", "alkalinity": "meq/L"}
+    sensors = SENSORS | {kind: {"kind": kind, "unit": unit} for kind, unit in units.items()}
+    found = day_of(sensors, chloride=200.16, sulfate=100.08, alkalinity=2)
+    assert found["larson_skold"] == approx((4 + 2) / 2)
+
+
 def test_measured_solids_come_before_conductivity():
     sensors = SENSORS | {"tds": {"kind": "tds", "unit": "g/L"}}
     assert day_of(sensors, tds=4)["lsi"] == approx(0.09, abs=2e-3)

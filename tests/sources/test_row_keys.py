@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from corrocast.api.checking import check
 from corrocast.domain.errors import UnreadableFile
 from corrocast.sources.direct import read_factors
 from tests.support.sources import LONG, Lab, Plant, csv, notes, places, values
@@ -46,6 +47,23 @@ def test_where_does_not_hide_a_second_header_in_another_order(tmp_path):
         Plant(tmp_path, where={"point": "A"}).read(content)
 
 
+@pytest.mark.parametrize("other", ["Makeup", "pH", "Point"])
+def test_another_asset_may_be_named_like_a_column(tmp_path, other):
+    content = csv((A, "Tower", 7, 1), (B, other, 9, 1), header="time,point,ph,makeup")
+    assert values(Plant(tmp_path, where={"point": "Tower"}).read(content)["ph"]) == [7]
+
+
+def test_a_where_that_empties_one_of_a_studys_sources_raises_an_alert(tmp_path):
+    lab = Lab(tmp_path, {"where": {"rig": 1}})
+    site = lab.site.model_dump(exclude_defaults=True)
+    site["sources"]["b"] = site["sources"]["lab"] | {"where": {"rig": 22}}
+    site["studies"]["coupons"]["sources"] = ["lab", "b"]
+    rows = (1, "P110", 20, 1), (2, "P110", 20, 9)
+    lab.put("a.csv", csv(*rows, header="rig,material,temperature,rate"))
+    alerts = check(type(lab.site).model_validate(site), lab.layout)["alerts"]
+    assert [a["subject"] for a in alerts if "No row has rig = '22'" in a["message"]] == ["b"]
+
+
 def test_two_sources_share_one_file(tmp_path):
     plant = Plant(tmp_path, where={"point": "A"})
     site = plant.site.model_dump(exclude_defaults=True)
@@ -84,6 +102,13 @@ def test_a_row_converts_from_its_own_unit_and_an_unknown_one_is_set_aside(tmp_pa
             ("mg/L as CaCO3", "mg/L as Ca", "ppm"),
             [100, 249.7, 100],
         ),
+        ({"kind": "alkalinity", "unit": "meq/L"}, ("mg/L", "meq/L", "°dH"), [1.9984, 100, 35.667]),
+        (
+            {"kind": "chloride", "unit": "ppm"},
+            ("meq/L", "ppm as CaCO3", "mg/kg"),
+            [3545, 70.84, 100],
+        ),
+        ({"unit": "mg/L"}, ("meq/L", "ppm", "mg/L as Ca"), [None, 100, None]),
     ],
 )
 def test_the_units_of_one_tag_become_one(tmp_path, sensor, units, read):

@@ -98,3 +98,30 @@ def test_a_percentage_is_what_the_cell_shows(tmp_path):
         book.active.cell(book.active.max_row, 1).number_format = shown
     book.save(lab.inbox / "a.xlsx")
     assert lab.rows().factors["cr"].tolist() == [13, 2.9, 9, 5, 22]
+
+
+def save_percents(path, header, *rows):
+    book = openpyxl.Workbook()
+    for row in (header, *rows):
+        book.active.append(row)
+    for cell in book.active[2][1:]:
+        cell.number_format = "0%"
+    book.save(path)
+
+
+def test_a_share_stays_a_fraction_unless_its_unit_or_heading_says_percent(tmp_path):
+    factors = {"cut": {}, "co2": {"column": "CO2 %"}, "cr": {"kind": "chromium", "unit": "wt%"}}
+    lab = Lab(tmp_path, factors=factors)
+    rows = [1, 0.4, 0.03, 0.13], [2, 0.5, 4, 9]
+    save_percents(lab.inbox / "a.xlsx", ["rate", "cut", "CO2 %", "cr"], *rows)
+    found = {key: cells.tolist() for key, cells in lab.rows().factors.items()}
+    assert found == {"cut": [0.4, 0.5], "co2": [3, 4], "cr": [13, 9]}
+
+
+def test_a_sensor_that_becomes_a_percentage_has_its_history_read_again(tmp_path):
+    for unit, read in ((None, [0.4]), ("%", [40])):
+        plant = Plant(tmp_path, sensors={"valve": {"unit": unit}})
+        if not unit:
+            save_percents(plant.inbox / "a.xlsx", ["time", "valve"], ["2024-03-01", 0.4])
+        plant.ingest()
+        assert values(plant.load()["valve"]) == read

@@ -5,7 +5,7 @@ import re
 _COMMENT_OR_QUOTED = re.compile(
     r"""--[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|`[^`]*`|\[[^\]:]*\]""", re.DOTALL
 )
-_SINCE = re.compile(r"(?<![:\w]):since\b")
+_SINCE = re.compile(r"(?i)(?<![:\w]):since\b")
 # SQL Server has no read-only transaction, and needs no semicolon between two statements.
 _WRITES = re.compile(
     r"(?i)(?<![.\w])(?:(?:insert|truncate)\b(?!\s*\()"

@@ -24,15 +24,15 @@ KINDS = {
     "inhibitor": Kind(low=0, rests_at_zero=True),  # It may be a tracer, a residual or a dose.
     "conductivity": Kind("uS/cm", 0, 2e6),
     "makeup_conductivity": Kind("uS/cm", 0, 2e6, sampled=True),
-    "calcium_hardness": Kind("mg/L", 0, 7e5, sampled=True),  # It is given as CaCO3.
-    "alkalinity": Kind("mg/L", 0, 7e5, sampled=True),  # So is this.
+    "calcium_hardness": Kind("mg/L as CaCO3", 0, 7e5, sampled=True),
+    "alkalinity": Kind("mg/L as CaCO3", 0, 7e5, sampled=True),
     "tds": Kind("mg/L", 0, 1e6, sampled=True),
-    "sulfate": Kind("mg/L", 0, 7e5, sampled=True),
+    "sulfate": Kind("mg/L as SO4", 0, 7e5, sampled=True),
     "corrosion_product": Kind(low=0, sampled=True, effect=True),
     "flow": Kind("m3/h", 0, rests_at_zero=True),
     "velocity": Kind("m/s", 0, 350, rests_at_zero=True),
     "temperature": Kind("degC", -90, 1700),
-    "chloride": Kind("mg/L", 0, 7e5, sampled=True),
+    "chloride": Kind("mg/L as Cl", 0, 7e5, sampled=True),
     "co2_pressure": Kind("bar", 0, 3000),
     "total_pressure": Kind("bar", 0, 3000),
     "duration": Kind("day", 0),

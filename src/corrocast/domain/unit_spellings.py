@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 IN_UNIT = "… in "  # This stands between a number's own note, if any, and the unit of its row.
+EQUIVALENT = "eq"  # A unit such as meq/L counts charges, whatever the substance.
 # Pint lacks these, or takes their names for something else.
 DEFINITIONS = (
     "Mscf = 1e3 * foot ** 3",  # In the oilfield, M is a thousand and MM a million.
@@ -32,6 +33,7 @@ _WORDS = {
     "grain/gallon": "gpg",
     "lb/Mbbl": "ptb",
     "ug": "ug mcg",
+    "mmol": "mmol",
     "um": "um micron microns",
     "L": "l lt ltr litre litres liter liters",
     "gallon": "gal gals gallon gallons usgal",
@@ -75,30 +77,36 @@ _WORDS = {
 _BY_WORD = {word: f"({unit})" for unit, words in _WORDS.items() for word in words.split()}
 # These depend on their neighbours, so they are rewritten first, in this order.
 _PHRASES = (
-    (r"^(?:°|deg(?:rees?)?\.?|o(?=[CF])) ?C(?:elsius)?$|^celsius$", "degC"),
-    (r"^(?:°|deg(?:rees?)?\.?|o(?=[CF])) ?F(?:ahrenheit)?$|^fahrenheit$", "degF"),
+    (r"^(?:°|deg(?:rees?)?[._]?|o(?=[CF])) ?C(?:elsius)?$|^celsius$", "degC"),
+    (r"^(?:°|deg(?:rees?)?[._]?|o(?=[CF])) ?F(?:ahrenheit)?$|^fahrenheit$", "degF"),
     (r"^°? ?dH$", "german_degree"),
     (r"^° ?fH$", "french_degree"),
     (r"^(?:(?:wt|mass|mole?|vol)\.? ?%|% ?\(?(?:wt|mass|mole?|vol|w/w|v/v)\)?|pct)$", "%"),
     (r" per ", "/"),
     (r" ?/ ?", "/"),
+    (r" ?(?:@|\bat\b) ?2[05] ?°? ?C$", ""),  # Conductivity names its reference temperature.
+    (r"^mg/kg$", "ppm"),
+    (r"^mgal(?=/d)", "megagallon"),
+    (r"(?-i:^uM$)", "micromolar"),
     (r"^sq\.? ?([a-z]+)$", r"\g<1>2"),
     (r"^kgf?/cm\^?2$", "kgf/cm2"),
     (r"^(psi|bar|[km]pa) ?\(?(?:a|abs|absolute)\)?$", r"\1"),
     (r"\bm3h\b", "m3/h"),
     (r"\bNm\^?3\b", "normal_cubic_meter"),
     (r"\bSm\^?3\b", "m3"),
-    (r"^ms(?=/c?m$)", "mS"),
+    (r"^ms(?=/c?m$| c?m-1$)", "mS"),
     (r"^ds(?=/m$)", "dS"),
     (r"^s(?=/c?m$)", "S"),
     (r"(?<=/)s$", "s"),
     (r"(?<=[m)]/)a$", "year"),
     (r"(?-i:\bM[Mm](?![A-Za-z])|\bmM(?=[/\d]))", "mm"),
     (r"\bm(?=[/\d^])|(?<=/)m\b", "m"),  # Only an M that stands alone is molar.
-    (r"(?-i:(?<=/)M[Ll]\b|\bM[Ll](?=/(?i:min|s|l)))", "mL"),
+    (r"(?-i:(?<=/)M[Ll]\b|\bM[Ll](?=/(?i:min|s|l|h)))", "mL"),
 )
 _GAUGE = re.compile(r"(?i)(psi|m?bar|[km]pa|kgf?/cm\^?2) ?[(_]?(?:g|ga|gauge|gage)\)?")
-_BASIS = re.compile(r"(?i)(.+?) ?(?:\(?\bas |[ (](?=CaCO3))([a-z][a-z\d]*)\)?")
+_SUBSTANCE = r"(?:CaCO3|HCO3|SO4|NaCl|SiO2|PO4|NO[23]|NH3|Ca|Cl)\b"
+_BASIS = re.compile(rf"(?i)(.+?) ?(?:\(?\bas |[ (](?={_SUBSTANCE}))([a-z][a-z\d]*)\)?")
+_BASIS_WITHIN = re.compile(rf"(?i)^([mu]?g) ?({_SUBSTANCE}) ?(/.+)")
 # Pint evaluates powers, so a unit is kept short and its exponents to one digit.
 _HARMLESS = re.compile(r"(?:[^\W\d_]|[_%°/() ]|\*(?!\*)|(?<=[a-zA-Z])\^?-?\d(?![\d^])){1,40}")
 _SIGNS = str.maketrans({"\u03bc": "u", "\u2212": "-", "·": " ", "\u22c5": " "})
@@ -111,8 +119,10 @@ def plain(unit: str) -> str:
 
 
 def without_basis(unit: str) -> tuple[str, str]:
-    """Parts "ppm as CaCO3" into "ppm" and "caco3"."""
-    found = _BASIS.fullmatch(unit)
+    """Parts "ppm as CaCO3" into "ppm" and "caco3". "mg CaCO3/L" and meq/L name a basis too."""
+    found = _BASIS.fullmatch(_BASIS_WITHIN.sub(r"\1\3 as \2", unit))
+    if re.fullmatch(r"(?i)(?:meq|mval) ?/ ?l|epm", found[1] if found else unit):
+        return "mg/L", EQUIVALENT
     return (found[1], found[2].lower()) if found else (unit, "")
 
 
@@ -127,7 +137,8 @@ def for_pint(unit: str) -> str | None:
     for pattern, spelled in _PHRASES:
         unit = re.sub(pattern, spelled, unit, flags=re.IGNORECASE)
     # To Pint a ppt is a picopint, and to people it is a part in a thousand or in a trillion.
-    if not _HARMLESS.fullmatch(unit) or unit.lower() == "ppt":
+    # Mm3 is a thousand cubic metres to some and a million to others, and never cubic millimetres.
+    if not _HARMLESS.fullmatch(unit) or unit.lower() == "ppt" or re.match(r"mm\^?3/[dh]", unit):
         return None
     unit = re.sub(r"[A-Za-z_]+", lambda word: _BY_WORD.get(word[0].lower(), word[0]), unit)
     return re.sub(r"(?<=[a-zA-Z)])\^?(-?\d)", r"**\1", unit).replace(") (", ")*(")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from corrocast.domain.arrays import Floats
 from corrocast.domain.unit_spellings import (
     DEFINITIONS,
+    EQUIVALENT,
     for_pint,
     plain,
     without_basis,
@@ -26,7 +27,7 @@ _ATMOSPHERE_PA = 101_325.0  # A gauge reads zero at this pressure.
 # These are the grams in one equivalent, by which a concentration "as" one becomes "as" another.
 _EQUIVALENTS = (
     {"caco3": 50.04, "ca": 20.04, "mg": 12.15, "hco3": 61.02, "so4": 48.03}
-    | {"cl": 35.45, "nacl": 58.44},
+    | {"cl": 35.45, "nacl": 58.44, EQUIVALENT: 1.0},
     {"po4": 94.97, "p": 30.97},
     {"no3": 62.0, "no2": 46.01, "nh3": 17.03, "n": 14.01},
     {"sio2": 60.08, "si": 28.09},
@@ -65,7 +66,7 @@ def _basis_ratio(basis: str, into: str) -> float | None:
         if basis in grams and into in grams:
             return grams[into] / grams[basis]
     alike = basis == into or not basis or (not into and basis not in _UNUSUAL_BASES)
-    return 1.0 if alike else None
+    return 1.0 if alike and EQUIVALENT not in (basis, into) else None
 
 
 @lru_cache(maxsize=1024)

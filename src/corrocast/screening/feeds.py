@@ -93,8 +93,9 @@ def study_alerts(
     study = screening.subject
     sources = site.studies[study].sources
     alerts = unreadable_alerts(sources, as_of, deliveries)
-    if not screening.tallies[RATE].readings:
-        for source in sources:
+    for source in sources:  # A mistyped `where` empties one source while the others go on.
+        rows = {file.rows for file in deliveries if file.source == source}
+        if not screening.tallies[RATE].readings or (site.sources[source].where and rows == {0}):
             alerts += barren_alerts(site, source, as_of, deliveries)
     undeclared = {f.sensor: f for f in screening.findings if f.flag == "undeclared_material"}
     for key, found in undeclared.items():

@@ -17,8 +17,10 @@ from corrocast.sources.table import FileTable, distinct, listing, matching
 
 # Lab systems write these for a result under or over their range, and for one that they reject.
 _SIGNS = {
-    "<": re.compile(r"[<≤].*|lt|le|uj?|n\.?d|b[dr]l|bloq|bql|less.*|below.*|no[tn]-?detect.*"),
-    ">": re.compile(r"[>≥].*|gt|ge|tntc|greater.*|above.*|over.*"),
+    "<": re.compile(
+        r"[<≤].*|&lt;|lt|le|uj?|n\.?d|b[dr]l|bld|bloq|bql|(less|below|under).*|no[tn]-?detect.*"
+    ),
+    ">": re.compile(r"[>≥].*|&gt;|gt|ge|tntc|greater.*|above.*|over.*"),
     "rejected": re.compile(r"u?r|rej.*|invalid|void"),
     "": re.compile(r"|=|eq|-+|j[-+]?|none|null|n/?a"),  # J marks an estimate, which is a value.
 }

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import date, datetime, time
+from math import inf
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -114,11 +115,12 @@ class Database:
         parts = map(self.quoted, table.split("."))
         return f"select * from {'.'.join(parts)}"
 
-    def _statement(self, query: str, since: date) -> sa.TextClause:
+    def _statement(self, query: str, since: date | None) -> sa.TextClause:
         parts = [part.replace(":", r"\:") for part in around_since(query)]
         statement = sa.text(" :since ".join(parts))
-        # SQLite compares stamps as text, where a bare date sorts before all of that day's stamps.
-        value = since.isoformat() if self.kind == "sqlite" else datetime.combine(since, time())
+        value: object = -inf  # In SQLite, this lies before every number and every text.
+        if since:  # SQLite compares stamps as text, where a date sorts before that day's stamps.
+            value = since.isoformat() if self.kind == "sqlite" else datetime.combine(since, time())
         return statement.bindparams(since=value) if parts[1:] else statement
 
     def _read(
@@ -146,7 +148,7 @@ class Database:
                 connection.invalidate()  # Nothing is committed, and no unread row is waited for.
 
     def pieces(
-        self, query: str, since: date, cells: int, ahead: bool = False
+        self, query: str, since: date | None, cells: int, ahead: bool = False
     ) -> Generator[tuple[pa.Table, bool], None, None]:
         """Gives the rows in pieces of about so many cells, each with whether more follow.
 

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from itertools import pairwise
 from math import isnan, nan
 from typing import Any
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from corrocast.domain.errors import UnreadableFile
 from corrocast.plurals import count
-from corrocast.sources.batches import Batch
+from corrocast.sources.batches import Batch, marked
 from corrocast.sources.cells import stacked
 from corrocast.sources.database import PIECE_CELLS, Database
 from corrocast.sources.fetches import Fetch, as_file
@@ -23,6 +24,7 @@ from corrocast.storage.digests import digest
 from corrocast.storage.ledger import ledger
 
 MAX_LAB_ROWS = 500_000  # No lab tests this many specimens, so such a query lacks a condition.
+KEPT_VERSIONS = 7  # Withdrawing later results can go back to any of a week's.
 
 
 class LabFetch(Fetch):
@@ -39,9 +41,7 @@ class LabFetch(Fetch):
                 if sum(map(len, parts)) > MAX_LAB_ROWS:
                     cause = f"the query gives over {MAX_LAB_ROWS:,} rows; give it a condition"
                     raise UnreadableFile(self.variable, cause)
-        rows = stacked(parts)
-        if server.kind == "sqlite":
-            check_comparable(rows, self.declared)
+        check_comparable(server, rows := stacked(parts), self.declared)
         return rows
 
     def _fetch(self) -> None:
@@ -69,6 +69,23 @@ class LabFetch(Fetch):
         self.entries["lab_sheets"].append((batch.id, sheet.to_json()))
         self._enter(batch, self.remarks)
         self.note_lab_changes(batch, sheet)
+        self.commit()
+        self._forget_contained()
+
+    def _forget_contained(self) -> None:
+        """Drops old results that only added rows and were only added to, as the next holds them.
+
+        A table that grows daily would otherwise be stored, and read, once for each day. Where
+        sources correct each other, or wells are read, the order of all arrivals counts.
+        """
+        shared = (s.sources[1:] for s in self.site.labs.values() if self.source in s.sources)
+        if any(shared) or self.source in self.site.well_sources:
+            return
+        with ledger(self.layout, write=True) as db:
+            changed = marked(db, "corrections") | marked(db, "overwrites")
+            old = pairwise(self.fetched[: 1 - KEPT_VERSIONS])
+            spare = [(one.id,) for one, after in old if not {one.id, after.id} & changed]
+            db.executemany("DELETE FROM lab_sheets WHERE batch = ?", spare)
 
     def _with_purged(self, sheet: Sheet, last: Batch) -> Sheet:
         """Keeps the stored rows that are older than any that the database still has."""

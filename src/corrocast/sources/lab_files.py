@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 
-from corrocast.config.source import Source, folded
+from corrocast.config.source import folded
 from corrocast.domain.arrays import Mask
 from corrocast.domain.readings import DAY_MS
 from corrocast.sources.companions import companion_columns, companions, note_units, qualify
@@ -17,7 +17,7 @@ from corrocast.sources.files import digest
 from corrocast.sources.grids import RECENT_ROWS, Unreadable
 from corrocast.sources.numbers import Notes, Numbers, read_numbers, spelling
 from corrocast.sources.recipes import ImportRecipe
-from corrocast.sources.stamps import NO_TIME, read_stamps
+from corrocast.sources.stamps import NO_TIME, read_stamps, wall_dates
 from corrocast.sources.table import SUMMARY, FileTable, file_errors, listing, looks_cut, read_table
 from corrocast.sources.time_headings import heading_order
 
@@ -62,7 +62,7 @@ def read_sheet(
     with file_errors(path, name):
         declared = list(dict.fromkeys(recipe.numbers + recipe.texts))
         names = [name for column in declared for name in recipe.source.names_of(column)]
-        table = _table(path, recipe.source, names, asked)
+        table = _table(path, recipe, names, asked)
         for column in declared:
             for other in recipe.source.names_of(column)[1:]:
                 if other in table.places:
@@ -120,12 +120,12 @@ def _refuse_rows(
     return []
 
 
-def _table(path: Path, source: Source, names: list[str], asked: bool) -> FileTable:
+def _table(path: Path, recipe: ImportRecipe, names: list[str], asked: bool) -> FileTable:
     """A question's file need not have the columns that pick and qualify the lab's own rows."""
-    if not asked:
-        return read_table(path, source, companion_columns(source), names, whole=True)
-    every_row = source.model_copy(update={"where": {}})
-    return read_table(path, every_row, [], names + companion_columns(source), whole=True)
+    source, required = recipe.source, companion_columns(recipe.source)
+    if asked:
+        source, required, names = source.model_copy(update={"where": {}}), [], names + required
+    return read_table(path, source, required, names, whole=True, fractions=recipe.fractions)
 
 
 def _apply_companions(
@@ -156,7 +156,8 @@ def _days(table: FileTable, recipe: ImportRecipe, rows: Mask) -> dict[str, Numbe
     lines = np.tile(table.body.line[rows], len(columns))
     text = pa.array([cell or None for cell in cells], pa.string())
     likely = next(filter(None, map(heading_order, columns)), None)
-    time = read_stamps(text, lines, recipe.source.time_format, ZoneInfo("UTC"), likely).time
+    zone = ZoneInfo(recipe.source.timezone or "UTC")
+    time = wall_dates(read_stamps(text, lines, recipe.source.time_format, zone, likely), zone)
     days = np.where(time == NO_TIME, np.nan, time / DAY_MS).reshape(len(columns), int(rows.sum()))
     return {
         column: Numbers(value, np.zeros(len(value), np.int32))

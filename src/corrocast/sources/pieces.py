@@ -16,10 +16,12 @@ from corrocast.domain.errors import UnreadableFile
 from corrocast.sources import database
 from corrocast.sources.cells import stacked
 from corrocast.sources.table import matching
+from corrocast.sources.time_headings import date_part
 
 # The hour that autumn repeats lies within one such block, so its two passes stay together.
 _BLOCK_HOURS = 6
 _ISO_DAY = r"^\d{4}-\d\d-\d\d"
+_NAME, _QUOTES = r""""[^"]+"|`[^`]+`|\[[^\]]+\]|\w+""", '"`[]'
 
 
 class Piece(NamedTuple):
@@ -41,15 +43,35 @@ def _sorts_by_time(stamps: pa.ChunkedArray) -> bool:
     return pc.all(pc.match_substring_regex(stamps, _ISO_DAY)).as_py() is not False
 
 
-def check_comparable(rows: pa.Table, source: Source) -> None:
-    """SQLite compares `20/03/2024` with `:since` letter by letter, and so drops rows unseen."""
+def _compared(query: str) -> set[str]:
+    """Gives the columns that are held against `:since` as they stand, under each name."""
+    found = re.findall(rf"(?i)({_NAME})\s*(?:>=?|\sbetween)\s*:since", query)
+    found += re.findall(rf"(?i):since\s*<=?\s*(?:\w+\.)?({_NAME})(?![\w(])", query)
+    aliases = re.findall(rf"(?i)(?:select|,)\s*(?:\w+\.)?({_NAME})\s+(?:as\s+)?({_NAME})", query)
+    names = {name.strip(_QUOTES).casefold() for name in found}
+    pairs = ([name.strip(_QUOTES).casefold() for name in pair] for pair in aliases)
+    return names | {alias for name, alias in pairs if name in names}
+
+
+def check_comparable(server: database.Database, rows: pa.Table, source: Source) -> None:
+    """SQLite compares `20/03/2024` with `:since` letter by letter, and puts numbers before it.
+
+    So it drops rows unseen, or all of them, where any other database would refuse the query.
+    """
+    if server.kind != "sqlite" or not (names := _compared(source.query or "")):
+        return
+    if not len(rows):
+        with closing(server.pieces(source.query or "", None, cells=1)) as every_row:
+            rows, _ = next(every_row)
     for name, stamps in zip(rows.column_names, rows.columns, strict=True):
-        compared = rf"(?i)(?<!\w){re.escape(name)}[\"`\]]?\s*>=?\s*:since"
-        if re.search(compared, source.query or "") and not _sorts_by_time(stamps):
+        if name.casefold() not in names or pa.types.is_null(stamps.type):
+            continue
+        if not pa.types.is_string(stamps.type) or not _sorts_by_time(stamps):
             raise UnreadableFile(
                 source.database or "",
-                f"{name!r} holds text that does not begin like 2024-03-20, so it cannot be "
-                "compared with :since. Take that condition out of the query",
+                f"{name!r} is not text that begins like 2024-03-20, so it cannot be compared with "
+                ":since. Take that condition out of the query, or for Unix time write "
+                "strftime('%s', :since)",
             )
 
 
@@ -94,10 +116,11 @@ def plant_pieces(source: Source, since: date) -> Generator[Piece, None, None]:
     server, query = database.Database(source), source.query or ""
     with closing(server.pieces(query, since, database.PIECE_CELLS)) as written:
         rows, more = next(written)
-        if server.kind == "sqlite":
-            check_comparable(rows, source)
+        check_comparable(server, rows, source)
         place, ordered = time_place(rows, source), None
-        if more and place is not None and _sorts_by_time(rows.column(place)):
+        # An order by the day of the month, or by the month, would mix every stretch of time.
+        leads = len(source.time_columns) < 3 or date_part(source.time_columns[0]) not in ("d", "m")
+        if more and leads and place is not None and _sorts_by_time(rows.column(place)):
             ordered = _in_time_order(query, place, server.kind)
         if place is None or ordered is None:
             yield Piece(rows, whole=not more, last=not more)

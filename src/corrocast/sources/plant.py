@@ -68,7 +68,8 @@ def _read(path: Path, recipe: ImportRecipe, notes: Notes, batch: int) -> Export:
     names = [name for column in recipe.numbers for name in source.names_of(column)]
     layout = [key for key in (source.tag, source.value, source.quality) if key]
     layout += companion_columns(source)
-    table = read_table(path, source, source.time_columns + layout, [] if source.tag else names)
+    required, optional = source.time_columns + layout, [] if source.tag else names
+    table = read_table(path, source, required, optional, fractions=recipe.fractions)
     parts = [table]
     if source.paired is None and not source.tag:
         _refuse_pairs(table, source, names)

@@ -1,5 +1,6 @@
 """A recipe holds the keys by which a source's files are read. A change has them read again."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel
@@ -9,8 +10,9 @@ from corrocast.config.fleet import DATE_KEYS, Column, LogKeys, holds_numbers
 from corrocast.config.site import Site
 from corrocast.config.source import Source
 from corrocast.config.study import Measured, Study
-from corrocast.config.variable import Probe, fed_by
+from corrocast.config.variable import Probe, Variable, fed_by
 from corrocast.domain.history import RATE
+from corrocast.domain.unit_spellings import for_pint, plain
 from corrocast.sources.time_headings import source_zone
 
 # The first edition misread percent cells in lab workbooks, and midnight beside a column of dates.
@@ -24,6 +26,7 @@ class ImportRecipe(BaseModel, frozen=True, defer_build=True):
     texts: list[str] = []
     dates: list[str] = []  # These are the texts that bound an exposure.
     rates: list[str] = []  # A row's unit or qualifier may belong to these columns.
+    percents: list[str] = []  # These columns count in hundredths.
     edition: int = 1  # Raising it has the files read again, after the reader was mended.
     by_row: bool = False  # A row that cannot be read is kept apart, and does not stop its file.
     log: LogKeys | None = None  # Its files are caliper or thickness logs.
@@ -32,24 +35,37 @@ class ImportRecipe(BaseModel, frozen=True, defer_build=True):
     def text(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
 
+    @property
+    def fractions(self) -> list[str]:
+        """Gives the columns of which nothing says that a workbook's 0.13 stands for 13."""
+        if self.source.value:
+            return [] if self.percents else [self.source.value]
+        others = (column for column in self.numbers if column not in self.percents)
+        return [name for column in others for name in self.source.names_of(column)]
 
-def _reading_keys(site: Site, source: str, role: str) -> Source:
+
+def _percents(variables: Iterable[tuple[str, Variable]]) -> list[str]:
+    units = {(v.column or key, v.unit or v.nature.unit or "") for key, v in variables}
+    return sorted({c for c, unit in units if "%" in c or for_pint(plain(unit)) == "%"})
+
+
+def _reading_keys(site: Site, source: str, zoned: bool) -> Source:
     declared = site.sources[source]
-    zone = source_zone(declared) or site.timezone if role == "plant" else None
+    zone = source_zone(declared) or site.timezone if zoned else None
     return declared.reading_keys().model_copy(update={"timezone": zone})
 
 
 def plant_recipe(site: Site, source: str, circuits: list[Circuit]) -> ImportRecipe:
-    fed = (fed_by(source, circuit.variables) for circuit in circuits)
-    columns = {v.column or key for variables in fed for key, v in variables.items()}
-    keys = _reading_keys(site, source, "plant")
+    fed = [pair for circuit in circuits for pair in fed_by(source, circuit.variables).items()]
+    keys = _reading_keys(site, source, zoned=True)
     rates = {
         v.column or key for c in circuits for key, v in c.variables.items() if isinstance(v, Probe)
     }
     return ImportRecipe(
         role="plant",
         source=keys,
-        numbers=sorted(columns),
+        numbers=sorted({v.column or key for key, v in fed}),
+        percents=_percents(fed),
         rates=sorted(rates) if keys.unit_column or keys.qualifier else [],
         edition=EDITION if keys.time_columns[1:] else 1,
     )
@@ -79,12 +95,14 @@ def label_column(study: Study, label: str) -> str:
 
 def lab_recipe(site: Site, source: str, studies: list[Study], rate: bool = True) -> ImportRecipe:
     columns = [study_columns(study, rate) for study in studies]
+    dates = sorted({name for study in studies if rate for name in period_columns(study)})
     return ImportRecipe(
         role="lab",
-        source=_reading_keys(site, source, "lab"),
+        source=_reading_keys(site, source, zoned=bool(dates)),
         numbers=sorted({name for numbers, _ in columns for name in numbers}),
         texts=sorted({name for _, texts in columns for name in texts}),
-        dates=sorted({name for study in studies if rate for name in period_columns(study)}),
+        dates=dates,
+        percents=_percents(pair for study in studies for pair in study.factors.items()),
         rates=sorted({study.rate.column or RATE for study in studies}),
         edition=EDITION,
     )
@@ -100,6 +118,7 @@ def _with_wells(
     numbers = {c.column for key, c in columns if holds_numbers(key) and key not in levels}
     added = {
         "numbers": numbers,
+        "percents": numbers,
         "texts": {c.column for _, c in columns} - numbers,
         "dates": {c.column for key, c in columns if key in DATE_KEYS},
     }

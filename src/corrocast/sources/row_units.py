@@ -7,11 +7,8 @@ from numpy.typing import NDArray
 
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats
-from corrocast.domain.unit_spellings import IN_UNIT, without_basis
+from corrocast.domain.unit_spellings import EQUIVALENT, IN_UNIT, without_basis
 from corrocast.domain.units import written_conversion
-
-# A plain concentration of these kinds counts this substance.
-_BASES = {"calcium_hardness": "CaCO3", "alkalinity": "CaCO3", "chloride": "Cl", "sulfate": "SO4"}
 
 
 def _row_conversion(unit: str, first: str, variable: Variable) -> tuple[float, float] | None:
@@ -21,8 +18,11 @@ def _row_conversion(unit: str, first: str, variable: Variable) -> tuple[float, f
     if any(written_conversion(unit, change.unit) == (1, 0) for change in variable.unit_changes):
         return 1.0, 0.0  # Screening converts it, and must not do so a second time.
     into = variable.column_unit or first
-    if variable.kind in _BASES and not without_basis(into)[1]:
-        into += f" as {_BASES[variable.kind]}"
+    if usual := without_basis(variable.nature.unit or "")[1]:  # A plain mg/L counts this.
+        if not (basis := without_basis(into)[1]):
+            into += f" as {usual}"
+        elif basis == EQUIVALENT and not without_basis(unit)[1]:
+            unit += f" as {usual}"
     return written_conversion(unit, into)
 
 

@@ -18,6 +18,7 @@ from corrocast.sources.stamps import (
     declared_order,
     read_stamps,
     typed_stamps,
+    wall_dates,
 )
 from corrocast.sources.table import FileTable, distinct
 from corrocast.sources.time_headings import date_part, heading_order
@@ -54,10 +55,13 @@ def table_stamps(table: FileTable, source: Source) -> Stamps:
         year, month, day = (_bare(table, columns[order.index(part)]) for part in "ymd")
         text = pc.binary_join_element_wise(year, month, day, "-")
         return _with_clock(table, read_stamps(text, lines, "%Y-%m-%d", zone), columns[3:])
+    stamps = typed_stamps(table.typed(first))
+    if others and stamps and not stamps.local.all():  # The clock beside it is the source's own.
+        return _with_clock(table, Stamps(wall_dates(stamps, zone), ~stamps.local), others)
     if len(others) == 1 and _reads_as_one(table, source, others[0]):
         return read_stamps(stamp_text(table, columns), lines, source.time_format, zone, likely)
     read = partial(read_stamps, time_format=source.time_format, zone=zone, likely=likely)
-    if (stamps := typed_stamps(table.typed(first))) is None:
+    if stamps is None:
         stamps = read(table.text(first), lines)
     elif (rest := (stamps.time == NO_TIME) & is_filled(table.cells(first))).any():
         spelled = read(as_text(table.cells(first).filter(pa.array(rest))), lines[rest])

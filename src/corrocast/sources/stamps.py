@@ -150,6 +150,18 @@ def typed_stamps(column: Typed | None) -> Stamps | None:
     return Stamps(time, np.full(len(time), zone is None))
 
 
+def wall_dates(stamps: Stamps, zone: ZoneInfo) -> Ints:
+    """Gives dates as the zone's own clock shows them, which may be a day after their UTC date.
+
+    A program that must give a bare date a zone writes midnight in UTC, so those keep their days.
+    """
+    time, zoned = stamps.time.copy(), ~stamps.local & (stamps.time != NO_TIME)
+    if (time[zoned] % DAY_MS).any():
+        moments = pa.array(time[zoned], pa.timestamp("ms", zone.key))
+        time[zoned] = pc.local_timestamp(moments).cast(pa.int64()).to_numpy()
+    return time
+
+
 def _iso(chunk: Strings) -> tuple[Ints, bool] | None:
     for zone in (None, "UTC"):
         try:
@@ -277,4 +289,7 @@ def _other_stamp(cell: str, time_format: str | None) -> tuple[float, bool]:
         return round((number - _EXCEL_EPOCH_DAYS) * 86_400) * 1000, True
     if 6e8 < number < 1.99e9:  # Above this, ten digits may be a year, month, day and hour.
         return round(number * 1000), False
-    return (round(number), False) if 6e11 < number < 4e12 else (np.nan, True)
+    for per_ms in (1, 1e3, 1e6):  # Databases of time series count in µs or ns as well.
+        if 6e11 < number / per_ms < 4e12:
+            return round(number / per_ms), False
+    return np.nan, True

@@ -147,9 +147,9 @@ class FileTable:
             cells, which = distinct(self.cells(name))
             found = matching([*map(_as_typed, cells)], [*map(_as_typed, wanted)])
             ours = np.isin(np.arange(len(cells)), [p for places in found.values() for p in places])
-            headers = np.array([folded(cell) in headings for cell in cells])
-            present = np.bincount(which, minlength=len(cells)) > 0
-            others = [repr(cells[code]) for code in np.flatnonzero(present & ~ours & ~headers)]
+            headers = self._headers_among(np.array([folded(c) in headings for c in cells])[which])
+            present = np.bincount(which[~headers], minlength=len(cells)) > 0
+            others = [repr(cells[code]) for code in np.flatnonzero(present & ~ours)]
             if others and not (ours & present).any():
                 self.remarks.append(
                     f"No row has {name} = {' or '.join(map(repr, wanted))}, as the key where asks; "
@@ -157,7 +157,17 @@ class FileTable:
                 )
             elif others:  # A mistyped cell loses its row, so the other cells are shown.
                 self.remarks.append(f"Not declared, so passed over: {name} {listing(others)}.")
-            self.body = self.body.of_rows((ours | headers)[which])
+            self.body = self.body.of_rows(ours[which] | headers)
+
+    def _headers_among(self, rows: Mask) -> Mask:
+        """Another asset may be named like a column, so a header needs a second heading."""
+        if not rows.any():
+            return rows
+        headings, held = {folded(cell) for cell in self.header.cells} - {""}, np.zeros(len(rows))
+        for name in self.places:
+            cells, which = distinct(self.cells(name).filter(pa.array(rows)))
+            held[rows] += np.array([folded(cell) in headings for cell in cells])[which]
+        return held > 1
 
     def repeats_header(self, row: int) -> bool:
         """Finds where exports were joined. A header in another order would swap the sensors."""
@@ -190,7 +200,8 @@ class FileTable:
 
 
 def _as_typed(cell: str) -> str:
-    """Makes 1, 01 and 1.0 alike, as spreadsheets turn one into another, but not 1.1 and 1.10."""
+    """Makes 1, 01, 1.0 and true alike, as programs turn one into another, but not 1.1 and 1.10."""
+    cell = {"true": "1", "false": "0"}.get(folded(cell), cell)
     return re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", cell.strip())
 
 
@@ -215,9 +226,17 @@ def looks_cut(cell: str, earlier: list[str], enough: int) -> bool:
 
 
 def read_table(
-    path: Path, source: Source, required: list[str], optional: list[str], whole: bool = False
+    path: Path,
+    source: Source,
+    required: list[str],
+    optional: list[str],
+    whole: bool = False,
+    fractions: Iterable[str] = (),
 ) -> FileTable:
-    """Reads the required columns and at least one optional one. `whole` adds the undeclared."""
+    """Reads the required columns and at least one optional one. `whole` adds the undeclared.
+
+    In the columns of `fractions`, a workbook's cell that shows 13% stays 0.13.
+    """
     required = [*required, *source.where]
     names = list(dict.fromkeys(required + optional))
     grids = open_grids(path, source)
@@ -247,6 +266,7 @@ def read_table(
     wanted = set(range(len(header.cells)) if whole and grid.head[1:] else places.values())
     if source.paired:
         wanted = set(range(max(wanted) + 1))
+    grid.fractions.update(places[name] for name in fractions if name in places)
     body = grid.body(header, sorted(wanted))
     if body.cut_line:
         remarks.append(f"Passed over line {body.cut_line}: the file ends in the middle of it.")

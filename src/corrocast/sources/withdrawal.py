@@ -76,6 +76,13 @@ def withdraw(
             db.executemany("INSERT INTO withdrawals VALUES (?, ?)", dated)
             _reread_later_files(db, changed)
         after = marked(db, "withdrawals")
+        left = [batch for batch in versions if batch.id not in after and batch.role == "lab"]
+        if left and left[-1].id in marked(db, "fetches") - (kept := marked(db, "lab_sheets")):
+            known = ", ".join(str(numbers[batch.id]) for batch in versions if batch.id in kept)
+            raise ConfigurationError(
+                f"Version {numbers[left[-1].id]} of {file} is no longer kept, so it cannot be gone "
+                f"back to. These are kept: {known}."
+            )
     # Two sources may read one file.
     rows = {(batch.file, numbers[batch.id]): batch.rows for batch in changed}
     standing = {numbers[batch.id] for batch in versions if batch.id not in after}

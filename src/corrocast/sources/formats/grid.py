@@ -82,6 +82,7 @@ class Grid:
     separator: str | None = None
     sheet: str | None = None
     below: list[Row] | None = None  # These are the first rows, where the header is kept apart.
+    fractions: set[int] = field(default_factory=set)  # In these places, 13% is read as 0.13.
 
     def sample(self, header: Row, place: int) -> list[str]:
         """Gives a column's first cells."""

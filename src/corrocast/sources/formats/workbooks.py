@@ -72,10 +72,10 @@ def sheet_grids(path: Path, wanted: str | None) -> list[Grid]:
 
 def _sheet_grid(path: Path, sheet: Any) -> Grid:
     cells = partial(sheet.to_python, skip_empty_area=False, preserve_errors=True)
-    percents = cache(partial(percent_cells, path, sheet.name))
+    percents, fractions = cache(partial(percent_cells, path, sheet.name)), set[int]()
 
     def body(header: Row, places: list[int]) -> Body:
-        rows, wanted = cells(), set(places)
+        rows, wanted = cells(), set(places) - fractions
         for row, place in percents():
             if place in wanted and row < len(rows) and type(rows[row][place]) in (int, float):
                 # The cell holds 0.13 and shows 13%, as its sheet does when it is saved as CSV.
@@ -93,4 +93,4 @@ def _sheet_grid(path: Path, sheet: Any) -> Grid:
         )
 
     head = [Row(n + 1, [*map(_spelled, row)]) for n, row in enumerate(cells(nrows=HEAD_LINES))]
-    return Grid(head, body, sheet=sheet.name)
+    return Grid(head, body, sheet=sheet.name, fractions=fractions)
