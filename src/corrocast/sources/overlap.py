@@ -53,12 +53,15 @@ class Overlap:
     start: int  # From this time on, the query gives every row that there is.
     is_history: bool  # Its first reading may lie where the database has purged the earlier ones.
     margin: int = 0  # Readings may have been stored this far from their right times.
+    grouped: bool = False  # The query sums rows up, and `:since` may cut into its first groups.
     reached: dict[str, int] = field(default_factory=dict)  # Earlier pieces ended here.
 
     def news(
         self, columns: dict[str, Series], batch: int, whole: bool, last: bool
     ) -> dict[str, Series]:
         """Gives the readings that are new or corrected, and a deletion for each that has gone."""
+        if self.grouped and not self.is_history:
+            columns = {column: new.take(new.time >= self.start) for column, new in columns.items()}
         columns = {column: new.current() for column, new in columns.items() if len(new.time)}
         first = min((int(new.time[0]) for new in columns.values()), default=0)
         found = {}

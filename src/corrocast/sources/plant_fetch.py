@@ -1,6 +1,7 @@
 """Takes in a plant's readings from a database. Each piece that holds news is a batch."""
 
 import logging
+import re
 import time
 from contextlib import closing
 from dataclasses import replace
@@ -10,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from corrocast.config.query import around_since
+from corrocast.config.query import around_since, masked
 from corrocast.config.site import Site
 from corrocast.domain.errors import UnreadableFile
 from corrocast.domain.readings import DAY_MS
@@ -29,6 +30,9 @@ from corrocast.storage.ledger import ledger
 _EPOCH = date(1970, 1, 1)
 _ANY_CLOCK = timedelta(1)  # A database's clock lies less than this from UTC.
 _NONE_OF_OURS = "none of the declared tags"
+# A running sum or mean depends on rows before `:since`. A row's rank among its revisions does not.
+_RUNNING = re.compile(r"(?i)(?<!row_number\()(?<!rank\()\)\s*over\b")
+_GROUPED = re.compile(r"(?i)\bgroup\s+by\b")
 
 log = logging.getLogger("corrocast")
 
@@ -58,6 +62,7 @@ class PlantFetch(Fetch):
         with ledger(layout) as db:
             row = db.execute("SELECT * FROM fetch_marks WHERE source = ?", (source,)).fetchone()
         self.progress = _Progress(*row) if row else _Progress(source, "", None, self.zone)
+        self.grouped = bool(_GROUPED.search(masked(self.query)))
         # A repair marks the batches whose readings or whose record it could not recover.
         marked = (batch for batch in self.standing if batch.id in self.rereads)
         self.lost = {b.id: b for b in marked if b.is_nameless or b.id in self.asked}
@@ -96,13 +101,16 @@ class PlantFetch(Fetch):
 
     def _since(self) -> date:
         beginning, resume = self.declared.history_from, self.progress.resume
-        if self.progress.basis != self.basis or self.lost or not around_since(self.query)[1:]:
+        whole = not around_since(self.query)[1:] or _RUNNING.search(masked(self.query))
+        if self.progress.basis != self.basis or self.lost or whole:
             return beginning
         names = [name for c in self.recipe.numbers for name in self.declared.names_of(c)]
         if (stored := mark(self.months, names, self.now)) is None:
             return beginning
         since = _day(stored) - timedelta(self.declared.overlap_days) - _ANY_CLOCK
-        return max(min(since, date.fromisoformat(resume) if resume else since), beginning)
+        if resume:  # The first groups are passed over, so they must lie before what is owed.
+            since = min(since, date.fromisoformat(resume) - 2 * _ANY_CLOCK * self.grouped)
+        return max(since, beginning)
 
     def _overlap(self, since: date, rezoned: bool) -> Overlap:
         withdrawn = (batch.id for batch in self.batches if batch.id in self.withdrawn)
@@ -115,6 +123,7 @@ class PlantFetch(Fetch):
             start=start,
             is_history=since == self.declared.history_from,
             margin=DAY_MS * rezoned,
+            grouped=self.grouped,
         )
 
     def _read(self, rows: pa.Table, batch: Batch) -> Export:

@@ -6,6 +6,7 @@ import pytest
 
 from corrocast.config.site import Site
 from corrocast.domain.errors import ConfigurationError
+from corrocast.sources.corrections import refetch
 from corrocast.sources.coupons import read_coupons
 from corrocast.sources.lab_fetch import KEPT_VERSIONS
 from corrocast.sources.withdrawal import withdraw
@@ -58,6 +59,30 @@ def test_a_date_with_a_zone_keeps_its_day_beside_a_clock(pg, tmp_path, offset, k
     plant = queried_plant(tmp_path, query, time=["d", "t"], zone="Europe/Madrid")
     plant.ingest()
     assert stamps(plant.load()["ph"]) == ["2024-03-01 05:30"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select date_trunc('day', time - interval '6h') as time, avg(ph) ph {} group by 1",
+        "select min(time) as time, avg(ph) ph {} group by date_trunc('day', time + interval '6h')",
+        "select date_trunc('week', time) as time, sum(ph) ph {} GROUP BY 1",
+        "select time, sum(ph) over (order by time) ph {}",
+    ],
+)
+def test_since_does_not_cut_into_what_a_query_sums_up(pg, tmp_path, query):
+    query = query.format("from readings where time >= :since")
+    pg.create(rows=hours(0, 700))
+    plant = queried_plant(tmp_path / "nightly", query)
+    for first in range(700, 800, 25):
+        plant.ingest()
+        pg.add(hours(first, first + 25))
+    pg.do("update readings set ph = 1 where time = '2024-03-12 09:00'")
+    refetch(plant.site, plant.layout, "plant", date(2024, 3, 11))
+    (whole := queried_plant(tmp_path / "whole", query)).ingest()
+    for _ in range(2):
+        plant.ingest()
+        assert values(plant.load()["ph"]) == values(whole.load()["ph"])
 
 
 def test_where_takes_a_boolean(db, tmp_path):
