@@ -64,14 +64,15 @@ def circuit_verdict(
         verdict = with_causes(verdicts.judge(evidence, alarm), site, layout, target.name, as_of)
         named = "" if target.key == RATE else f"Probe {target.key!r}: "
         found.append(replace(verdict, reason=named + verdict.reason))
-    coupons, remark = CouponEvidence(site, layout, circuit, as_of), ""
+    coupons, remark, of_probes = CouponEvidence(site, layout, circuit, as_of), "", found
     found = sorted(found, key=lambda verdict: verdict.rank)[:1] + judge_coupons(coupons)
     if has_vanished(coupons, alarm):
         found.append(verdicts.judge("Its files hold no coupon any more.", alarm))
     if not coupons.programme.probes:
         alarms, remark = judge_water(coupons)
-        alarms = [with_causes(each, site, layout, circuit, as_of) for each in alarms]
+        alarms[-1:] = [with_causes(last, site, layout, circuit, as_of) for last in alarms[-1:]]
         found = (found or [NO_EVIDENCE]) + alarms
+    found += verdicts.other_alarms(of_probes)
     pitted = (alert for alert in raised if alert.cause == pitting.PITTING)
     found += [Verdict("suspect", alert.message, alert.action, alert.since) for alert in pitted]
     return verdicts.worst_of(found, remark), raised + coupon_alerts(coupons)

@@ -12,7 +12,7 @@ from pydantic import Field, WithJsonSchema
 from starlette.responses import Response
 
 from corrocast.api.answering import Answerer
-from corrocast.api.causes import Subject
+from corrocast.api.causes import Rank, Subject, nearest_its_limit
 from corrocast.api.rows import Rows
 from corrocast.assessment.settings import Given
 from corrocast.domain.errors import InvalidInput
@@ -78,7 +78,8 @@ class CausesApi:
         self, circuit: str, probe: str | None, readings: Rows | None, date: str | None
     ) -> Response:
         """Splits a day's change from the recent normal among the inputs."""
-        return await self._ask(circuit, probe, readings, lambda subject: subject.why(date))
+        rank = nearest_its_limit(self.answerer.catalogue.layout, date)
+        return await self._ask(circuit, probe, readings, lambda subject: subject.why(date), rank)
 
     @bentoml.api(route="/v1/what-if", input_spec=WhatIfRequest, output_spec=WhatIf)
     async def what_if(self, **keys: Any) -> Response:
@@ -107,11 +108,12 @@ class CausesApi:
         probe: str | None,
         readings: Rows | None,
         question: Callable[[Subject], object],
+        rank: Rank | None = None,
     ) -> Response:
         def work(exchange: Exchange) -> bytes:
             if name is None:
                 raise InvalidInput("give one of circuit, study and problem")
-            subject = self.answerer.subject(f"{name}.{probe}" if probe else name, readings)
+            subject = self.answerer.subject(f"{name}.{probe}" if probe else name, readings, rank)
             card = subject.model.card
             exchange.problem, exchange.version = card.spec.name, card.version
             return orjson.dumps(question(subject), option=orjson.OPT_SERIALIZE_NUMPY)

@@ -59,7 +59,8 @@ def test_the_reason_quotes_the_coupon_and_an_exclusion_answers_it(tmp_path):
     tower, rows = Tower(tmp_path), (steel(0, 90, 2), steel(90, 180, 6.42))
     tower.weigh(*rows)
     assert tower.verdict(185).reason == (
-        f"The carbon steel coupon lost 6.42 mpy in the 90 days to {day(180)}; the limit is 3."
+        f"The carbon steel coupon lost 6.42 mpy in the 90 days to {day(180)}; the limit is 3. "
+        "No cause can be given, as there is no earlier water to compare with."
     )
     assert tower.open["corrosion", "b"].since == day(180)
     ruling = f'{{ sensor = "coupons", from = {day(180)}, to = {day(180)}, reason = "Scraped" }}'

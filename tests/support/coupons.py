@@ -72,8 +72,9 @@ class Tower(Plant):
         units = {key: variable.unit for key, variable in variables.items()}
         hourly = np.dstack([self.values[key] for key in units])
         save_history(self.layout, "b", History(day(0), units, hourly.mean(axis=1), hourly))
-        hourly = np.dstack([hourly, np.zeros((DAYS, 24))])
-        as_read = History(day(0), units | {flag_key("rate"): None}, hourly.mean(axis=1), hourly)
+        flags = dict.fromkeys(map(flag_key, self.site.circuits["b"].probes_by_key or ["rate"]))
+        hourly = np.dstack([hourly, np.zeros((DAYS, 24, len(flags)))])
+        as_read = History(day(0), units | flags, hourly.mean(axis=1), hourly)
         save_history(self.layout, "b", as_read, as_read=True)
 
     def verdict(self, night):

@@ -6,7 +6,7 @@ from datetime import date
 from zoneinfo import ZoneInfo
 
 from corrocast.api.catalogue import Catalogue, Served
-from corrocast.api.causes import Subject, problem_named, stored_days
+from corrocast.api.causes import Rank, Subject, problem_named, stored_days
 from corrocast.api.listing import ListedProblem, list_problems
 from corrocast.api.rows import Rows, factors_from, readings_from
 from corrocast.api.served_log import ServedLog
@@ -96,10 +96,13 @@ class Answerer:
             catalogue.bundled,
         )
 
-    def subject(self, name: str, readings: Rows | None = None) -> Subject:
+    def subject(self, name: str, readings: Rows | None = None, rank: Rank | None = None) -> Subject:
         """Gives what `why`, `what-if` and `window` are asked of."""
         snapshot, history = self.catalogue.snapshot, None
-        problem, notes = problem_named(snapshot.site, name)
+        layout = None if self.catalogue.bundled else self.catalogue.layout
+        problem, notes = problem_named(
+            snapshot.site, name, None if readings or not layout else rank
+        )
         spec = (model := snapshot.find(problem).model).card.spec
         if readings and spec.kind == "rate":
             raise InvalidInput("readings: a study has none; give its starting values in `at`")
@@ -111,7 +114,7 @@ class Answerer:
             if self.catalogue.bundled:
                 raise InvalidInput(NO_READINGS)
             history = stored_days(self.catalogue.layout, spec.subject)
-        return Subject.of(snapshot.site, model, history, notes)
+        return Subject.of(snapshot.site, layout, model, history, notes)
 
     def plan(self) -> Plan:
         """Gives the inspection plan. A fleet's takes seconds, so it is kept while it holds."""

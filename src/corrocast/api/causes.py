@@ -1,10 +1,12 @@
 """Finds what `why`, `what-if` and `window` are about, and asks them, for every interface."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 from typing import Self
+
+import numpy as np
 
 from corrocast.assessment.settings import Given
 from corrocast.assessment.situation import Situation, limit_for, model_for
@@ -13,17 +15,24 @@ from corrocast.assessment.why import why
 from corrocast.assessment.window import window
 from corrocast.config.site import Site
 from corrocast.config.strict import suggest
+from corrocast.config.targets import ProbeTarget
 from corrocast.domain.errors import InvalidInput, StaleData, UnknownProblem
-from corrocast.domain.history import History
+from corrocast.domain.history import RATE, History
 from corrocast.inference.champion import LoadedModel
+from corrocast.integrity.coupon_ratio import Comparison
 from corrocast.records.causes import WhatIf, Why, Window
 from corrocast.storage.layout import Layout
+
+Rank = Callable[[ProbeTarget], float]
 
 KEPT_HISTORIES = 8  # The service keeps so many circuits' days in memory.
 
 
-def problem_named(site: Site, name: str) -> tuple[str, list[str]]:
-    """Takes a problem, a target or an asset. It warns if it chose among a circuit's probes."""
+def problem_named(site: Site, name: str, rank: Rank | None = None) -> tuple[str, list[str]]:
+    """Takes a problem, a target or an asset. It warns if it chose among a circuit's probes.
+
+    The choice is the first probe, or the one that has the highest `rank`.
+    """
     problems = {spec.name: spec for spec in site.problems.values() if spec.kind != "forecast"}
     stem = site.problems[name].target if name in site.problems else name
     found = [spec for spec in problems.values() if spec.target == stem] or [
@@ -35,6 +44,8 @@ def problem_named(site: Site, name: str) -> tuple[str, list[str]]:
         site.refuse_unprobed(asset)
         hint = suggest(name, (spec.target for spec in problems.values()))
         raise UnknownProblem(f"unknown circuit, probe or study {name[:80]!r}; {hint}")
+    if rank and found[1:]:
+        found.sort(key=lambda spec: -rank(site.probe_targets[spec.target]))
     others = ", ".join(spec.target for spec in found[1:])
     warning = f"this is about {found[0].target} alone; ask about {others} too"
     return found[0].name, [warning] if others else []
@@ -63,6 +74,18 @@ def _day(given: date | str | None) -> date | None:
         raise InvalidInput(f"date: write {str(given)[:80]!r} as in 2026-12-29") from None
 
 
+def nearest_its_limit(layout: Layout, day: date | str | None) -> Rank:
+    """Whoever asks why wants to hear of the probe that is in trouble. A silent one ranks by 0."""
+
+    def share(target: ProbeTarget) -> float:
+        history, limit = stored_days(layout, target.asset), target.circuit.alarm_limit
+        asked = _day(day) or history.last_day
+        own = target.own(history).select({RATE: target.circuit.probe.unit})
+        return float(np.nan_to_num(own.between(asked, asked).daily[0, 0])) / (limit or np.inf)
+
+    return share
+
+
 @dataclass(frozen=True)
 class Subject:
     """Holds a champion with its circuit's days. A study has none."""
@@ -70,18 +93,26 @@ class Subject:
     site: Site
     model: LoadedModel
     history: History | None
+    layout: Layout | None  # A bundle has no stored days and no coupons.
 
     @classmethod
-    def of(cls, site: Site, model: LoadedModel, history: History | None, notes: list[str]) -> Self:
+    def of(
+        cls,
+        site: Site,
+        layout: Layout | None,
+        model: LoadedModel,
+        history: History | None,
+        notes: list[str],
+    ) -> Self:
         own = history.with_rate(model.card.spec.probe) if history else None
-        return cls(site, replace(model, warnings=(*model.warnings, *notes)), own)
+        return cls(site, replace(model, warnings=(*model.warnings, *notes)), own, layout)
 
     @classmethod
-    def stored(cls, site: Site, layout: Layout, name: str) -> Self:
-        problem, notes = problem_named(site, name)
+    def stored(cls, site: Site, layout: Layout, name: str, rank: Rank | None = None) -> Self:
+        problem, notes = problem_named(site, name, rank)
         spec = (model := model_for(site, layout, problem, site.today())).card.spec
         history = None if spec.kind == "rate" else stored_days(layout, spec.subject)
-        return cls.of(site, model, history, notes)
+        return cls.of(site, layout, model, history, notes)
 
     def _days(self) -> History:
         if self.history is None:
@@ -89,13 +120,24 @@ class Subject:
             raise InvalidInput(f"{name} is a study; `what-if` and `explain` answer for one")
         return self.history
 
+    def _coupon_ratio(self) -> float | None:
+        site, target = self.site, self.site.probe_targets.get(self.model.card.spec.target)
+        if not (self.layout and target and site.circuits[target.asset].coupons):
+            return None
+        from corrocast.storage.coupon_files import load_rack  # A bundle lacks what it imports.
+
+        if not (rack := load_rack(site, self.layout, target.asset, site.today())):
+            return None
+        probe = target.own(stored_days(self.layout, target.asset))
+        return Comparison.of(rack, target.metal, probe).ratio
+
     def _start(self, at: Given | None) -> Situation:
         if self.history is None:
             return Situation.of_study(self.model).at(at or {})
         start = Situation.of_circuit(self.model, self.history, limit_for(self.site, self.model))
         if (age := (self.site.today() - start.day).days) > self.site.policy.stale_after_days:
             start.warnings.append(f"the starting values are of {start.day}, {age} days ago")
-        return start.at(at or {})
+        return start.by_coupons(self._coupon_ratio()).at(at or {})
 
     def why(self, day: date | str | None) -> Why:
         return why(self.model, self._days(), _day(day), limit_for(self.site, self.model))

@@ -239,7 +239,10 @@ class OpenSite:
 
     def why(self, circuit: str, date: date | str | None = None) -> "Why":
         """Splits a day's change from the recent normal among the inputs."""
-        return self._subject(circuit).why(date)
+        from corrocast.api.causes import Subject, nearest_its_limit
+
+        rank = nearest_its_limit(self.layout, date)
+        return Subject.stored(self.declared, self.layout, circuit, rank).why(date)
 
     def what_if(
         self,

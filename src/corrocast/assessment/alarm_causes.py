@@ -41,7 +41,8 @@ def with_causes(verdict: Verdict, site: Site, layout: Layout, target: str, night
             return verdict
         history = stored.with_rate(model.card.spec.probe)
         day = _worst_day(model, history, verdict.since or date.min, night)
-        causes = leading_causes(why(model, history, day, limit_for(site, model)))
+        limit = limit_for(site, model)
+        causes = leading_causes(why(model, history, day, limit), limit)
     except CorrocastError:  # A young circuit has no champion, and its alarm stands without causes.
         return verdict
     except Exception:  # No fault in explaining an alarm may silence it.

@@ -184,5 +184,5 @@ def judge_circuit(evidence: CircuitEvidence, alerted: bool = False) -> Verdict:
     if not (reason := judge.all_clear()):
         return judge.unknown()
     if not limit:
-        return Verdict("no_limit", reason, "Set limit in site.toml.")
+        return Verdict("no_limit", reason, "Set limit, or loop and metal, in site.toml.")
     return Verdict("ok", reason)

@@ -1,10 +1,11 @@
 """What a circuit's coupons say of each metal. A result stands until a later one replaces it."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
 
 from corrocast.assessment.coupon_evidence import CouponEvidence
 from corrocast.assessment.reasons import figure
+from corrocast.assessment.unusual_water import possible_causes
 from corrocast.config.circuit import COUPONS
 from corrocast.domain.alerts import Alert
 from corrocast.domain.alloys import METALS, Metal, metal_words
@@ -75,10 +76,14 @@ class _MetalJudge:
             since = pull[-1].end
         return since
 
+    def _causes(self, first: date, last: date) -> str:
+        return possible_causes(self.programme.circuit.sensors, self.evidence.history(), first, last)
+
     def _alarm(self, coupon: Exposed, limit: float) -> Verdict | None:
         reason, since = self._said(coupon), self._since(limit)
         if coupon.value < limit:
             return Verdict("suspect", f"{reason} The true rate may be far higher.", MEASURE, since)
+        causes = self._causes(coupon.start, coupon.end)
         if self.compared and (then := self.compared.probe_rate(coupon)):
             reason += f" The probe averaged {self._rate(then)} over the same days."
             now = self.compared.lately(_PROBE_DAYS, coupon.end)
@@ -86,13 +91,13 @@ class _MetalJudge:
                 if not self._is_fresh(coupon):
                     return None
                 reason += f" It has since come down to {self._rate(now)}, which no coupon confirms."
-                return Verdict("suspect", reason, MEASURE, since)
+                return Verdict("suspect", f"{reason} {causes}", MEASURE, since)
         if coupon.is_short and coupon.value <= _SHORT_BIAS * limit:
             reason += " So short an exposure reads high, but nothing rules the rate out."
-            return Verdict("suspect", reason, MEASURE, since)
+            return Verdict("suspect", f"{reason} {causes}", MEASURE, since)
         if not self._is_fresh(coupon):
             reason += " No later coupon shows that the rate has come down."
-        return Verdict("over", reason, TREAT, since)
+        return Verdict("over", f"{reason} {causes}", TREAT, since)
 
     def _by_ratio(self, limit: float) -> Verdict | None:
         """A probe that is known to read low can be within its limit while the metal is not."""
@@ -107,7 +112,8 @@ class _MetalJudge:
             f"so its {self._rate(now)} of the last {_PROBE_DAYS} days means "
             f"{self._rate(now * ratio)}; the limit is {limit:.4g}."
         )
-        return Verdict("suspect", reason, TREAT)
+        causes = self._causes(self.evidence.as_of - timedelta(_PROBE_DAYS), self.evidence.as_of)
+        return Verdict("suspect", f"{reason} {causes}", TREAT)
 
     def _lacking(self) -> Verdict | None:
         """A metal that has a probe needs no coupon, and nor does one that has left the rack."""

@@ -1,10 +1,13 @@
 """A probe's imbalance that stays above its rate points to pitting, which no mean rate shows."""
 
+from datetime import timedelta
+
 import numpy as np
 
 from corrocast.assessment.evidence import CircuitEvidence
 from corrocast.assessment.probe_record import FEWEST_HOURS, daily_mean
 from corrocast.assessment.reasons import figure
+from corrocast.assessment.unusual_water import possible_causes
 from corrocast.config.circuit import pitting_key
 from corrocast.config.targets import ProbeTarget
 from corrocast.domain.alerts import Alert
@@ -41,9 +44,11 @@ def pitting_alert(target: ProbeTarget, evidence: CircuitEvidence) -> Alert | Non
         return None
     first, last = days[run[[0, -1]]].tolist()
     named = "" if target.key == RATE else f" {target.key!r}"
+    days_in_question = probe.day(first) - timedelta(_OF_DAYS), probe.day(last)
     message = (
         f"The probe{named} points to pitting: its index has been above its rate on {len(run)} "
         f"days since {probe.day(first)}. On {probe.day(last)} it was {figure(index[last])}, "
-        f"against a rate of {figure(rate[last])} {target.circuit.probe.unit}."
+        f"against a rate of {figure(rate[last])} {target.circuit.probe.unit}. "
+        + possible_causes(target.circuit.sensors, probe.screened, *days_in_question)
     )
     return Alert("corrosion", f"{target.asset}/{key}", PITTING, probe.day(first), message, INSPECT)

@@ -29,6 +29,7 @@ from corrocast.screening.indices import NEEDS, Indices
 from corrocast.storage.layout import Layout
 
 CYCLES = "cycles"
+LEAST_COUPON_RATIO = 1.005  # A smaller ratio would print as 1.00.
 LEVEL_DAYS = 3  # The median of so many days follows the probe quickly, and ignores one odd day.
 
 
@@ -148,6 +149,7 @@ class Situation:
     offset: float = 0  # The probe has lately read this much above the effects model, in ln(rate).
     caution: float = 0  # The top of an interval adds this to ln(rate).
     warnings: list[str] = field(default_factory=list)
+    coupon_ratio: float | None = None  # The coupons lose this many times what the probe reads.
 
     @classmethod
     def of_study(cls, model: LoadedModel) -> Self:
@@ -254,6 +256,17 @@ class Situation:
     def at(self, given: Given) -> Self:
         """Starts from other conditions. The inputs that move with those given follow them."""
         return replace(self, values=self.carry(self.read(given)))
+
+    def by_coupons(self, ratio: float | None) -> Self:
+        """The limit is on the metal, so coupons that lose more than the probe raise every top."""
+        if not ratio or ratio <= LEAST_COUPON_RATIO:
+            return self
+        said = (
+            f"the coupons lose {ratio:.2f} times what the probe reads, so the top of each interval "
+            "is raised by that"
+        )
+        caution, warnings = self.caution + float(np.log(ratio)), [*self.warnings, said]
+        return replace(self, caution=caution, warnings=warnings, coupon_ratio=ratio)
 
     def log_rate(self) -> float:
         """Gives the circuit's lasting ln(rate) under these values."""

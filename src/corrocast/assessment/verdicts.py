@@ -71,6 +71,15 @@ def worst_of(found: list[Verdict], remark: str = "") -> Verdict:
     return replace(worst, reason=" ".join(filter(None, said)))
 
 
+def other_alarms(of_probes: list[Verdict]) -> list[Verdict]:
+    """Gives the alarms beside the worst probe's, but none that only repeats the open alert."""
+    return [
+        Verdict(verdict.level, verdict.reason, verdict.action, verdict.since)
+        for verdict in sorted(of_probes, key=lambda verdict: verdict.rank)[1:]
+        if verdict.level in ("over", "suspect") and _STILL_OPEN not in verdict.reason
+    ]
+
+
 def tag_alerts(circuit: str, evidence: CircuitEvidence) -> list[Alert]:
     """A tag that is left on blinds the probe, even while an estimate keeps the circuit `ok`."""
     today = len(evidence.probe.screened) - 1

@@ -173,6 +173,7 @@ def what_if(
         ratio_low=stated(ratio_low),
         ratio_high=stated(ratio_high),
         limit=start.limit,
+        coupon_ratio=start.coupon_ratio,
         extrapolated=bool(outside),
         units=start.spec.input_units,
         changes=[

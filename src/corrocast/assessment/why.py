@@ -36,7 +36,7 @@ def _normal_days(rates: Floats, limit: float | None) -> Ints:
     days = np.flatnonzero(np.isfinite(rates))
     within = days[rates[days] <= (limit or np.inf)]
     days = (within if len(within) >= WEEK else days)[-WINDOW_DAYS:]
-    trimmed = len(days) // 4
+    trimmed = (len(days) + 1) // 4
     return np.sort(days[np.argsort(rates[days], kind="stable")][trimmed : len(days) - trimmed])
 
 
@@ -146,11 +146,14 @@ def why(model: LoadedModel, history: History, day: date | None, limit: float | N
     )
 
 
-def leading_causes(found: Why) -> str:
+def leading_causes(found: Why, limit: float | None = None) -> str:
     """Words what raised the rate, for an alert."""
     texts = [cause["text"] for cause in found["causes"] if cause["factor"] >= LEADING]
     if found["unexplained"] >= LEADING:
         texts[MOST_LEADING:] = [f"no measured input explains {times(found['unexplained'])}"]
     day = f"{found['date'].day} {found['date']:%b}"
     listed = "; ".join(texts[: MOST_LEADING + 1]) or "none, as no input was far from its normal"
-    return f"{LEADING_CAUSES} {day}: {listed}."
+    said = f"{LEADING_CAUSES} {day}: {listed}."
+    if limit and found["normal"] > limit:
+        said += " The usual rate was already over the limit, which no change of the water explains."
+    return said

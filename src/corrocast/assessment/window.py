@@ -9,7 +9,7 @@ import numpy as np
 from corrocast.assessment.situation import Situation, amount, basis, beyond_training, held_at
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.errors import InvalidInput
-from corrocast.records.causes import Window
+from corrocast.records.causes import Ranges, Window
 
 MOST_VALUES = 68  # An input is tried at up to so many round values.
 NEAR, LEAST_DAYS = 0.12, 3  # Evidence is so many days within this share of each input's range.
@@ -78,6 +78,17 @@ def _highs(start: Situation, axes: list[Axis], leads: list[str]) -> Floats:
     return np.where(days >= LEAST_DAYS, np.exp(logs + start.reach(variance)), np.nan)
 
 
+def _ranges(labels: list[str], axes: list[Axis], safe: Mask) -> Ranges:
+    boxes = _largest_box(safe) if axes[1:] else [[run] for row in safe for run in _runs(row)]
+    return [
+        {
+            label: (float(axis.values[first]), float(axis.values[last]))
+            for label, axis, (first, last) in zip(labels, axes, box, strict=True)
+        }
+        for box in boxes
+    ]
+
+
 def window(start: Situation, names: Sequence[str], limit: float | None = None) -> Window:
     """`limit` replaces the probe's own."""
     effects, limit = start.effects, start.limit if limit is None else limit
@@ -100,25 +111,18 @@ def window(start: Situation, names: Sequence[str], limit: float | None = None) -
     warnings = [f"{text}, so there is no evidence for a window" for text, _ in beyond.values()]
     warnings += [f"{text}, so it has no window" for text in found if isinstance(text, str)]
     axes = [] if warnings else [axis for axis in found if isinstance(axis, Axis)]
-    high, boxes = np.empty((0, 0)), []
-    if axes:
-        high = _highs(start, axes, leads)
-        safe = high < limit
-        boxes = _largest_box(safe) if axes[1:] else [[run] for run in _runs(safe[0])]
-        if not boxes:
-            top = amount(limit, start.spec.unit)
-            warnings.append(f"no range with evidence keeps the rate surely under {top}")
+    high = _highs(start, axes, leads) if axes else np.empty((0, 0))
+    ranges = _ranges(labels, axes, high < limit)
+    if axes and not ranges:
+        top = amount(limit, start.spec.unit)
+        warnings.append(f"no range with evidence keeps the rate surely under {top}")
     return Window(
         **basis(start.model, start.day, warnings + start.warnings),
         picture=None,
         limit=limit,
-        ranges=[
-            {
-                label: (float(axis.values[first]), float(axis.values[last]))
-                for label, axis, (first, last) in zip(labels, axes, box, strict=True)
-            }
-            for box in boxes
-        ],
+        ranges=ranges,
+        coupon_ratio=start.coupon_ratio,
+        probe_ranges=_ranges(labels, axes, high < limit * (start.coupon_ratio or 1)),
         now={
             label: float(start.values[key]) / worth
             for label, (key, _, worth) in zip(labels, named, strict=True)
@@ -136,18 +140,21 @@ def window(start: Situation, names: Sequence[str], limit: float | None = None) -
 
 
 def in_words(found: Window) -> list[str]:
-    if not found["ranges"]:
-        sentences = ["There is no window."]
-    else:
+    def listed(ranges: Ranges) -> str:
         boxes = (
             " and ".join(
                 f"{key} from {low:g} to {high:g} {found['units'][key] or ''}".strip()
                 for key, (low, high) in box.items()
             )
-            for box in found["ranges"]
+            for box in ranges
         )
-        limit = amount(found["limit"], found["unit"])
-        sentences = [f"The rate stays under {limit} with {', or '.join(boxes)}."]
+        return f"under {amount(found['limit'], found['unit'])} with {', or '.join(boxes)}"
+
+    sentences = [f"The rate stays {listed(found['ranges'])}."]
+    if not found["ranges"]:
+        sentences = ["There is no window."]
+    if found["probe_ranges"] != found["ranges"]:
+        sentences += [f"Without the coupons, the probe reads {listed(found['probe_ranges'])}."]
     together = ((key, others) for key, others in found["together_with"].items() if others)
     sentences += [f"{key} takes {', '.join(others)} along." for key, others in together]
     return sentences + [held_at(found["held"], found["units"])] * bool(found["held"])

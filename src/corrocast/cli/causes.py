@@ -123,9 +123,10 @@ def _what_if(found: "WhatIf") -> Page:
             f"(90%: {amount(low)} to {amount(high)}). That is {ratio} (90%: {' to '.join(ends)})."
         )
         if limit:
-            stands = (
-                "over" if found["after"] > limit else "perhaps over" if high >= limit else "under"
-            )
+            lost = found["after"] * (found["coupon_ratio"] or 1)
+            if found["coupon_ratio"]:
+                yield f"That is the probe's rate. Scaled by the coupons it is {amount(lost, unit)}."
+            stands = "over" if lost > limit else "perhaps over" if high >= limit else "under"
             stands = (
                 "not known to be under" if stands == "under" and found["extrapolated"] else stands
             )

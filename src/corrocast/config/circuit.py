@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 from corrocast.config.coupons import Coupons
 from corrocast.config.strict import Strict, suggest
 from corrocast.config.variable import Moment, Probe, Variable, check_keys, check_sources
-from corrocast.domain.alloys import Metal
+from corrocast.domain.alloys import Metal, find_alloy
 from corrocast.domain.bands import COOLING_WATER_MPY, Rating
 from corrocast.domain.history import RATE
 
@@ -18,6 +18,12 @@ COUPONS = "coupons"  # A ruling names the coupons by this key, and validation li
 def pitting_key(probe: str) -> str:
     """Gives the key under which a probe's pitting index is stored."""
     return "pitting" if probe == RATE else f"{probe}_pitting"
+
+
+def _rated_metal(key: str) -> Metal | None:
+    """A probe called `copper` must not be held against the far looser limit of steel."""
+    alloy = find_alloy(key)
+    return alloy.metal if alloy and ("open", alloy.metal) in COOLING_WATER_MPY else None
 
 
 class Ruling(Strict):
@@ -113,7 +119,11 @@ class Circuit(Strict):
         table = {name: getattr(self, name) for name in Circuit.model_fields}
         if named := self.probes.get(key):
             own["column"] = named.column or key
-            table |= {"metal": named.metal or self.metal, "limit": named.limit, "bands": None}
+            table |= {
+                "metal": named.metal or _rated_metal(key) or self.metal,
+                "limit": named.limit,
+                "bands": None,
+            }
         table |= {"probe": Probe.model_construct(**own), "probes": {}, "coupons": None}
         table["sensors"] = {k: s for k, s in self.sensors.items() if not s.nature.effect}
         for rulings in ("exclude", "trust"):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import Self
 
 from corrocast.config.circuit import Circuit, ProbedCircuit
@@ -10,7 +11,7 @@ from corrocast.config.source import Source, folded
 from corrocast.config.strict import suggest
 from corrocast.config.study import CouponStudy, Material
 from corrocast.config.targets import USUAL_METAL, ProbeTarget
-from corrocast.config.variable import Probe, Variable
+from corrocast.config.variable import Probe, Variable, fed_by
 from corrocast.domain.alloys import METALS, Alloy, Metal, find_alloy
 from corrocast.domain.bands import COOLING_WATER_MPY, Rating
 from corrocast.domain.history import RATE
@@ -43,6 +44,7 @@ class Programme:
         if circuit.like and circuit.like not in targets:
             hint = suggest(circuit.like, targets)
             raise ValueError(f"circuits.{name}.like: {circuit.like!r} is no probe; {hint}")
+        _refuse_mixed_points(name, circuit, sources)
         own = [target for target in targets.values() if target.asset == name]
         lender = targets.get(circuit.like or "")
         feeds = (*circuit.all_sources, *(lender.circuit.sources if lender else ()))
@@ -174,6 +176,31 @@ class Programme:
             raise ValueError(
                 f"{lent} has none of this circuit's sensors; give them the same keys, or the same "
                 "kinds with their units"
+            )
+
+
+def _cells(source: Source) -> dict[str, set[str]]:
+    return {
+        folded(column): {folded(str(c)) for c in (cells if isinstance(cells, tuple) else [cells])}
+        for column, cells in source.where.items()
+    }
+
+
+def _refuse_mixed_points(name: str, circuit: Circuit, sources: dict[str, Source]) -> None:
+    """Two sample points of one table have the same columns, so one would replace the other."""
+    for pair in combinations(circuit.sources, 2):
+        if (
+            len({(s.files, s.database, s.query, s.sheet) for s in map(sources.__getitem__, pair)})
+            > 1
+        ):
+            continue
+        one, other = (_cells(sources[source]) for source in pair)
+        apart = any(one[column].isdisjoint(other[column]) for column in one.keys() & other.keys())
+        if apart and fed_by(pair[0], circuit.variables).keys() & fed_by(pair[1], circuit.variables):
+            raise ValueError(
+                f"circuits.{name}.sources: {pair[0]!r} and {pair[1]!r} are different rows of one "
+                "table, and both would feed the same sensors. Give the sensors of one of them "
+                f'source = "{pair[1]}", or if they are one point, list both cells in one where'
             )
 
 

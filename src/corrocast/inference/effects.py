@@ -29,7 +29,7 @@ SAMPLED_ERROR = 0.35  # A lab's scatter, and its blindness between samples, dilu
 BEYOND_ERROR = 0.25  # This share is of the part that lies outside the trained range.
 
 # More of such an input raises the rate (1) or lowers it (-1).
-_SIGNS = {
+KIND_SIGNS = {
     **dict.fromkeys(("chloride", "sulfate", "chlorine", "orp", "co2_pressure"), 1),
     **dict.fromkeys(("conductivity", "tds", "temperature"), 1),
     **dict.fromkeys(("ph", "inhibitor", "alkalinity", "calcium_hardness", "chromium"), -1),
@@ -44,7 +44,7 @@ def implied_sign(spec: ProblemSpec, key: str) -> int:
         return 0  # Heat lays down scale in an autoclave, and dries a surface in the open air.
     if kind == "ph" and spec.kind != "rate" and spec.circuit.metal not in (None, "carbon_steel"):
         return 0  # Copper, zinc and aluminium also dissolve in alkaline water.
-    return _SIGNS.get(kind, 0)
+    return KIND_SIGNS.get(kind, 0)
 
 
 def lagged(steps: Floats, days: float) -> Floats:

@@ -7,6 +7,11 @@ from typing_extensions import TypedDict  # Pydantic needs this one before Python
 
 from corrocast.records.answer import Warnings, says
 
+Ranges = list[dict[str, tuple[float, float]]]
+CouponRatio = Annotated[
+    float | None, says("Coupons over probe, if they lose more. `high` is multiplied by it.")
+]
+
 
 class Basis(TypedDict):
     problem: str
@@ -55,6 +60,7 @@ class WhatIf(Basis):
     ratio_low: Annotated[float | None, says("The bottom of a 90% interval for `ratio`.")]
     ratio_high: Annotated[float | None, says("The top of a 90% interval for `ratio`.")]
     limit: float | None
+    coupon_ratio: CouponRatio
     extrapolated: Annotated[bool, says("Whether an input lies outside the trained range.")]
     changes: list[Move]
     held: Annotated[dict[str, float | str], says("The inputs that stay as they are.")]
@@ -64,8 +70,12 @@ class WhatIf(Basis):
 class Window(Basis):
     limit: float
     ranges: Annotated[
-        list[dict[str, tuple[float, float]]],
+        Ranges,
         says("Each gives every input a range. Anywhere inside it, `high` is under the limit."),
+    ]
+    coupon_ratio: CouponRatio
+    probe_ranges: Annotated[
+        Ranges, says("In these the probe reads under the limit, whatever the coupons lose.")
     ]
     now: Annotated[dict[str, float], says("The inputs' own starting values.")]
     held: Annotated[dict[str, float | str], says("The ranges hold with the others at these.")]

@@ -18,6 +18,9 @@ LEAST_PAIRS = 8  # Fewer pairs of values correlate closely by chance.
 TOGETHER = (0.8, 0.6)
 TOGETHER_SAMPLED = (0.65, 0.25)  # A lab's scatter hides some of a correlation.
 TOGETHER_ALIKE = (0.7, 0.2)  # Two thermometers in one water need less proof.
+# A year of monthly samples follows some sensor by chance, so the two correlations must also reach
+# so many of their standard errors.
+SAMPLED_PROOF = (3.5, 1.7)
 KNEE = 0.1  # Under this share of the median, the scale turns linear, so that zero has a place.
 # The rate makes these, so they rise with it and explain nothing.
 _PRODUCTS = re.compile(
@@ -81,8 +84,11 @@ def _alike(one: Column, other: Column) -> bool:
 
 def _closeness(column: Column, lead: Column, in_time: bool) -> float:
     """Gives the strength of the correlation if the two move together, and otherwise 0."""
-    dense = TOGETHER_ALIKE if in_time and _alike(column, lead) else TOGETHER
-    of_values, of_changes = TOGETHER_SAMPLED if column.sampled else dense
+    of_values, of_changes = TOGETHER_ALIKE if in_time and _alike(column, lead) else TOGETHER
+    if column.sampled:
+        error = max(int((column.measured & lead.measured).sum()) - 3, 1) ** -0.5
+        by_chance = np.tanh(error * np.array(SAMPLED_PROOF))
+        of_values, of_changes = np.maximum(TOGETHER_SAMPLED, by_chance)
     if abs(close := correlation(column.scores, lead.scores)) < of_values:
         return 0
     if in_time:

@@ -99,7 +99,8 @@ def _coupons(evidence: CouponEvidence, month: Month) -> list[MonthCoupon]:
     return sorted(listed, key=lambda each: (not each.over, each.rate is None))
 
 
-def _sensors(evidence: CouponEvidence, month: Month) -> Iterator[MonthSensor]:
+def _sensors(evidence: CouponEvidence, month: Month, doubted: set[str]) -> Iterator[MonthSensor]:
+    """`doubted` are the probes whose readings the verdict did not believe on some day."""
     site, layout, name = evidence.site, evidence.layout, evidence.name
     history, screening = evidence.history(), load_screening(layout, name)
     now, before = (
@@ -126,7 +127,8 @@ def _sensors(evidence: CouponEvidence, month: Month) -> Iterator[MonthSensor]:
             target=str(variable.target) if variable.target else None,
             shares=shares if any(shares.values()) else None,
             previous_inside=earlier.share() if earlier and heard else None,
-            set_aside=sorted({each.flag.replace("_", " ") for each in aside if each.sensor == key}),
+            set_aside=sorted({each.flag.replace("_", " ") for each in aside if each.sensor == key})
+            or ["in doubt"] * (key in doubted),
         )
 
 
@@ -138,8 +140,9 @@ def _circuit(coupons: CouponEvidence, month: Month, nights: list[NightVerdict]) 
         rates.append(probe_month(coupons, target, evidence, month))
         if rates[-1].days or rates[-1].days_in_doubt:
             found += findings.of_pitting(coupons, target, month)
+    doubted = {t.key for t, rate in zip(programme.probes, rates, strict=True) if rate.days_in_doubt}
     rates += filter(None, [borrowed_month(coupons, month)])
-    listed, sensors = _coupons(coupons, month), list(_sensors(coupons, month))
+    listed, sensors = _coupons(coupons, month), list(_sensors(coupons, month, doubted))
     found += (finding for rate in rates for finding in findings.of_rate(rate, month))
     found += (finding for rate in rates for finding in findings.of_estimates(rate, month))
     found += findings.of_coupons(coupons, listed, month)

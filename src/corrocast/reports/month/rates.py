@@ -93,14 +93,11 @@ class _Series:
             history = self.coupons.history()
             if history is None:
                 return [], "No cause can be given, as the sensors have no readings."
-            found = why(
-                model, history.with_rate(model.card.spec.probe), day, limit_for(site, model)
-            )
+            limit = limit_for(site, model)
+            found = why(model, history.with_rate(model.card.spec.probe), day, limit)
         except CorrocastError as error:
             return [], f"No cause can be given: {str(error).removeprefix('date: ').rstrip('.')}."
-        said = leading_causes(found)
-        if self.limit and found["normal"] > self.limit:
-            said += " The usual rate was already over the limit, which these do not explain."
+        said = leading_causes(found, limit)
         if not (found["measured"] or self.borrowed):
             said += " The probe was set aside, so this rests on the other sensors alone."
         if any("trained range" in warning for warning in found["warnings"]):
