@@ -1,5 +1,6 @@
 """Forms in which loggers, labs and spreadsheets write a table."""
 
+import gzip
 from datetime import datetime
 
 import pytest
@@ -174,3 +175,39 @@ def test_a_column_of_values_takes_the_nearest_stamps_to_its_left(tmp_path):
     plant = Plant(tmp_path, sensors={"ph": {}, "iron": {}}, paired=True)
     found = plant.read(write_workbook(tmp_path / "a.xlsx", a=rows))
     assert [stamps(found[key]) for key in ("ph", "rate", "iron")] == [[A], [B], [B]]
+
+
+@pytest.mark.parametrize(
+    ("usual", "label", "read"),
+    [("", "Daily total", [7, 8]), ("", "", [7, 8, 15]), ("Average", "Average", [7, 8, 15])],
+)
+def test_a_total_that_bears_its_days_date_is_no_reading(tmp_path, usual, label, read):
+    content = csv((B, usual, 7), (C, usual, 8), ("2024-03-01", label, 15), header="time,kind,ph")
+    assert values(Plant(tmp_path).read(content)["ph"]) == read
+
+
+def test_a_later_tags_own_date_and_clock_are_not_passed_over(tmp_path):
+    plant, header = Plant(tmp_path, time=["d", "t"]), "d,t,rate,d2,t2,ph"
+    with pytest.raises(UnreadableFile, match="'ph' has a column of dates"):
+        plant.read(csv(("2024-03-04", "05:00", 2, "2024-03-09", "06:00", 7), header=header))
+    same = csv(("2024-03-04", "05:00", 2, "2024-03-04", "05:00", 7), header=header)
+    assert values(plant.read(same)["ph"]) == [7]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_its_mark_is_named(tmp_path, encoding):
+    content = csv((A, 7)).encode(encoding)
+    with pytest.raises(UnreadableFile, match=encoding):
+        Plant(tmp_path).read(content)
+    assert values(Plant(tmp_path, encoding=encoding).read(content)["ph"]) == [7]
+
+
+def test_a_compressed_file_is_named(tmp_path):
+    with pytest.raises(UnreadableFile, match="gzip"):
+        Plant(tmp_path).read(gzip.compress(csv((A, 7)).encode()))
+
+
+def test_a_rejected_result_is_set_aside_however_it_is_written(tmp_path):
+    content = csv((A, "R", "<7"), (B, "R", "7 mg/L"), (C, "", 7), header="time,q,iron")
+    plant = Plant(tmp_path, sensors={"iron": {"unit": "mg/L"}}, qualifier="q")
+    assert values(plant.read(content)["iron"]) == [None, None, 7]

@@ -106,7 +106,8 @@ def qualify(
             unknown.append(repr(cells[code]))
         if not sign:
             continue
-        rows = np.flatnonzero((which == code) & (numbers.note == 0))
+        rejected = np.isfinite(numbers.value) & (sign == "rejected")  # A bound may be, too.
+        rows = np.flatnonzero((which == code) & ((numbers.note == 0) | rejected))
         if sign == "rejected":
             numbers.value[rows] = np.nan
         bounds, place = np.unique(numbers.value[rows], return_inverse=True)

@@ -40,6 +40,13 @@ def open_grids(path: Path, source: Source) -> list[Grid]:
         return [parquet_grid(path)]
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return sheet_grids(path, source.sheet)
+    if magic.startswith(b"\x1f\x8b"):
+        raise Unreadable("the file is compressed with gzip; unpack it")
+    if not source.encoding and magic[:2].count(0) == 1:
+        order = "le" if magic[0] else "be"
+        raise Unreadable(
+            f'the file may be UTF-16 without its mark; set encoding = "utf-16-{order}"'
+        )
     encoding = source.encoding or _encoding(path)
     with path.open(encoding=encoding) as text:
         lines = list(islice(text, HEAD_LINES))

@@ -1,8 +1,7 @@
 """Reads a historian's or logger's export, wide or long, as each column's readings."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -22,20 +21,18 @@ from corrocast.sources.companions import (
     qualify,
 )
 from corrocast.sources.deliveries import Series
-from corrocast.sources.grids import RECENT_ROWS, Unreadable, as_text
+from corrocast.sources.grids import RECENT_ROWS, Unreadable
 from corrocast.sources.numbers import (
     STATES,
     Notes,
     Numbers,
     note_doubtful_sentinels,
     read_numbers,
-    spelling,
 )
 from corrocast.sources.recipes import EDITION, ImportRecipe
 from corrocast.sources.stamp_columns import closing_midnights, stamp_text, table_stamps
 from corrocast.sources.stamps import NO_TIME, Stamps, looks_dated, read_stamps
 from corrocast.sources.table import (
-    SUMMARY,
     FileTable,
     distinct,
     file_errors,
@@ -44,6 +41,7 @@ from corrocast.sources.table import (
     matching,
     read_table,
 )
+from corrocast.sources.totals import account_for_unstamped, dated_totals
 
 __all__ = ["Export", "read_export", "stamp_text"]
 
@@ -107,9 +105,18 @@ def _may_be_stamps(cells: list[str], source: Source) -> bool:
 def _refuse_pairs(table: FileTable, source: Source, names: list[str]) -> None:
     """Read by the first stamps alone, every other tag's values would land at wrong times."""
     times = {table.places[column] for column in source.time_columns}
-    for name in (name for name in names if name in table.places):
+    names, sample = (
+        [n for n in names if n in table.places],
+        partial(table.grid.sample, table.header),
+    )
+    for name in names:
         left = table.places[name] - 1
-        if left > max(times) + 1 and looks_dated(table.grid.sample(table.header, left)):
+        # A clock or a unit may stand between a later tag's own dates and its values.
+        between = any(max(times) < table.places[other] < left - 1 for other in names)
+        between &= left not in table.places.values()
+        if between and looks_dated(sample(left - 1)) and sample(left - 1) != sample(min(times)):
+            left -= 1
+        if left > max(times) + 1 and looks_dated(sample(left)):
             raise Unreadable(
                 f"{name!r} has a column of dates to its left. If those are its own stamps, set "
                 "paired = true in the source; if not, paired = false",
@@ -124,6 +131,7 @@ def _series(
     source = recipe.source
     stamps = table_stamps(table, source)
     rows = stamps.time != NO_TIME
+    rows[dated_totals(table, source, stamps)] = False
     if source.tag and source.value:
         tags, tag = distinct(table.cells(source.tag))
         held = matching(tags, names)
@@ -142,7 +150,7 @@ def _series(
     cut = _cut_column(table, tag)
     if cut and (source.tag or cut not in columns):
         ours[-1], cut = False, None
-    _account_for_unstamped(table, rows, ours, columns, source)
+    account_for_unstamped(table, rows, ours, columns, source)
     rows &= ours
     table.check_widths(rows)
     # A database or Parquet holds true moments, and the first edition moved no midnight.
@@ -208,48 +216,6 @@ def _cut_column(table: FileTable, tag: Ints) -> str | None:
                 )
                 return name
     return None
-
-
-def _summary_finder(table: FileTable) -> Callable[[int], bool]:
-    """A total's label may stand in any column, so the others are read once a row is in doubt."""
-    whole = cache(lambda: table.grid.body(table.header, list(range(len(table.header.cells)))))
-
-    def is_summary(row: int) -> bool:
-        at = int(whole().line.searchsorted(table.body.line[row]))
-        cells = (whole().cells_at(p).slice(at, 1) for p in range(len(table.header.cells)))
-        return any(SUMMARY.fullmatch(as_text(cell)[0].as_py() or "") for cell in cells)
-
-    return is_summary
-
-
-def _account_for_unstamped(
-    table: FileTable, stamped: Mask, ours: Mask, columns: list[str], source: Source
-) -> None:
-    """Units, titles and totals are passed over. A reading without a time stops the file."""
-    if stamped.all():
-        return
-    is_summary = _summary_finder(table)
-    first, last = 0, len(table) - 1
-    if stamped.any():
-        first, last = int(np.argmax(stamped)), last - int(np.argmax(stamped[::-1]))
-    passed = []
-    for row in np.flatnonzero(table.filled() & ~stamped).tolist():
-        if table.repeats_header(row) or not ours[row]:
-            continue
-        cells = [table.cell(name, row) for name in columns]
-        numbers = any(spelling(cell).by_mark or folded(cell) in STATES for cell in cells)
-        stamp = " ".join(table.cell(column, row) for column in source.time_columns).strip()
-        inside = first <= row <= last
-        doubtful = numbers and (inside or stamp[:1].isdigit())
-        if doubtful and not SUMMARY.fullmatch(stamp) and not is_summary(row):
-            key = f'time_format = "{source.time_format}"' if source.time_format else "time_format"
-            cause = f"{stamp[:60]!r} is not a date and time; mend it, or check the key {key}"
-            raise Unreadable(
-                cause if stamp else "the row has values but no time", table.body.line[row]
-            )
-        if numbers or stamp[:1].isdigit():
-            passed.append(row)
-    table.pass_over(np.array(passed, np.int64), "no date and time, so taken for a heading or total")
 
 
 def _remarks(
