@@ -17,6 +17,7 @@ NAMES = [
     "causes",
     "drift",
     "service",
+    "review",
     "interfaces",
     "circuits",
     "fleets",

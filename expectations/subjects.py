@@ -24,11 +24,12 @@ from corrocast.screening.feeds import sensor_status
 from corrocast.screening.findings import column_summary, findings, profile, sensor_summary, tally
 from corrocast.screening.rules import RULES, circuit_rules, in_the_future
 from corrocast.screening.tables import lab_table, readings_table, sensors_table
+from corrocast.screening.thinning import outline
 from corrocast.sources.stored import load_lab_rows, load_readings
 from corrocast.storage.digests import digest
 from corrocast.storage.feature_files import save_history, save_specimens
 from corrocast.storage.layout import Layout
-from corrocast.storage.screenings import save_flags, save_profiles
+from corrocast.storage.screenings import save_flags, save_outline, save_profiles
 
 
 def _up_to(readings: dict[str, Readings], end: int) -> tuple[dict[str, Readings], int]:
@@ -78,6 +79,7 @@ def _screen_readings(
     save_history(layout, name, history)
     save_history(layout, name, as_read, as_read=True)
     save_flags(layout, name, {k: (readings[k].take(f != 0), f[f != 0]) for k, f in flags.items()})
+    save_outline(layout, name, {k: outline(sensors[k], flags[k]) for k in sensors})
     save_profiles(layout, name, {k: profile(k, sensors[k], flags[k], history) for k in sensors})
 
     columns = {key: sensor_summary(key, sensors[key], flags[key], history) for key in sensors}
@@ -113,6 +115,7 @@ def _assumed_densities(site: Site, study: Study, rows: LabRows) -> Iterator[Find
                 count=len(own),
                 file=rows.file[own[0]],
                 line=int(rows.line[own[0]]),
+                lines=rows.line[own[rows.file[own] == rows.file[own[0]]]].tolist(),
                 detail=f"{name!r} is no known alloy, and is weighed as a steel of "
                 f"{material.density:g} g/cm³; give its `metal` or `density` in site.toml",
             )

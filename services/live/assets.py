@@ -23,6 +23,7 @@ def served_script() -> bytes:
 def _assets() -> dict[str, tuple[str, bytes]]:
     """Gives each role's file name and content. A name holds a checksum, so browsers may keep it."""
     files = asset_files() | {"live_style": STATIC / "live.css"}
+    files |= {"review": STATIC / "review.js", "review_style": STATIC / "review.css"}
     contents = {role: file.read_bytes() for role, file in files.items()}
     contents["served"] = served_script()
     return {

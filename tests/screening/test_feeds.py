@@ -88,7 +88,7 @@ def test_a_dead_probe_alerts_until_a_person_excludes_it(plant):
     screening = plant.night(29)
     assert screening.alerts == []
     assert [(f.flag, f.detail) for f in screening.findings] == [
-        ("excluded", "excluded in site.toml: Shorted")
+        ("excluded", "excluded as “Shorted”")
     ]
 
 

@@ -55,7 +55,8 @@ class Page(HTMLParser):
         named = dict(attributes)
         self.tags.append(tag)
         self.ids.add(named.get("id"))
-        self.links += [named[key] for key in ("href", "src") if key in named]
+        if "live" not in (named.get("class") or "").split():  # These show only when served.
+            self.links += [named[key] for key in ("href", "src") if key in named]
 
     def handle_data(self, data):
         if self.lasttag != "script":

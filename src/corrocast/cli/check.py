@@ -123,7 +123,7 @@ def _subject(title: str, columns: _Json, findings: list[_Json]) -> Iterator["Ren
     header = ["Column", "Unit", "Readings", "Set aside", "Kept values", "Median", "Every"]
     yield from table(title + span, header, rows)
     newest: dict[tuple[str, str], _Json] = {}
-    for found in findings:
+    for found in (each for each in findings if each["flag"] in columns[each["sensor"]]["flags"]):
         newest.setdefault((found["sensor"], found["flag"]), found)
     flagged = [
         f"{key}: {columns[key]['flags'][flag]:,} {flag}, "

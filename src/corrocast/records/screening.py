@@ -25,7 +25,7 @@ class Delivery(Record):
 
 
 class Finding(Record):
-    """Readings of one sensor, near in time, that were flagged for one reason."""
+    """Readings near in time that were flagged for one reason, or a stop, an outage or a ruling."""
 
     sensor: str  # In a study, this is a factor or `rate`.
     flag: str
@@ -36,6 +36,12 @@ class Finding(Record):
     file: str  # The file and the line are those of the first reading.
     line: int
     detail: str  # This says what was seen, in plain words.
+    others: list[str] = []  # These sensors share the stop, the outage or the ruling.
+    lines: list[int] = []  # A finding in a lab's file has the line of each of its rows.
+
+    @property
+    def sensors(self) -> list[str]:
+        return [self.sensor, *self.others]
 
 
 class Tally(Record):

@@ -10,18 +10,19 @@ from corrocast.records.screening import Delivery, Finding, Screening
 from corrocast.reports import words
 
 RECENT_DAYS = 7
-ROUTINE = frozenset({"stopped", "cleaning", "excluded"})  # Nothing is at fault in these.
+RULINGS = frozenset({"excluded", "trusted"})  # Each of these is told by itself.
+ROUTINE = frozenset({"stopped", "cleaning", *RULINGS})  # Nothing is at fault in these.
 _OF_A_WHOLE_FEED = frozenset({"stopped", "gap", "future"})  # These are not told for each sensor.
 
 
-def _is_recent(finding: Finding, as_of: date) -> bool:
+def is_recent(finding: Finding, as_of: date) -> bool:
     """Lab rows have no time, so theirs stay recent until they are mended."""
     last = finding.end or finding.start
     return last is None or last.date() > as_of - timedelta(RECENT_DAYS)
 
 
 def flag_name(flag: str) -> str:
-    return flag.replace("_", " ")
+    return "outage" if flag == "gap" else flag.replace("_", " ")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class FindingGroup:
 
     @property
     def where(self) -> str:
-        keys = ("probe" if f.sensor == RATE and f.start else f.sensor for f in self.findings)
+        keys = ("probe" if k == RATE and f.start else k for f in self.findings for k in f.sensors)
         return f"{self.subject}/{words.listed(keys)}"
 
     @property
@@ -55,6 +56,9 @@ class FindingGroup:
     @property
     def text(self) -> str:
         found, starts = self.newest, {f.start for f in self.findings if f.start}
+        if found.flag == "gap" and found.start:
+            which = f"In the last of {len(starts):,} outages" if len(starts) > 1 else "In an outage"
+            return f"{which} {words.period(found.start, found.end)}, {found.detail}."
         many = count(self.count, "reading" if starts else "row")
         done = f"{'was' if self.count == 1 else 'were'} {'kept' if found.kept else 'set aside'}"
         when = f" {words.period(min(starts), found.end or found.start)}" if starts else ""
@@ -69,9 +73,10 @@ def matters(screenings: dict[str, Screening], as_of: date, *, recent: bool) -> l
     grouped = defaultdict(list)
     for subject, screening in screenings.items():
         for found in screening.findings:
-            if _is_recent(found, as_of) == recent:
+            if is_recent(found, as_of) == recent:
                 sensor = None if found.flag in _OF_A_WHOLE_FEED else found.sensor
-                grouped[subject, sensor, found.flag, found.kept].append(found)
+                ruling = (found.start, found.end) if found.flag in RULINGS else None
+                grouped[subject, sensor, found.flag, found.kept, ruling].append(found)
     together = [FindingGroup(subject, findings) for (subject, *_), findings in grouped.items()]
     return sorted(together, key=lambda m: (m.newest.flag in ROUTINE, m.newest.kept, -m.count))
 

@@ -1,6 +1,5 @@
 """Writes a night's pages."""
 
-import json
 from datetime import datetime
 from pathlib import Path
 
@@ -8,7 +7,6 @@ from corrocast.config.site import Site
 from corrocast.integrity.range_analysis import range_analysis
 from corrocast.reports import headlines, words
 from corrocast.reports.archive import Summary, enter, prune, report_folder
-from corrocast.reports.attention import RECENT_DAYS, matters, remarks
 from corrocast.reports.circuits import circuit_sections
 from corrocast.reports.contents import Contest, NightReport, load_contests
 from corrocast.reports.drift_section import DriftSection, evidently_page
@@ -18,11 +16,10 @@ from corrocast.reports.pages import Pages
 from corrocast.reports.range_section import RangeSection
 from corrocast.reports.record_section import record_sections
 from corrocast.reports.studies import StudySection
-from corrocast.reports.validation import ValidationSection, files_table
+from corrocast.reports.validation_page import write_validation
 from corrocast.reports.water import water_sections
-from corrocast.storage.feature_files import load_history, load_specimens
+from corrocast.storage.feature_files import load_specimens
 from corrocast.storage.layout import Layout, write_file
-from corrocast.storage.screenings import load_profiles
 
 __all__ = ["NightReport", "prune", "write_night"]
 
@@ -63,9 +60,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     morning["fleet"] = fleet = FleetSection.of(site, night)
 
     pages = Pages(layout, folder, shared)
-    pages.write(
-        folder / "validation.html", "validation", _validation(site, layout, night, subjects)
-    )
+    write_validation(pages, site, night)
     records = {"records": record_sections(site, layout, night.as_of)}
     pages.write(
         folder / "models.html", "models", _models(site, layout, contests, subjects) | records
@@ -105,34 +100,6 @@ def _morning(
         ],
         "contests": contests,
         "studies": [StudySection(each) for each in contests.values() if each.spec.kind == "rate"],
-    }
-
-
-def _validation(
-    site: Site, layout: Layout, night: NightReport, simulated: dict[str, bool]
-) -> Context:
-    panels = []
-    for name in filter(night.screenings.__contains__, simulated):
-        screening, is_circuit = night.screenings[name], name in site.circuits
-        profiles = load_profiles(layout, name) if is_circuit else {}
-        history = load_history(layout, name) if is_circuit else None
-        sensors = site.circuits[name].sensors if is_circuit else {}
-        targets = {key: sensor.target for key, sensor in sensors.items()}
-        panel = ValidationSection(name, screening, simulated[name], profiles, history, targets)
-        results = {"subject": name, "simulated": panel.simulated, "results": screening.expectations}
-        folder = report_folder(layout, night.as_of, night.only)
-        write_file(folder / panel.results_file, json.dumps(results))
-        panels.append(panel)
-    return {
-        "panels": panels,
-        "recent_days": RECENT_DAYS,
-        "recent": matters(night.screenings, night.as_of, recent=True),
-        "earlier": matters(night.screenings, night.as_of, recent=False),
-        "remarks": remarks(night.deliveries),
-        "files": {
-            name: files_table(name, night.deliveries, source.simulated)
-            for name, source in site.sources.items()
-        },
     }
 
 

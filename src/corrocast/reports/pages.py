@@ -40,6 +40,8 @@ def asset_files() -> dict[str, Path]:
     return {
         "style": static / "report.css",
         "script": static / "report.js",
+        "search": static / "search.js",
+        "search_style": static / "search.css",
         "served": static / "served.js",
         "plotly": Path(plotly.origin).parent / "package_data" / "plotly.min.js",
     }

@@ -15,10 +15,12 @@ from corrocast.records.screening import SensorProfile, Tally
 from corrocast.reports import charts
 from corrocast.reports.attention import ROUTINE, flag_name
 from corrocast.reports.charts import Chart, Json
+from corrocast.screening.limits import LARGEST
 
 _KEPT, _ROUTINE = "#b07a00", "#8893a0"
 _IN_RANGE = "rgba(76,150,112,.16)"
 _HEIGHT = 240
+_INSET = 0.02  # Plotly leaves out a mark that lies a hair beyond its axis.
 _MINUTE = "%-d %b %Y %H:%M"
 _FEWEST_DAYS = 10  # Two columns with fewer days in common correlate by chance.
 
@@ -33,6 +35,17 @@ def correlations(daily: Floats) -> Floats:
         if len(pair) >= _FEWEST_DAYS and all(np.ptp(pair, 0) > 1e-9 * np.abs(pair).max(0)):
             result[one, other] = result[other, one] = np.asarray(np.corrcoef(pair.T))[0, 1]
     return result
+
+
+def scale(kept: Floats, flagged: Floats, ends: list[float]) -> tuple[float, float]:
+    """Spans the kept values, the ends, and the flagged ones that would not flatten those."""
+    kept, flagged = (values[np.abs(values) <= LARGEST] for values in (kept, flagged))
+    held = np.append(kept if len(kept) else flagged, ends)
+    low, high = (held.min(), held.max()) if len(held) else (0, 1)
+    # A constant's means differ in their last bits.
+    span = high - low if high - low > 1e-9 * abs(high) else abs(high) or 1
+    near = flagged[(low - span / 2 <= flagged) & (flagged <= high + span / 2)]
+    return float(near.min(initial=low) - span / 12), float(near.max(initial=high) + span / 12)
 
 
 def control_band(target: ControlRange, low: float, high: float) -> Json:
@@ -56,13 +69,13 @@ class SensorCharts:
 
     def _flagged(self, low: float, high: float) -> list[Json]:
         """A reading off the scale, or with no value, is marked at the edge of the plot."""
-        profile, by_kind = self.profile, defaultdict(list)
+        profile, by_kind, inset = self.profile, defaultdict(list), _INSET * (high - low)
         for time, value, flag in zip(
             profile.flagged_time, profile.flagged_value, profile.flagged_as, strict=True
         ):
-            height = low if value is None else min(max(value, low), high)
+            off_scale = value is not None and not low <= value <= high
+            height = low + inset if value is None else min(max(value, low + inset), high - inset)
             text = "no value" if value is None else f"{value:g}"
-            off_scale = value is not None and value != height
             by_kind[flag, off_scale].append((f"{time:%Y-%m-%d %H:%M}", height, text))
         traces = []
         for (flag, off_scale), marks in sorted(by_kind.items()):
@@ -73,7 +86,7 @@ class SensorCharts:
                 {
                     "name": flag_name(flag) + (", off scale" if off_scale else ""),
                     "x": times,
-                    "y": charts.rounded(heights),
+                    "y": heights,  # Rounding could move one off a narrow axis.
                     "text": texts,
                     "hoverinfo": "x+text+name",
                     "mode": "markers",
@@ -84,20 +97,15 @@ class SensorCharts:
         return traces
 
     def _scale(self, means: Floats) -> tuple[float, float]:
-        """The kept values, and the flagged ones that are near enough not to flatten those."""
-        flagged = [value for value in self.profile.flagged_value if value is not None]
-        kept = [*self.profile.histogram_edges, *means[np.isfinite(means)].tolist()] or flagged
-        kept = kept + (self.target.closed_ends if self.target else [])
-        low, high = min(kept, default=0), max(kept, default=1)
-        span = high - low or abs(high) or 1
-        near = [value for value in flagged if low - span / 2 <= value <= high + span / 2]
-        return min([low, *near]) - span / 12, max([high, *near]) + span / 12
+        flagged = np.array(self.profile.flagged_value, float)
+        ends = self.target.closed_ends if self.target else []
+        return scale(np.concatenate((self.profile.histogram_edges, means)), flagged, ends)
 
     @property
     def timeline(self) -> Chart:
         history, profile = self.history, self.profile
         means = history.column(self.key)
-        scale = self._scale(means)
+        ends = self._scale(means)
         line = {"name": "daily mean", "line": {"color": charts.BLUE, "width": 1}}
         line |= {"mode": "lines+markers" if _lonely(means) else "lines", "marker": {"size": 2}}
         strip = {"name": "good readings", "showlegend": False, "yaxis": "y2", "mode": "lines"}
@@ -110,16 +118,16 @@ class SensorCharts:
             f"Daily means of {self.key}, its flagged readings, and its share of good readings",
             [
                 {**charts.daily(history.first_day, means.tolist()), **line},
-                *self._flagged(*scale),
+                *self._flagged(*ends),
                 {**shares, **strip, **steps, "fillcolor": "rgba(76,150,112,.2)"},
             ],
             {
                 "xaxis": {**charts.DATES, "anchor": "y2", "range": days, "hoverformat": _MINUTE},
                 "yaxis": charts.axis(
-                    self.unit or "", domain=[0.24, 1], range=scale, hoverformat=".5~g"
+                    self.unit or "", domain=[0.24, 1], range=ends, hoverformat=".5~g"
                 ),
                 "yaxis2": charts.axis("good", domain=[0, 0.14], hoverformat=".0%", **ticks),
-                "shapes": [control_band(self.target, *scale)] if self.target else [],
+                "shapes": [control_band(self.target, *ends)] if self.target else [],
                 "showlegend": True,
                 "margin": {"l": 64, "r": 24},  # so that one sensor's days stand over the next's
             },

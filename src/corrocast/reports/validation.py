@@ -1,4 +1,4 @@
-"""A circuit's or study's part of the validation page, and the table of a source's files."""
+"""A circuit's or study's part of the validation page."""
 
 import math
 from dataclasses import dataclass, field
@@ -6,32 +6,13 @@ from typing import Any
 
 from corrocast.config.variable import ControlRange
 from corrocast.domain.history import History
-from corrocast.records.screening import Delivery, Finding, Screening, SensorProfile
+from corrocast.records.screening import Screening, SensorProfile
 from corrocast.reports.attention import flag_name
 from corrocast.reports.sensors import SensorCharts, correlations
 from corrocast.reports.tables import ReportTable
 from corrocast.storage.layout import slug
 
-_MOST_FINDINGS = 2000  # This bounds a night's CSV, and `export flags` gives every reading.
 _MOST_VALUES = 5  # More unexpected values would not fit a table's cell.
-_OUTCOMES = {"unreadable": "unreadable", "stored": "stored tonight", "known": "stored before"}
-
-
-def files_table(source: str, deliveries: list[Delivery], simulated: bool) -> ReportTable:
-    files = sorted((d for d in deliveries if d.source == source), key=lambda d: d.file)[::-1]
-    files.sort(key=lambda file: list(_OUTCOMES).index(file.outcome))
-    return ReportTable(
-        f"{source} files",
-        ["File", "Outcome", "Rows", "Remarks"],
-        [[d.file, _OUTCOMES[d.outcome], d.rows or None, d.cause or d.remarks] for d in files],
-        simulated,
-        shown=20,
-    )
-
-
-def _finding_cells(found: Finding) -> list[object]:
-    what = [found.sensor, flag_name(found.flag), found.kept, found.count]
-    return [*what, found.start, found.end, found.detail, found.file, str(found.line)]
 
 
 def _expectation_cells(result: Any) -> list[object]:
@@ -73,19 +54,6 @@ class ValidationSection:
             rows.append([key, tally.readings, tally.set_aside, share, flagged or None])
         columns = ["Column", "Readings", "Set aside", "Set aside (%)", "Flags"]
         return ReportTable(f"{self.name} readings", columns, rows, self.simulated)
-
-    @property
-    def findings(self) -> ReportTable:
-        findings = self.screening.findings
-        more = f"{len(findings) - _MOST_FINDINGS:,} older ones are left out."
-        return ReportTable(
-            f"{self.name} findings",
-            ["Column", "Flag", "Kept", "Readings", "From", "To", "Seen", "File", "Line"],
-            [_finding_cells(found) for found in findings[:_MOST_FINDINGS]],
-            self.simulated,
-            more if len(findings) > _MOST_FINDINGS else "",
-            shown=40,
-        )
 
     @property
     def sensors(self) -> list[SensorCharts]:

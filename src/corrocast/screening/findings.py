@@ -15,7 +15,8 @@ from corrocast.records.screening import ColumnSummary, Finding, SensorProfile, T
 from corrocast.screening.clock import local, midnights
 from corrocast.screening.episodes import where
 from corrocast.screening.limits import possible_values
-from corrocast.screening.rules import FIRST_STAMP, SensorRules, ruled_periods
+from corrocast.screening.period_findings import OF_PERIODS, Stretch, finding_of, period_findings
+from corrocast.screening.rules import FIRST_STAMP, SensorRules
 
 _ONE_FINDING = 36 * HOUR_MS  # The faults of a sensor that is read daily run on as one finding.
 _MOST_MARKS = 150  # A plot stays quick with twice this many marks of each flag.
@@ -23,9 +24,11 @@ _BINS = 30  # A small histogram has room for no more bars.
 _MINUTE_MS = 60_000
 
 
-def _runs(sensor: SensorRules, flags: Flags) -> Iterator[tuple[Flag, list[Ints]]]:
+def _runs(
+    sensor: SensorRules, flags: Flags, passing_over: tuple[Flag, ...] = ()
+) -> Iterator[tuple[Flag, list[Ints]]]:
     """Gives each flag that occurs, with its readings split wherever they lie far apart."""
-    for flag in np.unique(flags[flags != 0]).tolist():
+    for flag in np.setdiff1d(flags[flags != 0], np.array(passing_over, np.uint8)).tolist():
         places = where(flags == flag)
         yield Flag(flag), np.split(places, where(np.diff(sensor.time[places]) > _ONE_FINDING) + 1)
 
@@ -34,7 +37,7 @@ def unit_story(units: tuple[str, str]) -> str:
     return f"stepped as if its unit had changed from {units[0]} to {units[1]}"
 
 
-def _detail(circuit: Circuit, key: str, sensor: SensorRules, flag: Flag, run: Ints) -> str:
+def _detail(sensor: SensorRules, flag: Flag, run: Ints) -> str:
     first, last = sensor.time[run[[0, -1]]].tolist()
     values, origin = sensor.shown(flag)[run], sensor.readings.origin
     extremes = np.fmin.reduce(values), np.fmax.reduce(values)
@@ -47,8 +50,6 @@ def _detail(circuit: Circuit, key: str, sensor: SensorRules, flag: Flag, run: In
             return f"{read}, the top of its scale, so the true value is at least that"
         case Flag.CENSORED:
             return f"given as {note.replace(IN_UNIT, ' ')!r}, so the bound stands for the value"
-        case Flag.GAP:
-            return "the readings resume after a silence longer than a reading holds"
         case Flag.STATUS if len(codes := np.intersect1d(run, sensor.sentinel)):
             code = f"{sensor.readings.value[codes[0]]:.10g}"
             return (
@@ -74,40 +75,24 @@ def _detail(circuit: Circuit, key: str, sensor: SensorRules, flag: Flag, run: In
             return f"{read}, far from the readings on both sides"
         case Flag.FUTURE:
             return "stamped later than the day its file arrived"
-        case Flag.STOPPED:
-            return "the circuit was stopped"
         case Flag.CLEANING:
             return f"{read} while recovering from a recorded cleaning"
-        case Flag.UNIT_CHANGE:
-            return f"{read} after it {unit_story(within['unit'].units)}"
         case _:
-            excluded = ruled_periods(circuit.exclude, sensor.zone, key).items()
-            reasons = [why for (start, end), why in excluded if start <= last and first < end]
-            return f"excluded in site.toml: {'; '.join(dict.fromkeys(reasons))}"
+            return f"{read} after it {unit_story(within['unit'].units)}"
 
 
 def findings(
     circuit: Circuit, sensors: dict[str, SensorRules], flags: dict[str, Flags]
 ) -> list[Finding]:
     """The newest comes first."""
-    found = []
+    found = list(period_findings(circuit, sensors, flags))
     for key, sensor in sensors.items():
-        origin = sensor.readings.origin
-        for flag, runs in _runs(sensor, flags[key]):
+        for flag, runs in _runs(sensor, flags[key], passing_over=OF_PERIODS):
             for run in runs:
-                finding = Finding(
-                    sensor=key,
-                    flag=flag.name.lower(),
-                    kept=flag.kept,
-                    count=len(run),
-                    start=local(sensor.time[run[0]], sensor.zone),
-                    end=local(sensor.time[run[-1]], sensor.zone),
-                    file=origin.files[origin.file[run[0]]] if origin else "",
-                    line=int(origin.line[run[0]]) if origin else 0,
-                    detail=_detail(circuit, key, sensor, flag, run),
-                )
-                found.append((sensor.time[run[-1]], finding))
-    return [finding for _, finding in sorted(found, key=lambda dated: -dated[0])]
+                stretch = Stretch(key, sensor, run[0], run[-1], len(run))
+                detail = _detail(sensor, flag, run)
+                found.append(finding_of([stretch], flag.name.lower(), flag.kept, detail))
+    return sorted(found, key=lambda finding: -finding.end.timestamp() if finding.end else 0)
 
 
 def tally(flags: Flags) -> Tally:

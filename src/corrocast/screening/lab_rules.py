@@ -112,6 +112,7 @@ def conclude(
                 file=file,
                 line=int(rows.line[same[0]]),
                 detail=detail,
+                lines=rows.line[same].tolist(),
             )
             for (rule, file, detail), same in alike.items()
         ]

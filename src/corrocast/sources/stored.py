@@ -42,8 +42,10 @@ def _edges(month: str) -> Ints:
     return (np.datetime64(month) + np.arange(2)).astype("datetime64[ms]").view(np.int64)
 
 
-def load_readings(site: Site, layout: Layout, circuit: str) -> dict[str, Readings]:
-    """Gives the current values of each sensor and probe."""
+def load_readings(
+    site: Site, layout: Layout, circuit: str, start: int = -EVER, end: int = EVER
+) -> dict[str, Readings]:
+    """Gives the current values of each sensor and probe, in the months that a period touches."""
     declared = site.circuit(circuit)
     with ledger(layout) as db:
         months = {source: stored_months(db, layout, source) for source in declared.sources}
@@ -51,7 +53,7 @@ def load_readings(site: Site, layout: Layout, circuit: str) -> dict[str, Reading
     parts: dict[str, list[Series]] = {key: [] for key in declared.variables}
     for source, stored in months.items():
         columns = _columns(site, circuit, source)
-        for month in stored.values():
+        for month in (m for n, m in stored.items() if start < _edges(n)[1] and _edges(n)[0] < end):
             found = month.read([column for names in columns.values() for column in names])
             for key, names in columns.items():
                 for column in (column for column in names if column in found):

@@ -1,10 +1,9 @@
-"""What validation keeps: its outcome, what that rests on, and every flagged reading."""
+"""What validation keeps: its outcome, what that rests on, every flagged reading and an outline."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter, ValidationError
@@ -13,6 +12,22 @@ from corrocast.domain.readings import Flags, Readings
 from corrocast.records.screening import Screening, ScreeningBasis, SensorProfile
 from corrocast.storage.layout import Layout, replacing, write_file
 
+if TYPE_CHECKING:
+    from pyarrow.dataset import Dataset
+
+Flagged = dict[str, tuple[Readings, Flags]]
+_READINGS = pa.schema(
+    {
+        "time": pa.int64(),
+        "sensor": pa.string(),
+        "value": pa.float64(),
+        "flag": pa.uint8(),
+        "file": pa.string(),
+        "line": pa.int32(),
+        "note": pa.string(),
+    }
+)
+_GROUP_ROWS = 65_536  # A chart reads only the groups of rows that touch its period.
 _SCREENING, _BASIS, _PROFILES = "screening.json", "basis.json", "profiles.json"
 _Profiles = dict[str, SensorProfile]
 _Stored = TypeVar("_Stored")
@@ -61,29 +76,52 @@ def _flag_files(layout: Layout, circuit: str) -> list[Path]:
     return sorted((layout.screened(circuit) / "flags").glob("*.parquet"))
 
 
-def save_flags(layout: Layout, circuit: str, flagged: dict[str, tuple[Readings, Flags]]) -> None:
-    for path in _flag_files(layout, circuit):
-        path.unlink()
-    tables = []
-    for key, (readings, flags) in flagged.items():
+def _outline_file(layout: Layout, circuit: str) -> Path:
+    return layout.screened(circuit) / "outline.parquet"
+
+
+def _save_readings(path: Path, sensors: Flagged) -> None:
+    tables = [_READINGS.empty_table()]
+    for key, (readings, flags) in sensors.items():
         if len(flags) and (origin := readings.origin) is not None:
-            used, file = np.unique(origin.file, return_inverse=True)
-            columns = {
-                "time": readings.time,
-                "sensor": pa.repeat(key, len(flags)),
-                "value": readings.value,
-                "flag": flags,
-                "file": pa.array([origin.files[index] for index in used]).take(file),
-                "line": origin.line,
-            }
-            tables.append(pa.table(columns))
-    if tables:
-        with replacing(layout.screened(circuit) / "flags" / "all.parquet") as scratch:
-            pq.write_table(pa.concat_tables(tables), scratch)
+            files, notes = pa.array(origin.files), pa.array(origin.notes)
+            columns = [readings.time, pa.repeat(key, len(flags)), readings.value, flags]
+            columns += [files.take(origin.file), origin.line, notes.take(origin.note)]
+            tables.append(pa.table(columns, schema=_READINGS))
+    with replacing(path) as scratch:
+        pq.write_table(pa.concat_tables(tables), scratch, row_group_size=_GROUP_ROWS)
+
+
+def save_flags(layout: Layout, circuit: str, flagged: Flagged) -> None:
+    """The file is replaced in one step, since a page may be reading it."""
+    _save_readings(whole := layout.screened(circuit) / "flags" / "all.parquet", flagged)
+    for path in set(_flag_files(layout, circuit)) - {whole}:
+        path.unlink()
+
+
+def save_outline(layout: Layout, circuit: str, outline: Flagged) -> None:
+    _save_readings(_outline_file(layout, circuit), outline)
 
 
 def load_flags(layout: Layout, circuit: str) -> Iterator[tuple[int, str, float, int, str, int]]:
     """Gives each flagged reading's time, sensor, value, flag, file and line, oldest first."""
     for path in _flag_files(layout, circuit):
-        table = pq.ParquetFile(path).read().sort_by("time")
+        table = pq.ParquetFile(path).read(_READINGS.names[:-1]).sort_by("time")
         yield from zip(*(column.to_pylist() for column in table.columns), strict=True)
+
+
+def _between(paths: list[Path], start: int, end: int) -> "Dataset":
+    from pyarrow.dataset import dataset, field
+
+    return dataset(paths, _READINGS).filter((field("time") >= start) & (field("time") < end))
+
+
+def flags_between(layout: Layout, circuit: str, start: int, end: int) -> "Dataset":
+    """Gives a period's flagged readings, each sensor's in the order of time."""
+    return _between(_flag_files(layout, circuit), start, end)
+
+
+def outline_between(layout: Layout, circuit: str, start: int, end: int) -> "Dataset | None":
+    """A circuit that an earlier release screened has no outline."""
+    path = _outline_file(layout, circuit)
+    return _between([path], start, end) if path.exists() else None

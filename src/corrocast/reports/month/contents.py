@@ -127,7 +127,7 @@ def _sensors(evidence: CouponEvidence, month: Month, doubted: set[str]) -> Itera
             target=str(variable.target) if variable.target else None,
             shares=shares if any(shares.values()) else None,
             previous_inside=earlier.share() if earlier and heard else None,
-            set_aside=sorted({each.flag.replace("_", " ") for each in aside if each.sensor == key})
+            set_aside=sorted({f.flag.replace("_", " ") for f in aside if key in f.sensors})
             or ["in doubt"] * (key in doubted),
         )
 
