@@ -1,5 +1,6 @@
 """A night on the shared field of 40 wells, and what a fleet's pages show."""
 
+import csv
 import shutil
 from datetime import date
 
@@ -54,3 +55,15 @@ def test_the_shared_field_is_ranked_alike_everywhere(shared, tmp_path):
         assert httpx.get(f"{url}/v1/life/all").json() == plan
         assert httpx.post(f"{url}/v1/life", json={"well": "GR-01"}).json() == life
     assert dead_links(tmp_path / "reports") == []
+
+
+def test_each_well_s_tables_are_kept_as_csv_with_the_night(tmp_path):
+    field = Field(tmp_path, sheet=HEADER + "A-1,10,2016-01-01,0.25\nA.1,10,2016-01-01,0.125\n")
+    site = field.read()
+    lives = dict(lives_of(site, field.layout, TODAY, site.wells))
+    verdicts = {well: judge(life) for well, life in lives.items()}
+    night = NightReport(date(2026, 11, 30), "ok", lives=lives, verdicts=verdicts)
+    tables = write_night(site, field.layout, night).with_name("tables")
+    for name, rate in (("morning-a-1-by-depth", "0.25"), ("morning-a-1-by-depth_2", "0.125")):
+        (row,) = csv.DictReader((tables / f"{name}.csv").read_text("utf-8-sig").splitlines())
+        assert row["Rate (mm/y)"] == row["Predicted rate"] == rate

@@ -73,9 +73,31 @@ def test_one_lucky_survey_clears_neither_the_fleet_nor_other_depths(champion):
     neighbour = life(champion, well(), well(0.02, 0.02, 0.02))
     assert neighbour.conservative_years == approx(alone.conservative_years)
     assert neighbour.remaining_years > alone.remaining_years
-    top, *below = life(champion, well(0.02)).depths
-    assert top.conservative_years > 3 * alone.conservative_years
+    top, *below = life(champion, well(0.8)).depths
+    assert top.conservative_years > 2 * alone.conservative_years
     assert [row.conservative_years for row in below] == approx([alone.conservative_years] * 2)
+
+
+def test_one_refuting_survey_gives_its_well_a_life_but_no_all_clear(champion):
+    found = life(champion, well(0.18, **HARSH))
+    below = found.depths[-1]
+    assert found.conservative_years > 5 and judge_well(found).level == "suspect"
+    assert below.rate.high > 3 * below.rate.expected
+    assert "too few surveys" in judge_well(found).reason
+    assert judge_well(life(champion, well(**HARSH), well(0.18, **HARSH))).level == "over"
+
+
+def test_two_mild_neighbours_do_not_clear_a_well_that_the_model_ends(champion):
+    found = life(champion, well(**HARSH), *[well(0.1, 0.1, 0.1, **HARSH)] * 2)
+    assert found.conservative_years > 1 and judge_well(found).level == "suspect"
+
+
+def test_slight_wear_of_a_resistant_steel_says_nothing_of_a_far_faster_one(champion):
+    cool = {"material": "P110-3Cr", "throughout": {"temperature": 50, "pco2": 1}}
+    worn = well(2.5, 2.5, 2.5, **cool, installed="1984-01-01", mill_tolerance=0)
+    assert life(champion, worn).field_check.factor.expected > 1.5
+    own = well(**HARSH | {"installed": "2023-01-01"})
+    assert years(life(champion, own, worn)) == approx(years(life(champion, own)), rel=0.02)
 
 
 def test_among_ordinary_wells_a_lucky_survey_moves_nothing_but_its_own_depth(champion):
@@ -130,6 +152,7 @@ def test_one_neighbour_s_bad_news_shortens_lives(champion, material):
     assert after.remaining_years < 0.7 * before.remaining_years
     assert after.conservative_years < 0.5 * before.conservative_years
     assert after.governing.predicted_rate == before.governing.predicted_rate
+    assert material == "P110" or not after.field_check.refuted
 
 
 def test_only_bad_news_reaches_the_candidates(champion):
@@ -211,3 +234,10 @@ def test_a_quarter_surveyed_halves_the_error_of_simulated_fleets(champion):
     trials = [fleets.trial(fleets.simulate(seed, 0.125, 24, 4), champion) for seed in range(8)]
     before, after, others, surveyed = np.mean(trials, axis=0)
     assert after <= before / 2 and min(others, surveyed) >= 0.9
+
+
+def test_a_lone_survey_puts_off_no_inspection_elsewhere(champion):
+    young = HARSH | {"installed": "2022-01-01", "mill_tolerance": 0}
+    alone, found = (life(champion, well(*lost, **young)) for lost in ((), (0.02,)))
+    assert found.conservative_years > 5 * alone.conservative_years
+    assert found.next_inspection == alone.next_inspection > TODAY

@@ -154,7 +154,7 @@ def _partial_pressure(given: Values, factors: dict[str, Variable]) -> Values:
     if keys[0] in given:
         raise ValueError(f"give {keys[0]} or co2_mole_percent, not both")
     if "total_pressure" not in given:
-        raise ValueError('co2_mole_percent needs total_pressure (absolute), such as "20 MPa"')
+        raise ValueError('co2_mole_percent needs total_pressure, such as "20 MPa"')
     total = quantity(str(given["total_pressure"]), "bar")  # The law needs an absolute unit.
     return {keys[0]: convert(total * float(given["co2_mole_percent"]) / 100, "bar", unit)}
 

@@ -35,6 +35,7 @@ class Log:
     depth_unit: str = "m"
     file: str = ""
     remarks: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # Each says why it cannot clear its well.
 
     def to_json(self) -> str:
         tables = {key: getattr(self, key).round(4).tolist() for key in _TABLES}
@@ -54,9 +55,12 @@ class Log:
         return replace(self, stretches=stretches, pits=pits)
 
     def losses(self, rows: Floats, new: float) -> tuple[Floats, Floats]:
-        """Gives the rows' general loss, and their loss at the reading, since the pipe was new."""
+        """Gives the rows' general loss, and their loss at the reading, since the pipe was new.
+
+        Scale or a heavier pipe around a pit takes nothing from its depth.
+        """
         general = (rows[..., MEAN] - new) / (2 if self.method == "bore" else 1)
-        return general, general + rows[..., READING] - rows[..., MEAN]
+        return general, np.maximum(general, 0) + rows[..., READING] - rows[..., MEAN]
 
 
 _TABLES = {"stretches": (-1, 4), "pits": (-1, 4), "collars": (-1,)}

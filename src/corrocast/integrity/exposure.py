@@ -83,6 +83,8 @@ class Rates:
     # Where the fleet's surveys correct a depth's exposure, this one takes its place.
     corrected: dict[float | None, Exposure] = field(default_factory=dict)
     field_check: FieldCheck | None = None
+    # At these depths the conservative rate has fallen on the word of too few surveys to be sure.
+    few_witnesses: set[float | None] = field(default_factory=set)
     published: dict[float | None, PublishedRate] = field(default_factory=dict)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from corrocast.config.well import Survey, Well
 from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.domain.units import convert
 from corrocast.integrity.surveys import general_loss, initial_wall
 from corrocast.integrity.trend import FADED_DAYS, HELD_DAYS, ONE_SURVEY_DAYS
 from corrocast.integrity.well_prediction import WellPrediction
@@ -42,6 +43,7 @@ class Checks:
     # check. A depth without one takes the time up to the well's last.
     shares: Floats
     pitted: bool
+    fastest_mm: float  # This is the highest of the measured rates, in mm/y.
 
     @property
     def is_bound(self) -> Mask:
@@ -128,6 +130,7 @@ def checks_of(well: Well, prediction: WellPrediction, today: date) -> Checks | N
     position = np.add.reduceat(prediction.position * shares[:, None], firsts)
     own = list(prediction.rows.values())
     main = [own[place].start + int(shares[own[place]].argmax()) for place in losses]
+    fastest = max(each.loss / (each.until - each.since) * YEAR for each in losses.values())
     return Checks(
         places,
         measured,
@@ -137,4 +140,5 @@ def checks_of(well: Well, prediction: WellPrediction, today: date) -> Checks | N
         [prediction.kin[row] for row in main],
         shares * current * (days >= HELD_DAYS),
         any(row.pit and row.date <= today for row in well.surveys),
+        convert(fastest, well.wall_unit, "mm"),
     )

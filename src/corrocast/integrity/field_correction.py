@@ -6,12 +6,14 @@ Bad news counts at once. Good news needs witnesses, since one survey may have be
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import compress
 from statistics import NormalDist
 
 import numpy as np
 
 from corrocast.config.well import Well
 from corrocast.domain.arrays import Floats
+from corrocast.domain.units import convert
 from corrocast.integrity.exposure import Rates, ordered, span
 from corrocast.integrity.field_checks import Z90, Checks
 from corrocast.integrity.field_pool import PRIOR_WEIGHT, Pool, Posterior
@@ -26,6 +28,12 @@ SAME, SIMILAR = (0.1, 0.3), (0.5, 1.0)
 # with three. A single witness leaves the conservative rate as it was.
 FOR_EXPECTED, FOR_CONSERVATIVE = (0, 2), (1, 3)
 ALARMING = np.log(2)  # News this bad brings the field's whole interval, without any witness.
+# A model that surveys find from three to ten times too high is ever less of a bound. The well's
+# own survey, or two neighbours, then bring the field's interval, though they clear no well.
+DISCREDITED = (np.log(3), np.log(10))
+# News of another steel counts in full for a rate up to twice the fastest that was measured, and
+# not at all from ten times: what troubles a passive steel is lost in the rate of an active one.
+COMPARABLE = (np.log(2), np.log(10))
 DRIFT_SD = 0.1  # The coming years differ from the surveyed ones by about this much, in ln(rate).
 TINY = 1e-300
 
@@ -94,7 +102,7 @@ class _Standing:
 
 
 def _corrected(
-    name: str, prediction: WellPrediction, pool: Pool, standing: _Standing, today: date
+    name: str, well: Well, prediction: WellPrediction, pool: Pool, standing: _Standing, today: date
 ) -> Floats:
     mean, low, high = np.log(np.maximum(prediction.rates, TINY))
     unseen = 1 - standing.seen
@@ -114,15 +122,22 @@ def _corrected(
         return side, mean + of.mean + np.maximum(side, worst)
 
     # Neighbours vouch for what the fleet shows, but not for this well's own luck.
-    (below, top), (_, strangers_top) = ends(field), ends(stranger)
-    top += np.maximum(strangers_top - top, 0) * (1 - standing.trust(FOR_CONSERVATIVE, alone=True))
+    (below, own_top), (_, strangers_top) = ends(field), ends(stranger)
+    luck = np.maximum(strangers_top - own_top, 0) * (1 - standing.trust(FOR_CONSERVATIVE, True))
+    top = own_top + luck
     bad, trust = np.maximum(field.mean, 0), standing.trust(FOR_CONSERVATIVE)
-    believed = np.maximum(standing.trust(FOR_EXPECTED), standing.lasted * (standing.depths > 0))
+    measured = pool.has_measured(prediction.kin)
+    faster = mean - np.log(max(convert(pool.fastest_mm, "mm", well.wall_unit), TINY))
+    bad *= np.where(measured, 1, 1 - _rising(faster, COMPARABLE))
+    own_word = standing.lasted * (standing.depths > 0)
+    believed = np.maximum(standing.trust(FOR_EXPECTED), own_word)
     expected = mean + bad + believed * np.minimum(field.mean, 0)
     gap = top - (high + bad)
     # Where no loss of this steel has been seen, there is no scatter to widen the interval by.
-    alarm = np.maximum(trust, _rising(bad, (0, ALARMING))) * pool.has_measured(prediction.kin)
+    alarm = np.maximum(trust, _rising(bad, (0, ALARMING))) * measured
     high = high + bad + np.where(gap > 0, alarm, trust) * gap
+    discredited = _rising(-field.mean, DISCREDITED) * np.maximum(own_word, np.minimum(2 * trust, 1))
+    high -= discredited * np.maximum(high - own_top - luck * np.minimum(standing.neighbours, 1), 0)
     rates = np.exp([expected, low + expected - mean, high])
     rates[1] += trust * (np.exp(expected - below) - rates[1])
     return rates
@@ -151,7 +166,7 @@ def correct(
 ) -> Rates:
     """`name` is the well's among the pool's checks, if it has any."""
     standing, checks = _Standing.of(name, prediction, pool), pool.checks.get(name)
-    figures = _corrected(name, prediction, pool, standing, today)
+    figures = _corrected(name, well, prediction, pool, standing, today)
     if checks:
         figures = _within_surveys(figures, well, prediction, checks, standing.tested)
     corrected, now = replace(prediction, rates=ordered(*figures)), prediction.in_force(today)
@@ -160,13 +175,16 @@ def correct(
     row = now[int(corrected.rates[0, now].argmax())]
     (mean, low, high), (field, least, most) = prediction.rates[:, row], corrected.rates[:, row]
     outside = not max(low, mean / 10) <= field <= high and not least <= mean <= most
+    outside &= pool.has_checked(prediction.kin[row])  # Another steel's surveys refute nothing.
     summary = FieldCheck(
         wells=len(pool.checks),
         depths=pool.depths,
         factor=span(*(corrected.rates[:, row] / max(mean, TINY)).tolist()),
         refuted=bool(outside or (checks and checks.refutes.any())),
     )
-    doubted = standing.trust(FOR_CONSERVATIVE)[now].min() < 1 and summary.factor.expected < 1
+    trusted = standing.trust(FOR_CONSERVATIVE)[now] >= 1
+    lowered = corrected.rates[2, now] < prediction.rates[2, now] * (1 - 1e-9)
+    doubted = not trusted.all() and summary.factor.expected < 1
     warnings = []
     if pitted := pool.pitted_neighbours(name, prediction.kin):
         warnings.append(
@@ -177,6 +195,7 @@ def correct(
         rates,
         corrected=corrected.exposures(),
         field_check=summary,
+        few_witnesses=set(compress(prediction.periods, lowered & ~trusted)),
         warnings=[*rates.warnings, *warnings],
         assumptions=[*rates.assumptions, *_assumptions(summary, doubted)],
         findings=[*rates.findings, *_findings(well, prediction, checks, summary)],

@@ -54,6 +54,7 @@ class Pool:
             for name in ("log_ratio", "log_error", "is_bound", "spread")
         )
         self.spread = float(np.median(spread))
+        self.fastest_mm = max(well.fastest_mm for well in wells)
         self.well_variance, self.depth_variance = WELL_SD**2, DEPTH_SD**2
         # A bound is a measurement while the fit lies above it, and says nothing once it is met.
         telling = ~bound | (self._ratio < 0)
@@ -130,6 +131,9 @@ class Pool:
     def telling(self, name: str) -> Floats:
         """Marks the well's checks that saw a loss, or would have seen the predicted one."""
         return np.asarray(self._telling[self._own(name)], float)
+
+    def has_checked(self, kin: Hashable) -> bool:
+        return kin in self._kinds
 
     def has_measured(self, kin: Sequence[Hashable]) -> Mask:
         """Marks the rows of whose kind some loss has been seen, and not only bounded."""

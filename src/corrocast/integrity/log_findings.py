@@ -12,6 +12,7 @@ from corrocast.records.life import Doubt, Life, LogSummary
 PROFILE_POINTS = 250  # A chart shows no more. The worst stretch of each group stands for it.
 PROFILE_PITS = 50
 TOLD_DEPTHS = 5
+ONE_SIDED = 2  # A groove that is too long for a pit is named from so many times the general loss.
 TOLD_SHIFT_METRES = 0.5  # A smaller shift is within a log's own step.
 
 
@@ -53,6 +54,9 @@ def _finding(log: LogSummary, life: Life) -> str:
         f"The worst general loss is {log.general_loss:.3g} {wall}, at "
         f"{log.general_depth:.10g} {depth}."
     )
+    at, around, loss = max(log.profile, key=lambda point: point[2])
+    if loss > max(log.pit_loss or 0, ONE_SIDED * abs(around), log.general_loss):
+        general += f" Wear on one side has taken {loss:.3g} {wall} at {at:.10g} {depth}."
     if log.pit_loss is None:
         return f"No pit stands out in the log of {log.date}. {general}"
     return (
@@ -78,9 +82,12 @@ def _warnings(each: AlignedLog, log: LogSummary, life: Life) -> Iterator[str]:
         yield f"{log.file} is moved by {log.shift:+.1f} {life.units.depth} to match the latest log."
 
 
-def _doubts(well: Well) -> Iterator[Doubt]:
+def _doubts(well: Well, logs: list[AlignedLog]) -> Iterator[Doubt]:
     for reason in well.unused:
         yield Doubt(reason=reason, action="Check the file, its units and the well's sizes.")
+    for log in (each.log for each in logs if each.log.day == logs[-1].log.day):
+        action = "Log the well again, or give each size of its string a name and a log of its own."
+        yield from (Doubt(reason=f"{log.file}: {doubt}", action=action) for doubt in log.doubts)
     for log in (each.log for each in well.logs if each.log.undated):
         yield Doubt(
             reason=f"{log.file} counts as of its arrival on {log.day}, which may understate the "
@@ -93,7 +100,7 @@ def with_logs(life: Life, well: Well) -> Life:
     if not (well.logs or well.unused):
         return life
     logs = [each for each in well.logs if each.log.day and each.log.day <= life.as_of]
-    summaries, doubts = [_summary(each, life) for each in logs], list(_doubts(well))
+    summaries, doubts = [_summary(each, life) for each in logs], list(_doubts(well, logs))
     latest = [log for log in summaries if log.date == summaries[-1].date]
     warnings = [
         text for pair in zip(logs, summaries, strict=True) for text in _warnings(*pair, life)

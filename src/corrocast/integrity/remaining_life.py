@@ -16,7 +16,7 @@ from corrocast.integrity.exposure import Exposure, Rates, yearly
 from corrocast.integrity.modelled_rates import model_rates, study_rates
 from corrocast.integrity.projection import Projection, horizon, least_wall, remaining
 from corrocast.integrity.surveys import initial_wall
-from corrocast.integrity.well_doubts import before_gains, doubts_about
+from corrocast.integrity.well_doubts import before_gains, doubts_about, unconfirmed
 from corrocast.records.life import Candidate, DepthLife, Doubt, Life, LifeQuestion, Units
 
 if TYPE_CHECKING:
@@ -74,11 +74,13 @@ def assess(
         row.answer(rates, today, until if row.depth in drawn else None) for row in projections
     ]
     ends = (inf, inf) if governing.void else (governing.ends[0], worst.ends[1])
-    # A survey that shows a gain does not put off the next one.
+    # Neither a survey that shows a gain nor a lone one elsewhere puts off the next one.
     trusted = [before_gains(projection, rates) for projection in projections]
-    due = min(projection.inspection_due for projection in (*projections, *trusted))
+    due = min(
+        row.inspection_due for row in (*projections, *trusted, *unconfirmed(projections, rates))
+    )
     due = min(due, today) if governing.void else due
-    doubts = [*rates.doubts, *doubts_about(well, projections, trusted, today)]
+    doubts = [*rates.doubts, *doubts_about(well, rates, projections, trusted, today)]
     soonest = sorted(projections, key=lambda projection: projection.ends)[:TOLD_DEPTHS]
     told, findings = {row.depth for row in (*soonest, worst)}, list(rates.findings)
     for projection, depth in zip(projections, depths, strict=True):

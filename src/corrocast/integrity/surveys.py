@@ -69,6 +69,8 @@ def _measure(well: Well, survey: Survey, cautious: bool = False) -> tuple[float,
     bore, first = well.length(str(survey.bore)), well.new_bore
     # What the largest diameter has over the mean one lies on one side.
     mean = well.length(survey.mean_bore) if survey.mean_bore else first if survey.pit else bore
+    if survey.pit:  # Scale or a narrower pipe around a pit takes nothing from its depth.
+        first = min(first, mean)
     loss = loss_from_bore(mean, first, well.even_wear or not cautious) + bore - mean + scatter
     # A bore does not show where the mill left the wall thin, so the tolerance stays.
     return max(initial_wall(well) - max(loss, 0), 0), loss

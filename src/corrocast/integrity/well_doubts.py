@@ -1,6 +1,7 @@
 """Why a well cannot be called sound, however long its life comes out."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 
 from corrocast.config.well import Well
@@ -19,12 +20,20 @@ def before_gains(projection: Projection, rates: Rates) -> Projection:
 
 
 def doubts_about(
-    well: Well, projections: list[Projection], trusted: list[Projection], today: date
+    well: Well, rates: Rates, projections: list[Projection], trusted: list[Projection], today: date
 ) -> Iterator[Doubt]:
     """`trusted` holds each projection as it was before any gains."""
     yield from _guessed(well, projections)
+    alone = min(unconfirmed(projections, rates), key=lambda row: row.ends[1], default=None)
+    if alone and _conservative_years(alone, today) < SHORT_LIFE_YEARS:
+        yield Doubt(
+            reason=f"The model alone would end the life{well.at(alone.depth)} within a year, and "
+            "too few surveys show otherwise.",
+            action="Survey the wall there.",
+            alarming=True,
+        )
     for projection, earlier in zip(projections, trusted, strict=True):
-        years = max(earlier.ends[1] - today.toordinal(), 0) / YEAR
+        years = _conservative_years(earlier, today)
         if (since := projection.baseline.gains_since) and years < SHORT_LIFE_YEARS:
             yield Doubt(
                 reason=f"The survey{well.at(projection.depth)} on {since} shows a thicker wall "
@@ -39,6 +48,15 @@ def doubts_about(
             "count from it.",
             action="If the well is in service, correct `installed` in site.toml.",
         )
+
+
+def _conservative_years(projection: Projection, today: date) -> float:
+    return max(projection.ends[1] - today.toordinal(), 0) / YEAR
+
+
+def unconfirmed(projections: list[Projection], rates: Rates) -> list[Projection]:
+    """Gives the depths that rest on too few surveys, as the model alone has them."""
+    return [replace(row, corrected=None) for row in projections if row.depth in rates.few_witnesses]
 
 
 def _guessed(well: Well, projections: list[Projection]) -> Iterator[Doubt]:

@@ -18,6 +18,7 @@ from corrocast.reports.wells import WellSection
 
 # The morning page details the worst wells, names the next, and counts the rest.
 MORNING_WELLS, NAMED_WELLS = 10, 100
+CSV_WELLS = 100  # The tables of a larger fleet would fill the disk if every night kept them.
 _DAY_SECONDS = 86_400
 
 
@@ -74,13 +75,17 @@ def write_wells(pages: Pages, fleet: FleetSection, newest: bool) -> None:
     """A night keeps its plan. A well's page is the newest night's, unless there is none yet."""
     site, night, reports = fleet.site, fleet.night, pages.layout.reports
     verdicts, written = verdicts_of(site, night), set()
+    taken, with_csv = Counter[str](), not site.fleets or len(fleet.rows) <= CSV_WELLS
     for rank, row in enumerate(fleet.rows, 1):
         written.add(path := reports / well_page(row.well))
+        life = night.lives.get(row.well)
+        section = life and WellSection(row.well, life, site.wells[row.well], site.studies)
+        # Programs know these files by the name of the morning page.
+        tables = section.tables if section and with_csv else {}
+        files = {key: pages.download(table, "morning", taken) for key, table in tables.items()}
         if newest or not path.exists():
-            life = night.lives.get(row.well)
-            section = life and WellSection(row.well, life, site.wells[row.well], site.studies)
             context = {"row": row, "rank": rank, "well": section, "found": verdicts[row.well]}
-            pages.write(path, "well", context | {"fleet": fleet, "looks": VERDICTS})
+            pages.write(path, "well", context | {"fleet": fleet, "looks": VERDICTS, "files": files})
     if fleet.rows:
         pages.write(pages.folder / "fleet.html", "fleet", {"fleet": fleet, "looks": VERDICTS})
     # The page of a well that has left lasts as long as the nights that link to it.

@@ -68,6 +68,14 @@ class Pages:
         self.layout, self.folder, self.shared = layout, folder, shared
         self.assets = {role: _store(layout, source) for role, source in asset_files().items()}
 
+    def download(self, table: ReportTable, page: str, taken: Counter[str]) -> str:
+        """Writes the table as CSV, under a name that is not yet taken."""
+        stem = "-".join(re.findall("[a-z0-9]+", f"{page} {table.title}".lower()))[:80]
+        taken[stem] += 1
+        name = f"tables/{stem}{f'_{taken[stem]}' if taken[stem] > 1 else ''}.csv"
+        write_file(self.folder / name, table.as_csv())
+        return name
+
     def write(self, path: Path, template: str, context: dict[str, object]) -> None:
         """Downloads are written as the page asks for them, so they exist before their links."""
         root = "" if path.parent == self.layout.reports else "../"
@@ -75,11 +83,7 @@ class Pages:
         taken: Counter[str] = Counter()
 
         def offer(table: ReportTable) -> str:
-            stem = "-".join(re.findall("[a-z0-9]+", f"{template} {table.title}".lower()))[:80]
-            taken[stem] += 1
-            name = f"tables/{stem}{f'_{taken[stem]}' if taken[stem] > 1 else ''}.csv"
-            write_file(self.folder / name, table.as_csv())
-            return folder + name
+            return folder + self.download(table, template, taken)
 
         links = {"root": root, "folder": folder, "assets": self.assets, "offer": offer}
         page = templates().get_template(f"{template}.html")

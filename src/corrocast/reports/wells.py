@@ -4,6 +4,7 @@ import html
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 
 from markupsafe import Markup, escape
 
@@ -152,7 +153,9 @@ class WellSection:
         if row.loss and row.wall:
             walls = [row.loss.expected, row.wall.expected, row.wall.low]
         rates = [rate, row.basis, row.long_term_rate, row.short_term_rate]
-        return [row.depth, *rates, *walls, margin, *_life_cells(row)]
+        modelled = [span and span.expected for span in (row.predicted_rate, row.corrected_rate)]
+        published = row.published["rate"] if row.published else None
+        return [row.depth, *rates, *walls, margin, *_life_cells(row), *modelled, published]
 
     def _survey_cells(self, row: DepthLife) -> list[list[object]]:
         return [
@@ -167,20 +170,23 @@ class WellSection:
             for survey in row.surveys
         ]
 
-    @property
+    @cached_property
     def tables(self) -> dict[str, WellTable]:
-        """Gives the tables by their headings."""
+        """Gives the tables that have rows, by their headings."""
         life, units = self.life, self.life.units
         depth, rate, wall = f"Depth ({units.depth})", f"Rate ({units.rate})", f"Wall ({units.wall})"
         loss, rates = f"Loss ({units.wall})", [rate, "Basis", "Long-term rate", "Short-term rate"]
         columns = [depth, *rates, loss, wall, "Conservative wall", "Burst margin", *_LIFE_COLUMNS]
-        return {
+        columns += ["Predicted rate", "Corrected rate", "Published model's rate"]
+        tables = {
             "By depth": WellTable(
                 f"{self.name} by depth",
                 columns,
                 [self._depth_cells(row) for row in life.depths],
                 life.simulated,
-                "The burst margin is burst pressure over design pressure.",
+                "The burst margin is burst pressure over design pressure. The corrected rate is the "
+                "predicted one after the fleet's surveys. A published model's stands where the "
+                "champion extrapolates.",
             ),
             "Surveys beside the prediction": WellTable(
                 f"{self.name} surveys",
@@ -229,3 +235,4 @@ class WellSection:
                 "The longest conservative life is first.",
             ),
         }
+        return {heading: table for heading, table in tables.items() if table.rows}

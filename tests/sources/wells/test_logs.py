@@ -170,3 +170,48 @@ def test_a_log_of_an_unknown_well_is_a_stray(field):
 def test_a_log_of_an_earlier_string_is_left_out_and_named(field):
     life = field.logged(*caliper(PIT), day="2015-01-01")
     assert not life.logs and says(life.assumptions, "left out: inbox/log.las")
+
+
+@pytest.mark.parametrize("narrower", [2, 5, 14])
+def test_a_narrower_section_takes_nothing_from_a_pit(field, narrower):
+    depth, bores = caliper({700: 5.9})
+    life = field.logged(depth, bores - narrower * (depth > 600))
+    assert (judge_well(life).level, life.governing_depth) == ("over", 700)
+    assert life.logs[0].pit_loss == approx(5.9, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda depth, bores: bores - 14 * (depth > 600), "another size of pipe"),
+        (lambda depth, bores: bores - 8, "another size of pipe"),
+        (lambda depth, bores: bores + 25 * (depth < 300), "Only 300 to 1000 m counts"),
+        (lambda depth, bores: np.where(depth > 300, np.nan, bores), "no reading at 6,999"),
+        (lambda depth, bores: np.full_like(bores, BORE), "stuck"),
+    ],
+)
+def test_a_log_that_cannot_see_much_of_the_pipe_clears_nothing_until_one_can(field, change, words):
+    depth, bores = caliper()
+    verdict = judge_well(field.logged(depth, change(depth, bores), day="2025-01-01"))
+    assert verdict.level == "unknown" and words in verdict.reason
+    assert not field.logged(depth, caliper(wear=0.45)[1], "log2.las").doubts
+
+
+@pytest.mark.parametrize("second", ["IDMX_2.MM", "MAXID.MM", "IDMX .MM"])
+def test_a_pit_that_only_the_second_pass_saw_governs(field, second):
+    depth, pitted = caliper(PIT)
+    field.put("log.las", las(depth, {"IDMX.MM": caliper()[1], second: pitted}))
+    assert field.life().governing_depth == 612.3
+
+
+def test_a_groove_too_long_for_a_pit_is_named(field):
+    depth, bores = caliper()
+    grooved = bores + 4 * (np.abs(depth - 702) < 2)
+    field.put("log.las", las(depth, {"IDMX.MM": grooved, "IDAV.MM": bores - 0.1}))
+    assert says(field.life().findings, "Wear on one side has taken 4.")
+
+
+def test_a_well_is_not_cleared_beside_a_log_that_may_be_its_own(field):
+    field.logged(*caliper())
+    life = field.logged(*caliper(PIT), "log2.las", well="Alpha field A-1 tubing")
+    assert judge_well(life).level == "unknown" and len(field.strays) == 1

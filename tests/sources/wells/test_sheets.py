@@ -138,3 +138,21 @@ def test_a_row_of_other_sizes_without_a_name_joins_no_well(tmp_path):
     field = Field(tmp_path, sheet=HEADER + ROWS + ",7,2016-01-01,2\n")
     assert len(field.plan()) == 3
     assert [stray.origin for stray in field.strays] == ["inbox/wells.csv, line 5"]
+
+
+def test_a_survey_row_with_only_a_mean_still_counts(tmp_path):
+    sheet = """
+[sources.ut]
+files = "inbox/ut*"
+[surveys.ut]
+sources = ["ut"]
+well = { column = "Well" }
+date = 2026-01-01
+depth = { column = "Depth", unit = "ft" }
+wall = { column = "Min", unit = "mm" }
+mean_wall = { column = "Mean", unit = "mm" }
+"""
+    field = Field(tmp_path, sheet)
+    field.put("ut.csv", "Well,Depth,Min,Mean\nA-1,100,9.8,9.9\nA-1,900,,4.2\nA-1,950,,\n")
+    row = field.plan()["A-1"]
+    assert (row.verdict, row.governing_depth) == ("over", 900)

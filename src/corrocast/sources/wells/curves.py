@@ -16,14 +16,15 @@ _MOST, _LEAST = "(?:max|mx|maximum|largest)", "(?:min|mn|minimum|least)"
 _MEAN = "(?:av|ave|avg|average|mean)"
 _USUAL = {
     "depth": r"dept|depth|md|measureddepth|depthmd",
-    "max_bore": f"{_BORE}{_MOST}|{_MOST}{_BORE}",
+    "max_bore": rf"(?:{_BORE}{_MOST}|{_MOST}{_BORE})\d?",
     "mean_bore": f"{_BORE}{_MEAN}|{_MEAN}{_BORE}|id|cali|cal|caliper|bore",
-    "min_wall": f"{_WALL}{_LEAST}|{_LEAST}{_WALL}",
+    "min_wall": rf"(?:{_WALL}{_LEAST}|{_LEAST}{_WALL})\d?",
     "mean_wall": f"{_WALL}{_MEAN}|{_MEAN}{_WALL}|{_WALL}",
     "fingers": r"(?:finger|fing|radius|rad|r|f|arm)\d+",
     "well": r"well|wellname",
     "date": r"date|logdate|surveydate",
 }
+_EXTREMES = ("max_bore", "min_wall")
 MEASURES = ("max_bore", "mean_bore", "min_wall", "mean_wall", "fingers")
 # Loggers write units in capitals, and F for feet.
 _UNITS = {
@@ -76,10 +77,13 @@ def find_curves(headings: list[str], units: list[str], keys: LogKeys) -> dict[st
         declared = given.unit if places else None
         places = places or [at for at, (stem, _) in enumerate(stems) if re.fullmatch(usual, stem)]
         if len(places) >= (FEWEST_FINGERS if key == "fingers" else 1):
-            found[key] = [
+            first, *others = (
                 Curve(at, headings[at].strip(), length_unit(units[at]) or stems[at][1] or declared)
-                for at in (places if key == "fingers" else places[:1])
-            ]
+                for at in places
+            )
+            # A repeat pass may have seen a pit that the first missed.
+            passes = [curve for curve in others if curve.unit and key in _EXTREMES]
+            found[key] = [first, *(others if key == "fingers" else passes)]
     return found
 
 

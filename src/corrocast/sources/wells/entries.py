@@ -17,6 +17,7 @@ from corrocast.sources.wells.logged_surveys import fitted, logged_surveys
 from corrocast.sources.wells.sheet_rows import Keys, SheetRow
 
 _ADDED = ("surveys", "assumptions")  # site.toml adds to these keys, and replaces the others.
+_READINGS, _MEANS = ("wall", "bore"), ("mean_wall", "mean_bore")
 _ROW = re.compile(r"\b(conditions|surveys)\.(\d+)(\.)?")
 
 
@@ -26,7 +27,7 @@ class WellEntry:
     declared: Well | FaultyWell | None = None
     surveys: list[tuple[SurveySheet, SheetRow]] = field(default_factory=list)
     logs: list[Log] = field(default_factory=list)
-    unread: list[str] = field(default_factory=list)  # Each says which of its files is unreadable.
+    unread: list[str] = field(default_factory=list)  # Each names a file that could not be used.
     # These are the file and line of each row, for the messages that name one by its place.
     _origins: dict[str, list[str]] = field(default_factory=dict)
 
@@ -93,10 +94,11 @@ class WellEntry:
         for entry, row in self.surveys:
             if row.fault:
                 raise ValueError(f"{row.origin}: {row.fault}")
-            if row.keys.keys() & {"wall", "bore"}:  # A sheet may list wells that await a survey.
-                given = {
-                    k: v for k, v in constants_in(entry.keys).items() if k != "well"
-                } | row.keys
+            # A mean is the only reading of a row that has no other.
+            means = {k.removeprefix("mean_"): v for k, v in row.keys.items() if k in _MEANS}
+            read = row.keys if row.keys.keys() & _READINGS else means | row.keys
+            if read.keys() & _READINGS:  # A sheet may list wells that await a survey.
+                given = {k: v for k, v in constants_in(entry.keys).items() if k != "well"} | read
                 distinct.setdefault(str(given), given | {"origin": row.origin})
         self._origins["surveys"] = [survey["origin"] for survey in distinct.values()]
         return keys | {"surveys": [*distinct.values(), *keys.get("surveys", ())]}

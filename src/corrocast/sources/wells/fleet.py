@@ -23,6 +23,7 @@ from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 
 SAME_MM = 0.015  # Two exports of one log differ by no more than their rounding.
+MOST_WORDS = 40  # No name of a file or a well has more, and the search grows with their square.
 _STORED = (
     "FROM batches JOIN lab_sheets ON batch = id WHERE id NOT IN (SELECT batch FROM withdrawals)"
 )
@@ -72,15 +73,16 @@ class WellNames:
         return text if text in self._exact else self._by_parts.get(self._parts(text))
 
     def in_file_name(self, file: str) -> str | None:
-        """Gives the longest name among its words, or else among its folder's."""
         path = PurePosixPath(file)
-        for text in (path.stem, path.parent.name):
-            words = re.findall(r"[^\W_]+", re.sub(r"(19|20)\d\d[-_.]?\d\d[-_.]?\d\d", "", text))
-            runs = [words[a:b] for a in range(len(words)) for b in range(a + 1, len(words) + 1)]
-            for run in sorted(runs, key=len, reverse=True):
-                if found := self.find(" ".join(run)):
-                    return found
-        return None
+        return self.in_words(path.stem) or self.in_words(path.parent.name)
+
+    def in_words(self, text: str) -> str | None:
+        """Gives the longest name among its words."""
+        undated = re.sub(r"(19|20)\d\d[-_.]?\d\d[-_.]?\d\d", "", text)
+        words = re.findall(r"[^\W_]+", undated)[:MOST_WORDS]
+        runs = [words[a:b] for a in range(len(words)) for b in range(a + 1, len(words) + 1)]
+        names = (self.find(" ".join(run)) for run in sorted(runs, key=len, reverse=True))
+        return next(filter(None, names), None)
 
 
 def _is_copy(one: Log, other: Log) -> bool:
@@ -179,6 +181,9 @@ def read_fleet(
                     entries[found].logs.append(log)
                 else:
                     strays.append(Stray(source, log.file, log.well))
+                    if meant := names.in_words(log.well) or names.in_file_name(log.file):
+                        told = f"{log.file} may be of this well, but names {log.well[:80]!r}."
+                        entries[meant].unread.append(told)
     refused = (d for d in deliveries or () if d.outcome == "unreadable")
     tonight = [file.file for file in refused if file.source in site.well_sources]
     for file in _unreadable(site, layout) if deliveries is None else tonight:

@@ -29,6 +29,8 @@ from corrocast.sources.wells.curves import MEASURES, Curve, find_curves, length_
 
 MAX_BYTES = 500 << 20  # Sixty fingers at a million depths fit, and lasio holds a file in memory.
 MAX_METRES = 1e7  # This is the greatest depth that a survey may have.
+MOST_MISSING = 0.25  # A log with more gaps than this share could well have missed the worst pit.
+STUCK_READINGS = 100  # No working tool gives so many readings without any difference.
 _LAS = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?\s*~V")
 _WRAPPED, _DATA = re.compile(r"(?im)^\s*WRAP\s*\.\s+YES"), re.compile(r"(?im)^~A.*")
 _HEAD_BYTES = 1 << 16  # A LAS file's first section begins within this many.
@@ -203,14 +205,17 @@ def _reduced(run: _Run, keys: LogKeys) -> Iterator[Log]:
             continue
         general = np.fmin(mean[0], worst)[read] if mean is not None else None
         log = reduce_log(method, np.maximum(depth[read], 0), worst[read], general, keys.collars)
-        remarks = []
+        remarks, doubts = list[str](), list[str]()
         if extreme is None:
             remarks.append(f"It has only the mean {method}, which can hide a pit.")
         if missing := int((~read & np.isfinite(depth)).sum()):
-            remarks.append(f"It has no reading at {count(missing, 'depth')}.")
+            told = doubts if missing > MOST_MISSING * len(depth) else remarks
+            told.append(f"It has no reading at {count(missing, 'depth')} of {len(depth):,}.")
+        if log.readings >= STUCK_READINGS and not np.ptp(worst[read]):
+            doubts.append("All its readings are the same, as from a tool that is stuck.")
         unit = str(run.curves["depth"][0].unit)
         named = {"well": run.well, "day": run.day, "undated": run.undated, "depth_unit": unit}
-        yield replace(log, remarks=remarks, **named)  # type: ignore[arg-type]
+        yield replace(log, remarks=remarks, doubts=doubts, **named)  # type: ignore[arg-type]
 
 
 def _dated(run: _Run, name: str, keys: LogKeys) -> _Run:

@@ -21,6 +21,11 @@ ZONES = 10  # The conditions change little within each, so its worst places spea
 YEARS_AHEAD = (0, 3, 30)  # A zone's worst place now may not be the worst after so many years.
 # A log whose usual bore or wall is under this share of the new one is of another pipe.
 LEAST_SHARE = {"bore": 0.75, "wall": 0.25}
+# A pup joint, a valve or the run below the tubing is shorter than this, and a section is longer.
+SECTION_METRES = 100
+# No pipe of the given size reads better than new by this share of its wall. The mill's tolerance
+# is half of it in a wall, and all of it in a bore.
+OTHER_SIZE = 0.25
 THINNEST_MM = 0.01  # This is the least wall that a survey may have.
 
 
@@ -29,6 +34,7 @@ class _Pipe:
 
     def __init__(self, keys: WellKeys, log: Log) -> None:
         wall = measure(str(keys.wall), "mm")
+        self.leeway = OTHER_SIZE * wall
         if log.method == "wall":
             self.new, self.best, self.worst = -wall, -2 * wall + THINNEST_MM, -THINNEST_MM
             self.usual = self.best, -LEAST_SHARE["wall"] * wall
@@ -41,6 +47,11 @@ class _Pipe:
         self.usual = LEAST_SHARE["bore"] * self.new, self.worst
 
 
+def _span(log: Log, top: float, bottom: float) -> str:
+    ends = " to ".join(f"{convert(at, 'm', log.depth_unit):.0f}" for at in (top, bottom))
+    return f"{ends} {log.depth_unit}"
+
+
 def _within_pipe(log: Log, pipe: _Pipe) -> Log:
     """A caliper that runs out of the tubing opens to the casing, which is no loss of the tubing."""
     depths = log.stretches[:, DEPTH]
@@ -50,12 +61,26 @@ def _within_pipe(log: Log, pipe: _Pipe) -> Log:
     top, bottom = depths[inside[[0, -1]]] // STRETCH_METRES * STRETCH_METRES + (0, STRETCH_METRES)
     if (kept := log.between(top, bottom - 1e-6)).stretches.shape == log.stretches.shape:
         return log
-    ends = " to ".join(f"{convert(at, 'm', log.depth_unit):.0f}" for at in (top, bottom))
     remark = (
-        f"Only {ends} {log.depth_unit} counts. Beyond, the bore is wider than the pipe, so the "
-        "tool had left it, or the pipe has parted."
+        f"Only {_span(log, top, bottom)} counts. Beyond, the bore is wider than the pipe, so the "
+        "tool had left it, its size changes, or it has parted."
     )
+    if (len(depths) - len(kept.stretches)) * STRETCH_METRES > SECTION_METRES:
+        return replace(kept, doubts=[*log.doubts, remark])
     return replace(kept, remarks=[*log.remarks, remark])
+
+
+def _of_one_size(log: Log, pipe: _Pipe) -> Log:
+    """Where a section reads far better than new, its general loss cannot be seen."""
+    other = log.stretches[log.stretches[:, READING] < pipe.new - pipe.leeway]
+    if len(other) * STRETCH_METRES <= min(SECTION_METRES, len(log.stretches) * STRETCH_METRES / 2):
+        return log
+    doubt = (
+        f"Within {_span(log, *other[[0, -1], DEPTH])}, the {log.method} is about "
+        f"{abs(np.median(other[:, READING])):.4g} mm, and the new pipe's is {abs(pipe.new):.4g} "
+        "mm. Scale or another size of pipe hides the general loss there."
+    )
+    return replace(log, doubts=[*log.doubts, doubt])
 
 
 def fitted(keys: WellKeys, logs: list[Log]) -> tuple[list[AlignedLog], list[str]]:
@@ -64,7 +89,7 @@ def fitted(keys: WellKeys, logs: list[Log]) -> tuple[list[AlignedLog], list[str]
     for log in sorted(logs, key=lambda log: (log.day, log.readings)):
         pipe, usual = _Pipe(keys, log), float(np.median(log.stretches[:, READING]))
         if pipe.usual[0] <= usual < pipe.usual[1]:
-            own.append((_within_pipe(log, pipe), pipe.new))
+            own.append((_of_one_size(_within_pipe(log, pipe), pipe), pipe.new))
         else:
             misfits.append(
                 f"{log.file} is set aside: its usual {log.method} is {abs(usual):.4g} mm, and the "
