@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, model_validator
 
 from corrocast.config.measures import Day, Name
 from corrocast.config.strict import Strict, suggest
@@ -18,7 +18,7 @@ FLAG_KEYS = ("even_wear", "pit")
 
 
 def _known_unit(unit: str) -> str:
-    conversion(f"({unit})", unit)  # The brackets keep it from passing unread as the same unit.
+    conversion(f" {unit}", unit)  # The space keeps it from passing unread as the same unit.
     return unit
 
 
@@ -27,6 +27,9 @@ class Column(Strict):
 
     column: Name
     unit: Annotated[str, AfterValidator(_known_unit)] | None = None
+
+
+_COLUMNS = TypeAdapter(dict[str, Column])
 
 
 def columns_in(keys: dict[str, Any]) -> dict[str, Column]:
@@ -42,12 +45,8 @@ def holds_numbers(key: str) -> bool:
 
 
 def _with_columns(keys: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: Column.model_validate(given)
-        if isinstance(given, dict) and "column" in given
-        else given
-        for key, given in keys.items()
-    }
+    named = {key: own for key, own in keys.items() if isinstance(own, dict) and "column" in own}
+    return keys | _COLUMNS.validate_python(named)  # An error then names its key.
 
 
 class _Sheets(Strict):

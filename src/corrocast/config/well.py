@@ -1,5 +1,6 @@
 """Declares a well or pipe whose wall is followed."""
 
+import re
 from collections import defaultdict
 from datetime import date
 from functools import cached_property
@@ -44,6 +45,7 @@ _API_5L = "X42 X46 X52 X56 X60 X65 X70 X80"
 CASING = {grade: float(grade[1:]) for grade in _API_5CT.split()}
 LINE_PIPE = {"B": 35.5, "A106B": 35.0} | {grade: float(grade[1:]) for grade in _API_5L.split()}
 GRADES = CASING | LINE_PIPE
+_TYPED = re.compile(r"([LN]80|C90|T95)(?:TYPE)?[12Q]")  # A grade's types have the same strength.
 CASING_FACTOR = 1.1  # This is the usual design factor for the burst of casing and tubing.
 LINE_PIPE_SHARE = 0.72  # Line pipe is designed to this share of yield, after ASME B31.4 and B31.8.
 LARGEST_SHARE = 0.8  # A factor between this and 1 is no usual share of yield, so it is a slip.
@@ -71,7 +73,10 @@ def _factor_or_share(factor: float) -> float:
 
 
 def _known_grade(name: str) -> str:
-    if (grade := name.upper().replace("-", "").replace(" ", "")) not in GRADES:
+    grade = name.upper().replace("-", "").replace(" ", "")
+    if typed := _TYPED.fullmatch(grade):
+        return typed[1]
+    if grade not in GRADES:
         raise ValueError(
             f"unknown grade {name!r}; {suggest(grade, GRADES)} "
             "(an alloy goes in material; for any other steel give yield_strength)"

@@ -184,8 +184,8 @@ class WellSection:
                 columns,
                 [self._depth_cells(row) for row in life.depths],
                 life.simulated,
-                "The burst margin is burst pressure over design pressure. The corrected rate is the "
-                "predicted one after the fleet's surveys. A published model's stands where the "
+                "The burst margin is burst pressure over design pressure. The corrected rate is "
+                "the predicted one after the fleet's surveys. A published model's stands where the "
                 "champion extrapolates.",
             ),
             "Surveys beside the prediction": WellTable(

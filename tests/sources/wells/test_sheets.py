@@ -7,6 +7,8 @@ from pytest import approx
 
 from corrocast.assessment.lives import life_of
 from corrocast.config.co2 import published_conditions
+from corrocast.config.fleet import Column, Fleet
+from corrocast.config.well import WellKeys
 from corrocast.domain.errors import InvalidInput
 from corrocast.records.life import LifeQuestion
 from corrocast.sources.wells.alerts import feed_alerts, left_alerts
@@ -156,3 +158,19 @@ mean_wall = { column = "Mean", unit = "mm" }
     field.put("ut.csv", "Well,Depth,Min,Mean\nA-1,100,9.8,9.9\nA-1,900,,4.2\nA-1,950,,\n")
     row = field.plan()["A-1"]
     assert (row.verdict, row.governing_depth) == ("over", 900)
+
+
+@pytest.mark.parametrize("unit", ["psig", "barg", "psia", "kPag", "bar(g)", "mg/L as CaCO3"])
+def test_a_column_may_be_in_any_unit_that_a_key_may(unit):
+    assert Column(column="Pressure", unit=unit).unit == unit
+
+
+def test_an_unknown_unit_names_its_key():
+    keys = {"sources": ["wells"], "well": "A-1", "od": {"column": "OD", "unit": "inchs2x"}}
+    with pytest.raises(ValueError, match=r"od\.unit"):
+        Fleet.model_validate(keys)
+
+
+@pytest.mark.parametrize("grade", ["L80-1", "L-80 Type 1", "n80q"])
+def test_a_grade_may_name_its_type(grade):
+    assert WellKeys(grade=grade).grade in ("L80", "N80")
