@@ -1,6 +1,7 @@
 """A finding's page, as the service renders it."""
 
 import re
+import shutil
 from datetime import UTC, datetime, timedelta
 from html import unescape
 from urllib.parse import parse_qsl
@@ -8,6 +9,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from corrocast.reports.finding_tables import address
+from corrocast.storage.layout import Layout
 from corrocast.storage.screenings import load_screening
 from tests.support.coupons import Tower, steel
 from tests.support.review import SENSOR, SPIKE, STUCK, faulty_plant, faulty_readings, run_night
@@ -86,11 +88,19 @@ def test_the_rulings_that_suit_come_first_and_cover_the_finding(plant, client):
         ({"asset": "lab", "file": "a.csv", "line": 2}, 200, "No row that counts now"),
         ({"at": "2023-02-02T00:00", "flag": "dead"}, 200, "no longer has this finding"),
         ({"from": "0001-01-01T00:00", "to": "9999-12-31T23:59"}, 200, "thinned"),
+        ({"from": "2030-01-01T00:00", "to": "2031-01-01T00:00"}, 200, "No readings in"),
         ({"from": "2030-01-01T00:00", "to": "2030-01-01T00:00:01"}, 200, "No readings in"),
     ],
 )
 def test_an_address_that_is_wrong_or_old_is_explained(client, changes, status, told):
     assert told in page_of(client, {"asset": "loop"} | changes, status)
+
+
+def test_damaged_flags_are_named_and_never_drawn_as_good_readings(plant, tmp_path):
+    layout = Layout(shutil.copytree(plant.root, tmp_path / "copy"))
+    (layout.screened("loop") / "flags" / "all.parquet").write_bytes(b"PAR1")
+    page = InProcess(layout).get("/review/", params=addresses(plant, "stuck")[0])
+    assert page.is_server_error and "`corrocast run` makes them anew" in page.text
 
 
 def test_a_lab_row_stands_among_its_replicates(plant, client):

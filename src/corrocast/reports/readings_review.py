@@ -10,7 +10,7 @@ from corrocast.config.site import Site
 from corrocast.domain.readings import DAY_MS, HOUR_MS
 from corrocast.records.screening import Screening
 from corrocast.reports.lanes import Lane, as_written, flag_words
-from corrocast.reports.stored_readings import readings_between
+from corrocast.reports.stored_readings import naming_damage, readings_between
 from corrocast.reports.time_axis import TimeAxis
 from corrocast.screening.clock import instant, local
 from corrocast.screening.episodes import Period
@@ -21,7 +21,7 @@ from corrocast.storage.screenings import Flagged, flags_between, load_basis
 LISTED = 50  # The flagged readings are listed this many at a time.
 _AROUND = 72  # This many readings on each side show what is usual for a sensor.
 _LEAST_AROUND, _MOST_AROUND = 3 * HOUR_MS, 365 * DAY_MS
-_FOCUS_HEIGHT, _CONTEXT_HEIGHT = 240, 84  # These are in pixels.
+_FOCUS_HEIGHT, _CONTEXT_HEIGHT, _EMPTY_HEIGHT = 240, 84, 24  # These are in pixels.
 
 
 def whole_history(site: Site, layout: Layout, screening: Screening) -> TimeAxis:
@@ -79,9 +79,9 @@ class ReadingsReview:
     def lanes(self) -> list[Lane]:
         circuit, lanes = self.site.circuits[self.circuit], []
         for key in dict.fromkeys([self.focus, *circuit.probes_by_key, *circuit.variables]):
-            height = _FOCUS_HEIGHT if key == self.focus else _CONTEXT_HEIGHT
-            fits = self.fits_flagged and key == self.focus
-            flagged = self._read[0][key]
+            flagged, fits = self._read[0][key], self.fits_flagged and key == self.focus
+            height = _CONTEXT_HEIGHT if len(flagged[1]) else _EMPTY_HEIGHT
+            height = _FOCUS_HEIGHT if key == self.focus else height
             lanes.append(Lane.of(key, circuit.variables[key], flagged, self.axis, height, fits))
         return lanes
 
@@ -89,6 +89,7 @@ class ReadingsReview:
     def is_thinned(self) -> bool:
         return self._read[1] or any(lane.is_thinned for lane in self.lanes)
 
+    @naming_damage()
     def flagged(self, first: int) -> FlaggedList:
         """Lists the focus's flagged readings from a time on, or all of them if they are few."""
         every = flags_between(self.layout, self.circuit, self.axis.start, self.axis.end)

@@ -1,5 +1,7 @@
 """A period of a circuit's readings, with the flags that the last run gave them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corrocast.config.site import Site
+from corrocast.domain.errors import DamagedState
 from corrocast.domain.readings import DAY_MS, EVER, Flag, Flags, Origin, Readings
 from corrocast.screening.unit_steps import in_declared_unit
 from corrocast.sources.stored import load_readings
@@ -15,6 +18,17 @@ from corrocast.storage.screenings import Flagged, flags_between, load_basis, out
 
 _LONGEST_WHOLE = 60 * DAY_MS  # A longer period would take too long to read, and shows no more.
 _MARGIN = 2 * DAY_MS  # A change of unit is placed by the readings of its day and the one before.
+
+
+@contextmanager
+def naming_damage() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pa.ArrowException):
+        raise DamagedState(
+            "The flags under state/screened are damaged, or a run is replacing them. "
+            "Try again, and if this stays, `corrocast run` makes them anew."
+        ) from None
 
 
 def _of_outline(rows: pa.Table) -> tuple[Readings, Flags]:
@@ -39,6 +53,7 @@ def _flags_of(readings: Readings, flagged: pa.Table) -> Flags:
     return flags
 
 
+@naming_damage()
 def readings_between(
     site: Site, layout: Layout, circuit: str, start: int, end: int
 ) -> tuple[Flagged, bool]:
