@@ -71,7 +71,9 @@ def test_why_is_about_the_probe_that_was_in_trouble_that_day(tmp_path):
     tower.values |= {"copper": tower.values["rate"] / 10, "steel": tower.values["rate"].copy()}
     tower.values["copper"][300] *= 3
     tower.values["steel"][310] *= 3
+    tower.values["steel"][320] = np.nan
     site = trained(tower)
+    assert site.why("b", day(320))["problem"] == "b.steel/sensor"
     assert site.why("b", day(300))["problem"] == "b.copper/sensor"
     assert site.why("b", day(310))["problem"] == "b.steel/sensor"
     assert site.why("b.copper", day(310))["problem"] == "b.copper/sensor"

@@ -75,13 +75,15 @@ def _day(given: date | str | None) -> date | None:
 
 
 def nearest_its_limit(layout: Layout, day: date | str | None) -> Rank:
-    """Whoever asks why wants to hear of the probe that is in trouble. A silent one ranks by 0."""
+    """Whoever asks why wants the probe that is in trouble. A silent one counts as at its limit."""
 
     def share(target: ProbeTarget) -> float:
         history, limit = stored_days(layout, target.asset), target.circuit.alarm_limit
         asked = _day(day) or history.last_day
         own = target.own(history).select({RATE: target.circuit.probe.unit})
-        return float(np.nan_to_num(own.between(asked, asked).daily[0, 0])) / (limit or np.inf)
+        return float(
+            np.nan_to_num(own.between(asked, asked).daily[0, 0] / (limit or np.inf), nan=1)
+        )
 
     return share
 
