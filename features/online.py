@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corrocast.config.policy import Policy
-from corrocast.config.site import load_site
 from corrocast.domain.history import WINDOW_DAYS, History
 from corrocast.features.repository import connect
 from corrocast.features.tables import CIRCUIT, LAST_DAY, feast_name
 from corrocast.storage.layout import Layout
 from corrocast.storage.publications import load_publication, publication_file
+from corrocast.storage.ruled_site import load_ruled_site
 
 if TYPE_CHECKING:
     from feast import FeatureStore
@@ -49,7 +49,7 @@ class OnlineStore:
         if lacking and layout.features(circuit).exists():
             from corrocast.features.materialize import restore
 
-            if circuit in (site := load_site(layout.root)).circuits:
+            if circuit in (site := load_ruled_site(layout)).circuits:
                 restore(site, layout, circuit)
         return load_publication(layout, circuit) is not None
 

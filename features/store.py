@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from corrocast.config.policy import Policy
-from corrocast.config.site import load_site
 from corrocast.features.materialize import restore
 from corrocast.features.repository import connect
 from corrocast.storage.layout import Layout
+from corrocast.storage.ruled_site import load_ruled_site
 
 if TYPE_CHECKING:
     from feast import FeatureStore
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def open_store(layout: Layout, policy: Policy) -> "FeatureStore":
     if layout.home("features").exists():
-        site = load_site(layout.root)
+        site = load_ruled_site(layout)
         for subject in (*site.circuits, *site.studies):
             restore(site, layout, subject)
     return connect(layout, policy)

@@ -35,10 +35,12 @@ from corrocast.monitoring.notify import send_failure
 from corrocast.runtime.garbage import collect_seldom
 from corrocast.runtime.loopback import bypass_proxies
 from corrocast.runtime.watchdog import watched
+from corrocast.sources.withdrawal import apply_withdrawals
 from corrocast.storage.attempts import Attempt, end_attempt, save_attempt
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 from corrocast.storage.logs import only_our_messages
+from corrocast.storage.ruled_site import Overlay
 from corrocast.storage.runs import Run, RunOutcome, begin_run, finish_run, holding, last_run
 
 log = logging.getLogger("corrocast")
@@ -108,6 +110,8 @@ def _begin(guard: Guard, stack: ExitStack, fault: Exception | None, terminal: bo
     postgres_url(site.policy)
     for note in check_state(site, layout):
         log.warning("%s", note)
+    guard.site = Overlay(layout).on(site)  # A ruling that is made from now on is for the next run.
+    apply_withdrawals(layout)
     guard.number = begin_run(layout, attempt.as_of, attempt.scope)
 
 

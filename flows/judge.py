@@ -8,6 +8,7 @@ from corrocast.assessment.alarm_causes import with_causes
 from corrocast.assessment.coupon_evidence import CouponEvidence
 from corrocast.assessment.coupon_verdict import coupon_alerts, has_vanished, judge_coupons
 from corrocast.assessment.evidence import CircuitEvidence
+from corrocast.assessment.signs import of_probe
 from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.assessment.unprobed import NO_EVIDENCE, judge_water
 from corrocast.config.site import Site
@@ -63,7 +64,7 @@ def circuit_verdict(
         raised += filter(None, [pitting.pitting_alert(target, evidence)])
         verdict = with_causes(verdicts.judge(evidence, alarm), site, layout, target.name, as_of)
         named = "" if target.key == RATE else f"Probe {target.key!r}: "
-        found.append(replace(verdict, reason=named + verdict.reason))
+        found.append(replace(of_probe(verdict, target.key), reason=named + verdict.reason))
     coupons, remark, of_probes = CouponEvidence(site, layout, circuit, as_of), "", found
     found = sorted(found, key=lambda verdict: verdict.rank)[:1] + judge_coupons(coupons)
     if has_vanished(coupons, alarm):

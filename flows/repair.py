@@ -24,8 +24,9 @@ def repair(site: Site, layout: Layout) -> Repairs:
     elif state == "rebuilt":
         said.done.append(f"Rebuilt {name}, which had no sound spare, from the files under state/.")
         said.lost.append(
-            "The record of past runs, alerts, issued predictions, pins and withdrawals may be "
-            "incomplete. Pin and withdraw again where you had."
+            "The record of past runs, alerts, issued predictions, pins and rulings may be "
+            "incomplete. Pin, rule and withdraw again where you had; `corrocast rulings` lists "
+            "what is left."
         )
         said.lost += _lost_lab_rows(site, layout)
     salvage_readings(site, layout, said)

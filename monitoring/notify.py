@@ -9,6 +9,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from textwrap import wrap
@@ -18,7 +19,7 @@ from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
 from corrocast.monitoring.channels import MESSAGE_CHARACTERS, Channel, NoAnswer, channels
 from corrocast.plurals import count
-from corrocast.storage.alert_log import unqueued_alerts
+from corrocast.storage.alert_log import take_reminders, unqueued_alerts
 from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
@@ -54,8 +55,15 @@ def _failure(site: Site, as_of: date, failures: list[str], last_success: object 
 
 def _of_alert(alert: Alert) -> Notice:
     details = alert.link and f"Details: reports/{alert.link}"
-    lines = filter(None, [f"Since {alert.since}. {alert.message}", alert.action, details])
+    said = f"Since {alert.since}. {alert.message}"
+    lines = filter(None, [said, alert.worsened, alert.action, details])
     return Notice(f"alert {alert.id}", f"{alert.kind} alert for {alert.subject}", "\n".join(lines))
+
+
+def _reminder(alert: Alert) -> Notice:
+    _, title, body = _of_alert(replace(alert, worsened=""))
+    quiet = f"`corrocast ack {alert.id} --note TEXT` ends these reminders."
+    return Notice(f"reminder {alert.id}", f"reminder of the {title}", f"{body}\n{quiet}")
 
 
 def _enqueue(db: sqlite3.Connection, site: Site, notices: list[Notice], again: bool) -> None:
@@ -173,6 +181,9 @@ def announce(site: Site, layout: Layout, *notices: Notice) -> list[str]:
 
 def deliver(site: Site, layout: Layout, as_of: date, failures: list[str]) -> list[str]:
     """Announces a night. The next run tries again whatever this gives as not delivered."""
+    if days := site.policy.remind_after_days:
+        with ledger(layout, write=True) as db:
+            _enqueue(db, site, [*map(_reminder, take_reminders(db, as_of, days))], again=True)
     if not failures:
         return announce(site, layout)
     with ledger(layout) as db:

@@ -13,6 +13,7 @@ from corrocast.inference.champion import load_champion
 from corrocast.services.registry import bentoml_at, copy_champion
 from corrocast.storage.digests import checksum, digest
 from corrocast.storage.layout import Layout, replacing, slug, write_file
+from corrocast.storage.rulings import copy_rulings
 from corrocast.storage.versions import champions
 
 log = logging.getLogger("corrocast")
@@ -64,6 +65,7 @@ def _gather(layout: Layout, context: Path) -> dict[str, str]:
         versions[problem] = model.card.version
     if not versions:
         raise NoModel("there is no champion to bundle yet; `corrocast run` trains them")
+    copy_rulings(layout, inner)
     # The links of an editable install are followed, so that it gives the same copy as a wheel.
     skipped = shutil.ignore_patterns("__pycache__", *UNUSED)
     shutil.copytree(Path(corrocast.__file__).parent, context / NAME, ignore=skipped)

@@ -129,6 +129,8 @@ def test_an_alert_is_sent_with_its_action_and_link_and_again_when_it_worsens(tmp
     assert [message["message"].splitlines() for message in hook.taken] == [
         [
             f"corrosion alert for loop: Since {NIGHT}. It is {verdict}.",
+            *[f"It got worse on {NIGHT}: its verdict went from suspect to over."]
+            * (verdict == "over"),
             "Check the inhibitor.",
             "Details: reports/2025-03-01/index.html#loop",
         ]

@@ -7,13 +7,13 @@ import numpy as np
 from hypothesis import strategies as st
 
 from corrocast.config.circuit import Circuit
-from corrocast.config.site import load_site
 from corrocast.domain.readings import DAY_MS, EVER, HOUR_MS, Flag, Readings
 from corrocast.expectations.validation import validate
 from corrocast.screening.clock import instant
 from corrocast.screening.features import build_history, screen
 from corrocast.sources.inbox import ingest
 from corrocast.storage.layout import Layout
+from corrocast.storage.ruled_site import load_ruled_site
 
 UTC = ZoneInfo("UTC")
 FIRST_DAY = date(2023, 1, 1)
@@ -150,7 +150,7 @@ class Plant:
 
     @property
     def site(self):
-        return load_site(self.root)
+        return load_ruled_site(self.layout)
 
     def edit(self, old, new):
         text = (self.root / "site.toml").read_text()

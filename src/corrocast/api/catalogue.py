@@ -24,6 +24,7 @@ from corrocast.domain.history import RATE, History
 from corrocast.inference.borrowed import load_borrowed
 from corrocast.inference.champion import LoadedModel, load_champion
 from corrocast.storage.layout import Layout
+from corrocast.storage.ruled_site import Overlay
 from corrocast.storage.versions import CARD, Champion, champions, untrained
 
 if TYPE_CHECKING:
@@ -127,7 +128,7 @@ class Catalogue:
         self.layout, self.bundled = layout, bundled  # A bundle holds models but no readings.
         self._site_written = _written(layout.root / "site.toml")
         self.snapshot = Snapshot(load_site(layout.root))
-        self._declared = self.snapshot.site
+        self._declared, self._overlay = self.snapshot.site, Overlay(layout)
         self._fleet: StoredFleet | None = None
         self._online: OnlineStore | None = None
         self._complaints: dict[str, str] = {}
@@ -206,7 +207,7 @@ class Catalogue:
 
     def refresh(self) -> None:
         self._declared = self._site()
-        old, site = self.snapshot, self._with_wells(self._declared)
+        old, site = self.snapshot, self._with_wells(self._overlay.on(self._declared))
         served, faults = {}, {}
         for problem, champion in champions(self.layout).items():
             try:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from corrocast.api.co2 import ask_co2 as ask_co2
+from corrocast.api.rulings import RuledSite
 from corrocast.config.site import Site, describe, load_site
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.records.life import Life, LifeQuestion
@@ -56,14 +57,14 @@ def _table(answer: "Answer") -> "pd.DataFrame":
     return table[[*table.columns.drop(last), *last]]
 
 
-class OpenSite:
+class OpenSite(RuledSite):
     """Tables come as DataFrames, and other answers as the dictionaries that `--json` prints.
 
     A question that cannot be answered raises `CorrocastError`, with the command's own message.
     """
 
     def __init__(self, folder: File) -> None:
-        self.declared, self.layout = load_site(Path(folder)), Layout(Path(folder).resolve())
+        super().__init__(load_site(Path(folder)), Layout(Path(folder).resolve()))
         with ledger(self.layout):  # This refuses a newer format before anything is touched.
             pass
 

@@ -7,6 +7,7 @@ import numpy as np
 from corrocast.assessment import reasons
 from corrocast.assessment.evidence import CircuitEvidence, ruled_days
 from corrocast.assessment.reasons import Wording
+from corrocast.assessment.signs import probe_signs
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.verdict import Verdict
 
@@ -135,16 +136,22 @@ class _Judge:
         today = self.probe.day(self.today)
         return Verdict("suspect", self.words.against_limit(reason), action, today)
 
+    def _is_current(self, place: int) -> bool:
+        """What came before an exclusion says nothing of the readings that it set aside."""
+        excluded = ruled_days(self.probe.circuit.exclude, self.evidence.zone)
+        since = any(self.probe.day(place) < first <= self.evidence.as_of for first, _ in excluded)
+        return self.evidence.is_fresh(place) and not since
+
     def all_clear(self) -> str | None:
         """Gives the fresh evidence that the rate is within the limit, if there is any."""
         place = last_of(self.believed <= self.limit)
         sound = not (self.probe.in_doubt[-1] or self.evidence.disbelieved[-1])
-        if sound and place is not None and self.evidence.is_fresh(place):
+        if sound and place is not None and self._is_current(place):
             if self.probe.recovering[-24:].any() and place < self.today:
                 return f"{self.words.measured(place)} It is now recovering from a cleaning."
             return self.words.measured(place)
         place = last_of(np.isfinite(self.estimates.rate))
-        if place is not None and self.estimated_low[place] and self.evidence.is_fresh(place):
+        if place is not None and self.estimated_low[place] and self._is_current(place):
             return self.words.against_limit(self.words.estimated(place))
         return None
 
@@ -178,7 +185,8 @@ def judge_circuit(evidence: CircuitEvidence, alerted: bool = False) -> Verdict:
         upset = judge.by_upset()
         alarms = [judge.by_probe(), upset, judge.by_estimate(), judge.by_forecast(alerted)]
         if worst := min(filter(None, alarms), key=lambda verdict: verdict.rank, default=None):
-            if upset and upset is not worst:
+            worst = replace(worst, signs=probe_signs(evidence, *alarms))
+            if upset and upset != worst:
                 return replace(worst, reason=f"{worst.reason} {upset.reason}")
             return worst
     if not (reason := judge.all_clear()):

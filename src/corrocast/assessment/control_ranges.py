@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from corrocast.assessment.signs import range_sign
 from corrocast.config.site import Site
 from corrocast.config.variable import ControlRange, Variable
 from corrocast.domain.alerts import Alert
@@ -130,7 +131,11 @@ def _alert(circuit: str, sensor: ControlledSensor, found: Excursion, as_of: date
         message += f" It was last seen out on {found.last_seen}, and nothing shows that it is back."
     checks = _CHECKS.get(sensor.variable.kind, ("what controls it",) * 2)
     action = f"Confirm it with a fresh sample, and check {checks[found.above]}."
-    return Alert("chemistry", f"{circuit}/{sensor.key}", OUT_OF_RANGE, found.since, message, action)
+    subject, signs = (
+        f"{circuit}/{sensor.key}",
+        (range_sign(sensor.target, found.value, found.above),),
+    )
+    return Alert("chemistry", subject, OUT_OF_RANGE, found.since, message, action, signs=signs)
 
 
 def range_alerts(site: Site, layout: Layout, circuit: str, as_of: date) -> list[Alert]:

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from corrocast.assessment.coupon_evidence import CouponEvidence
 from corrocast.assessment.reasons import figure
+from corrocast.assessment.signs import with_sign
 from corrocast.assessment.unusual_water import possible_causes
 from corrocast.config.circuit import COUPONS
 from corrocast.domain.alerts import Alert
@@ -141,7 +142,8 @@ class _MetalJudge:
             high = [coupon for coupon in standing if coupon.value > limit or coupon.bound == ">"]
             alarms = [*(self._alarm(coupon, limit) for coupon in high), self._by_ratio(limit)]
             if worst := min(filter(None, alarms), key=lambda alarm: alarm.rank, default=None):
-                return worst
+                pulled = f"the {metal_words(self.metal)} coupons pulled by {self.coupons[-1].end}"
+                return with_sign(worst, pulled, standing[0].value)
         if not (fresh := [coupon for coupon in standing if self._is_fresh(coupon)]):
             return self._lacking()
         if not limit:
@@ -169,7 +171,8 @@ def _of_unjudged(evidence: CouponEvidence, coupon: Coupon) -> Verdict:
     if coupon.value is None or not limit or coupon.value <= limit or coupon.bound == "<":
         return Verdict("unknown", _cited(coupon), MEND)
     read = f"It lost {figure(coupon.value)} {programme.unit}; the limit is {limit:.4g}."
-    return Verdict("suspect", f"{_cited(coupon)} {read}", MEND)
+    verdict = Verdict("suspect", f"{_cited(coupon)} {read}", MEND)
+    return with_sign(verdict, "a coupon that cannot be judged", coupon.value)
 
 
 def judge_coupons(evidence: CouponEvidence) -> list[Verdict]:

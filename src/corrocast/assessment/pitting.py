@@ -12,6 +12,7 @@ from corrocast.config.circuit import pitting_key
 from corrocast.config.targets import ProbeTarget
 from corrocast.domain.alerts import Alert
 from corrocast.domain.history import RATE
+from corrocast.domain.signs import Sign
 
 PITTING = "pitting"  # This is the alert's cause.
 INSPECT = (
@@ -51,4 +52,5 @@ def pitting_alert(target: ProbeTarget, evidence: CircuitEvidence) -> Alert | Non
         f"against a rate of {figure(rate[last])} {target.circuit.probe.unit}. "
         + possible_causes(target.circuit.sensors, probe.screened, *days_in_question)
     )
-    return Alert("corrosion", f"{target.asset}/{key}", PITTING, probe.day(first), message, INSPECT)
+    subject, signs = f"{target.asset}/{key}", (Sign("the pitting index", float(index[last])),)
+    return Alert("corrosion", subject, PITTING, probe.day(first), message, INSPECT, signs=signs)

@@ -34,7 +34,7 @@ _STATES = {
     Flag.STUCK: "it is stuck at one value",
     Flag.SPIKE: "it jumps about wildly",
     Flag.DEAD: "it reads next to nothing, as a dead probe does",
-    Flag.EXCLUDED: "it is excluded in site.toml",
+    Flag.EXCLUDED: "a person has excluded it",
     Flag.UNIT_CHANGE: "it stepped as if its unit had changed, and the higher reading is taken",
     Flag.CLEANING: "it is not recovering as a cleaned probe does",
     Flag.STOPPED: "nothing shows that the flow has stopped",

@@ -1,6 +1,6 @@
 """What the sensors say of a circuit without a probe. They raise alarms, and give no all-clear."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from corrocast.assessment.coupon_evidence import CouponEvidence
 from corrocast.assessment.evidence import CircuitEvidence, Estimates, ruled_days
 from corrocast.assessment.probe_record import ProbeRecord
 from corrocast.assessment.reasons import WATCH, Wording
+from corrocast.assessment.signs import latest, upset_sign, with_sign
 from corrocast.assessment.upsets import find_upsets
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import RATE, flag_key
@@ -62,7 +63,8 @@ def _by_upset(water: CircuitEvidence, limit: float) -> Verdict | None:
     if np.isfinite(upsets.values[upsets.sensor[place], place + 1 :]).any():
         return None
     reason = Wording(water).upset_of(upsets, place) + " There is no probe to rule that out."
-    return Verdict("suspect", reason, CHECK_WATER, record.day(first_of_run(alarms)))
+    verdict = Verdict("suspect", reason, CHECK_WATER, record.day(first_of_run(alarms)))
+    return replace(verdict, signs=(upset_sign(upsets, place),))
 
 
 def _estimated(water: CircuitEvidence, made: Estimates, place: int, label: str) -> str:
@@ -95,7 +97,7 @@ def judge_water(coupons: CouponEvidence) -> tuple[list[Verdict], str]:
     if borrowed and borrowed.estimates:
         made = Estimates.of(borrowed.estimates, False, water.probe.screened)
         if limit and (alarm := _by_loan(water, made, borrowed.label, limit)):
-            alarms.append(alarm)
+            alarms.append(with_sign(alarm, "the borrowed estimate", latest(made.rate)))
         elif (place := last_of(np.isfinite(made.rate))) is not None:
             remark = _estimated(water, made, place, borrowed.label)
     return list(filter(None, alarms)), remark

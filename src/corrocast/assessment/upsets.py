@@ -43,6 +43,7 @@ class Upsets:
     sensor: Ints  # This indexes `keys`.
     values: Floats  # This has a row for each key.
     usual: Floats  # This has a place for each key.
+    factor: Floats  # That sensor implies this many times the usual rate.
     far: Mask  # The day's water implies a rate over the limit.
     unanswered: Mask  # It has done so for two days, and the probe has hardly moved.
 
@@ -161,4 +162,4 @@ def find_upsets(
     hardly_moved = probe.trusted < level * sure**_LEAST_ANSWER
     mute = far & heard & (sure >= _UNANSWERED_FACTOR) & hardly_moved
     unanswered = mute & np.append(False, far[:-1])
-    return Upsets(list(sensors), factors.argmax(axis=0), values, usual, far, unanswered)
+    return Upsets(list(sensors), factors.argmax(axis=0), values, usual, factor, far, unanswered)

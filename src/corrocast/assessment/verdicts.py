@@ -8,6 +8,7 @@ from corrocast.assessment import pitting
 from corrocast.assessment.circuit_verdict import has_come_down, judge_circuit
 from corrocast.assessment.evidence import CircuitEvidence, ruled_days
 from corrocast.assessment.reasons import Wording
+from corrocast.assessment.signs import with_well_signs
 from corrocast.assessment.well_verdict import judge_well
 from corrocast.domain.alerts import UNWATCHED, Alert, AlertKind
 from corrocast.domain.history import RATE
@@ -46,7 +47,7 @@ def judge(evidence: CircuitEvidence | Life | str, alert: Alert | None = None) ->
         if alert and (has_come_down(evidence) or _ruled_out(evidence, alert)):
             return verdict
     elif isinstance(evidence, Life):
-        verdict = judge_well(evidence)
+        verdict = with_well_signs(judge_well(evidence), evidence)
     else:
         verdict = Verdict("unknown", evidence, "Mend the cause, and run the night again.")
     if alert and verdict.level == "unknown":
@@ -60,7 +61,8 @@ def alert_for(asset: str, verdict: Verdict, as_of: date) -> Alert | None:
         return None
     kind, cause = _ALERTS[verdict.level]
     since = verdict.since or as_of
-    return Alert(kind, asset, cause, since, verdict.reason, verdict.action, verdict=verdict.level)
+    alert = Alert(kind, asset, cause, since, verdict.reason, verdict.action, verdict.level)
+    return replace(alert, signs=verdict.signs)
 
 
 def worst_of(found: list[Verdict], remark: str = "") -> Verdict:
@@ -68,13 +70,14 @@ def worst_of(found: list[Verdict], remark: str = "") -> Verdict:
     worst, *others = sorted(found, key=lambda verdict: verdict.rank)
     beside = [v.reason for v in others if v.level in (worst.level, "over", "suspect")]
     said = [worst.reason, *beside[:_MOST_BESIDE], remark]
-    return replace(worst, reason=" ".join(filter(None, said)))
+    signs = tuple(sign for verdict in found for sign in verdict.signs)
+    return replace(worst, reason=" ".join(filter(None, said)), signs=signs)
 
 
 def other_alarms(of_probes: list[Verdict]) -> list[Verdict]:
     """Gives the alarms beside the worst probe's, but none that only repeats the open alert."""
     return [
-        Verdict(verdict.level, verdict.reason, verdict.action, verdict.since)
+        Verdict(verdict.level, verdict.reason, verdict.action, verdict.since, verdict.signs)
         for verdict in sorted(of_probes, key=lambda verdict: verdict.rank)[1:]
         if verdict.level in ("over", "suspect") and _STILL_OPEN not in verdict.reason
     ]

@@ -19,6 +19,7 @@ from corrocast.cli.life import life
 from corrocast.cli.month import record, report
 from corrocast.cli.predict import predict
 from corrocast.cli.recover import repair, withdraw
+from corrocast.cli.rulings import ack, cleaning, exclude, rulings, trust, undo, unit_change
 from corrocast.cli.run import demo, run, status
 from corrocast.cli.serve import serve
 from corrocast.cli.sources import corrections, refetch
@@ -53,6 +54,7 @@ def _commands(
 for command in (
     *(demo, init, check, run, status, explain, life, predict),
     *(why, what_if, window),
+    *(ack, exclude, trust, cleaning, unit_change, rulings, undo),
     *(rollback, pin, unpin, withdraw, repair, serve, up, bundle),
 ):
     app.command()(command)

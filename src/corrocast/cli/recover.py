@@ -7,7 +7,10 @@ from typing import Annotated
 
 import typer
 
-from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
+import corrocast
+from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json
+from corrocast.cli.rulings import ByOption, NoteOption
+from corrocast.domain.rulings import NO_REASON
 from corrocast.plurals import count
 from corrocast.storage.layout import Layout
 
@@ -55,15 +58,19 @@ def withdraw(
         typer.Option(min=1, metavar="N", help="Only this version of the file, and later ones."),
     ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Let a withdrawn file count again.")] = False,
+    note: NoteOption = NO_REASON,
+    by: ByOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Take back what a file delivered, and restore the values that it replaced."""
     from corrocast.sources import withdrawal
     from corrocast.storage.runs import holding
 
-    _, layout = open_site(site)
+    opened = corrocast.open_site(site)
+    layout, signed = opened.layout, opened.signature(note, by)
     with holding(layout):
-        done = withdrawal.withdraw(layout, _name_in_site(file, layout), from_version, undo)
+        done = withdrawal.withdraw(layout, _name_in_site(file, layout), from_version, undo, signed)
+        withdrawal.apply_withdrawals(layout)
     if as_json:
         print_json(asdict(done) | {"withdrawn": not undo})
         return

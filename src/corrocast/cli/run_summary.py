@@ -39,6 +39,12 @@ def _champions(problems: dict[str, Any]) -> Table:
     return table
 
 
+def _standing(alert: dict[str, Any]) -> str:
+    if ack := alert.get("acknowledged"):
+        return f" (Alert {alert['id']}, acknowledged by {ack['who']}: {ack['why']})"
+    return f" (Alert {alert['id']})" if alert.get("id") else ""
+
+
 def show_summary(summary: dict[str, Any], folder: Path) -> None:
     out = console()
     if summary.get("running"):
@@ -63,6 +69,7 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
     notes += [
         f"{alert['kind'].capitalize()} alert, {alert['subject']}, since {alert['since']}: "
         + f"{alert['message']} {alert.get('action', '')}".strip()
+        + _standing(alert)
         for alert in summary["alerts"]
     ]
     notes += [f"Not delivered: {notice}" for notice in summary["undelivered"]]

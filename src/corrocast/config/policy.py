@@ -31,6 +31,7 @@ class Policy(Strict):
     run_limit_minutes: float = Field(default=360, gt=0, le=7 * 24 * 60)
     stale_after_days: PositiveInt = 3
     notify: tuple[EnvironmentVariable, ...] = ()  # Each holds Apprise URLs.
+    remind_after_days: int = Field(default=7, ge=0, le=365)  # Zero sends no reminders.
     keep_versions: int = Field(default=10, ge=2)
     keep_report_days: PositiveInt = 400
     keep_log_days: PositiveInt = 30

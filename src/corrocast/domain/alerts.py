@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, field
 from datetime import date
 from typing import Literal
 
+from corrocast.domain.rulings import Signature
+from corrocast.domain.signs import Sign
 from corrocast.domain.verdict import Level
 
 AlertKind = Literal["corrosion", "inspection", "chemistry", "data", "drift", "model"]
@@ -24,6 +26,9 @@ class Alert:
     verdict: Level | None = None  # An alert that carries an asset's verdict names it.
     link: str = field(default="", compare=False)  # This is a path under the site's reports/.
     id: int | None = field(default=None, compare=False)  # The ledger gives it.
+    acknowledged: Signature | None = field(default=None, compare=False)
+    worsened: str = field(default="", compare=False)  # It says how, until that is acknowledged.
+    signs: tuple[Sign, ...] = field(default=(), compare=False)  # Only a night's own has these.
 
     @property
     def asset(self) -> str:
@@ -31,4 +36,6 @@ class Alert:
         return self.subject if self.verdict else self.subject.partition("/")[0]
 
     def as_json(self) -> dict[str, object]:
-        return asdict(self) | {"since": self.since.isoformat()}
+        fields = {name: value for name, value in asdict(self).items() if name != "signs"}
+        acknowledged = self.acknowledged and self.acknowledged.as_json()
+        return fields | {"since": self.since.isoformat(), "acknowledged": acknowledged}

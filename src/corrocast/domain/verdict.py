@@ -1,8 +1,10 @@
 """A verdict says how an asset stands. An asset is a circuit or a well."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, get_args
+
+from corrocast.domain.signs import Sign
 
 Level = Literal["over", "suspect", "unknown", "inspect", "no_limit", "ok"]
 WORST_FIRST: tuple[Level, ...] = get_args(Level)
@@ -14,6 +16,7 @@ class Verdict:
     reason: str  # It quotes what was read, in whole sentences.
     action: str = ""  # It says what to do, and is empty when nothing is needed.
     since: date | None = None  # The evidence began on this day, where that is known.
+    signs: tuple[Sign, ...] = field(default=(), compare=False)  # These lie behind an alarm.
 
     @property
     def rank(self) -> int:

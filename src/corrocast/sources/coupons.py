@@ -84,7 +84,7 @@ def _coupon(site: Site, programme: Programme, rows: LabRows, row: int) -> Coupon
     rulings = (ruling for ruling in programme.circuit.exclude if ruling.sensor == COUPONS)
     for (first, after), reason in ruled_periods(rulings, site.zone, COUPONS).items():
         if (at := end or start) and first <= instant(at, site.zone) < after:
-            state, note = "excluded", f"excluded in site.toml: {reason}"
+            state, note = "excluded", f"excluded: {reason}"
     rate, written = float(rows.rate[row]), rows.notes[RATE][row].lstrip()[:1]
     declared = programme.circuit.coupons
     return Coupon(

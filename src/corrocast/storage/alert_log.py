@@ -1,24 +1,57 @@
 """Records each alert's life: it opens once, stays open and closes."""
 
 import sqlite3
+from dataclasses import replace
 from datetime import date, timedelta
 
 from corrocast.domain.alerts import Alert
+from corrocast.storage.alert_watch import begin_watch, has_worsened
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
+from corrocast.storage.rulings import read_signature
 
 
 def _select(db: sqlite3.Connection, where: str, night: date = date.max) -> list[Alert]:
     rows = db.execute(
         "SELECT kind, subject, cause, since, message, coalesce(action, ''), verdict, "
-        f"coalesce(link, ''), id FROM alerts LEFT JOIN alert_advice USING (id) WHERE {where} "
+        "coalesce(link, ''), id, (SELECT made FROM rulings WHERE rulings.id = acknowledgement), "
+        "coalesce(worsened, '') FROM alerts LEFT JOIN alert_advice USING (id) "
+        f"LEFT JOIN alert_watch USING (id) WHERE {where} "
         "ORDER BY kind, verdict IS NOT 'over', subject, cause",
         {"night": night.isoformat()},
     )
     return [
-        Alert(kind, subject, cause, date.fromisoformat(since), *rest)
-        for kind, subject, cause, since, *rest in rows
+        replace(
+            Alert(kind, subject, cause, date.fromisoformat(since), *rest),
+            acknowledged=signed and read_signature(signed),
+            worsened=worsened,
+        )
+        for kind, subject, cause, since, *rest, signed, worsened in rows
     ]
+
+
+def open_by_id(db: sqlite3.Connection) -> dict[int | None, Alert]:
+    return {alert.id: alert for alert in _select(db, "closed IS NULL")}
+
+
+def alert_by_id(layout: Layout, number: int) -> Alert | None:
+    """Gives it whether it is open or has closed."""
+    with ledger(layout) as db:
+        return next(iter(_select(db, f"id = {number:d}")), None)
+
+
+def take_reminders(db: sqlite3.Connection, night: date, days: int) -> list[Alert]:
+    """Gives the unacknowledged alerts that have been silent for so long, and notes them as told."""
+    due = _select(
+        db,
+        "closed IS NULL AND queued AND acknowledgement IS NULL AND kind NOT IN ('drift', 'model') "
+        "AND told <= :night",
+        night - timedelta(days),
+    )
+    db.executemany(
+        "UPDATE alert_watch SET told = ? WHERE id = ?", [(str(night), a.id) for a in due]
+    )
+    return due
 
 
 def unqueued_alerts(db: sqlite3.Connection) -> list[Alert]:
@@ -64,7 +97,7 @@ def reconcile(
         earlier = _select(db, "closed IS NULL OR closed >= :night", as_of)
         for known in sorted(earlier, key=lambda alert: -(alert.id or 0)):
             if alert := tonight.pop((known.kind, known.subject, known.cause), None):
-                worse = (known.verdict, alert.verdict) == ("suspect", "over")
+                worse = has_worsened(db, known, alert, as_of)
                 db.execute(
                     "UPDATE alerts SET message = ?, closed = NULL, queued = queued AND NOT ? "
                     "WHERE id = ?",
@@ -81,5 +114,6 @@ def reconcile(
                 (*key, str(min(new.since, as_of)), new.message, night),
             )
             _advise(db, added.lastrowid, new)
+            begin_watch(db, added.lastrowid, new, as_of)
         opened = _select(db, "opened = :night AND closed IS NULL", as_of)
         return opened, _select(db, "closed = :night", as_of)
