@@ -34,7 +34,7 @@ def plan(
     spec = site.problem(problem)
     if problem not in revision.fingerprints:
         raise NotEnoughData(
-            f"{spec.subject} has no usable data yet; a champion needs "
+            f"{spec.subject} has no usable data yet; a model needs "
             + (f"{LEAST_ROWS} lab rows." if spec.kind == "rate" else f"{LEAST_DAYS} labelled days.")
         )
     last, stored = last_training(layout, spec.name), versions(layout, spec.name)
@@ -69,11 +69,11 @@ def refusals(layout: Layout, spec: ProblemSpec, as_of: date) -> list[Alert]:
 
 
 def standing(layout: Layout, spec: ProblemSpec, promoted: bool, remark: str | None) -> Standing:
-    """`remark` says why the problem was not trained tonight."""
+    """`remark` says why the problem was not trained tonight, so an older reason stays unsaid."""
     last = last_training(layout, spec.name)
     known = Standing(
         promoted=promoted,
-        reason=" ".join(filter(None, [remark, last.reason if last else None])),
+        reason=remark or (last.reason if last else ""),
         leaderboard=last.leaderboard if last else [],
         simulated=spec.simulated,
     )

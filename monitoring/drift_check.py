@@ -54,7 +54,9 @@ def _circuit(
 def _study(evidence: DriftInputs, specimens: Specimens) -> list[Comparison]:
     new = np.array([night is not None for night in evidence.arrived])
     since = min(filter(None, evidence.arrived), default=date.min)
-    trained = {key: values[~new] for key, values in specimens.factors.items()}
+    # A row still counts as new for some weeks after the champion has learnt it.
+    learnt = np.array([(night or date.min) <= evidence.trained_until for night in evidence.arrived])
+    trained = {key: values[learnt] for key, values in specimens.factors.items()}
     return [*compare_rows(specimens, new, since), *compare_requests(trained, evidence.requests)]
 
 

@@ -1,20 +1,24 @@
 """Drift of rows that have no order in time: new lab results and served requests."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
+from corrocast.config.source import folded
 from corrocast.domain.arrays import Mask
 from corrocast.domain.history import RATE
 from corrocast.domain.specimens import Factors, Specimens
 from corrocast.monitoring.distance import Comparison, Sample, compared, distance
 from corrocast.monitoring.stored_drift import Requests
+from corrocast.plurals import count
 from corrocast.records.drift import ColumnDrift, Stream
 
 FEWEST_KNOWN = 10  # Fewer earlier conditions or days cannot show what is usual.
-FEWEST_REQUESTS = 20  # Fewer may be one person trying the service out.
+NAMED_LEVELS = 4  # A sentence names this many materials or categories, and counts the rest.
+FEWEST_REQUESTS = 20  # Fewer rows may be one person trying the service out.
 DRAWS = 100  # This many resampled batches show how far new rows can lie by chance.
 # A threshold is this multiple of the furthest distance that the site's own data can give.
 ROW_MARGIN, REQUEST_MARGIN = 1.25, 1.1
@@ -59,15 +63,24 @@ def _magnified(values: Sample, reference: Sample) -> Sample:
 
 
 def _span(values: Sample) -> str:
-    return " to ".join(f"{float(f'{end:.3g}'):,g}" for end in (values.min(), values.max()))
+    ends = (f"{float(f'{end:.3g}'):,g}" for end in (values.min(), values.max()))
+    return " to ".join(dict.fromkeys(ends))
+
+
+def _tally(levels: Iterable[str]) -> str:
+    """Names the commonest levels, each with its number of rows."""
+    ranked = Counter(levels).most_common()
+    named = ", ".join(f"{level} ({rows:,})" for level, rows in ranked[:NAMED_LEVELS])
+    return f"{named} and {rest:,} more" if (rest := len(ranked[NAMED_LEVELS:])) else named
 
 
 def _contrast(what: str, reference: Sample, current: Sample) -> str:
     if reference.dtype != object:
-        return f"{what} run from {_span(current)}, and the training data from {_span(reference)}"
-    if unseen := sorted(set(current) - set(reference)):
-        return f"{what} hold {', '.join(unseen[:5])}, which the training data lacks"
-    return f"{what} are mostly {pd.Series(current).mode()[0]}"
+        return f"{_span(current)} in {what}, against {_span(reference)} in the training data"
+    known = set(reference)
+    if unseen := [level for level in current if level not in known]:
+        return f"{_tally(unseen)} in {what}, which the training data lacks"
+    return f"{_tally(current)} in {what}"
 
 
 def compare_rows(specimens: Specimens, new: Mask, since: date) -> Iterator[Comparison]:
@@ -87,9 +100,24 @@ def compare_rows(specimens: Specimens, new: Mask, since: date) -> Iterator[Compa
         draws = np.random.default_rng(0).integers(len(conditions), size=size)
         batches = (reference[np.concatenate([conditions[at] for at in drawn])] for drawn in draws)
         threshold = _threshold(reference, batches, ROW_MARGIN)
-        detail = _contrast(f"{arrived.sum()} new rows", measured[known], measured[arrived])
+        detail = _contrast(count(arrived.sum(), "new row"), measured[known], measured[arrived])
         current = _drawn_in(reference, values[arrived])
         yield compared(key, "inputs", reference, current, threshold, detail, since)
+
+
+def _answered(key: str, reference: Sample, requests: Requests) -> list[tuple[object, object]]:
+    """Gives each row's time and value. A level is read as the service reads it, in any spelling."""
+    given = [(request["time"], request.get(key)) for request in requests]
+    if reference.dtype != object:  # A factor's kind may have changed since a request.
+        return [(time, value) for time, value in given if isinstance(value, int | float)]
+    levels = set(reference)
+    spelled = {folded(level): level for level in sorted(levels)}
+    texts = ((time, str(value)) for time, value in given if isinstance(value, str | int))
+    return [
+        (time, text if text in levels else spelled.setdefault(folded(text), text))
+        for time, text in texts
+        if folded(text)
+    ]
 
 
 def compare_requests(trained: Factors, requests: Requests) -> Iterator[Comparison]:
@@ -99,13 +127,13 @@ def compare_requests(trained: Factors, requests: Requests) -> Iterator[Compariso
     since = date.fromisoformat(min(str(request["time"]) for request in requests)[:10])
     for key, values in trained.items():
         reference = values[_present(values)]
-        kind = str if values.dtype == object else int | float  # A factor's kind may change.
-        given = [request[key] for request in requests if isinstance(request.get(key), kind)]
-        current = np.array(given, values.dtype)
+        given = _answered(key, reference, requests)
+        current = np.array([value for _, value in given], values.dtype)
         if unassessed := _unassessed(key, "requests", len(reference), len(current)):
             yield unassessed
             continue
-        detail = _contrast(f"{len(current)} requests", reference, current)
+        calls = count(len({time for time, _ in given}), "request")  # Its rows share their time.
+        detail = _contrast(f"{count(len(given), 'row')} checked from {calls}", reference, current)
         current = _magnified(_drawn_in(reference, current), reference)
         reference = _magnified(reference, reference)
         if values.dtype == object:

@@ -19,6 +19,7 @@ from corrocast.storage.digests import checksum
 from corrocast.storage.layout import Layout, slug, write_file
 from corrocast.storage.ledger import ledger
 from corrocast.storage.spare_models import copy_version
+from corrocast.storage.training_data import prune_pieces, store_pieces
 from corrocast.storage.versions import (
     CARD,
     CHECKSUMS,
@@ -51,7 +52,7 @@ def _store(layout: Layout, card: ModelCard, files: dict[str, bytes]) -> None:
     bentoml, name = bentoml_at(layout), slug(card.spec.name)
     from bentoml._internal.models import ModelStore
 
-    files = {**files, CARD: card.model_dump_json().encode()}
+    files = {**store_pieces(layout, files), CARD: card.model_dump_json().encode()}
     files[CHECKSUMS] = json.dumps({file: checksum(files[file]) for file in files}).encode()
     staging = layout.home("bentoml") / "staging"
     folder = version_folder(layout, card.spec.name, card.version)
@@ -235,6 +236,9 @@ def prune(layout: Layout, keep: int) -> None:
         pruned = db.execute("SELECT problem, version FROM versions WHERE pruned").fetchall()
     # Folders go only after the ledger lets go of them. Those that a kill left go the next time.
     gone = {version_folder(layout, *row) for row in pruned}
-    for folder in gone.intersection(model_store(layout).glob("*/*")):
+    gone.intersection_update(model_store(layout).glob("*/*"))
+    for folder in gone:
         shutil.rmtree(layout.spare(folder), ignore_errors=True)
         shutil.rmtree(folder)
+    if gone:
+        prune_pieces(layout, model_store(layout))

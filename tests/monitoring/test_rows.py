@@ -1,12 +1,14 @@
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
+import pytest
 
 from corrocast.domain.specimens import Specimens
+from corrocast.monitoring.drift_check import assess_drift
 from corrocast.monitoring.rows import compare_requests, compare_rows
 from corrocast.monitoring.snapshot import render, take_snapshot
-from corrocast.monitoring.stored_drift import SCRIPT
-from tests.support.training import make_specimens
+from corrocast.monitoring.stored_drift import SCRIPT, DriftInputs
+from tests.support.training import RATE, STEELS, make_specimens, quick_predictor
 
 NIGHT = date(2025, 3, 1)
 
@@ -60,3 +62,46 @@ def test_one_absurd_request_is_no_drift():
     found = list(compare_requests(trained, requests))
     assert verdicts(found) == {"pco2": "steady"}
     assert "Data drift not detected" in page_of(found)
+
+
+def found_in(levels, asked, calls=1):
+    rows = [{"time": f"{NIGHT}T00:00:0{n % calls}", "x": level} for n, level in enumerate(asked)]
+    (found,) = compare_requests({"x": np.array(levels * 10, object)}, rows)
+    return found.finding
+
+
+@pytest.mark.parametrize("spelling", ["p110-3cr", " P110-3CR ", "P110 - 3Cr", "P110-3Cr."])
+def test_a_spelling_that_the_service_accepts_is_no_drift(spelling):
+    rows = make_specimens()
+    assert quick_predictor(RATE, rows).spelled("material", spelling) == "P110-3Cr"
+    found = found_in(list(STEELS), [spelling] * 31 + [" "])
+    assert (found.verdict, found.detail) == (
+        "steady",
+        "P110-3Cr (31) in 31 rows checked from 1 request",
+    )
+
+
+def test_a_category_that_is_sent_as_a_number_counts():
+    assert found_in(["1", "2"], [1] * 20).detail.startswith("1 (20) in 20 rows")
+
+
+def test_each_level_is_counted_and_an_untrained_one_still_drifts():
+    mixed = found_in(list("abcdef"), list("abc") * 7, calls=3).detail
+    assert mixed == "a (7), b (7), c (7) in 21 rows checked from 3 requests"
+    assert "and 2 more" in found_in(list("abcdef"), list("abcdef") * 4).detail
+    unseen = found_in(list(STEELS), ["5Cr", "5cr"] * 10)
+    assert unseen.verdict == "drifted" and unseen.detail.startswith("5Cr (20) in")
+
+
+def test_requests_for_what_the_champion_has_just_learnt_are_no_drift():
+    rows = make_specimens(48)
+    rows.factors["material"][40:] = "5Cr"
+    asked = [{"time": str(NIGHT), "material": "5Cr"}] * 20
+
+    def verdict(trained_until):
+        arrived = [None] * 40 + [NIGHT] * 8
+        evidence = DriftInputs("coupons", RATE.study, False, rows, arrived, asked, trained_until)
+        columns = assess_drift(evidence, {}, {}, NIGHT)[0].columns
+        return next(c.verdict for c in columns if (c.of, c.column) == ("requests", "material"))
+
+    assert (verdict(NIGHT - timedelta(1)), verdict(NIGHT)) == ("drifted", "steady")

@@ -7,8 +7,10 @@ from corrocast.config.site import Site
 from corrocast.inference.champion import load_champion
 from corrocast.integrity.range_analysis import RangeAnalysis, range_analysis
 from corrocast.records.card import ModelCard
+from corrocast.records.papers import paper_of
 from corrocast.storage.feature_files import load_specimens
 from corrocast.storage.layout import Layout
+from corrocast.storage.versions import champions
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Explanation:
     def of(cls, site: Site, layout: Layout, problem: str) -> Self:
         spec, champion = site.problem(problem), load_champion(layout, problem)
         card, warnings = champion.card, list(champion.warnings)
+        if (chosen := champions(layout)[problem]).held:
+            warnings.append(f"A {chosen.held} holds version {chosen.version} until `unpin`.")
         if card.spec.simulated:
             warnings.append("The data is simulated.")
         if not card.skill:
@@ -39,5 +43,10 @@ class Explanation:
             "simulated": card.spec.simulated,
             "warnings": self.warnings,
             **card.model_dump(mode="json", exclude={"spec", "model"}),
+            "leaderboard": [
+                entry.model_dump(mode="json")
+                | {"fold_spread": entry.fold_spread, "paper": paper_of(card.spec, entry.model)}
+                for entry in card.leaderboard
+            ],
             "range_analysis": analysis.model_dump(mode="json") if analysis else None,
         }

@@ -224,6 +224,24 @@ class OpenSite(RuledSite):
 
         return Explanation.of(self.declared, self.layout, problem).as_json()
 
+    def compare(
+        self, problem: str, first: int | str | None = None, second: int | str | None = None
+    ) -> dict[str, Any]:
+        """Gives two versions side by side, by default the serving one and the newest other."""
+        from corrocast.api.comparison import compare_versions
+
+        found = compare_versions(self.declared, self.layout, problem, first, second)
+        return found.model_dump(mode="json")
+
+    def training(
+        self, problem: str, version: int | str | None = None, hourly: bool = False
+    ) -> "pd.DataFrame":
+        """Gives the data that a version was trained on, as it stood that night."""
+        from corrocast.api.stored_versions import stored_version, training_frame
+
+        stored = stored_version(self.declared, self.layout, problem, version)
+        return training_frame(self.layout, stored, hourly)
+
     def suggest(
         self, study: str, count: int = 5, within: dict[str, tuple[float, float]] | None = None
     ) -> dict[str, Any]:

@@ -25,6 +25,7 @@ from corrocast.cli.serve import serve
 from corrocast.cli.sources import corrections, refetch
 from corrocast.cli.suggest import suggest
 from corrocast.cli.up import up
+from corrocast.cli.versions import compare, training
 from corrocast.domain.errors import CorrocastError
 
 app = typer.Typer(
@@ -60,6 +61,8 @@ for command in (
     app.command()(command)
 app.command()(refetch)
 export.command()(corrections)
+app.command()(compare)
+export.command()(training)
 app.command()(co2)
 app.command()(suggest)
 app.command()(report)

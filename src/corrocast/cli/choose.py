@@ -1,5 +1,7 @@
 """`corrocast rollback`, `pin` and `unpin`: a person's choice of champion."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,10 +23,15 @@ if TYPE_CHECKING:
 VersionArgument = Annotated[str, typer.Argument(metavar="VERSION", help="Such as 7.")]
 
 
-def _layout(folder: Path, problem: str) -> "Layout":
+def _choose(
+    folder: Path, problem: str, as_json: bool, choice: Callable[["Layout", str], "Champion"]
+) -> None:
+    from corrocast.reports.revised_models import revise_models_page
+
     site, layout = open_site(folder)
     site.problem(problem)
-    return layout
+    _show(problem, choice(layout, problem), as_json)
+    revise_models_page(site, layout)
 
 
 def _show(problem: str, champion: "Champion", as_json: bool) -> None:
@@ -43,7 +50,7 @@ def rollback(
     """Reject the champion and serve the one before it, until unpinned."""
     from corrocast.services import registry
 
-    _show(problem, registry.rollback(_layout(site, problem), problem), as_json)
+    _choose(site, problem, as_json, registry.rollback)
 
 
 def pin(
@@ -55,11 +62,11 @@ def pin(
     """Serve a stored version, until unpinned."""
     from corrocast.services import registry
 
-    _show(problem, registry.pin(_layout(site, problem), problem, version), as_json)
+    _choose(site, problem, as_json, partial(registry.pin, version=version))
 
 
 def unpin(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
     """Release a pin or a rollback: the newest version that was not rejected serves."""
     from corrocast.services import registry
 
-    _show(problem, registry.unpin(_layout(site, problem), problem), as_json)
+    _choose(site, problem, as_json, registry.unpin)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from corrocast.records.card import ModelCard, Score
 
 METRICS = ("Error", "MAPE %", "MAE", "RMSE", "MSE", "R²")
+BARS = "▁▂▃▄▅▆▇█"
 
 
 def explain(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
@@ -37,6 +38,7 @@ def _page(
     card: "ModelCard", warnings: list[str], analysis: "RangeAnalysis | None"
 ) -> Iterator["RenderableType"]:
     from corrocast.cli.terminal import notes, table
+    from corrocast.records.papers import paper_of
 
     yield (
         f"{card.spec.name}: {card.model}, version {card.version}, trained on {card.rows:,} rows "
@@ -47,13 +49,18 @@ def _page(
     scored = [entry for entry in card.leaderboard if entry.score]
     yield from table(
         f"Leaderboard, out of fold, in {card.spec.unit}",
-        ["Model", *METRICS, "Loss ratio"],
-        [[e.model, *_metrics(e.score), _rounded(e.loss_ratio)] for e in scored if e.score],
+        ["Model", *METRICS, "Loss ratio", "Paper"],
+        [
+            [e.model, *_metrics(e.score), _rounded(e.loss_ratio), paper_of(card.spec, e.model)]
+            for e in scored
+            if e.score
+        ],
     )
     yield "Error: mean |ln(predicted / measured)|. Loss ratio: predicted / measured total."
     yield from notes(
         "Not scored", [f"{e.model}: {e.failure}" for e in card.leaderboard if e.failure]
     )
+    yield from _diagnostics(card)
     parts = dict.fromkeys(part for entry in scored for part in entry.by)
     for part in parts:
         heading = f"Forecast for {part}" if card.spec.kind == "forecast" else f"Material {part}"
@@ -87,6 +94,34 @@ def _page(
     yield from notes("No curve", list(card.no_curves.values()))
     if analysis:
         yield from _analysis(analysis)
+
+
+def _diagnostics(card: "ModelCard") -> Iterator["RenderableType"]:
+    from corrocast.cli.terminal import table
+    from corrocast.reports.fit_diagnostics import folds_table, loss_name
+    from corrocast.reports.words import cell
+
+    if (folds := folds_table(card)).rows:
+        rows = [[*map(cell, row)] for row in folds.rows]
+        yield from table("Error in training, in test and by fold", folds.columns, rows)
+        yield folds.note
+    yield from table(
+        "The networks' loss curves, from the first step to the last",
+        ["Network", "Loss", "Rows", "Steps", "First", "Last", "Curve"],
+        [
+            [name, loss_name(c), rows, c.steps[-1], y[0], y[-1], _sparkline(c.steps, y)]
+            for name, c in card.loss_curves.items()
+            for rows, y in (("training", c.training), ("held out", c.held_out))
+            if y
+        ],
+    )
+
+
+def _sparkline(steps: list[int], losses: list[float]) -> str:
+    import numpy as np
+
+    even = np.interp(np.linspace(0, steps[-1], 2 * len(BARS)), steps, losses)
+    return "".join(BARS[round((len(BARS) - 1) * loss / (max(even) or 1))] for loss in even)
 
 
 def _analysis(analysis: "RangeAnalysis") -> Iterator["RenderableType"]:

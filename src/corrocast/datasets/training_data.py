@@ -35,6 +35,7 @@ class TrainingData:
     day: Ints | None = None  # In a circuit, this is the ordinal of each row's day.
     inputs: list[str] = field(default_factory=list)  # These are the keys of the first columns.
     family: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # See `families`.
+    final: bool = False  # This fit may serve, so a network notes its loss curve.
 
     def _take(self, rows: Ints | Mask) -> Self:
         day = None if self.day is None else self.day[rows]

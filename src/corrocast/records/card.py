@@ -1,6 +1,7 @@
 """A model card travels with its model, and holds the leaderboard that it came from."""
 
 from datetime import date
+from statistics import stdev
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -32,6 +33,23 @@ class Entry(Record):
     by: dict[str, Score] = {}  # Each material, or each day ahead, has its own score.
     loss_ratio: float | None = None  # This is the total loss by `mean`, over the measured total.
     seconds: float = 0
+    # Cards of earlier releases lack these two.
+    folds: list[float] = []  # Each fold has its error here, and a circuit's oldest comes first.
+    training_error: float | None = None  # The final fit has this error on rows that it has seen.
+
+    @property
+    def fold_spread(self) -> float | None:
+        """Gives the standard deviation of the folds' errors."""
+        return stdev(self.folds) if len(self.folds) > 1 else None
+
+
+class LossCurve(Record):
+    """A network's loss after so many steps of its final fit."""
+
+    loss: str  # This names the function that the network minimises.
+    steps: list[int]
+    training: list[float]
+    held_out: list[float] = []  # Only a network that stops early holds rows out.
 
 
 class TrainedRange(Record):
@@ -79,4 +97,5 @@ class ModelCard(Record):
     importances: dict[str, float] = {}  # These are the inputs' shares of XGBoost's gain.
     curves: dict[str, Curve] = {}
     no_curves: dict[str, str] = {}  # Each of these inputs has the reason why it has no curve.
+    loss_curves: dict[str, LossCurve] = {}  # Each network on the leaderboard has one.
     checksums: dict[str, str] = {}  # Each file that answers has its SHA-256 here.

@@ -12,7 +12,7 @@ from corrocast.storage.layout import Layout, slug, write_file
 _WORDING = {  # These are each verdict's tone and sentence, worst first.
     "drifted": ("warn", "Drifted: {}"),
     "no data": ("plain", "No new values to compare: {}"),
-    "not calibrated": ("plain", "Not calibrated, for lack of history: {}"),
+    "not calibrated": ("plain", "Too little history to tell: {}"),
     "steady": ("good", "Steady: {}"),
 }
 
@@ -34,6 +34,12 @@ class DriftSection:
     drift: Drift | None
     simulated: bool
     evidently: str | None
+
+    @property
+    def rank(self) -> int:
+        """Puts what has drifted first, and then what could not be checked at all."""
+        found = {column.verdict for column in self.drift.columns} if self.drift else set()
+        return 0 if "drifted" in found else 2 if "steady" in found else 1
 
     @property
     def verdicts(self) -> list[tuple[str, str]]:

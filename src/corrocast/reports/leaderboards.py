@@ -1,17 +1,34 @@
 """A problem's part of the models page: who won, by how much, and what drives the rate."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
-from corrocast.records.card import Curve, Entry
-from corrocast.reports import charts, words
+from corrocast.domain.alerts import Alert
+from corrocast.records.card import Curve, Entry, ModelCard, Score
+from corrocast.records.papers import paper_of
+from corrocast.reports import charts, fit_diagnostics, words
 from corrocast.reports.charts import Chart
-from corrocast.reports.contents import Contest
+from corrocast.reports.contents import Contest, Fact
+from corrocast.reports.model_standing import ModelStanding, model_standing
 from corrocast.reports.tables import ReportTable
 
-_KINDS = {"sensor": "virtual sensor", "forecast": "7-day forecast", "rate": "rate of a specimen"}
+_KINDS = {
+    "sensor": "the rate, estimated from the sensors",
+    "forecast": "the rate in the next 7 days",
+    "rate": "the rate of a specimen",
+}
+_HOW_TO_READ = (
+    "Error is the mean of |ln(predicted / measured)| out of fold, so 0.10 is a typical miss of "
+    "about 10%. Loss ratio is predicted over measured total metal loss. The champion is the model "
+    "in use, and the baseline is the simple guess. Paper names the published study that a model "
+    "comes from; the scores are this site's own."
+)
 _MOST_BARS = 30  # A chart shows no more levels than this. The table of the curves has them all.
 _FLAT = 1.01  # A curve whose rates stay within this ratio would be drawn as a level line.
+
+
+def _metrics(score: Score) -> list[float | None]:
+    return [score.error, score.mape, score.mae, score.rmse, score.mse, score.r2]
 
 
 def _fastest(curve: Curve) -> Curve:
@@ -21,7 +38,47 @@ def _fastest(curve: Curve) -> Curve:
 
 @dataclass(frozen=True)
 class LeaderboardSection:
+    """Every score comes from the card of the version that serves, as those of `explain` do."""
+
     contest: Contest
+    alerts: list[Alert]  # These are the night's alerts of the kind `model`.
+
+    @property
+    def name(self) -> str:
+        return self.contest.spec.name
+
+    @property
+    def _card(self) -> ModelCard:
+        assert self.contest.card, "The page shows no score of a problem without a card."
+        return self.contest.card
+
+    @cached_property
+    def standing(self) -> ModelStanding:
+        return model_standing(self.contest, [a for a in self.alerts if a.subject == self.name])
+
+    @property
+    def facts(self) -> list[Fact]:
+        card, held = self._card, self.contest.held
+        hold = {"pin": "pinned", "rollback": "rolled back to", None: None}[held]
+        trained = f"version {card.version}, trained on {card.rows:,} rows"
+        guess = f"a simple guess: {words.miss(card.baseline_error)}"
+        return [
+            Fact("Model in use", card.model, detail=trained, tag=hold),
+            Fact("Typical miss on unseen data", words.miss(card.error), detail=guess),
+            Fact("Metal loss predicted", f"{card.loss_ratio:.0%}", detail="of the measured total"),
+        ]
+
+    @property
+    def not_in_use(self) -> list[str]:
+        """Names the newest version if it is not the one that serves, and shows no score of it."""
+        serving, held = self._card.version, self.contest.held
+        newest = max((step.version for step in self.contest.history), key=int, default=serving)
+        said = []
+        if held:
+            said.append(f"Version {serving} stays in use until `corrocast unpin {self.name}`.")
+        if int(newest) > int(serving):
+            said.append(f"Version {newest} is newer and not in use. The scores are of {serving}.")
+        return said
 
     @property
     def kind(self) -> str:
@@ -29,12 +86,11 @@ class LeaderboardSection:
 
     @property
     def unit(self) -> str:
-        return (self.contest.card or self.contest).spec.unit
+        return self._card.spec.unit
 
-    @cached_property
+    @property
     def entries(self) -> list[Entry]:
-        card = self.contest.card
-        return self.contest.standing.leaderboard or (card.leaderboard if card else [])
+        return self._card.leaderboard
 
     @property
     def failures(self) -> list[str]:
@@ -42,33 +98,50 @@ class LeaderboardSection:
 
     @property
     def blend(self) -> str | None:
-        weights = self.contest.card.settings.get("weights") if self.contest.card else None
+        weights = self._card.settings.get("weights")
         if not isinstance(weights, dict) or len(weights) < 2:
             return None
         return ", ".join(f"{model} {weight:.0%}" for model, weight in weights.items())
 
     def _role(self, model: str) -> str:
-        roles = {"champion": self.contest.standing.champion, "baseline": self.contest.spec.baseline}
+        roles = {"champion": self._card.model, "baseline": self._card.spec.baseline}
         return ", ".join(role for role, holder in roles.items() if holder == model)
 
-    def _by_model(self, title: str, columns: list[str], rows: list[list[object]]) -> ReportTable:
-        spec, champion = self.contest.spec, self.contest.standing.champion
+    def _by_model(
+        self, title: str, columns: list[str], rows: list[list[object]], note: str = ""
+    ) -> ReportTable:
+        spec, champion = self.contest.spec, self._card.model
         marked = frozenset(place for place, row in enumerate(rows) if row[0] == champion)
         columns = ["Model", "Role", *columns]
         rows = [[model, self._role(str(model)), *cells] for model, *cells in rows]
         bars = columns.index("Error") if "Error" in columns else None
-        return ReportTable(f"{spec.name} {title}", columns, rows, spec.simulated, "", marked, bars)
+        return ReportTable(
+            f"{spec.name} {title}", columns, rows, spec.simulated, note, marked, bars
+        )
 
     @property
     def ranking(self) -> ReportTable:
         sizes = [f"MAE ({self.unit})", f"RMSE ({self.unit})", "MSE"]
+        paper = partial(paper_of, self._card.spec)
         rows: list[list[object]] = [
-            [e.model, s.error, s.mape, s.mae, s.rmse, s.mse, s.r2, e.loss_ratio, s.rows]
+            [e.model, *_metrics(s), e.loss_ratio, s.rows, paper(e.model) or ""]
             for e in self.entries
             if (s := e.score)
         ]
-        columns = ["Error", "MAPE (%)", *sizes, "R²", "Loss ratio", "Rows"]
-        return self._by_model("leaderboard", columns, rows)
+        columns = ["Error", "MAPE (%)", *sizes, "R²", "Loss ratio", "Rows", "Paper"]
+        return self._by_model("leaderboard", columns, rows, _HOW_TO_READ)
+
+    @cached_property
+    def folds(self) -> ReportTable:
+        return fit_diagnostics.folds_table(self._card)
+
+    @property
+    def loss_points(self) -> ReportTable:
+        return fit_diagnostics.loss_points(self._card)
+
+    @property
+    def loss_curves(self) -> list[Chart]:
+        return [fit_diagnostics.loss_chart(*pair) for pair in self._card.loss_curves.items()]
 
     @property
     def part(self) -> str:
@@ -88,7 +161,7 @@ class LeaderboardSection:
     def scores_by_part(self) -> ReportTable:
         columns = [self.part.capitalize(), "Error", "MAPE (%)", "MAE", "RMSE", "MSE", "R²", "Rows"]
         rows: list[list[object]] = [
-            [entry.model, part, s.error, s.mape, s.mae, s.rmse, s.mse, s.r2, s.rows]
+            [entry.model, part, *_metrics(s), s.rows]
             for entry in self.entries
             for part, s in entry.by.items()
         ]
@@ -108,9 +181,8 @@ class LeaderboardSection:
         )
 
     @property
-    def drivers(self) -> ReportTable | None:
-        if not (card := self.contest.card):
-            return None
+    def drivers(self) -> ReportTable:
+        card = self._card
         keys = dict.fromkeys([*card.drivers, *card.importances])
         ranked = sorted(keys, key=lambda key: -card.drivers.get(key, 0))
         return ReportTable(
@@ -123,22 +195,17 @@ class LeaderboardSection:
         )
 
     @property
-    def _curves(self) -> dict[str, Curve]:
-        return self.contest.card.curves if self.contest.card else {}
-
-    @property
     def no_curves(self) -> list[str]:
-        return list(self.contest.card.no_curves.values()) if self.contest.card else []
+        return list(self._card.no_curves.values())
 
     @cached_property
     def flat(self) -> list[str]:
-        return [key for key, c in self._curves.items() if max(c.rate) <= _FLAT * min(c.rate)]
+        return [key for key, c in self._card.curves.items() if max(c.rate) <= _FLAT * min(c.rate)]
 
     @property
     def curves(self) -> list[Chart]:
         """The curves of numeric inputs share a scale, so that a weak response looks weak."""
-        if not (card := self.contest.card):
-            return []
+        card = self._card
         lines = {key: c for key, c in card.curves.items() if not isinstance(c.x[0], str)}
         top = max((max(curve.rate) for curve in lines.values()), default=0)
         figures = []
@@ -161,7 +228,7 @@ class LeaderboardSection:
             ["Input", "Value", f"Predicted rate ({self.unit})"],
             [
                 [key, x, rate]
-                for key, curve in self._curves.items()
+                for key, curve in self._card.curves.items()
                 for x, rate in zip(curve.x, curve.rate, strict=True)
             ],
             self.contest.spec.simulated,

@@ -4,21 +4,17 @@ from datetime import datetime
 from pathlib import Path
 
 from corrocast.config.site import Site
-from corrocast.integrity.range_analysis import range_analysis
 from corrocast.reports import headlines, words
 from corrocast.reports.archive import Summary, enter, prune, report_folder
 from corrocast.reports.circuits import circuit_sections
 from corrocast.reports.contents import Contest, NightReport, load_contests
 from corrocast.reports.drift_section import DriftSection, evidently_page
 from corrocast.reports.fleet import FleetSection, write_wells
-from corrocast.reports.leaderboards import LeaderboardSection
+from corrocast.reports.models_page import write_models
 from corrocast.reports.pages import Pages
-from corrocast.reports.range_section import RangeSection
-from corrocast.reports.record_section import record_sections
 from corrocast.reports.studies import StudySection
 from corrocast.reports.validation_page import write_validation
 from corrocast.reports.water import water_sections
-from corrocast.storage.feature_files import load_specimens
 from corrocast.storage.layout import Layout, write_file
 
 __all__ = ["NightReport", "prune", "write_night"]
@@ -31,7 +27,6 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     folder = report_folder(layout, night.as_of, night.only)
     contests = load_contests(site, layout, night)
     subjects = {name: site.is_simulated(name) for name in (*site.circuits, *site.studies)}
-    simulated = {name: source.simulated for name, source in site.sources.items()} | subjects
     evidently = {name: evidently_page(layout, name, night) for name in subjects}
     changes = headlines.changes(night, contests) if newest else headlines.CHANGES_UNKNOWN
     summary = Summary(
@@ -42,29 +37,15 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
         alerts=len(night.alerts),
         changes=changes.headline,
     )
-    shared: Context = {
-        "night": night,
-        "summary": summary,
-        "newest": newest,
-        "written": datetime.now(site.zone),
-        "subjects": list(subjects),
-        "has_wells": bool(site.wells),
-        "simulated": words.listed((name for name in subjects if subjects[name]), most=6),
-        "is_simulated": lambda subject: simulated.get(subject.split("/")[0], False),
-        "credits": {name: source.credit for name, source in site.sources.items() if source.credit},
-    }
     drift = [DriftSection(n, night.drift.get(n), subjects[n], evidently[n]) for n in subjects]
     morning = _morning(site, night, contests, changes) | {"evidently": evidently}
     morning["waters"] = water_sections(site, layout, night.as_of)
     morning["circuits"] = circuit_sections(site, layout, night)
     morning["fleet"] = fleet = FleetSection.of(site, night)
 
-    pages = Pages(layout, folder, shared)
+    pages = Pages(layout, folder, page_frame(site, night, summary, newest))
     write_validation(pages, site, night)
-    records = {"records": record_sections(site, layout, night.as_of)}
-    pages.write(
-        folder / "models.html", "models", _models(site, layout, contests, subjects) | records
-    )
+    write_models(pages, site, night, contests)
     pages.write(folder / "drift.html", "drift", {"panels": drift})
     write_wells(pages, fleet, newest)
     pages.write(folder / "index.html", "morning", morning)
@@ -76,6 +57,23 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
         if newest:
             pages.write(layout.reports / "index.html", "morning", morning)
     return folder / "index.html"
+
+
+def page_frame(site: Site, night: NightReport, summary: Summary, newest: bool) -> Context:
+    """Gives what all the pages of a night share."""
+    subjects = {name: site.is_simulated(name) for name in (*site.circuits, *site.studies)}
+    simulated = {name: source.simulated for name, source in site.sources.items()} | subjects
+    return {
+        "night": night,
+        "summary": summary,
+        "newest": newest,
+        "written": datetime.now(site.zone),
+        "subjects": list(subjects),
+        "has_wells": bool(site.wells),
+        "simulated": words.listed((name for name in subjects if subjects[name]), most=6),
+        "is_simulated": lambda subject: simulated.get(subject.split("/")[0], False),
+        "credits": {name: source.credit for name, source in site.sources.items() if source.credit},
+    }
 
 
 def _take_page(page: Path, folder: Path) -> None:
@@ -100,17 +98,4 @@ def _morning(
         ],
         "contests": contests,
         "studies": [StudySection(each) for each in contests.values() if each.spec.kind == "rate"],
-    }
-
-
-def _models(
-    site: Site, layout: Layout, contests: dict[str, Contest], simulated: dict[str, bool]
-) -> Context:
-    return {
-        "boards": [LeaderboardSection(contest) for contest in contests.values()],
-        "ranges": {
-            name: RangeSection(name, range_analysis(study, specimens), simulated[name])
-            for name, study in site.studies.items()
-            if (specimens := load_specimens(layout, name))
-        },
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from corrocast.storage.layout import Layout, write_durably, write_file
 from corrocast.storage.ledger import ledger
+from corrocast.storage.training_data import check_pieces
 from corrocast.storage.versions import champions_in, damage, versions_in
 
 _DESCRIPTION = "model.yaml"  # BentoML writes this file, so the checksums do not cover it.
@@ -25,6 +26,7 @@ def _soundness(folder: Path) -> tuple[bool, int]:
 
 def check_models(layout: Layout) -> Iterator[str]:
     """Restores each damaged copy of a version from its other copy."""
+    yield from check_pieces(layout)
     with ledger(layout) as db:
         stored = [versions_in(db, layout, problem) for problem in champions_in(db, layout)]
     for versions in stored:

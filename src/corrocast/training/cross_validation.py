@@ -27,11 +27,15 @@ MOST_THREADS = 4  # Fits hold Python's lock for part of their time, so more thre
 
 
 def fit_pipeline(
-    spec: ProblemSpec, model: Estimator, train: Dataset, notes: dict[str, JsonValue] | None = None
+    spec: ProblemSpec,
+    model: Estimator,
+    train: Dataset,
+    notes: dict[str, JsonValue] | None = None,
+    final: bool = False,
 ) -> Pipeline:
     """Raises unless the export reproduces the trained model."""
     preprocessor = model.preprocessors[spec.kind].fit(spec, train)
-    data = replace(preprocessor.training_data(spec, train), notes=dict(notes or {}))
+    data = replace(preprocessor.training_data(spec, train), notes=dict(notes or {}), final=final)
     fitted = model.fit(data)
     pipeline = Pipeline(preprocessor, fitted.export(), data.notes)
     x = data.x[spread_out(len(data.x), EXPORT_ROWS)]
@@ -101,8 +105,9 @@ class CrossValidation:
 
     def _fit(self, name: str, place: int) -> Pipeline:
         # A fold searches afresh: last night's best settings have seen its test.
-        notes = self.cache.notes.get(name) if place == len(self.problem.folds) else None
-        return fit_pipeline(self.problem.spec, self.models[name], self._trains[place], notes)
+        final = place == len(self.problem.folds)
+        notes = self.cache.notes.get(name) if final else None
+        return fit_pipeline(self.problem.spec, self.models[name], self._trains[place], notes, final)
 
     def _test(self, name: str, place: int) -> None:
         test = self.problem.folds[place].test

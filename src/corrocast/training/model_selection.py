@@ -18,6 +18,7 @@ from corrocast.inference.artefact import Artefact, Manifest
 from corrocast.inference.effects import EFFECTS
 from corrocast.inference.level_checks import check_levels
 from corrocast.models.discovery import find_models
+from corrocast.models.networks.loss_trace import LOSS_CURVE
 from corrocast.records.card import Entry, ModelCard
 from corrocast.storage.digests import checksum
 from corrocast.training.blend import BLEND
@@ -32,6 +33,7 @@ from corrocast.training.drivers import (
 )
 from corrocast.training.effects_fit import fit_effects
 from corrocast.training.job import Job, Outcome, fingerprint, from_table
+from corrocast.training.kept_data import pack_table
 from corrocast.training.out_of_fold import OutOfFold
 from corrocast.training.promotion import Incumbent, decide
 
@@ -73,7 +75,8 @@ def train(job: Job, models: Collection[str] | None = None) -> Outcome:
         files[EFFECTS] = effects.model_dump_json().encode()
     predict = partial(final.predict, weights=manifest.weights)
     curves = response_curves(problem, ranges, effects, predict)
-    notes: dict[str, Any] = {name: final.pipelines[name].notes for name in validation.predicted}
+    notes: dict[str, Any] = {name: {**final.pipelines[name].notes} for name in validation.predicted}
+    losses = {name: own.pop(LOSS_CURVE) for name, own in notes.items() if LOSS_CURVE in own}
     settings = {name: notes[name] for name in manifest.weights if notes[name]}
     card = ModelCard(
         spec=spec,
@@ -95,9 +98,11 @@ def train(job: Job, models: Collection[str] | None = None) -> Outcome:
         importances=notes.get("xgboost", {}).get("importances", {}),
         curves={key: curve for key, curve in curves.items() if not isinstance(curve, str)},
         no_curves={key: reason for key, reason in curves.items() if isinstance(reason, str)},
+        loss_curves=losses,
         checksums={name: checksum(content) for name, content in files.items()},
     )
     files["holdout.json"] = out_of_fold.holdout(champion).model_dump_json().encode()
+    files |= pack_table(job.data, problem.whole.cases)
     kept = validation.next_cache().write()
     return Outcome(card, files, decision.promote, decision.reason, entries, kept)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from corrocast.training.scores import (
     score,
     tracking,
 )
+
+TRAINING_ROWS = 300  # The error on so many rows is steady, and costs a long history little.
 
 
 class OutOfFold:
@@ -120,6 +123,21 @@ class OutOfFold:
         expected = np.exp(self.predicted[name] + self._around(name)[2])
         return float(expected[seen].sum() / np.exp(self.truth[seen]).sum())
 
+    @cached_property
+    def _on_training_rows(self) -> tuple[dict[str, Floats], Floats]:
+        """Gives each final model's ln(rate) for rows that it was fitted on, and their rates."""
+        whole, final = self.problem.whole, self._ensembles[-1]
+        rows = whole.take(spread_out(len(whole), TRAINING_ROWS))
+        cases, models = final.fill_probe(rows.cases), self.predicted.keys() - {BLEND}
+        encoded: dict[type, Floats] = {}
+        fitted = {name: final.pipelines[name].predict(cases, encoded) for name in sorted(models)}
+        return fitted, rows.measured
+
+    def _training_error(self, name: str) -> float:
+        fitted, measured = self._on_training_rows
+        logs = sum(weight * fitted[model] for model, weight in self._weights[name][-1].items())
+        return score(np.exp(logs), measured, self.floor).error
+
     def entry(self, name: str, seconds: float) -> Entry:
         return Entry(
             model=name,
@@ -127,6 +145,8 @@ class OutOfFold:
             by={part: self._score(name, among) for part, among in self._parts().items()},
             loss_ratio=self.loss_ratio(name),
             seconds=round(seconds, 2),
+            folds=[self._score(name, fold.test).error for fold in self.problem.folds],
+            training_error=self._training_error(name),
         )
 
     def holdout(self, name: str) -> Holdout:

@@ -80,6 +80,11 @@ class CompiledLoop:
         outputs, penalty = self._answer(weights, x)
         return float(self._error(outputs, tf.constant(y)) + penalty)
 
+    @property
+    def least_loss(self) -> float:
+        """Gives the loss of a perfect fit, since our log-cosh has a constant added."""
+        return float(np.log(2) / SHARPNESS) if self.network.loss == "log_cosh" else 0.0
+
     def arrays(self, weights: Weights) -> list[list[Inputs]]:
         """Gives each layer's weights, in the order of Keras's `get_weights`."""
         variables = self.model.trainable_variables + self.model.non_trainable_variables

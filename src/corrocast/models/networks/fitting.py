@@ -8,6 +8,7 @@ import numpy as np
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.errors import InvalidInput
 from corrocast.models.estimator import Inputs, TrainingData
+from corrocast.models.networks.loss_trace import LOSS_CURVE, STRETCHES, LossTrace
 from corrocast.models.networks.onnx_layers import to_onnx
 from corrocast.models.networks.plan import HELD_OUT, AdamSchedule, TrainingPlan
 from corrocast.models.networks.readout import FARTHEST, Readout
@@ -58,6 +59,8 @@ def train(plan: TrainingPlan, data: TrainingData) -> Trained:
     steps = schedule.steps or -(-len(rows) // batch)
     state, rate = loop.start, schedule.rate
     best, lowest, waited = state.weights, np.inf, 0
+    trace = LossTrace(loop, x, y, rows, np.flatnonzero(held)) if data.final else None
+    stretch = -(-steps // STRETCHES) if trace and schedule.epochs == 1 else steps
     for epoch in range(schedule.epochs):
         order = _shuffled(rows, steps * batch, random).reshape(steps, batch)
         targets = y[order]
@@ -65,7 +68,12 @@ def train(plan: TrainingPlan, data: TrainingData) -> Trained:
             # The rows that fill a pass's last batch do not count twice.
             targets[-1, len(rows) - (steps - 1) * batch :] = np.nan
         rates = rate * _annealing(schedule, epoch, steps)
-        state = loop.advance(state, epoch * steps, x[order], targets, rates, schedule.shrink)
+        for first in range(0, steps, stretch):
+            done, part = epoch * steps + first, slice(first, first + stretch)
+            if trace:
+                trace.note(done, state.weights)
+            batches = x[order[part]], targets[part], rates[part]
+            state = loop.advance(state, done, *batches, schedule.shrink)
         if not np.isfinite(state.weights.trained).all():
             raise FloatingPointError("The network's training diverged.")
         if schedule.patience is None:
@@ -80,6 +88,9 @@ def train(plan: TrainingPlan, data: TrainingData) -> Trained:
         elif schedule.halve_after and waited % schedule.halve_after == 0:
             rate /= 2
     data.notes.update(weights=len(best.trained), steps=(epoch + 1) * steps)
+    if trace:
+        trace.note((epoch + 1) * steps, state.weights, last=True)
+        data.notes[LOSS_CURVE] = trace.curve()
     return Trained(loop, best, plan.readout, epoch + 1)
 
 
