@@ -6,6 +6,7 @@ from corrocast.flows.night import Night
 from corrocast.flows.steps import call, step
 from corrocast.sources.wells.alerts import feed_alerts, left_alerts
 from corrocast.sources.wells.fleet import read_fleet
+from corrocast.storage.old_runs import thin_old_runs
 from corrocast.storage.runs import last_run
 
 
@@ -15,6 +16,8 @@ def read_wells(night: Night, deliveries: Deliveries | None) -> tuple[Night, list
     site, strays = read_fleet(night.site, night.layout, files)
     last = last_run(night.layout, "night", finished=True)
     judged = (last.outcome or {}).get("assets", {}) if last else {}
+    if night.scope == "night":
+        thin_old_runs(night.layout, site.wells.keys() - site.circuits.keys())
     alerts = [
         *feed_alerts(site, night.as_of, files or [], strays),
         *left_alerts(site, night.as_of, judged),

@@ -2,7 +2,7 @@
 
 import csv
 import shutil
-from datetime import date
+from datetime import date, timedelta
 
 import httpx
 import pytest
@@ -10,6 +10,8 @@ import pytest
 from corrocast.assessment.plan import lives_of
 from corrocast.assessment.verdicts import judge
 from corrocast.reports.night_pages import NightReport, write_night
+from corrocast.storage.old_runs import thin_old_runs
+from corrocast.storage.runs import begin_run, finish_run, run_on_record
 from tests.support.commands import answer, serving
 from tests.support.fleets import AUTOCLAVE, HEADER, TODAY, Field
 from tests.support.nights import Page, dead_links
@@ -67,3 +69,20 @@ def test_each_well_s_tables_are_kept_as_csv_with_the_night(tmp_path):
     for name, rate in (("morning-a-1-by-depth", "0.25"), ("morning-a-1-by-depth_2", "0.125")):
         (row,) = csv.DictReader((tables / f"{name}.csv").read_text("utf-8-sig").splitlines())
         assert row["Rate (mm/y)"] == row["Predicted rate"] == rate
+
+
+def test_old_nights_of_a_large_fleet_keep_its_worst_wells_and_every_circuit(tmp_path):
+    layout, wells = Field(tmp_path).layout, [f"W{n}" for n in range(500)]
+    assets = {name: {"verdict": "over", "reason": "x" * 300} for name in [*wells, "tower"]}
+    nights = [date(2026, 11, 29) + timedelta(days) for days in range(4)]
+    for night in nights:
+        outcome = {
+            "assets": assets,
+            "alerts": [{"subject": name} for name in assets],
+            "report": "x",
+        }
+        finish_run(layout, begin_run(layout, night, "night"), outcome)
+    thin_old_runs(layout, set(wells))
+    kept = [run_on_record(layout, night).outcome for night in nights]
+    assert [len(outcome["alerts"]) for outcome in kept] == [21, 501, 21, 501]
+    assert list(kept[0]["assets"]) == [*wells[:20], "tower"]

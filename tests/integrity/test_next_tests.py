@@ -111,3 +111,11 @@ def test_the_command_says_what_each_test_buys(site_copy):
     assert (len(found["tests"]), found["wells"]) == (3, 2)
     assert all(1 <= test["conditions"]["velocity"] <= 4 for test in found["tests"])
     assert "Variance removed" in corrocast("suggest", "casing", cwd=site_copy).stdout
+
+
+def test_a_well_that_is_spent_whatever_the_result_gets_no_test_before_one_that_is_not():
+    hot = {"hot": well(temperature=190), "warm": well(temperature=150)}
+    hot = {name: keys | {"installed": "2023-12-01"} for name, keys in hot.items()}
+    assert plan(**hot).tests[0].wells[0] == "hot"
+    hot["hot"] |= {"required_wall": "9.999 mm", "wall": "10 mm"}
+    assert plan(**hot).tests[0].wells[0] == "warm"

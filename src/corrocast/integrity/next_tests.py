@@ -21,6 +21,7 @@ from corrocast.integrity.field_checks import Z90
 from corrocast.integrity.predicted_rates import from_day, steel_values
 from corrocast.integrity.projection import least_wall
 from corrocast.integrity.surveys import initial_wall
+from corrocast.physics.wall import YEAR
 from corrocast.plurals import count as counted
 from corrocast.records.next_tests import NextTest, NextTests
 from corrocast.training.design import MOST_ROWS, Design, joined
@@ -29,6 +30,7 @@ from corrocast.training.feasible import DRAWS, Ranges, drawn, is_feasible, is_gi
 MOST_TESTS = 100  # Results of the first ones would change any plan that is longer.
 # A well counts in full if it may not last this long, and less in proportion if it will.
 SERVICE_YEARS = 40
+SPENT = 0.01  # A well that even the low rate has long used up counts this much.
 SURVEYED = 0.25  # A depth with a survey of its own depends this much less on the lab.
 RIVALRY = 4  # A depth with half the worst one's rate counts a sixteenth as much.
 WELLS_NAMED = 5
@@ -44,6 +46,7 @@ class _Fleet:
     conditions: Factors
     allowance: Floats  # This is the wall that may be lost, over a rate of 1 in the study's unit.
     surveyed: Floats
+    age: Floats  # These are the well's years in service.
 
     @classmethod
     def of(cls, site: Site, spec: ProblemSpec, tested: Factors, today: date) -> "_Fleet | None":
@@ -61,9 +64,10 @@ class _Fleet:
         for place, well in enumerate(wells.values()):
             steel = steel_values(spec.inputs, site.materials, well.material)
             allowance = (initial_wall(well) - least_wall(well)) / yearly(spec.unit, well.wall_unit)
+            age = max((today - (well.installed or today)).days, 1) / YEAR
             for depth, periods in well.periods(spec.study).items():
                 for period in from_day(periods, today):
-                    rows.append((place, allowance, depth in well.surveys_by_depth))
+                    rows.append((place, allowance, depth in well.surveys_by_depth, age))
                     tables.append(steel | period.values | longest)
         if not rows:
             return None
@@ -71,8 +75,8 @@ class _Fleet:
             key: np.array([row.get(key) for row in tables], object if f.nature.text else float)
             for key, f in spec.inputs.items()
         }
-        places, allowances, surveyed = np.array(rows, float).T
-        return cls(list(wells), places.astype(np.int64), conditions, allowances, surveyed)
+        places, allowances, surveyed, ages = np.array(rows, float).T
+        return cls(list(wells), places.astype(np.int64), conditions, allowances, surveyed, ages)
 
     def weights(self, design: Design) -> Floats:
         """A life is as uncertain as the rates of the depths that could end it."""
@@ -84,6 +88,9 @@ class _Fleet:
         rivalry = (high / worst[self.well]) ** RIVALRY
         years = np.maximum(self.allowance / worst[self.well], SERVICE_YEARS)
         share = rivalry / np.bincount(self.well, rivalry)[self.well]
+        # No result of a test would give a life back to a well that is spent at its low rate.
+        longest = self.allowance / np.exp(mean - Z90 * np.sqrt(variance))
+        share *= np.maximum(np.clip(longest / self.age, 0, 1) ** RIVALRY, SPENT)
         return np.asarray(share * SERVICE_YEARS / years * SURVEYED**self.surveyed)
 
     def as_tests(self, rows: Ints, within: Ranges) -> Factors:
