@@ -22,7 +22,7 @@ def served_script() -> bytes:
 @cache
 def _assets() -> dict[str, tuple[str, bytes]]:
     """Gives each role's file name and content. A name holds a checksum, so browsers may keep it."""
-    files = asset_files() | {"live_style": STATIC / "live.css"}
+    files = asset_files() | {"live_style": STATIC / "live.css", "ask_style": STATIC / "ask.css"}
     files |= {"review": STATIC / "review.js", "review_style": STATIC / "review.css"}
     contents = {role: file.read_bytes() for role, file in files.items()}
     contents["served"] = served_script()

@@ -114,10 +114,10 @@ def test_rows_that_cannot_be_answered_leave_the_others_alone(lab):
     assert {row: answers.warnings[row][0] for row in (0, 2, 3, 4)} == {
         0: "material: 'P111' is not a declared material; did you mean 'P110'?",
         2: "brine: 'sea' was not seen in training; choose from field, synthetic",
-        3: "pco2: -1 MPa is impossible",
-        4: "temperature: inf degC is impossible",
+        3: "pco2: -1 MPa is impossible; it must be from 0 to 300 MPa",
+        4: "temperature: inf degC is impossible; it must be from -90 to 1700 degC",
     }
-    assert answers.warnings[3] == ["pco2: -1 MPa is impossible"]
+    assert answers.warnings[3] == ["pco2: -1 MPa is impossible; it must be from 0 to 300 MPa"]
     assert np.isnan(lab.rate(rows({"pco2": -1})).rate).all()
     assert len(lab.rate(rows())) == 0
 

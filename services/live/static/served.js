@@ -10,3 +10,7 @@ htmx.onLoad((part) => {
   if (part.matches(".chart")) nearby.observe(part);
   part.querySelectorAll(".chart").forEach((chart) => nearby.observe(chart));
 });
+// An old answer must not stay beside new inputs when the service cannot be reached.
+htmx.on("htmx:sendError", ({ detail: { target } }) => {
+  if (target.dataset.unanswered) target.textContent = target.dataset.unanswered;
+});

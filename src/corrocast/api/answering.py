@@ -18,6 +18,7 @@ from corrocast.domain.history import History
 from corrocast.domain.readings import Flag
 from corrocast.inference import answers
 from corrocast.inference.champion import LoadedModel
+from corrocast.inference.possible import impossible
 from corrocast.inference.screened import Screened
 from corrocast.records.answer import Answer
 from corrocast.records.life import Life, LifeQuestion
@@ -32,14 +33,13 @@ def _refuse_impossible(screened: Screened, places: dict[str, Ints]) -> None:
     """A file's impossible values are set aside, but whoever asks is there to be told."""
     for key, flags in screened.flags.items():
         variable = screened.circuit.variables[key]
-        impossible = (flags == Flag.IMPOSSIBLE.value) | (flags == Flag.NEGATIVE.value)
+        refused = (flags == Flag.IMPOSSIBLE.value) | (flags == Flag.NEGATIVE.value)
         # A cumulative probe's flags are of its slope, which no one row is to blame for.
-        if impossible.any() and not variable.is_cumulative:
-            first = impossible.argmax()
-            value = f"{screened.readings[key].value[first]:g} {variable.unit or ''}".strip()
+        if refused.any() and not variable.is_cumulative:
+            first = refused.argmax()
+            cause = impossible(screened.readings[key].value[first], variable.limits, variable.unit)
             raise InvalidInput(
-                f"readings[{places[key][first]}].{key}: {value} is impossible; "
-                "send null for a failed reading"
+                f"readings[{places[key][first]}].{key}: {cause}. Send null for a failed reading"
             )
 
 

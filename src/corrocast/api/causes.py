@@ -133,7 +133,7 @@ class Subject:
         probe = target.own(stored_days(self.layout, target.asset))
         return Comparison.of(rack, target.metal, probe).ratio
 
-    def _start(self, at: Given | None) -> Situation:
+    def start(self, at: Given | None) -> Situation:
         if self.history is None:
             return Situation.of_study(self.model).at(at or {})
         start = Situation.of_circuit(self.model, self.history, limit_for(self.site, self.model))
@@ -152,8 +152,8 @@ class Subject:
         hold: Iterable[str] = (),
         alone: bool = False,
     ) -> WhatIf:
-        return what_if(self._start(at), values or {}, changes or {}, hold, alone)
+        return what_if(self.start(at), values or {}, changes or {}, hold, alone)
 
     def window(self, inputs: Sequence[str], at: Given | None, limit: float | None) -> Window:
         self._days()
-        return window(self._start(at), inputs, limit)
+        return window(self.start(at), inputs, limit)

@@ -8,6 +8,7 @@ from corrocast.config.strict import suggest
 from corrocast.config.variable import Variable
 from corrocast.domain.errors import InvalidInput
 from corrocast.domain.units import conversion
+from corrocast.inference.possible import impossible
 from corrocast.inference.trained_ranges import NO_TRUE_ZERO
 
 Value = float | str
@@ -92,7 +93,7 @@ def from_and_to(given: Value) -> tuple[Value | None, Value]:
 def refuse_impossible(key: str, variable: Variable, value: float) -> None:
     low, high = variable.limits
     if not (low <= value <= high and abs(value) <= LARGEST):
-        raise InvalidInput(f"{key}: {value:.4g} {variable.unit or ''}".strip() + " is impossible")
+        raise InvalidInput(f"{key}: {impossible(value, variable.limits, variable.unit)}")
 
 
 def set_to(key: str, variable: Variable, given: Value) -> float:

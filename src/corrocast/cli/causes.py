@@ -95,42 +95,24 @@ def _print(found: "Basis", page: Page, as_json: bool) -> None:
 
 
 def _why(found: "Why") -> Page:
-    from corrocast.assessment.situation import amount, times
+    from corrocast.assessment.cause_words import why_sentence
+    from corrocast.assessment.situation import times
     from corrocast.cli.terminal import notes
 
-    yield (
-        f"The rate was {amount(found['rate'], found['unit'])}, {times(found['ratio'])} its normal "
-        f"of {amount(found['normal'])} ({found['normal_from']} to {found['normal_to']})."
-    )
+    yield why_sentence(found)
     texts = [cause["text"] for cause in found["causes"]]
     yield from notes("Causes", [*texts, f"unexplained: {times(found['unexplained'])}"])
 
 
 def _what_if(found: "WhatIf") -> Page:
-    from corrocast.assessment.situation import amount, held_at, times
+    from corrocast.assessment.cause_words import against_limit, stands, what_if_sentences
+    from corrocast.assessment.situation import held_at
     from corrocast.cli.terminal import table
 
-    before, unit, limit = amount(found["before"], found["unit"]), found["unit"], found["limit"]
-    if found["after"] is None:
-        yield f"The rate starts at {before}. The data gives no number for this change."
-    else:
-        low, high = found["low"] or 0, found["high"] or 0
-        ratio, *ends = (
-            times(x or 0) for x in (found["ratio"], found["ratio_low"], found["ratio_high"])
-        )
-        yield (
-            f"The lasting rate goes from {before} to {amount(found['after'], unit)} "
-            f"(90%: {amount(low)} to {amount(high)}). That is {ratio} (90%: {' to '.join(ends)})."
-        )
-        if limit:
-            lost = found["after"] * (found["coupon_ratio"] or 1)
-            if found["coupon_ratio"]:
-                yield f"That is the probe's rate. Scaled by the coupons it is {amount(lost, unit)}."
-            stands = "over" if lost > limit else "perhaps over" if high >= limit else "under"
-            stands = (
-                "not known to be under" if stands == "under" and found["extrapolated"] else stands
-            )
-            yield f"It is {stands} the limit of {amount(limit, unit)}."
+    yield " ".join(what_if_sentences(found))
+    if found["after"] is not None and (limit := found["limit"]):
+        standing = stands(found["after"], found["high"] or 0, limit, found["extrapolated"])
+        yield against_limit(standing, limit, found["unit"])
     yield from table(
         "Changes",
         ["Input", "Before", "After", "Unit", "Moves with"],

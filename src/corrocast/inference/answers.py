@@ -1,5 +1,6 @@
 """Turns readings or rows into an answer, for `predict` and the service alike."""
 
+from collections import Counter
 from datetime import date, datetime
 from itertools import compress
 from zoneinfo import ZoneInfo
@@ -13,6 +14,8 @@ from corrocast.inference.screened import Screened, set_aside
 from corrocast.inference.second_opinion import in_words, second_opinions
 from corrocast.records.answer import Answer, Prediction
 from corrocast.screening.evenings import evenings
+
+MOST_GATHERED = 20  # A warning may quote its row's value, so each row can have one of its own.
 
 
 def unanswered(causes: list[str]) -> Prediction:
@@ -103,6 +106,19 @@ def today(model: LoadedModel) -> date:
     return datetime.now(ZoneInfo(model.card.spec.timezone)).date()
 
 
+def _gathered(whole: list[str], rows: list[Prediction]) -> list[str]:
+    """The rows' warnings are repeated at the top, where a reader of a long answer sees them."""
+    counts = Counter(text for row in rows for text in dict.fromkeys(row["warnings"]))
+    told = [
+        text if count == len(rows) else f"in {count} of {len(rows)} predictions: {text}"
+        for text, count in counts.most_common()
+        if text not in whole
+    ]
+    if len(told) > MOST_GATHERED:
+        told[MOST_GATHERED:] = [f"{len(told) - MOST_GATHERED} more warnings are in the predictions"]
+    return [*whole, *told]
+
+
 def answer(
     model: LoadedModel, rows: list[Prediction], data_until: date, screened: Screened | None = None
 ) -> Answer:
@@ -116,6 +132,6 @@ def answer(
         data_age_days=(today(model) - data_until).days,
         skill=card.skill,
         simulated=card.spec.simulated,
-        warnings=[*model.warnings, *(screened.warnings if screened else ())],
+        warnings=_gathered([*model.warnings, *(screened.warnings if screened else ())], rows),
         predictions=rows,
     )

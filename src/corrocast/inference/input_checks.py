@@ -15,6 +15,7 @@ from corrocast.domain.history import RATE
 from corrocast.domain.specimens import Factors
 from corrocast.inference.artefact import Artefact
 from corrocast.inference.doubts import Doubts
+from corrocast.inference.possible import impossible
 from corrocast.inference.trained_ranges import EDGE, InputRange
 from corrocast.records.card import ModelCard
 
@@ -99,8 +100,9 @@ class InputChecks:
         causes: dict[int, list[str]] = {}
         for row, place in np.argwhere((numbers < self._least) | (numbers > self._most)).tolist():
             key = self.numbers[place]
-            shown = f"{numbers[row, place]:g}{self._unit(key)}"
-            causes.setdefault(row, []).append(f"{key}: {shown} is impossible")
+            variable = self._card.spec.inputs[key]
+            cause = impossible(numbers[row, place], variable.limits, variable.unit)
+            causes.setdefault(row, []).append(f"{key}: {cause}")
         for key, trained in self.texts.items():
             levels = factors[key].tolist()
             if not (unseen := set(levels) - trained - {None}):

@@ -55,6 +55,6 @@ class Answer(TypedDict):
     skill: Annotated[bool, says("Whether the model beats its baseline beyond noise.")]
     simulated: Annotated[bool, says("Whether the model learnt from simulated data.")]
     warnings: Annotated[
-        list[str], says("Those about the whole answer, such as a damaged champion.")
+        list[str], says("Read these first. They gather those of the predictions too.")
     ]
     predictions: list[Prediction]

@@ -43,7 +43,7 @@ def states(found: Window) -> list[list[str]]:
     ]
 
 
-def _drawn(found: Window) -> str:
+def drawn(found: Window, captioned: bool = True) -> str:
     keys, grids, highs = list(found["axes"]), list(found["axes"].values()), found["high"][0]
     halves = [(grid[1] - grid[0]) / 2 for grid in grids]
     axes = [
@@ -80,7 +80,7 @@ def _drawn(found: Window) -> str:
     return picture.render(
         found=found,
         limit=amount(found["limit"], found["unit"]),
-        sentences=in_words(found) + found["warnings"],
+        sentences=in_words(found) + found["warnings"] if captioned else [],
         across=across,
         up=up,
         cells=cells,
@@ -96,5 +96,5 @@ def with_picture(found: Window, path: Path) -> Window:
         raise InvalidInput(f"picture: it is an SVG file, so end {path.name} in .svg")
     if not found["axes"]:
         return found
-    write_file(path, _drawn(found))
+    write_file(path, drawn(found))
     return {**found, "picture": str(path)}

@@ -1,0 +1,95 @@
+"""What every question gives its page, and the wording that the questions share."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+from urllib.parse import urlencode
+
+from corrocast.api.answering import Answerer
+from corrocast.assessment.cause_words import Stands, against_limit, stands
+from corrocast.config.variable import Variable
+from corrocast.records.card import ModelCard
+from corrocast.reports import words
+from corrocast.reports.contents import Fact
+from corrocast.reports.tables import ReportTable
+from corrocast.services.live.asking.form import Field, Form
+from corrocast.services.live.asking.pictures import Plot, Spans
+from corrocast.storage.summary import site_status
+
+TONES: dict[Stands, str] = {
+    "over": "bad",
+    "perhaps over": "warn",
+    "not known to be under": "warn",
+    "under": "plain",
+}
+
+
+@dataclass
+class Reply:
+    sentence: str
+    warnings: list[str]
+    basis: str  # It names the model that answered.
+    tone: str = "plain"
+    remarks: list[str] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    pictures: list[Plot | Spans] = field(default_factory=list)
+    svg: str = ""
+    alongs: list[Field] = field(default_factory=list)  # The curve can run along each of these.
+    tables: list[ReportTable] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    links: dict[str, str] = field(default_factory=dict)
+
+    def judge(self, rate: float, high: float, limit: float | None, unit: str, doubt: bool) -> None:
+        if limit:
+            standing = stands(rate, high, limit, doubt)
+            self.tone = TONES[standing]
+            self.remarks.append(against_limit(standing, limit, unit))
+        elif doubt:
+            self.tone = "warn"
+
+
+class Question(Protocol):
+    def __init__(self, answerer: Answerer, form: Form, name: str) -> None:
+        """Adds its fields to the form."""
+
+    def reply(self) -> Reply:
+        """It is asked only when every field could be read."""
+
+
+def link(page: str, **query: str) -> str:
+    return f"{page}?{urlencode(query)}"
+
+
+def rate_words(rate: float, low: float, high: float, unit: str, interval: str = "90%") -> str:
+    return f"{words.number(rate)} {unit} ({interval}: {words.number(low)} to {words.number(high)})"
+
+
+def basis_of(card: ModelCard) -> str:
+    return (
+        f"From {card.spec.name}, version {card.version} ({card.model}), trained on "
+        f"{words.day(card.cutoff)}. On data that it had not seen, it typically missed by "
+        f"{words.miss(card.error)}."
+    )
+
+
+def own_limit(unit: str, note: str = "It may be left empty.") -> Field:
+    variable = Variable(kind="rate", unit=unit)
+    return Field("limit", "Your limit", variable=variable, note=note, curved=False)
+
+
+def with_verdict(reply: Reply, answerer: Answerer, circuit: str) -> Reply:
+    """A model's answer must not read as an all-clear for a circuit that the night doubts."""
+    asset = site_status(answerer.catalogue.layout)["assets"].get(circuit)
+    if asset and asset["verdict"] in ("over", "suspect", "unknown"):
+        verdict = f"The last run judged {circuit} as {asset['verdict']}. {asset['reason']}"
+        reply.warnings.insert(0, verdict)
+        reply.tone = "bad" if reply.tone == "bad" else "warn"
+    return reply
+
+
+def circuit_links(target: str) -> dict[str, str]:
+    return {
+        "The rate and the coming week": link("rate", circuit=target),
+        "What if?": link("what-if", problem=target),
+        "Why is the rate what it is?": link("why", problem=target),
+        "Which ranges are safe?": link("window", problem=target),
+    }
