@@ -177,10 +177,10 @@ def test_a_described_pipes_life_is_lifes(visit, command):
 
 
 def test_a_what_if_and_its_why_and_window_are_the_commands(visit, command):
-    found = command("what-if", "primary", "--set", "ph=7.8", "--change", "orp=-10%")
+    found = command("what-if", "primary", "--set", "ph=7.8", "--change", "chlorine=-20%")
     why, window = command("why", "primary"), command("window", "primary", "ph")
     with visit("/ask/what-if?problem=primary/sensor") as page:
-        enter(page, "to.orp", "-10%")
+        enter(page, "to.chlorine", "-20%")
         enter(page, "to.ph", "7,8")
         figures = (found[key] for key in ("before", "after", "low", "high"))
         assert "from {:.3g} mpy to {:.3g} mpy (90%: {:.3g} to {:.3g})".format(*figures) in said(

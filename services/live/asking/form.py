@@ -195,13 +195,16 @@ class Form:
         return next((each for each in among if each.name == self.along), None)
 
     def blame(self, error: InvalidInput) -> None:
-        """Puts each line of the answering code's refusal beside the field that it names first."""
+        """Puts each line of the answering code's refusal beside a field that it names.
+
+        Of several, one that was changed comes first, and then the one that is named first.
+        """
         for whole in str(error).splitlines():
             line = _SURVEYED.sub(
                 lambda found: f"{SURVEY}{found[1] or 'date'}: ", _ROW.sub("", whole)
             )
             places = [
-                (found.start(), -len(word), each.typed == each.default, place, word)
+                (each.typed == each.default, found.start(), -len(word), place, word)
                 for place, each in enumerate(self.fields)
                 for word in (each.key, each.name)
                 if (found := re.search(rf"\b{re.escape(word)}\b", line, re.IGNORECASE))
