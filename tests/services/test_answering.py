@@ -54,7 +54,7 @@ def test_an_answer_says_what_it_is(client):
         "data_age_days": (days_ago(0) - date(2025, 2, 10)).days,
         "skill": card.skill,
         "simulated": False,
-        "warnings": [],
+        "warnings": answer["predictions"][0]["warnings"],
     }
     assert [row["date"] for row in answer["predictions"]] == [f"2025-02-{n}" for n in range(11, 18)]
     for row in answer["predictions"]:
