@@ -60,7 +60,7 @@ def _write_year(root: Path, year: int) -> None:
         values[rng.integers(len(days), size=25)] *= 5
         values[rng.integers(len(days), size=25)] = -9999
         columns[key] = values.round(3)
-    columns["s0"][200_000:210_000] = 20.5
+    columns["s0"][200_000:210_000] = columns["s0"][199_999]
     table = pa.table({"time": stamps.astype("datetime64[s]"), **columns})
     pq.write_table(table, root / "inbox" / f"{year}.parquet")
 

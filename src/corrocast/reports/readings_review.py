@@ -92,11 +92,14 @@ class ReadingsReview:
     @naming_damage()
     def flagged(self, first: int) -> FlaggedList:
         """Lists the focus's flagged readings from a time on, or all of them if they are few."""
+        own = pc.field("sensor") == self.focus
         every = flags_between(self.layout, self.circuit, self.axis.start, self.axis.end)
-        every = every.filter(pc.field("sensor") == self.focus)
-        total, later = every.count_rows(), every.filter(pc.field("time") >= first)
-        if total <= LISTED or not (remaining := later.count_rows()):
-            later, remaining = every, total
+        times = every.filter(own).to_table(["time"])["time"].to_numpy()
+        before = int(times.searchsorted(first)) if len(times) > LISTED else 0
+        before = before if before < len(times) else 0
+        if not len(listed := times[before : before + LISTED].tolist()):
+            return FlaggedList([], 0, 0, None)
+        chosen = flags_between(self.layout, self.circuit, listed[0], listed[-1] + 1).filter(own)
         rows = [
             FlaggedReading(
                 local(row["time"], self.site.zone),
@@ -105,7 +108,7 @@ class ReadingsReview:
                 row["file"],
                 row["line"],
             )
-            for row in later.head(LISTED + 1, use_threads=False).to_pylist()
+            for row in chosen.to_table().to_pylist()
         ]
-        following = rows[LISTED].time if len(rows) > LISTED else None
-        return FlaggedList(rows[:LISTED], total - remaining, total, following)
+        following = [local(time, self.site.zone) for time in times[before + LISTED :][:1]]
+        return FlaggedList(rows, before, len(times), next(iter(following), None))
