@@ -102,13 +102,13 @@ def test_every_flagged_reading_is_drawn_near_and_far(browser, faulty, url, viewp
             assert page.locator(f"[data-sensor='{key}'] .drawing .marks > *").count() == many
         assert painted(page, ".drawing .marks > *") == near.total() > 50
         shapes = page.eval_on_selector_all(".focus .drawing use", "u => u.map(e => e.href.baseVal)")
-        assert sorted(shapes) == ["#above", "#blank"]
+        assert sorted(shapes) == ["#above", "#above", "#below", "#blank"]
         assert "Bad Input" in page.inner_text("#flagged")
         assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
         assert page.locator("b").count() == 0 and SENSOR in page.inner_text("h1")
 
         moved(page, lambda: page.click("#fit"))
-        assert page.locator(".focus .drawing use").count() == 4
+        assert page.locator(".focus .drawing use").count() == 2
         assert painted(page, ".drawing .marks > *") == near.total()
 
         moved(page, lambda: page.click("#whole"))

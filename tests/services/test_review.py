@@ -72,6 +72,8 @@ def test_the_rulings_that_suit_come_first_and_cover_the_finding(plant, client):
     assert (trust["circuit"], trust["sensor"]) == ("loop", SENSOR)
     assert datetime.fromisoformat(trust["to"]) == hour(STUCK.stop - 1)
     assert rest[-1]["file"] == "inbox/plant/export.csv"
+    for query in (trust, exclude, *rest):
+        assert client.get("/rulings/new", params=query).status_code == 200
     of_stop = offered(page_of(client, addresses(plant, "stopped")[0]))
     assert [each["kind"] for each in of_stop] == ["exclude", "cleaning", "withdraw"]
     assert "sensor" not in of_stop[0]

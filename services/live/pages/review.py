@@ -27,6 +27,8 @@ from corrocast.services.pages import SiteAnswerer
 from corrocast.storage.layout import Layout
 
 router = APIRouter(prefix="/review")
+# Other findings are judged by the sensor's usual movement, which a far reading would flatten.
+_JUDGED_BY_SIZE = ("spike", "dead", "unit_change", "cleaning", "excluded")
 
 
 class View(BaseModel):
@@ -42,7 +44,7 @@ class View(BaseModel):
     start: datetime | None = Field(default=None, alias="from")  # The chart spans these two.
     end: datetime | None = Field(default=None, alias="to")
     focus: str | None = None  # This sensor is drawn large in place of the finding's.
-    fit: Literal["kept", "flagged"] = "flagged"
+    fit: Literal["kept", "flagged"] | None = None  # The scale spans these readings.
     listed: datetime | None = None  # The list of flagged readings begins then.
 
     def query(self, **changes: object) -> dict[str, str]:
@@ -125,7 +127,8 @@ def _readings(
         if end <= start:
             raise InvalidInput("to: the period must end after it begins")
         axis = TimeAxis.of(start, end, site.zone)
-    review = ReadingsReview(site, layout, view.asset, focus, axis, view.fit == "flagged")
+    fit = view.fit or ("flagged" if view.flag in _JUDGED_BY_SIZE else "kept")
+    review = ReadingsReview(site, layout, view.asset, focus, axis, fit == "flagged")
     listed = instant(view.listed, site.zone) if view.listed else period[0] if period else axis.start
     first, last = axis.ends[0], min(axis.ends[1], whole.ends[1])  # Nobody can vouch for tomorrow.
     in_view = period and period[0] < axis.end and axis.start <= period[1]
