@@ -24,7 +24,7 @@ def with_coupons(screening: Screening, site: Site, layout: Layout) -> Screening:
     read = read_coupons(site, layout, name)
     rows, study = read.results, read.site.studies[name]
     suite = study_expectations(read.site, name)
-    with checkpoints(layout, name, afresh=not site.circuits[name].sensors) as saved:
+    with checkpoints(layout, name, afresh=not site.circuits[name].variables) as saved:
         found, results = saved.screen(suite, lab_table(rows), COUPONS) if len(rows) else ({}, [])
     kept, tallies, seen = lab_rules.conclude(read.site, name, rows, found)
     save_rack(layout, name, read.rack)

@@ -47,7 +47,7 @@ def screen_circuit(
     site: Site, layout: Layout, name: str, as_of: date
 ) -> tuple[Screening, ScreeningBasis]:
     circuit, basis = site.circuits[name], ScreeningBasis()
-    if circuit.sensors:
+    if circuit.variables:
         screening, basis = _screen_readings(site, layout, name, as_of)
     else:  # Any readings that are stored are of sensors that it no longer has.
         shutil.rmtree(layout.features(name), ignore_errors=True)

@@ -32,6 +32,8 @@ def plan(
     It raises `NotEnoughData` when the problem's circuit or study has no rows.
     """
     spec = site.problem(problem)
+    if spec.lack:
+        raise NotEnoughData(spec.lack)
     if problem not in revision.fingerprints:
         raise NotEnoughData(
             f"{spec.subject} has no usable data yet; a model needs "

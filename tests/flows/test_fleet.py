@@ -1,7 +1,6 @@
 """A night on the shared field of 40 wells, and what a fleet's pages show."""
 
 import csv
-import shutil
 from datetime import date, timedelta
 
 import httpx
@@ -13,7 +12,7 @@ from corrocast.reports.night_pages import NightReport, write_night
 from corrocast.storage.old_runs import thin_old_runs
 from corrocast.storage.runs import begin_run, finish_run, run_on_record
 from tests.support.commands import answer, serving
-from tests.support.fleets import AUTOCLAVE, HEADER, TODAY, Field
+from tests.support.fleets import HEADER, TODAY, Field
 from tests.support.nights import Page, dead_links
 
 
@@ -39,8 +38,8 @@ def test_the_worst_well_leads_and_a_night_keeps_only_its_plan(tmp_path):
 
 @pytest.mark.acceptance
 def test_the_shared_field_is_ranked_alike_everywhere(shared, tmp_path):
-    shutil.copytree(shared / "plants" / "wells", tmp_path / "inbox", copy_function=shutil.copyfile)
-    (tmp_path / "site.toml").write_text(AUTOCLAVE)
+    files = sorted((shared / "plants" / "wells").iterdir())
+    assert answer("init", tmp_path, "--from", *files)["placeholders"] == []
     assert answer("check", "--site", tmp_path)["wells"] == 40
     night = answer("run", "--site", tmp_path)
     plan = answer("life", "--all", "--site", tmp_path)

@@ -33,7 +33,7 @@ rate = { column = "Rate", unit = "mm/y" }
 [logs.calipers]
 sources = ["logs"]
 """
-# This describes the files of the shared plant `wells`, and the benchmark's, which are like them.
+# This describes the benchmark's files, which are like those of the shared plant `wells`.
 AUTOCLAVE = """
 name = "Gas field"
 [sources.autoclave]

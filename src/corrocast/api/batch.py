@@ -70,6 +70,7 @@ def _answering(site: Site, layout: Layout, problem: str) -> tuple[ProblemSpec, L
     if circuit and circuit.like and name != problem:
         model = load_borrowed(site, layout, name, site.today())
         return model.card.spec, model
+    site.refuse_inputless(problem)
     return site.problem(problem), load_champion(layout, problem)
 
 

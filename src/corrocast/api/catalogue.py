@@ -61,6 +61,7 @@ class Snapshot:
     faults: dict[str, str] = field(default_factory=dict)  # Each says why a problem cannot answer.
 
     def find(self, problem: str) -> Served:
+        self.site.refuse_inputless(problem)
         if found := self.served.get(problem):
             return found
         if problem in self.faults:

@@ -21,6 +21,7 @@ class Explanation:
 
     @classmethod
     def of(cls, site: Site, layout: Layout, problem: str) -> Self:
+        site.refuse_inputless(problem)
         spec, champion = site.problem(problem), load_champion(layout, problem)
         card, warnings = champion.card, list(champion.warnings)
         if (chosen := champions(layout)[problem]).held:

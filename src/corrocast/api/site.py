@@ -86,7 +86,7 @@ class OpenSite(RuledSite):
     def _history(self, circuit: str) -> "History":
         from corrocast.storage.feature_files import load_history
 
-        if not self.declared.circuit(circuit).sensors:
+        if not self.declared.circuit(circuit).variables:
             raise InvalidInput(f"{circuit} has no sensors; `export coupons` gives its coupons")
         if (history := load_history(self.layout, circuit)) is None:
             raise CorrocastError(

@@ -38,6 +38,7 @@ def model_for(site: Site, layout: Layout, problem: str, night: date) -> LoadedMo
     circuit = site.circuits.get(name := problem.removesuffix("/sensor"))
     if circuit and circuit.like:
         return load_borrowed(site, layout, name, night)
+    site.refuse_inputless(problem)
     return load_champion(layout, problem)
 
 

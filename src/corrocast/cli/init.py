@@ -62,7 +62,8 @@ def init(
         found = {"files": drafted.files, "problems": problems, "guesses": drafted.guesses}
         print_json({"site": path, **found, "placeholders": drafted.placeholders})
         return
-    print(f"Wrote {path}, for {', '.join(problems or drafted.site.circuits)}.")
+    wells = ["the wells"] if drafted.site.well_sources else []
+    print(f"Wrote {path}, for {', '.join([*(problems or drafted.site.circuits), *wells])}.")
     show(notes("In the inbox", drafted.files))
     show(notes("Guesses to check, marked in the file", drafted.guesses))
     show(notes("Placeholders to fill, without which no run starts", drafted.placeholders))

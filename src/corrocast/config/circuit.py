@@ -46,7 +46,7 @@ class Circuit(Strict):
     sources: tuple[str, ...] = ()  # A circuit that has only coupons needs none.
     probe: Probe | None = None
     probes: dict[str, NamedProbe] = {}
-    sensors: Annotated[dict[str, Variable], AfterValidator(check_keys)] = {}
+    sensors: Annotated[dict[str, Variable], AfterValidator(lambda s: s and check_keys(s))] = {}
     coupons: Coupons | None = None
     like: str | None = None  # The circuit borrows the virtual sensor of this probe.
     loop: Literal["open", "closed"] | None = None
@@ -61,11 +61,9 @@ class Circuit(Strict):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         coupons_alone = self.coupons and not (self.probes_by_key or self.like or self.sources)
-        if not (self.sensors or coupons_alone):
-            raise ValueError("sensors: missing; only a circuit of coupons alone needs none")
-        if self.probes_by_key and all(sensor.nature.effect for sensor in self.sensors.values()):
-            raise ValueError("sensors: the models need one that is not a corrosion product")
-        if self.sensors and not self.sources:
+        if not (self.variables or coupons_alone):
+            raise ValueError("sensors: missing; only a probe or coupons alone need none")
+        if self.variables and not self.sources:
             raise ValueError("sources: missing; name at least one")
         if self.like and self.probes_by_key:
             raise ValueError("like is for a circuit that has no probe of its own")

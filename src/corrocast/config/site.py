@@ -22,7 +22,7 @@ from corrocast.config.strict import Strict, suggest
 from corrocast.config.study import Material, Study, with_known_materials
 from corrocast.config.targets import ProbeTarget, target_name
 from corrocast.config.well import FaultyWell, Well
-from corrocast.domain.errors import ConfigurationError, InvalidInput, UnknownProblem
+from corrocast.domain.errors import ConfigurationError, InvalidInput, NoModel, UnknownProblem
 from corrocast.domain.history import RATE
 
 _Declared = TypeVar("_Declared")
@@ -232,6 +232,11 @@ class Site(Strict):
     def problem(self, name: str) -> ProblemSpec:
         self.refuse_unprobed(name.partition("/")[0])
         return _look_up("problem", name, self.problems)
+
+    def refuse_inputless(self, problem: str) -> None:
+        """Says why no run will train a virtual sensor, where "no champion yet" would mislead."""
+        if (spec := self.problems.get(problem)) and spec.lack:
+            raise NoModel(spec.lack)
 
     def circuit(self, name: str) -> Circuit:
         return _look_up("circuit", name, self.circuits)

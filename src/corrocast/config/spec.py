@@ -51,6 +51,16 @@ class ProblemSpec(BaseModel):
         return self.circuit.sensors if self.kind == "sensor" else self.circuit.variables
 
     @property
+    def lack(self) -> str | None:
+        """Says why the problem can have no model, whatever data arrives."""
+        if self.inputs:
+            return None
+        return (
+            f"The virtual sensor has no inputs, as {self.subject} has no sensor that may cause "
+            "corrosion. Its probe is watched, and forecast from its own past."
+        )
+
+    @property
     def input_units(self) -> dict[str, str | None]:
         return {key: variable.unit for key, variable in self.inputs.items()}
 

@@ -91,6 +91,12 @@ class CircuitCases:
     def with_values(self, key: str, values: NDArray[Any]) -> Self:
         return self._with(self.keys.index(key), values[:, None], values[:, None])
 
+    def silenced(self, days: int) -> Self:
+        """Gives the cases without the probe's readings of their last days."""
+        place, probe = self.keys.index(RATE), self.probe.copy()
+        probe[:, -days:] = np.nan
+        return self._with(place, probe, np.full(self.hourly.shape[:2], np.nan))
+
     def _with(self, place: int, days: Floats, hours: Floats) -> Self:
         daily, hourly = self.daily.copy(), self.hourly.copy()
         daily[:, :, place], hourly[:, :, place] = days, hours

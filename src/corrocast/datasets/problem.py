@@ -117,6 +117,8 @@ class _Circuit:
         if not forecast:
             return self.days(watched)
         issues = self.issues(labels[0], stop, self.history.daily[:stop])
+        if not self.sensors.units:
+            return issues
         return replace(issues, sensor_days=self.days(watched if len(watched) else labels))
 
 

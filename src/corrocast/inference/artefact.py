@@ -41,7 +41,8 @@ class Artefact:
     def unpack(cls, files: dict[str, bytes]) -> Self:
         manifest = Manifest.model_validate_json(files[MANIFEST])
         pipelines = {name: Pipeline.unpack(name, files) for name in manifest.weights}
-        sensor = Pipeline.unpack(VIRTUAL_SENSOR, files) if manifest.blind else None
+        has_sensor = f"{VIRTUAL_SENSOR}.json" in files
+        sensor = Pipeline.unpack(VIRTUAL_SENSOR, files) if has_sensor else None
         for pipeline in [*pipelines.values(), *([sensor] if sensor else [])]:
             _ = pipeline.session  # It opens now, so that the first request does not wait.
         return cls(manifest, Ensemble(pipelines, sensor))

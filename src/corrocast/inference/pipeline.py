@@ -14,7 +14,7 @@ from corrocast.datasets.lags import fading_means, forward_filled
 from corrocast.datasets.preprocessor import Preprocessor, log_rate
 from corrocast.datasets.training_data import Inputs
 from corrocast.domain.arrays import Floats
-from corrocast.domain.history import WINDOW_DAYS
+from corrocast.domain.history import RATE, WINDOW_DAYS
 from corrocast.records.card import Record
 
 ROWS_AT_ONCE = 256  # A kernel's intermediate arrays then stay in the processor's cache.
@@ -90,10 +90,15 @@ class Ensemble:
     def fill_probe(self, cases: Cases) -> Cases:
         """Adds the virtual sensor's rates to the cases whose probe missed a day of the last week.
 
-        They are moved by what the probe has lately read above or below them.
+        They are moved by what the probe has lately read above or below them. A probe without
+        sensors keeps its last reading.
         """
-        if self.sensor is None or not isinstance(cases, CircuitCases):
+        if not isinstance(cases, CircuitCases):
             return cases
+        if self.sensor is None:
+            if RATE not in cases.keys:
+                return cases
+            return replace(cases, virtual=forward_filled(cases.probe[:, :, None])[:, :, 0])
         if not len(gapped := np.flatnonzero(np.isnan(cases.probe[:, -WEEK:]).any(axis=1))):
             return cases
         padding = np.full((len(gapped), FILLED_DAYS - 1, len(cases.keys)), np.nan)

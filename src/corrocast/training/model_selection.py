@@ -6,14 +6,12 @@ from functools import partial
 from math import isfinite
 from typing import Any
 
-import numpy as np
-
 from corrocast import __version__
-from corrocast.datasets.cases import CircuitCases
+from corrocast.datasets.cases import WEEK, CircuitCases
 from corrocast.datasets.forecast_preprocessors import silent_days
 from corrocast.datasets.problem import pose
 from corrocast.domain.errors import CorrocastError
-from corrocast.domain.history import RATE
+from corrocast.domain.history import WINDOW_DAYS
 from corrocast.inference.artefact import Artefact, Manifest
 from corrocast.inference.effects import EFFECTS
 from corrocast.inference.level_checks import check_levels
@@ -130,7 +128,8 @@ def _manifest(out_of_fold: OutOfFold, name: str, reach: dict[str, float]) -> Man
             if not factor.nature.text
         }
     if isinstance(cases, CircuitCases) and spec.kind == "forecast":
-        dead = cases.with_values(RATE, np.full(len(cases), np.nan))
+        # Without sensors, a probe that has been silent for a whole week gets no forecast.
+        dead = cases.silenced(WINDOW_DAYS if ensemble.sensor else WEEK - 1)
         extras["blind"] = out_of_fold.calibration(out_of_fold.retest(name, dead), dead)
         extras["usual_silence"] = silent_days(cases).mean()
     calibration = out_of_fold.calibration(out_of_fold.predicted[name], cases)

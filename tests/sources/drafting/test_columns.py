@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from corrocast.config.placeholders import NO_COLUMN, NO_UNIT
 from corrocast.config.site import load_site
 from corrocast.domain.errors import ConfigurationError
+from corrocast.sources.drafting.headings import kinds_for, split_unit
 from tests.support.drafts import Drafted, export, moments, noise, write_columns, write_rows
 from tests.support.sources import stamps
 
@@ -26,6 +27,9 @@ NO_RATES = [
     "Rainfall (mm/y)",
     "log corrosion rate",
     "Flow rate",
+    "Anticorrosive rate",
+    "Corrosion control rate",
+    "Corrosion rate product (mL/min)",
     "pH corr",
 ]
 EFFECTS = [
@@ -134,11 +138,8 @@ def test_a_probe_in_two_units_is_one_probe_and_its_iron_is_no_input(tmp_path):
 
 def test_iron_alone_is_not_enough_to_learn_from(tmp_path):
     drafted = Drafted(tmp_path, export(tmp_path / "a.csv", **{"Fe": 0.2, "Corrosion (mpy)": 2}))
-    assert drafted.placeholders == ["circuits.main.sensors.sensor.column"]
-    kept = [line for line in drafted.text.splitlines() if NO_COLUMN not in line]
-    (drafted.root / "site.toml").write_text("\n".join(kept))
-    with pytest.raises(ConfigurationError, match="not a corrosion product"):
-        load_site(drafted.root)
+    assert drafted.site.problem("main/sensor").lack
+    assert list(load_site(drafted.root).problem("main/forecast").inputs) == ["rate"]
 
 
 @pytest.mark.parametrize("name", ["Sr. No.", "№", "#", "Lp.", "ลำดับ", "Unnamed: 0", "Exp ID"])
@@ -210,3 +211,30 @@ def test_every_column_has_a_line(tmp_path_factory, kinds, timed):
     }
     text = Drafted(root, write_columns(root / "a.csv", columns)).text
     assert [name for name in columns if f'"{name}"' not in text and f"{name} =" not in text] == []
+
+
+def test_the_end_of_an_unknown_unit_is_not_the_unit():
+    headings = ("WT (lb/ft)", "Loss (mg/cm2)", "Steam (t/h)", "Weight lb/ft", "Deposit_mg/m2")
+    assert [split_unit(heading)[1] for heading in headings] == [None] * len(headings)
+    assert [split_unit(text)[1] for text in ("T/°C", "Test time/h", "Cond (µS)")] == [
+        "degC",
+        "hour",
+        "uS/cm",
+    ]
+    assert kinds_for("Cl", None, "Cl (mg/m2.d)") == []
+
+
+def test_a_thinning_wall_is_no_sensor(tmp_path):
+    levels = {"Corrosion (mpy)": 2, "pH": 7, "Wall thickness (mm)": 9}
+    circuit = Drafted(tmp_path, export(tmp_path / "a.csv", **levels)).site.circuits["main"]
+    assert list(circuit.sensors) == ["ph"]
+
+
+def test_a_current_density_is_a_target_as_the_draft_says(tmp_path):
+    columns = {"Temp (C)": noise(40), "Corrosion rate (µA/cm²)": noise(12)}
+    found = Drafted(tmp_path, write_columns(tmp_path / "a.csv", columns))
+    advice = 'kind = "number", unit = "uA/cm2"'
+    assert advice in found.text
+    (found.root / "site.toml").write_text(found.text.replace(f'unit = "{NO_UNIT}"', advice))
+    found.site = load_site(found.root)
+    assert found.read().lab_rows["lab"].rate.tolist() == noise(12)

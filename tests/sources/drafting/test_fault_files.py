@@ -76,7 +76,7 @@ def test_unit_column_ignored(tried):
     assert found.site.circuits["main"].probe.unit == "mpy"
     assert found.readings["rate"].value[4] == pytest.approx(2.17, abs=0.005)
     assert found.readings["iron"].value[4] == pytest.approx(0.29)
-    assert found.site.studies["lab"].unit == "mm/y"
+    assert found.site.studies["lab"].unit == "mm/y" and found.placeholders == []
     assert max(found.inbox.lab_rows["lab"].rate) == pytest.approx(0.226, abs=5e-4)
 
 
@@ -129,6 +129,7 @@ def test_unlisted_sentinel(tried):
 def test_qualifier_column(tried):
     found = tried()
     assert found.columns["iron"]["flags"] == {"censored": 2}
+    assert found.placeholders == ["circuits.main.probe.unit"]
     assert notes(found.readings["iron"]).count("<0.05") == 2
 
 

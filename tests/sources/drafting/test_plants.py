@@ -169,3 +169,13 @@ def test_two_towers_with_one_lab_workbook_and_one_of_coupons(shared, tmp_path):
         assert len(found.readings[name]["lab_conductivity"].value) == 61
     racks = {delivery.source: delivery.rows for delivery in found.deliveries}
     assert [racks[circuit.coupons.sources[0]] for circuit in (a, b)] == [8, 8]
+
+
+@pytest.mark.parametrize("names", [("CW1", "CW2"), ("Unit 1", "Unit 2"), ("Primary", "Secondary")])
+def test_headings_part_plants_that_each_have_a_probe_and_a_sensor(tmp_path, names):
+    probes = {f"{name} corrosion (mpy)": 2 + n for n, name in enumerate(names)}
+    own = {f"{name} pH": 7 + n for n, name in enumerate(names)}
+    apart = Drafted(tmp_path / "a", export(tmp_path / "a.csv", **probes, **own)).site.circuits
+    assert [[s.column for s in c.sensors.values()] for c in apart.values()] == [[n] for n in own]
+    shared = Drafted(tmp_path / "b", export(tmp_path / "b.csv", **probes, pH=7)).site.circuits
+    assert len(shared["main"].probes) == 2

@@ -49,6 +49,8 @@ def evidence(column: Column, lab: bool) -> Evidence:
         return Evidence.HINT
     if _is_condition(column) or _told(column, known.EFFECTS) or column.unit == "%":
         return Evidence.NONE
+    if measures(column.unit, "m3/h"):  # It is a dose, whatever it is called.
+        return Evidence.NONE
     if named:
         return Evidence.NAME
     if column.unit or (lab and _among_elements(column)):
@@ -107,14 +109,16 @@ def _repeats(column: Column, rate: Column) -> bool:
     return column.unit != rate.unit and is_copy(column, rate)
 
 
-def unit_of_rate(column: Column) -> tuple[str, str]:
+def unit_of_rate(column: Column, lab: bool) -> tuple[str, str]:
     """Gives the unit or its placeholder, and the reason."""
     if re.search(_SCALED, " ".join([column.heading, *column.below])):
         return NO_UNIT, "the heading scales the numbers; save them in mpy, mm/y or um/y"
     if column.unit and is_rate_unit(column.unit):
         return column.unit, "from the heading"
     if column.unit:
-        return NO_UNIT, f"{column.unit} is no depth in a year; save it in mpy, mm/y or um/y"
+        why = f"{column.unit} is no depth in a year; save it in mpy, mm/y or um/y"
+        as_it_is = f', or to predict it as it is write kind = "number", unit = "{column.unit}"'
+        return NO_UNIT, why + as_it_is * lab
     return NO_UNIT, 'the file gives NO known unit; write "mpy", "mm/y" or "um/y"'
 
 
@@ -138,6 +142,7 @@ def why_no_cause(column: Column, rates: list[Column], lab: bool) -> str | None:
     measure = (
         _told(column, known.EFFECTS)
         or evidence(column, lab)
+        or (not lab and _told(column, known.WALL) and measures(column.unit, "mm"))
         or (about and not _is_condition(column) and not column.kind(lab))
         or (is_rate_unit(column.unit) and not _told(column, "rain|precipit|evapor"))
         or (not kinds_for(column.name, column.unit) and any(is_copy(column, r) for r in rates))

@@ -121,9 +121,10 @@ def draft_circuit(draft: Draft, plant: Plant, sources: dict[Feed, str], lender: 
     names = list(dict.fromkeys([*(sources[feed] for feed in plant.feeds), *makeup.values()]))
     draft.table(f"circuits.{draft.key(plant.name)}")
     draft.set("sources", names, plant.why)
+    unnamed = not (rates or lender or plant.coupons)
     if len(rates) == 1:
         draft.set("probe", *lines[0])
-    elif not (rates or lender or plant.coupons):
+    elif unnamed:
         why = "NO column looks like a corrosion rate; name it, or delete the line if there is none"
         draft.set("probe", *missing_rate(why))
     elif not rates:
@@ -160,7 +161,7 @@ def draft_circuit(draft: Draft, plant: Plant, sources: dict[Feed, str], lender: 
             keys = {"kind": "corrosion_product", "column": column.heading, "unit": column.unit}
             why = "it follows the rate, so it is shown and no model learns from it"
             draft.set(key, keys | {"source": own.get(column)}, why)
-            declared |= not rates
+            declared = True
         elif reason := why_left_out(column, rates, lab=False):
             draft.offer(key, {"column": column.heading, "source": own.get(column)}, reason)
         else:
@@ -169,6 +170,6 @@ def draft_circuit(draft: Draft, plant: Plant, sources: dict[Feed, str], lender: 
         keys = {"kind": "makeup_conductivity", "column": column.heading, "unit": column.unit}
         key = fresh_key("makeup conductivity", taken, "sensor")
         draft.set(key, keys | {"source": source}, "the make-up's, which gives the cycles")
-    if not declared:
-        why = "NO sensor that may cause corrosion was found, and the models need at least one"
+    if not (declared or rates or unnamed):
+        why = "NO sensor was found, and a circuit without a probe needs one"
         draft.set(fresh_key("", taken, "sensor"), {"column": NO_COLUMN}, why)

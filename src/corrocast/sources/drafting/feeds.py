@@ -11,7 +11,7 @@ from corrocast.domain.arrays import Ints
 from corrocast.sources.drafting.columns import Column
 from corrocast.sources.drafting.corrosion import rates_among
 from corrocast.sources.drafting.headings import has_role, says, words
-from corrocast.sources.drafting.labels import IN_HEADING, Label, short_name
+from corrocast.sources.drafting.labels import IN_HEADING, MAYBE_IN_HEADING, Label, short_name
 from corrocast.sources.drafting.long_rows import tag_columns
 from corrocast.sources.drafting.sketch import Sketch
 from corrocast.sources.drafting.times import times_of
@@ -155,16 +155,24 @@ def by_plant(found: Sketch, rows: Ints, plants: list[Column]) -> list[tuple[dict
     ]
 
 
-def _by_heading(columns: list[Column]) -> dict[str, list[Column]]:
-    """Divides "Tower A pH" from "Tower B pH". A column without a plant's name serves every one."""
+def _named_by(pattern: re.Pattern[str], columns: list[Column]) -> tuple[dict[Column, str], int]:
+    """Gives the plant in each heading, and how many instruments several plants have."""
     named: dict[Column, str] = {}
     rests: dict[str, set[str]] = {}
     for column in columns:
-        if match := IN_HEADING.search(name := words(column.name)):
+        if match := pattern.search(name := words(column.name)):
             named[column] = match[0]
             rests.setdefault(re.sub(r"\d|\s", "", name.replace(match[0], "")), set()).add(match[0])
-    if not any(rest and len(plants) > 1 for rest, plants in rests.items()):
-        return {"": columns}
+    return named, sum(bool(rest and len(plants) > 1) for rest, plants in rests.items())
+
+
+def _by_heading(columns: list[Column]) -> dict[str, list[Column]]:
+    """Divides "Tower A pH" from "Tower B pH". A column without a plant's name serves every one."""
+    named, alike = _named_by(IN_HEADING, columns)
+    if not alike:
+        named, alike = _named_by(MAYBE_IN_HEADING, columns)
+        if alike < 2 or len({named.get(r) for r in rates_among(columns, lab=False)} - {None}) < 2:
+            return {"": columns}
     return {
         plant: [column for column in columns if named.get(column, plant) == plant]
         for plant in dict.fromkeys(named.values())

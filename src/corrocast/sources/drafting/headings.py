@@ -16,6 +16,7 @@ _SPELLINGS = {
     **dict.fromkeys(("umy", "umpy", "microns/y", "micron/y"), "um/y"),
     **dict.fromkeys(("mils/y", "mil/y"), "mpy"),
     **dict.fromkeys(("wt%", "wt.%", "pct", "percent"), "%"),
+    **dict.fromkeys(("mol%", "mole%", "%mol", "vol%", "%vol", "mol.%", "vol.%"), "%"),
     **dict.fromkeys(("d", "days"), "day"),
     **dict.fromkeys(("h", "hr", "hrs", "hours"), "hour"),
     **dict.fromkeys(("yr", "years"), "y"),
@@ -29,15 +30,18 @@ _SPELLINGS = {
     "macm2": "mA/cm2",
     "ipy": "in/y",
     "feet": "ft",
+    **dict.fromkeys(("inch", "inches"), "in"),
 }
 _UNITS = (
     "mpy mm/y mm/a um/y um/a nm/y in/y mm/d um/d um/h nm/h mV V uS/cm mS/cm S/m mg/L g/L ug/L ppm "
     "ppb mol/L mmol/L m3/h m3/s L/s L/min L/h mL/min gpm m/s ft/s MPa kPa Pa bar mbar psi psia "
     "psig bara barg atm K % g mg kg mm cm um nm m in ft mil mils cm2 mm2 m2 in2 g/cm3 kg/m3 y min "
-    "gpg gph gpd bpd NTU A/cm2 mA/cm2 uA/cm2 A/m2"
+    "ksi gpg gph gpd bpd NTU A/cm2 mA/cm2 uA/cm2 A/m2"
 )
 _SPELLINGS |= {unit.lower(): unit for unit in _UNITS.split()}
 _BY_CASE = {"ms": None, "Ms": None, "M": "mol/L", "mM": "mmol/L", "uM": "umol/L", "nM": "nmol/L"}
+_BY_CASE |= {"uS": "uS/cm", "mS": "mS/cm"}  # Controllers leave out the centimetre.
+_NUMERATOR = r"(?i)[(\[][^)\]]*$|[\s_](lbs?|[umk]?g|bbl|gal|m?mol|n?m3|k?ohm)$"
 _DIMENSIONS = ("mm/y", "mg/L", "m3/h", "uS/cm", "bar")
 _LENGTH = r"depth|length|height|level|width|diam|thick|dist|elev"
 # A lone letter ends Pump_C as well as Temp_C, so it is a unit only after a name that suits it.
@@ -84,6 +88,8 @@ def split_unit(heading: str) -> tuple[str, str | None]:
         for found in re.finditer(pattern, heading):
             name, unit = heading[: found.start()].strip(), known_unit(found[1])
             bare = pattern[0] in "\\/" and re.fullmatch(r"(?i)in|of|min|[a-z]", found[1])
+            if pattern[0] == "/" and re.search(_NUMERATOR, name):
+                break  # The slash lies within a unit that is not known, such as lb/ft.
             if name and unit and (not bare or _suits(name, found[1], unit)):
                 rest = heading[found.end() :] if pattern.startswith("[") else ""
                 return f"{name}{'' if 'S/N' in rest else rest}".strip(), _molar(
@@ -158,7 +164,7 @@ def kinds_for(name: str, unit: str | None, description: str = "") -> list[str]:
         return []  # The second is an electrode's raw millivolts.
     if says(name, vocabulary.DOSE):  # A dosing pump at rest is no stopped circuit.
         named = [kind for kind in named if kind != "running"]
-    if says(name, vocabulary.MAKEUP):
+    if says(name, vocabulary.MAKEUP) or says(description, vocabulary.DEPOSITED):
         named = [kind for kind in named if kind not in _OF_THE_CIRCUIT]
     fitting = [
         kind

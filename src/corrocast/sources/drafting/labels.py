@@ -21,6 +21,9 @@ IN_HEADING = re.compile(
     rf"|\b(?:{_COMPASS}) (?:tower|plant|loop|circuit)\b"
 )
 
+# These name a plant only where each has a rate and an instrument of its own.
+MAYBE_IN_HEADING = re.compile(rf"\b(?:{PLANT_WORDS}) (?:\d{{1,3}}|[a-z])\b|\b(?:{_COMPASS})\b")
+
 
 @dataclass(frozen=True)
 class Label:

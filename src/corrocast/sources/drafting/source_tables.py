@@ -34,6 +34,7 @@ class SourceTables:
     _sources: dict[object, tuple[str, str, bool]] = field(default_factory=dict)
     _folders: dict[object, str] = field(default_factory=dict)
     _folder_of: dict[Path, str] = field(default_factory=dict)
+    _las_encoding: str | None = None
 
     def add(self, feed: Feed, subject: str, name: str, folder: str, timed: bool) -> str:
         """A file that feeds several sources is copied once, into the folder of the first."""
@@ -52,6 +53,16 @@ class SourceTables:
         self.name_of[feed] = self._sources[key][0]
         return self.name_of[feed]
 
+    def add_las(self, path: Path, encoding: str | None) -> str:
+        """A LAS file describes itself, so it has no table to guess from."""
+        kind = (path.suffix.lower(), *self.origins[path].keys.values())
+        if kind not in self._folders:
+            folder = self._folders[kind] = fresh_key("logs", set(self._folders.values()), "files")
+            taken = {source for source, _, _ in self._sources.values()}
+            self._sources[kind] = fresh_key("logs", taken, "source"), folder, False
+        self._folder_of[path], self._las_encoding = self._folders[kind], encoding
+        return self._sources[kind][0]
+
     def _whereabouts(self, folder: str) -> dict[str, str]:
         own = [self.origins[path] for path, home in self._folder_of.items() if home == folder]
         if not (keys := own[0].keys):
@@ -66,7 +77,12 @@ class SourceTables:
     def write(self, draft: Draft) -> None:
         for source, folder, timed in self._sources.values():
             feeds = [feed for feed, name in self.name_of.items() if name == source]
-            origin, keys = self.origins[feeds[0].sketch.path], self._whereabouts(folder)
+            keys = self._whereabouts(folder)
+            if not feeds:
+                keys |= {"encoding": self._las_encoding} if self._las_encoding else {}
+                draft.table(f"sources.{draft.key(source)}", keys)
+                continue
+            origin = self.origins[feeds[0].sketch.path]
             if timed and origin.whole_table:
                 keys = since_added(keys, feeds[0].sketch)
             draft.table(f"sources.{draft.key(source)}", keys)

@@ -59,8 +59,14 @@ def _is_built_in_material(column: Column) -> bool:
 
 
 def draft_study(
-    draft: Draft, name: str, source: str, columns: list[Column], period: dict[str, str]
-) -> None:
+    draft: Draft,
+    name: str,
+    source: str,
+    columns: list[Column],
+    period: dict[str, str],
+    for_wells: bool,
+) -> dict[str, Column]:
+    """Gives the factors. A well names its steel, so for wells an alloy is of the kind material."""
     rates, parts = rates_among(columns, lab=True), coupon_columns(columns)
     weighed, used = not rates and is_weighed(parts), list[Column]()
     draft.table(f"studies.{draft.key(name)}", {"sources": [source]})
@@ -83,15 +89,19 @@ def draft_study(
         weighing = draft_weight_loss(draft, parts, period, any(map(_is_built_in_material, columns)))
         used += [column for column in weighing if column is not parts.get("duration")]
     draft.table(f"studies.{draft.key(name)}.factors")
-    taken, declared, alloy = set[str](), False, alloy_column(columns)
+    taken, declared, alloy = set[str](), dict[str, Column](), alloy_column(columns)
     for column in (column for column in columns if column not in used):
         key = fresh_key(column.name, taken, "factor")
         if column in (parts.get("before"), parts.get("blank")):
             draft.offer(key, {"column": column.heading}, "a weighing is no condition of the test")
-        else:
-            declared |= _declare_factor(draft, key, column, rates, column is alloy)
+        elif column is alloy and for_wells:
+            draft.set(key, {"kind": "material", "column": column.heading}, "it names the steels")
+            declared[key] = column
+        elif _declare_factor(draft, key, column, rates, column is alloy):
+            declared[key] = column
     if not declared:
         draft.set(fresh_key("", taken, "factor"), {"column": NO_COLUMN}, "NO factor was found")
+    return declared
 
 
 def _declare_factor(

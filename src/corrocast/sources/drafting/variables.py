@@ -23,7 +23,7 @@ def rate_line(column: Column, lab: bool) -> Line:
         return {"column": column.heading, "unit": "um/y", "cumulative": lost}, (
             f"looks like metal lost so far{why}"
         )
-    unit, why = unit_of_rate(column)
+    unit, why = unit_of_rate(column, lab)
     if evidence(column, lab) == Evidence.HINT:
         why = f"only this column may be the corrosion rate, and {why}"
     return {"column": column.heading, "unit": unit}, why

@@ -10,7 +10,8 @@ METAL_LOSS = r"(metal|thickness|wall) loss|corro\w* (depth|loss)|^corro\w*( \d+)
 PITTING = r"imbalance|\bimb\b|\bpitting|\bpit (index|tendency|factor)"
 DOSE = (
     r"inhib|\binh\b|\bdos(e|ed|age|ing|is)\b|dosier|\bfeed\b|inject|biocide|ингибитор|缓蚀剂|加药"
-    r"|schutzmittel|treatment|additive|chemical"
+    r"|schutzmittel|treatment|additive|chemical|anti ?corro|corro\w* (control|prevent)"
+    r"|pump (speed|rate|stroke|output)"
 )
 # A column with one of these words is about the rate, or resembles one, but does not measure it.
 NOT_THE_RATE = (
@@ -35,6 +36,7 @@ EFFECTS = (
     r"|^loss$|loss (of|in) "
     r"|^(δ|delta) ?[mw]\b|^(final|end) (mass|weight|wt)|(mass|weight|wt) (after|final)"
     r"|massenverlust|gewichtsverlust|perdida|perte de|\bpit(s|ting)?\b(?! resistance)|penetration"
+    r"|locali[sz]ed (attack|corro)"
     r"|imbalance|remaining (wall|thick|life)|\brust|(hydrogen|h 2) (evol|flux|volume)"
     r"|失重|缓蚀率|缓蚀效率|效率|点蚀|孔食|电流密度|腐蚀电|потеря массы|защит|ток корроз"
 )
@@ -78,6 +80,8 @@ KINDS = {
 }
 # The make-up's hardness is not the circuit's, so only its conductivity has a kind.
 MAKEUP = r"make ?up|\bmu\b|(city|raw|source|fill) water|补水|補給水|zusatzwasser|подпит"
+DEPOSITED = r"deposition|\bmg m 2\b"  # Salt that falls from the air is no concentration.
+WALL = r"wall|^(measured |pipe |ut )?thickness"  # In a circuit's readings, corrosion thins it.
 
 OPEN_LOOP = r"^(?!.*closed).*(\btower\b|kuhlturm|\btorre\b|冷却塔)"
 

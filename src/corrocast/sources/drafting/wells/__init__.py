@@ -1,0 +1,1 @@
+"""Recognises and drafts sheets of wells, sheets of surveys, and logs."""
