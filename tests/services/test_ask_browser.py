@@ -62,6 +62,12 @@ def enter(page, name, text):
     page.wait_for_function("old => !old.isConnected", arg=before)
 
 
+def follow(page, link):
+    """Leaving a page before it has loaded would cut its requests short."""
+    with page.expect_navigation():
+        page.get_by_role("link", name=link, exact=True).first.click()
+
+
 def said(page):
     return page.inner_text(".verdict")
 
@@ -85,7 +91,7 @@ def test_a_studys_rate_is_predicts_and_its_curve_follows_the_changed_input(visit
     (site / "asked.csv").write_text("\n".join(map(",".join, lines)))
     inside, outside = command("predict", "casing/rate", "asked.csv")["predictions"]
     with visit("/ask") as page:
-        page.get_by_role("link", name="casing", exact=True).first.click()
+        follow(page, "casing")
         typed = {"material": "P110-9Cr", "pco2": "22,5", "chloride": "1.5 g/L", "velocity": "3"}
         for key, text in (typed | {"temperature": "194 F"}).items():
             enter(page, f"in.{key}", text)
@@ -172,7 +178,7 @@ def test_a_described_pipes_life_is_lifes(visit, command):
         for name, text in typed.items():
             enter(page, name, text)
         assert lives(expected) in said(page)
-        page.get_by_role("link", name="by casing").click()
+        follow(page, "by casing")
         assert page.input_value("[name=od]") == '5 1/2"' and "remaining life" in said(page)
 
 
@@ -190,9 +196,9 @@ def test_a_what_if_and_its_why_and_window_are_the_commands(visit, command):
         assert page.inner_text("figcaption") == "Lasting rate along ph"
         assert "Limit, 5 mpy" in page.inner_text(".key")
 
-        page.get_by_role("link", name="Why is the rate what it is?").click()
+        follow(page, "Why is the rate what it is?")
         assert all(cause["text"] in said(page) for cause in why["causes"]) and why["causes"]
-        page.get_by_role("link", name="Which ranges are safe?").click()
+        follow(page, "Which ranges are safe?")
         page.goto(f"{page.url}&input=orp")
         enter(page, "input", "ph")
         assert "ph from {:g} to {:g}".format(*window["ranges"][0]["ph"]) in said(page)
