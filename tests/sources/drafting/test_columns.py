@@ -238,3 +238,15 @@ def test_a_current_density_is_a_target_as_the_draft_says(tmp_path):
     (found.root / "site.toml").write_text(found.text.replace(f'unit = "{NO_UNIT}"', advice))
     found.site = load_site(found.root)
     assert found.read().lab_rows["lab"].rate.tolist() == noise(12)
+
+
+@pytest.mark.parametrize(
+    ("rate", "other"),
+    [("Rate (mm/yr)", "Rate (mils/yr)"), ("corrosion_mm_yr", "initial_corrosion_mm_yr")],
+)
+def test_a_second_unit_or_a_baseline_is_no_rival_of_the_rate(tmp_path, rate, other):
+    columns = {"Temp (C)": noise(40), rate: noise(1), other: noise(39)}
+    found = Drafted(tmp_path, write_columns(tmp_path / "a.csv", columns))
+    study = found.site.studies["lab"]
+    assert (study.rate.column, study.unit, list(study.factors)) == (rate, "mm/y", ["temp"])
+    assert f'"{other}"' in found.text

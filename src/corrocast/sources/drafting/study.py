@@ -49,9 +49,12 @@ def _the_rate(rates: list[Column]) -> tuple[Line, list[Column]]:
         return missing_rate("NO column looks like a corrosion rate, so name it"), []
     best = [rate for rate in rates if evidence(rate, lab=True) == evidence(rates[0], lab=True)]
     best = [rate for rate in best if says(rate.name, r"\b(mean|average|avg)\b")] or best
-    if best[1:]:
+    best = [rate for rate in best if not says(rate.name, r"\b(initial|baseline)\b")] or best
+    # One name in several units is one rate, however it was rounded.
+    one = len({rate.name for rate in best}) == 1 and len({rate.unit for rate in best}) == len(best)
+    if best[1:] and not one:
         return missing_rate(f"choose one of {listing(repr(rate.heading) for rate in best)}"), []
-    return rate_line(best[0], lab=True), best
+    return rate_line(best[0], lab=True), best[:1]
 
 
 def _is_built_in_material(column: Column) -> bool:
