@@ -3,6 +3,7 @@
 Its `/` and `/docs.json` come before BentoML's, whose page would load scripts from outside.
 """
 
+import re
 from collections.abc import Callable
 from html import escape
 from typing import Annotated, Any
@@ -27,6 +28,7 @@ from corrocast.services.schemas import ProblemList
 # BentoML serves these two from its own package.
 SWAGGER_FILES = ("/static_content/swagger-ui-bundle.js", "/static_content/swagger-ui.css")
 SERVED_SCRIPT = "assets/served-"  # The saved pages load this script, which is empty on the disk.
+MONTH_PAGE = re.compile(r"month-\d{4}-\d\d\.html")
 ONLY_THIS_HOST = "default-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
@@ -60,6 +62,14 @@ def plan(answerer: SiteAnswerer) -> Plan:
     return answerer.plan()
 
 
+def _framed(request: Request, html: str, page: str) -> str:
+    if _answerer(request).catalogue.bundled:  # A bundle has no other page to lead to.
+        return html
+    from corrocast.services.live.framing import with_navigation
+
+    return with_navigation(request, html, page)
+
+
 async def reports(request: Request, answerer: SiteAnswerer) -> Response:
     """Gives the newest morning page. The other reports lie below it."""
     path = request.path_params.get("path", "")
@@ -74,7 +84,14 @@ async def reports(request: Request, answerer: SiteAnswerer) -> Response:
     try:
         response = await files.get_response(path, request.scope)
     except (HTTPException, OSError):
-        raise missing from None
+        if answerer.catalogue.bundled or "text/html" not in request.headers.get("accept", ""):
+            raise missing from None
+        from corrocast.services.live.framing import missing_report
+
+        return missing_report(request, path)
+    if MONTH_PAGE.fullmatch(path):
+        page = (answerer.catalogue.layout.reports / path).read_text("utf-8")
+        response = HTMLResponse(_framed(request, page, "month"))
     if "location" in response.headers:  # Behind a proxy, only the path is known to be right.
         response.headers["location"] = quote(f"{request.scope['path']}/")
     response.headers["cache-control"] = "private, no-cache"  # Each night replaces the pages.
@@ -86,7 +103,7 @@ def description(request: Request, answerer: SiteAnswerer) -> dict[str, Any]:
     return openapi(request.app, answerer)
 
 
-def index(answerer: SiteAnswerer) -> Response:
+def index(request: Request, answerer: SiteAnswerer) -> Response:
     """Gives a page to try the routes on, which loads nothing from outside."""
     script, style = SWAGGER_FILES
     page = get_swagger_ui_html(
@@ -97,8 +114,8 @@ def index(answerer: SiteAnswerer) -> Response:
         swagger_favicon_url="data:,",
         swagger_ui_parameters={"tryItOutEnabled": True},
     )
-    page.headers["content-security-policy"] = ONLY_THIS_HOST
-    return page
+    html = _framed(request, bytes(page.body).decode(), "api")
+    return HTMLResponse(html, headers={"content-security-policy": ONLY_THIS_HOST})
 
 
 PAGES: dict[str, Callable[..., object]] = {

@@ -47,7 +47,7 @@ def render(
         "served": True,
         "site": site,
         "summary": {"site": site.name, "simulated": simulated},
-        "has_wells": bool(site.wells),
+        "has_wells": bool(nights) and (nights[0] / "fleet.html").exists(),
         "home": home(request),
         "root": root,
         "folder": f"{root}{nights[0].name}/" if nights else root,

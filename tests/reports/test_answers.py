@@ -42,9 +42,8 @@ def test_the_page_answers_with_the_worst_verdict(levels, tone, headline):
         name: Verdict(level, f"It is {level}.") for name, level in zip("ab", levels, strict=False)
     }
     site = site_of(circuits={"a": LOOP, "b": LOOP})
-    answer = headlines.corrosion(
-        headlines.verdicts_of(site, NightReport(NIGHT, "ok", verdicts=found))
-    )
+    verdicts = headlines.verdicts_of(site, NightReport(NIGHT, "ok", verdicts=found))
+    answer = headlines.corrosion(verdicts, {"a": "#a", "b": "#b"}, [])
     assert (answer.tone, answer.headline) == (tone, headline)
 
 
@@ -80,7 +79,7 @@ def test_data_is_trusted_only_when_all_was_read_and_validated():
 
 @pytest.mark.parametrize(
     ("before", "headline"),
-    [([], "1 new champion"), (["linear"], "1 new champion"), (["blend"], "1 champion refitted")],
+    [([], "1 new model"), (["linear"], "1 new model"), (["blend"], "1 model retrained")],
 )
 def test_a_refit_is_not_announced_as_a_new_champion(before, headline):
     line = {"problem": "loop/sensor", "action": "promoted", "day": NIGHT, "error": 0.1}

@@ -15,6 +15,7 @@ from corrocast.integrity.remaining_life import assess
 from corrocast.monitoring import nightly_checks
 from corrocast.records.life import LifeQuestion
 from corrocast.records.standing import Standing
+from corrocast.reports import words
 from corrocast.reports.night_pages import NightReport, write_night
 from corrocast.services.registry import promote
 from corrocast.sources.inbox import ingest
@@ -24,7 +25,7 @@ from corrocast.storage.standings import with_champion
 from corrocast.storage.versions import champions
 from tests.support.browser import PHONE, chromium, draw_every_chart, opened
 from tests.support.commands import serving
-from tests.support.nights import LOOP, NIGHT, Page, dead_links, site_of
+from tests.support.nights import LOOP, NIGHT, Page, dead_links, outlook, site_of
 from tests.support.training import make_history, make_specimens, quick_train
 
 SENSOR = '<b>pH</b> <a href="x">&amp;</a></script>'
@@ -161,6 +162,58 @@ def test_printing_draws_the_charts_that_were_never_in_view(browser, markup_repor
         page.evaluate(f"addEventListener('beforeprint', () => (window.printed = {CHARTS}))")
         page.pdf(format="A4")
         assert {tuple(chart) for chart in page.evaluate("printed")} == {(True, True)}
+
+
+@pytest.fixture
+def cleaned(browser, tmp_path):
+    """Opens the chart of two years of a circuit that was cleaned ten days ago."""
+    site = site_of(circuits={"loop": LOOP | {"cleanings": [NIGHT - timedelta(10)]}})
+    night = NightReport(NIGHT, "ok", outlooks={"loop": outlook([2] * 700, [3] * 300, [4] * 7)})
+    with opened(browser, write_night(site, Layout(tmp_path), night).as_uri()) as page:
+        draw_every_chart(page)
+        page.locator(".plot").scroll_into_view_if_needed()
+        yield page
+
+
+def test_a_tooltip_has_its_days_interval_and_no_other_days_cleaning(cleaned):
+    def tooltip(age):
+        across = cleaned.eval_on_selector(
+            ".plot", "(plot, day) => plot._fullLayout.xaxis.d2p(day)", str(NIGHT - timedelta(age))
+        )
+        area = cleaned.locator(".nsewdrag").bounding_box()
+        cleaned.mouse.move(area["x"] + across, area["y"] + 50)
+        tip = cleaned.locator(".hoverlayer", has_text=words.day(NIGHT - timedelta(age)))
+        return tip.text_content()
+
+    cleaned.click("text=1 year")
+    assert "Cleaning" in tooltip(10)
+    assert "Cleaning" not in tooltip(8) + tooltip(12)
+    assert "Estimated: 3.00 mpy (90%: 2.40 to 3.75)" in tooltip(1) and "Forecast" not in tooltip(1)
+
+
+def test_the_range_button_follows_a_zoom_and_a_double_click(cleaned):
+    span = "document.querySelector('.plot').layout.xaxis.range.join()"
+    cleaned.click("text=30 days")
+    month, area = cleaned.evaluate(span), cleaned.locator(".nsewdrag").bounding_box()
+    cleaned.mouse.move(area["x"] + 100, area["y"] + 50)
+    cleaned.mouse.down()
+    cleaned.mouse.move(area["x"] + 400, area["y"] + 52, steps=4)
+    cleaned.mouse.up()
+    cleaned.locator("[aria-pressed=true]").wait_for(state="detached")
+    # A busy machine must not turn the double click into two single ones.
+    cleaned.eval_on_selector(".plot", "(plot) => (plot._context.doubleClickDelay = 60000)")
+    cleaned.mouse.dblclick(area["x"] + 200, area["y"] + 50)
+    assert cleaned.inner_text("[aria-pressed=true]") == "30 days"
+    cleaned.wait_for_function(f"{span} === {month!r}")
+
+
+def test_after_printing_a_chart_has_the_screens_width_again(cleaned):
+    width = "document.querySelector('.plot').layout.width"
+    before = cleaned.evaluate(width)
+    cleaned.evaluate(f"addEventListener('beforeprint', () => (window.paper = {width}))")
+    cleaned.pdf(format="A4")
+    assert cleaned.evaluate("paper") < before
+    cleaned.wait_for_function(f"{width} === {before}")
 
 
 def test_a_phones_first_screen_has_the_four_answers(browser, demo_reports):

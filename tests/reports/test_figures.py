@@ -52,7 +52,9 @@ def test_a_circuits_chart_puts_each_rate_on_its_day_and_in_view():
     chart = CircuitSection(
         site_of(), "loop", NightReport(NIGHT, "ok", outlooks={"loop": seen})
     ).chart
-    lines = {trace["name"]: (trace["x0"], trace["y"][-3:]) for trace in chart.data if "x0" in trace}
+    lines = {
+        trace["name"]: (trace["x0"], trace["y"][-3:]) for trace in chart.data[1:] if "x0" in trace
+    }
     assert lines == {
         "Measured": (str(NIGHT - timedelta(102)), [2, None, 3]),
         "Estimated": ("2025-02-27", [2, None, 4]),
@@ -72,6 +74,17 @@ def test_cleanings_are_marked_from_site_toml_and_from_a_maintenance_state():
     night = NightReport(NIGHT, "ok", outlooks={"loop": Outlook(history, None, None)})
     chart = CircuitSection(site_of(circuits={"loop": LOOP | declared}), "loop", night).chart
     assert chart.data[-1]["x"] == [NIGHT - timedelta(2), NIGHT]
+
+
+def test_over_its_own_limit_a_circuit_is_in_the_red_and_has_no_kind_band():
+    site = site_of(circuits={"loop": LOOP | {"limit": 2}})
+    night = NightReport(NIGHT, "ok", outlooks={"loop": outlook([1.5, 2.5, 4.5])})
+    section = CircuitSection(site, "loop", night)
+    assert [row[-1] for row in section.table.rows] == [*["over the limit"] * 2, "very good"]
+    view = section.chart.views["All"]
+    red = [shape for shape in view["shapes"] if "179,38,30" in shape.get("fillcolor", "")]
+    assert [(shape["y0"], shape["y1"]) for shape in red] == [(2, view["yaxis"]["range"][1])]
+    assert max(label["y"] for label in view["annotations"]) == 2
 
 
 def test_csv_keeps_text_as_text_and_labels_simulated_rows():

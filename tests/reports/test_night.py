@@ -25,7 +25,7 @@ def layout(tmp_path):
 
 def listed_nights(layout):
     script = (layout.reports / "nights.js").read_text()
-    return [night for night, _ in json.loads(script[script.index("[") : -2])]
+    return [night for night, _ in json.loads(script[script.index("[") : script.index(";")])]
 
 
 @pytest.mark.parametrize("tables", [{"circuits": {"loop": LOOP}}, {"studies": {"lab": STUDY}}])
@@ -33,7 +33,7 @@ def test_a_night_in_which_everything_failed_says_so_and_has_no_dead_link(layout,
     night = NightReport(NIGHT, "failed", ["ingest: No space left on device"])
     assert write_night(site_of(**tables), layout, night) == layout.report(NIGHT) / "index.html"
     text = Page(layout.reports / "index.html").text
-    for said in ("No, it failed", "No space left on device", "Not validated", "has no champion"):
+    for said in ("No, it failed", "No space left on device", "Not validated", "No model gives"):
         assert said in text
     assert "was not validated tonight" in Page(layout.report(NIGHT) / "validation.html").text
     assert dead_links(layout.reports) == []
@@ -45,7 +45,7 @@ def test_no_skill_is_said_on_the_morning_and_models_pages(layout):
         site_of(), layout, NightReport(NIGHT, "warning", problems={"loop/sensor": standing})
     )
     for name in ("index.html", "models.html"):
-        assert "loop/sensor has no skill" in Page(layout.report(NIGHT) / name).text
+        assert "Take the estimate for loop as a guess" in Page(layout.report(NIGHT) / name).text
 
 
 @pytest.mark.parametrize("simulated", [True, False])
@@ -54,7 +54,8 @@ def test_simulated_data_is_labelled_in_every_page_and_download(layout, simulated
     write_night(site_of(simulated), layout, night)
     pages, tables = (list(layout.reports.rglob(f"*.{kind}")) for kind in ("html", "csv"))
     assert {"Simulated" in Page(path).text for path in pages} == {simulated}
-    assert {b",simulated" in path.read_bytes() for path in tables} == {simulated}
+    filled = [rows for path in tables if (rows := path.read_bytes().partition(b"\n")[2])]
+    assert {b",simulated" in rows for rows in filled} == {simulated}
 
 
 def test_an_earlier_night_written_later_leaves_the_morning_page(layout):
@@ -105,4 +106,4 @@ def test_a_damaged_champion_is_named_and_the_report_still_written(layout):
     problems = {RATE.name: with_champion(Standing(reason=""), champion)}
     (champion.folder / "holdout.json").write_text("{")
     page = write_night(SITE, layout, NightReport(NIGHT, "ok", problems=problems))
-    assert "The champion of coupons/rate is damaged: holdout.json" in Page(page).text
+    assert "The model of the predicted rate for coupons is damaged: holdout.json" in Page(page).text

@@ -41,7 +41,7 @@ def test_a_live_page_has_the_reports_frame_and_its_assets_before_any_night(layou
     assert "&lt;b&gt;seen" in page.text and "Works &lt;b&gt;" in page.text
     assert "frame-ancestors 'none'" in page.headers["content-security-policy"]
     links = re.findall(r'(?:src|stylesheet" href)="([^"]+)"', page.text)
-    assert [client.get(page.url.join(link)).status_code for link in links] == [200] * 4
+    assert [client.get(page.url.join(link)).status_code for link in links] == [200] * 5
     assert "htmx" in client.get("/reports/assets/served-0123abcd.js").text
 
 

@@ -55,7 +55,7 @@ def test_every_form_gives_the_same_readings_and_true_lines(tmp_path, monkeypatch
         (f"time,ph\n{A},7\n,8\n{C},9\n", "values but no time", 3),
         (f"time,ph\n{A},7\n2024-02-30 00:00,8\n", "is not a date and time", 3),
         (f'time,ph,note\n{A},7,"oops\n{B},8,\n{C},9,\n', "quote is never closed", 2),
-        (f"time,ph\n{A},7\n{B},。\n".encode("shift_jis"), "Name its encoding", 3),
+        (f"time,ph\n{A},7\n{B},。\n".encode("shift_jis"), "name its encoding", 3),
         (b"PK\x03\x04 and no more", "damaged", None),
         (b"PAR1 and no more", "damaged", None),
     ],

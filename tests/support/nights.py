@@ -45,10 +45,12 @@ def outlook(measured, estimated=None, forecast=None, until=NIGHT):
 
 
 class Page(HTMLParser):
-    def __init__(self, path):
+    def __init__(self, source):
+        """Takes a file, or the text of a served page."""
         super().__init__()
+        self.live_links = []
         self.links, self.ids, self.tags, self._texts = [], set(), [], []
-        self.feed(path.read_text(encoding="utf-8"))
+        self.feed(source if isinstance(source, str) else source.read_text(encoding="utf-8"))
         self.text = " ".join("".join(self._texts).split())
 
     def handle_starttag(self, tag, attributes):
@@ -57,6 +59,8 @@ class Page(HTMLParser):
         self.ids.add(named.get("id"))
         if "live" not in (named.get("class") or "").split():  # These show only when served.
             self.links += [named[key] for key in ("href", "src") if key in named]
+        elif "href" in named:
+            self.live_links.append(named["href"])
 
     def handle_data(self, data):
         if self.lasttag != "script":

@@ -9,6 +9,7 @@ from corrocast.config.site import Site
 from corrocast.domain.errors import InvalidInput
 from corrocast.monitoring.track_record import outcomes
 from corrocast.records.track_record import Outcome
+from corrocast.reports.archive import write_lists
 from corrocast.reports.month.contents import month_report
 from corrocast.reports.month.page import write_month
 from corrocast.storage.layout import Layout
@@ -24,6 +25,8 @@ def report(
         raise InvalidInput(f"{out}: name a file that ends in .html; a browser prints it as PDF")
     found = month_report(site, layout, month)
     write_month(found, path := out or layout.reports / f"month-{found.month}.html")
+    if not out:
+        write_lists(layout)
     return found.model_dump(mode="json") | {"report": str(path)}
 
 

@@ -6,11 +6,13 @@ whenever the list changes, so pruning leaves no dead link.
 
 import json
 import shutil
+from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 
 from corrocast.records.card import Record
 from corrocast.records.standing import Status
+from corrocast.reports.latest import latest_tables
 from corrocast.reports.pages import Pages
 from corrocast.storage.layout import Layout, slug, write_file
 
@@ -27,6 +29,8 @@ class Summary(Record):
     status: Status
     alerts: int
     changes: str
+    # These are the tone and the answer to "Is anything corroding too fast?".
+    corrosion: tuple[str, str] = ("plain", "Not recorded")
     broke_off: list[str] = []  # These are the failures of a night that assessed nothing.
 
 
@@ -58,19 +62,34 @@ def listed_nights(layout: Layout) -> list[Summary]:
     return [summary for summary in map(_read, night_folders(layout)) if summary]
 
 
-def _write_list(layout: Layout) -> None:
+def _months(layout: Layout) -> dict[date, str]:
+    months = {}
+    for path in sorted(layout.reports.glob("month-*.html"), reverse=True):
+        with suppress(ValueError):  # A person may keep other files here.
+            months[date.fromisoformat(f"{path.stem.removeprefix('month-')}-01")] = path.name
+    return months
+
+
+def write_lists(layout: Layout) -> None:
+    """Writes the menu of nights, and the pages that list the nights, months and tables."""
     nights = listed_nights(layout)
+    days = [night.as_of for night in nights]
+    planned = [str(day) for day in days if (layout.report(day) / "fleet.html").exists()]
     menu = json.dumps([[night.as_of.isoformat(), night.status] for night in nights])
-    write_file(layout.reports / "nights.js", f"const NIGHTS = {menu};\n")
+    script = f"const NIGHTS = {menu};\nconst WITH_WELLS = {json.dumps(planned)};\n"
+    write_file(layout.reports / "nights.js", script)
     if nights:
-        pages = Pages(layout, layout.reports, {"summary": nights[0]})
-        pages.write(layout.reports / "nights.html", "nights", {"nights": nights})
+        frame = {"summary": nights[0], "has_wells": str(days[0]) in planned}
+        pages = Pages(layout, layout.report(days[0]), frame)
+        lists = {"nights": nights, "months": _months(layout), "tables": latest_tables(layout)}
+        for name, entries in lists.items():
+            pages.write(layout.reports / f"{name}.html", name, {name: entries})
 
 
 def enter(layout: Layout, summary: Summary) -> None:
     """List a night whose pages are all written."""
     write_file(layout.report(summary.as_of) / _SUMMARY, summary.model_dump_json())
-    _write_list(layout)
+    write_lists(layout)
 
 
 def prune(layout: Layout, keep_days: int, as_of: date) -> None:
@@ -82,6 +101,6 @@ def prune(layout: Layout, keep_days: int, as_of: date) -> None:
     for folder in expired:
         (folder / _SUMMARY).unlink(missing_ok=True)
     if expired:
-        _write_list(layout)
+        write_lists(layout)
     for folder in expired:
         shutil.rmtree(folder)

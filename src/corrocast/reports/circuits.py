@@ -1,6 +1,7 @@
 """A circuit on the morning page: its latest rates, and one chart of past and forecast."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import compress
@@ -19,12 +20,13 @@ from corrocast.reports.charts import Chart, Json
 from corrocast.reports.contents import Fact, NightReport
 from corrocast.reports.coupons import MetalCoupons
 from corrocast.reports.tables import ReportTable
+from corrocast.reports.tooltips import with_daily_tooltips
+from corrocast.reports.zones import zones
 from corrocast.screening.clock import instant, local
 from corrocast.storage.layout import Layout
 
 _SAID_ABOVE = ("no skill:", "trained on simulated data")  # The section's heading says these.
 _SPANS = {"30 days": 30, "90 days": 90, "1 year": 365}
-_LABEL_HEIGHT = 0.055  # A band that fills less of the axis than this has no room for its name.
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,15 @@ class CircuitSection:
         texts = dict.fromkeys(text for rate in shown for text in rate.warnings)
         return [text for text in texts if not text.startswith(_SAID_ABOVE)]
 
+    @property
+    def share_of_limit(self) -> float:
+        """Orders what has the same verdict, by the highest of its latest rates."""
+        latest = (*self.measured[-1:], *self.estimated[-1:], *self._exposures[-1:])
+        return max((rate.value for rate in latest), default=0) / self.limit if self.limit else 0
+
     def _band(self, rate: Rate) -> str | None:
+        if self.limit and rate.value > self.limit:
+            return "over the limit"  # A circuit's own limit may lie within a kind band.
         return None if rate.extrapolated else self.circuit.rating.band(rate.value)
 
     def _fact(self, name: str, rate: Rate | None, absent: str) -> Fact:
@@ -130,9 +140,8 @@ class CircuitSection:
         age = f"{(self.as_of - rate.day).days:,} days old"
         fresh = self.is_fresh(rate)
         tag = self._band(rate) if fresh else age
-        if fresh and self.limit and rate.value > self.limit:
-            tag = "over the limit"
-        elif fresh and self.verdict and self.verdict.level not in ("ok", "no_limit"):
+        alarmed = self.verdict and self.verdict.level not in ("ok", "no_limit")
+        if fresh and alarmed and not (self.limit and rate.value > self.limit):
             tag = None  # A kind word beside an alarm would read as a second opinion.
         return Fact(name, words.number(rate.value), self.unit, detail, tag)
 
@@ -204,9 +213,23 @@ class CircuitSection:
         if cleanings := sorted(self.cleaned):
             mark = {"symbol": "triangle-up", "size": 10, "color": "#7a5bbd"}
             on_the_axis = {"x": cleanings, "y": [0] * len(cleanings), "cliponaxis": False}
-            look = {"mode": "markers", "marker": mark, "hoverinfo": "name"}
+            look = {"mode": "markers", "marker": mark}
             lines.append({"name": "Cleaning", **on_the_axis, **look})
         return intervals + lines + (self.coupons.traces if self.coupons else [])
+
+    def _tooltips(self) -> dict[date, list[str]]:
+        lines = defaultdict(list)
+        for rate in self.rates + self.pitting:
+            unit = "" if rate.basis == "pitting index" else f" {self.unit}"
+            line = f"{rate.basis.capitalize()}: {words.number(rate.value)}{unit}"
+            if rate.low is not None and rate.high is not None:
+                line += f" (90%: {words.number(rate.low)} to {words.number(rate.high)})"
+            lines[rate.day].append(line)
+        for day, line in self.coupons.tooltips if self.coupons else []:
+            lines[day].append(line)
+        for day in self.cleaned:
+            lines[day].append("Cleaning")
+        return lines
 
     def _view(self, first: date) -> Json:
         """Gives the axes, bands and limit that fit the days from `first` on."""
@@ -216,31 +239,12 @@ class CircuitSection:
         widest = max((rate.high or 0 for rate in shown), default=0)
         # One wide interval must not flatten the lines.
         top = 1.08 * max(highest, min(widest, 2 * highest), self.limit or 0) or 1
-        across = {"xref": "paper", "x0": 0, "x1": 1}
-        beside = {"xref": "paper", "x": 1, "xanchor": "left", "xshift": 4, "showarrow": False}
-        shapes: list[Json] = []
-        labels: list[Json] = []
-        tops, bottom = self.circuit.rating.tops, 0.0
-        for place, (band, bound) in enumerate([*tops.items(), ("severe", top)] if tops else []):
-            ceiling = min(bound, top)
-            over = self.limit is not None and bottom >= self.limit
-            tint = "179,38,30" if over else "74,103,129"
-            fill = {"fillcolor": f"rgba({tint},{(0.03, 0.075)[place % 2]})", "layer": "below"}
-            if ceiling > bottom:
-                shapes.append({**across, "y0": bottom, "y1": ceiling, "line": {"width": 0}, **fill})
-            if ceiling - bottom > _LABEL_HEIGHT * top:
-                labels.append({**beside, "y": (bottom + ceiling) / 2, "text": charts.label(band)})
-            bottom = bound
-        if self.limit:
-            dashes = {"type": "line", "line": {"color": charts.RED, "width": 1.2, "dash": "dash"}}
-            shapes.append({**across, "y0": self.limit, "y1": self.limit, **dashes})
-            above = {"x": 0, "y": self.limit, "yanchor": "bottom", "font": {"color": charts.RED}}
-            labels.append({**beside, **above, "text": "Limit"})
-        last = max(rate.day for rate in drawn)
+        shapes, labels = zones(self.circuit.rating.tops, self.limit, bool(self.circuit.limit), top)
+        last, banded = max(rate.day for rate in drawn), bool(self.circuit.rating.tops)
         days = [first - timedelta(1), last + timedelta(1 + (last - first).days // 100)]
         return {
             "xaxis": {"range": days, **charts.DATES},
-            "yaxis": charts.axis(self.unit, range=[0, top], hoverformat=".3r", showgrid=not tops),
+            "yaxis": charts.axis(self.unit, range=[0, top], hoverformat=".3r", showgrid=not banded),
             "shapes": shapes,
             "annotations": labels,
         }
@@ -256,7 +260,7 @@ class CircuitSection:
         usual = "1 year" if self._exposures else "90 days"  # One coupon may fill 90 days.
         return Chart(
             f"Measured, estimated and forecast corrosion rate of {self.name}",
-            self._traces(),
+            with_daily_tooltips(self._traces(), self._tooltips()),
             {"hovermode": "x unified", "showlegend": True, "margin": margin},
             {name: self._view(start) for name, start in starts.items()},
             usual if usual in starts else "All",

@@ -76,20 +76,22 @@ class Contest:
     damage: str | None = None
 
     @property
+    def title(self) -> str:
+        """Names the problem as a plant engineer would."""
+        what = {"sensor": "estimate", "forecast": "forecast", "rate": "predicted rate"}
+        return f"the {what[self.spec.kind]} for {self.spec.target}"
+
+    @property
     def caution(self) -> str | None:
         """Why not to rely on this problem's numbers."""
-        name = self.spec.name
         if self.damage:
-            return f"The champion of {name} is damaged: {self.damage}"
+            return f"The model of {self.title} is damaged: {self.damage}"
         if not self.standing.champion:
-            return f"{name} has no champion: {self.standing.reason}"
+            return f"No model gives {self.title} yet: {self.standing.reason}"
         if self.standing.skill:
             return None
         guess = "the latest rate" if self.spec.kind == "forecast" else "the median rate"
-        return (
-            f"{name} has no skill. Its champion does not beat simply repeating {guess} by more "
-            "than noise, so take its numbers as no better than that guess"
-        )
+        return f"Take {self.title} as a guess: it does no better than repeating {guess}"
 
     @property
     def facts(self) -> list[Fact]:
@@ -97,11 +99,11 @@ class Contest:
         if not standing.champion or standing.error is None or standing.baseline_error is None:
             return []
         hold = {"pin": "pinned", "rollback": "rolled back", None: None}[self.held]
-        against = f"{self.spec.baseline} baseline: {miss(standing.baseline_error)}"
-        skill = None if standing.skill else "no skill"
+        against = f"a simple guess: {miss(standing.baseline_error)}"
+        skill = None if standing.skill else "no better"
         facts = [
-            Fact("Champion", standing.champion, detail=f"version {standing.version}", tag=hold),
-            Fact("Typical miss, out of fold", miss(standing.error), detail=against, tag=skill),
+            Fact("Model", standing.champion, detail=f"version {standing.version}", tag=hold),
+            Fact("Typical miss", miss(standing.error), detail=against, tag=skill),
         ]
         if self.card:
             total = f"{self.card.loss_ratio:.0%}"

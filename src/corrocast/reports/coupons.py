@@ -1,7 +1,7 @@
 """One metal's coupons in a circuit's section of the morning page."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import cached_property
 
 from corrocast.assessment.coupon_evidence import CouponEvidence
@@ -53,6 +53,16 @@ class MetalCoupons:
         rates = [rate for c in self.measured for rate in (*[self.shown(c.value)] * 2, None)]
         look = {"mode": "lines", "line": {"color": charts.GREEN, "width": 4}}
         return [{"name": "Coupon", "x": days, "y": charts.rounded(rates), **look}]
+
+    @property
+    def tooltips(self) -> list[tuple[date, str]]:
+        """Gives a line for each day of each exposure."""
+        return [
+            (c.start + timedelta(day), f"Coupon: {c.bound}{rate} {self.unit} over {c.days} days")
+            for c in self.measured
+            for rate in [words.number(self.shown(c.value))]
+            for day in range(c.days)
+        ]
 
     def _cells(self, coupon: Coupon) -> list[object]:
         probe, ratio = self.evidence.beside_probe(coupon)

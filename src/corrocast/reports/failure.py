@@ -7,6 +7,7 @@ from pathlib import Path
 from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
 from corrocast.reports.archive import Summary, enter, listed
+from corrocast.reports.latest import withdraw_verdicts
 from corrocast.reports.pages import Pages
 from corrocast.storage.layout import Layout
 
@@ -28,16 +29,20 @@ def write_failure(
         status="failed",
         alerts=len(alerts),
         changes="Nothing was assessed",
+        corrosion=("warn", "Not assessed"),
         broke_off=failures,
     )
     written = datetime.now(site.zone)
     shared = {"summary": summary, "alerts": alerts, "written": written, "credits": {}}
+    shared["has_wells"] = (folder / "fleet.html").exists()
     pages = Pages(layout, folder, shared)
     pages.write(morning, "failure", {})
+    with suppress(OSError):
+        withdraw_verdicts(site, layout, as_of, alerts)
     if (known := listed(layout, as_of)) and not known.broke_off:
         return morning
     with suppress(OSError):
-        for name in _PAGES:
+        for name in (*_PAGES, *(["fleet"] if shared["has_wells"] else [])):
             pages.write(folder / f"{name}.html", "failure", {})
         enter(layout, summary)
         return folder / "index.html"

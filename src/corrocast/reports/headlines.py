@@ -1,6 +1,8 @@
 """The four questions of the morning page's first screen. What is not known is never a yes."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from corrocast.config.site import Site
@@ -10,8 +12,9 @@ from corrocast.reports.attention import RECENT_DAYS, ROUTINE, matters
 from corrocast.reports.contents import Contest, NightReport
 from corrocast.reports.words import listed, percent
 
-_MOST_LINES = 5  # More would not fit on the first screen.
+_MOST_NAMED = 4  # More assets would not fit on the first screen.
 _SPOILT_SHARE = 0.05  # A lab table that loses more of its rows than this has more than stray slips.
+_ALERTS, _MODELS, _VALIDATION = "#all-alerts", "models.html", "validation.html"
 Tone = Literal["bad", "warn", "good", "plain"]
 
 
@@ -22,37 +25,33 @@ class Headline:
     headline: str
     lines: list[str]
     link: tuple[str, str] | None = None  # These are the link's words and its page.
-
-    @property
-    def shown(self) -> list[str]:
-        if len(self.lines) <= _MOST_LINES:
-            return self.lines
-        return [*self.lines[: _MOST_LINES - 1], f"And {len(self.lines) - _MOST_LINES + 1} more"]
+    links: Mapping[str, str] = field(default_factory=dict)  # These are by the line.
 
 
 CHANGES_UNKNOWN = Headline("What changed?", "plain", "Not known", ["This report was written later"])
 
 
 def success(night: NightReport, contests: dict[str, Contest]) -> Headline:
-    crowned = {name: c.standing for name, c in contests.items() if c.standing.champion}
-    lines = (
-        [f"Champions for {len(crowned)} of {count(len(contests), 'problem')}"] if contests else []
+    ready = [contest for contest in contests.values() if contest.standing.champion]
+    links = {}
+    if night.failures:
+        links[f"{count(len(night.failures), 'step')} failed"] = _ALERTS
+    links[count(len(night.alerts), "open alert") if night.alerts else "No open alert"] = (
+        _ALERTS if night.alerts else ""
     )
-    if unskilled := [name for name, standing in crowned.items() if not standing.skill]:
-        lines.append(f"No skill: {listed(unskilled)}")
+    if contests:
+        links[f"{len(ready)} of {count(len(contests), 'model')} ready"] = _MODELS
+    if guesses := [contest.title for contest in ready if not contest.standing.skill]:
+        links[f"No better than a simple guess: {listed(guesses, most=2)}"] = _MODELS
     boards = (contest.standing.leaderboard for contest in contests.values())
     if broken := [entry.model for board in boards for entry in board if entry.failure]:
-        lines.append(f"Failed to train: {listed(broken)}")
-    lines.append(count(len(night.alerts), "open alert") if night.alerts else "No open alert")
-    if night.failures:
-        lines.insert(0, f"{count(len(night.failures), 'step')} failed; see below")
+        links[f"Failed to train: {listed(broken)}"] = _MODELS
     outcomes: dict[str, tuple[Tone, str]] = {
         "ok": ("good", "Yes"),
         "warning": ("warn", "Yes, with warnings"),
         "failed": ("bad", "No, it failed"),
     }
-    link = ("Leaderboards", "models.html")
-    return Headline("Did the night succeed?", *outcomes[night.status], lines, link)
+    return Headline("Did the night succeed?", *outcomes[night.status], list(links), links=links)
 
 
 # These are each verdict's tone, its name on the page, and the headline when it is the worst.
@@ -74,7 +73,10 @@ def verdicts_of(site: Site, night: NightReport) -> dict[str, Verdict]:
     return dict(sorted(found.items(), key=lambda each: (each[1].rank, places.get(each[0], 0))))
 
 
-def corrosion(verdicts: dict[str, Verdict]) -> Headline:
+def corrosion(
+    verdicts: dict[str, Verdict], places: Mapping[str, str], wells: Collection[str]
+) -> Headline:
+    """`verdicts` has the worst first, and `places` each asset's address."""
     question = "Is anything corroding too fast?"
     if not verdicts:
         return Headline(question, "plain", "Nothing to watch", ["The site has no circuit or well"])
@@ -83,8 +85,16 @@ def corrosion(verdicts: dict[str, Verdict]) -> Headline:
     names = [name for name, verdict in verdicts.items() if verdict.level == worst]
     which = names[0] if len(names) == 1 else f"{len(names)} of {len(verdicts)}"
     # The rest of each reason stands beside its asset, further down.
-    lines = [f"{name}: {verdict.reason.split('. ')[0]}" for name, verdict in verdicts.items()]
-    return Headline(question, tone, headline.format(which), [line.rstrip(".") for line in lines])
+    assets = list(verdicts)
+    named = assets if len(assets) <= _MOST_NAMED + 1 else assets[: _MOST_NAMED - 1]
+    links = {f"{n}: {verdicts[n].reason.split('. ')[0].rstrip('.')}": places[n] for n in named}
+    for noun, address in (("circuit", "#all-circuits"), ("well", "fleet.html")):
+        rest = [n for n in assets[len(named) :] if (n in wells) == (noun == "well")]
+        levels = Counter(VERDICTS[verdicts[name].level][1] for name in rest)
+        told = ", ".join(f"{n:,} {w if w.isupper() else w.lower()}" for w, n in levels.items())
+        if rest:
+            links[f"{count(len(rest), f'more {noun}')}: {told}"] = address
+    return Headline(question, tone, headline.format(which), list(links), links=links)
 
 
 def trust(site: Site, night: NightReport) -> Headline:
@@ -121,20 +131,20 @@ def trust(site: Site, night: NightReport) -> Headline:
     if excluded := [matter.where for matter in recent if matter.newest.flag == "excluded"]:
         lines.append(f"Excluded: {listed(excluded, most=2)}")
     headline = "There is none" if not total and not unchecked else "Not all of it"
-    link = ("Validation report", "validation.html")
+    link = ("Review the data", _VALIDATION)
     return Headline(question, tone, "Yes" if tone == "good" else headline, lines, link)
 
 
 def changes(night: NightReport, contests: dict[str, Contest]) -> Headline:
     new, refitted = [], []
-    for name, contest in contests.items():
+    for contest in contests.values():
         if contest.standing.promoted:
             served = (step for step in contest.history if step.action != "held")
             before = next((s.model for s in served if s.version != contest.standing.version), None)
             if before == contest.standing.champion:
-                refitted.append(name)
+                refitted.append(contest.title)
             else:
-                new.append(name)
+                new.append(contest.title)
     stored = [file for file in night.deliveries if file.outcome == "stored"]
     rows = count(sum(file.rows for file in stored), "row")
     opened, closed = (
@@ -142,15 +152,18 @@ def changes(night: NightReport, contests: dict[str, Contest]) -> Headline:
     )
     corrected = [f"{file.corrects} in {file.source}" for file in night.deliveries if file.corrects]
     happened = [
-        (opened, f"{count(len(opened), 'alert')} opened", listed(opened)),
-        (closed, f"{count(len(closed), 'alert')} closed", listed(closed)),
-        (corrected, "Old data changed", f"{listed(corrected)}; see `export corrections`"),
-        (new, count(len(new), "new champion"), listed(new)),
-        (refitted, f"{count(len(refitted), 'champion')} refitted", listed(refitted)),
-        (stored, count(len(stored), "new file"), rows),
+        (opened, f"{count(len(opened), 'alert')} opened", listed(opened), _ALERTS),
+        (closed, f"{count(len(closed), 'alert')} closed", listed(closed), _ALERTS),
+        (corrected, "Old data changed", f"{listed(corrected)}; see `export corrections`", ""),
+        (new, count(len(new), "new model"), listed(new, most=2), _MODELS),
+        (refitted, f"{count(len(refitted), 'model')} retrained", listed(refitted, most=2), _MODELS),
+        (stored, count(len(stored), "new file"), rows, _VALIDATION),
     ]
-    told = [(what, detail) for things, what, detail in happened if things]
+    told = [(what, detail, address) for things, what, detail, address in happened if things]
+    question, earlier = "What changed?", ("Earlier nights", "nights.html")
     if not told:
-        return Headline("What changed?", "plain", "Nothing", ["No new file, champion or alert"])
-    lines = [told[0][1], *(f"{what}: {detail}" for what, detail in told[1:])]
-    return Headline("What changed?", "warn" if opened else "plain", told[0][0], lines)
+        return Headline(question, "plain", "Nothing", ["No new file, model or alert"], earlier)
+    links = {f"{what}: {detail}": address for what, detail, address in told}
+    return Headline(
+        question, "warn" if opened else "plain", told[0][0], list(links), earlier, links
+    )

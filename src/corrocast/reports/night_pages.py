@@ -6,15 +6,14 @@ from pathlib import Path
 from corrocast.config.site import Site
 from corrocast.reports import headlines, words
 from corrocast.reports.archive import Summary, enter, prune, report_folder
-from corrocast.reports.circuits import circuit_sections
-from corrocast.reports.contents import Contest, NightReport, load_contests
+from corrocast.reports.contents import NightReport, load_contests
 from corrocast.reports.drift_section import DriftSection, evidently_page
-from corrocast.reports.fleet import FleetSection, write_wells
+from corrocast.reports.fleet import write_wells
+from corrocast.reports.latest import publish_tables
 from corrocast.reports.models_page import write_models
+from corrocast.reports.morning import Morning
 from corrocast.reports.pages import Pages
-from corrocast.reports.studies import StudySection
 from corrocast.reports.validation_page import write_validation
-from corrocast.reports.water import water_sections
 from corrocast.storage.layout import Layout, write_file
 
 __all__ = ["NightReport", "prune", "write_night"]
@@ -29,6 +28,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     subjects = {name: site.is_simulated(name) for name in (*site.circuits, *site.studies)}
     evidently = {name: evidently_page(layout, name, night) for name in subjects}
     changes = headlines.changes(night, contests) if newest else headlines.CHANGES_UNKNOWN
+    morning = Morning(site, layout, night, contests)
     summary = Summary(
         site=site.name,
         simulated=any(subjects.values()),
@@ -36,26 +36,27 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
         status=night.status,
         alerts=len(night.alerts),
         changes=changes.headline,
+        corrosion=(morning.corrosion.tone, morning.corrosion.headline),
     )
     drift = [DriftSection(n, night.drift.get(n), subjects[n], evidently[n]) for n in subjects]
-    morning = _morning(site, night, contests, changes) | {"evidently": evidently}
-    morning["waters"] = water_sections(site, layout, night.as_of)
-    morning["circuits"] = circuit_sections(site, layout, night)
-    morning["fleet"] = fleet = FleetSection.of(site, night)
+    context = morning.context(changes) | {"evidently": evidently}
 
     pages = Pages(layout, folder, page_frame(site, night, summary, newest))
     write_validation(pages, site, night)
     write_models(pages, site, night, contests)
     pages.write(folder / "drift.html", "drift", {"panels": drift})
-    write_wells(pages, fleet, newest)
-    pages.write(folder / "index.html", "morning", morning)
+    write_wells(pages, morning.fleet, newest)
+    morning.write_circuits(pages, context)
+    pages.write(folder / "index.html", "morning", context)
     if night.only:
         for page in filter(None, evidently.values()):
             _take_page(layout.report(night.as_of) / page, folder)
     else:
+        if newest:
+            publish_tables(site, pages, night.as_of, morning.verdicts, night.alerts)
         enter(layout, summary)
         if newest:
-            pages.write(layout.reports / "index.html", "morning", morning)
+            pages.write(layout.reports / "index.html", "morning", context)
     return folder / "index.html"
 
 
@@ -81,21 +82,3 @@ def _take_page(page: Path, folder: Path) -> None:
     write_file(folder / page.name, page.read_bytes())
     if not page.with_name("index.html").exists():
         page.unlink()
-
-
-def _morning(
-    site: Site, night: NightReport, contests: dict[str, Contest], changes: headlines.Headline
-) -> Context:
-    verdicts = headlines.verdicts_of(site, night)
-    return {
-        "verdicts": verdicts,
-        "looks": headlines.VERDICTS,
-        "answers": [
-            headlines.success(night, contests),
-            headlines.corrosion(verdicts),
-            headlines.trust(site, night),
-            changes,
-        ],
-        "contests": contests,
-        "studies": [StudySection(each) for each in contests.values() if each.spec.kind == "rate"],
-    }

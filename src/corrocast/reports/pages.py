@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from corrocast import __version__
+from corrocast.domain.alerts import Alert
 from corrocast.plurals import count
 from corrocast.reports import words
 from corrocast.reports.tables import ReportTable
@@ -29,6 +31,7 @@ def templates() -> Environment:
     filters = (words.cell, words.day, words.percent, words.listed, words.sentence, count, slug)
     made.filters.update({function.__name__: function for function in filters})
     made.globals |= {"version": __version__, "well_page": well_page, "served": False}
+    made.globals["details_of"] = details_of
     made.filters["miss"] = words.miss
     return made
 
@@ -39,6 +42,7 @@ def asset_files() -> dict[str, Path]:
     static = Path(__file__).with_name("static")
     return {
         "style": static / "report.css",
+        "bar": static / "bar.css",
         "script": static / "report.js",
         "search": static / "search.js",
         "search_style": static / "search.css",
@@ -61,29 +65,44 @@ def well_page(well: str) -> str:
     return f"wells/{slug(well)}.html"
 
 
+def details_of(alert: Alert, places: Mapping[str, str]) -> str:
+    """Gives an alert's address in its night. An asset's own place is nearer than its row."""
+    linked = alert.link if alert.link.startswith("wells/") else alert.link.partition("/")[2]
+    page, _, anchor = linked.partition("#")
+    if page not in ("", "index.html") or alert.asset not in places:
+        return linked
+    own_page, _, own_anchor = places[alert.asset].partition("#")
+    return own_page + (f"#{anchor or own_anchor}" if anchor or own_anchor else "")
+
+
 class Pages:
     """Writes pages whose downloads and sibling pages lie in one folder."""
 
     def __init__(self, layout: Layout, folder: Path, shared: dict[str, object]) -> None:
         self.layout, self.folder, self.shared = layout, folder, shared
         self.assets = {role: _store(layout, source) for role, source in asset_files().items()}
+        self.offered: dict[str, str] = {}  # This has the title of each table, by its file.
 
     def download(self, table: ReportTable, page: str, taken: Counter[str]) -> str:
-        """Writes the table as CSV, under a name that is not yet taken."""
+        """Writes the table as CSV, under a name that no other table of the night has."""
         stem = "-".join(re.findall("[a-z0-9]+", f"{page} {table.title}".lower()))[:80]
-        taken[stem] += 1
-        name = f"tables/{stem}{f'_{taken[stem]}' if taken[stem] > 1 else ''}.csv"
-        write_file(self.folder / name, table.as_csv())
-        return name
+        while True:
+            taken[stem] += 1
+            name = f"tables/{stem}{f'_{taken[stem]}' if taken[stem] > 1 else ''}.csv"
+            if self.offered.setdefault(name, table.title) == table.title:
+                write_file(self.folder / name, table.as_csv())
+                return name
 
-    def write(self, path: Path, template: str, context: dict[str, object]) -> None:
+    def write(
+        self, path: Path, template: str, context: dict[str, object], tables_of: str = ""
+    ) -> None:
         """Downloads are written as the page asks for them, so they exist before their links."""
         root = "" if path.parent == self.layout.reports else "../"
         folder = "" if path.parent == self.folder else f"{root}{self.folder.name}/"
         taken: Counter[str] = Counter()
 
         def offer(table: ReportTable) -> str:
-            return folder + self.download(table, template, taken)
+            return folder + self.download(table, tables_of or template, taken)
 
         links = {"root": root, "folder": folder, "assets": self.assets, "offer": offer}
         page = templates().get_template(f"{template}.html")

@@ -10,6 +10,7 @@ from corrocast.assessment.control_ranges import ControlledSensor, controlled_sen
 from corrocast.config.site import Site
 from corrocast.config.variable import ControlRange
 from corrocast.domain.history import History
+from corrocast.plurals import count
 from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart
 from corrocast.reports.sensors import control_band
@@ -99,6 +100,12 @@ class WaterSection:
 
     def __bool__(self) -> bool:
         return bool(self._sensors or self._history or self._lacking)
+
+    @property
+    def contents(self) -> str:
+        """Says what lies under the folded heading."""
+        ranges = [count(len(self._sensors), "control range")] if self._sensors else []
+        return words.listed([*ranges, *(["indices"] if self._history else [])])
 
     def _last(self, days: int) -> tuple[date, date]:
         """A young circuit is not held to the days before its first reading."""

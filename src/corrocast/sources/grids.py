@@ -45,7 +45,8 @@ def open_grids(path: Path, source: Source) -> list[Grid]:
     if not source.encoding and magic[:2].count(0) == 1:
         order = "le" if magic[0] else "be"
         raise Unreadable(
-            f'the file may be UTF-16 without its mark; set encoding = "utf-16-{order}"'
+            "the file is no text that can be read; export it again as CSV. Only if every file of "
+            f'this source is UTF-16 without its mark, set encoding = "utf-16-{order}"'
         )
     encoding = source.encoding or _encoding(path)
     with path.open(encoding=encoding) as text:

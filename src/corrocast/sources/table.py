@@ -50,8 +50,8 @@ def file_errors(
     except UnicodeError as error:
         raise UnreadableFile(
             name,
-            f"the file is not {getattr(error, 'encoding', 'such')} text. Name its encoding "
-            f'{encoding_hint} or "shift_jis"',
+            f"the file is not {getattr(error, 'encoding', 'such')} text; export it again as CSV. "
+            f'Only if every file is written so, name its encoding {encoding_hint} or "shift_jis"',
             _undecodable_line(path, error),
         ) from None
     except (OSError, pa.ArrowException) as error:

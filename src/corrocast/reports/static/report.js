@@ -23,18 +23,28 @@ const TEMPLATE = {
 const CONFIG = { displayModeBar: false, doubleClick: "reset", showTips: false };
 const charts = [...document.querySelectorAll(".chart")];
 
+// Gives what to call once the chart is drawn.
 function viewButtons(chart, figure) {
   const group = Object.assign(document.createElement("div"), { className: "views" });
-  for (const [name, changes] of Object.entries(figure.views)) {
-    const button = Object.assign(document.createElement("button"), { textContent: name });
-    button.setAttribute("aria-pressed", name === figure.view);
-    button.onclick = () => {
-      for (const other of group.children) other.setAttribute("aria-pressed", other === button);
-      Plotly.relayout(chart.querySelector(".plot"), structuredClone(changes));
-    };
-    group.append(button);
+  const plot = chart.querySelector(".plot");
+  let chosen = figure.view;
+  const press = (name) => {
+    for (const button of group.children) button.setAttribute("aria-pressed", button.textContent === name);
+  };
+  const show = (name) => {
+    press((chosen = name));
+    Plotly.relayout(plot, structuredClone(figure.views[name]));
+  };
+  for (const name of Object.keys(figure.views)) {
+    group.append(Object.assign(document.createElement("button"), { textContent: name, onclick: () => show(name) }));
   }
+  press(chosen);
   chart.prepend(group);
+  return () => {
+    // A zoom by hand fits no button, and a double click goes back to the last one chosen.
+    plot.on("plotly_relayout", (changes) => Object.keys(changes).some((key) => key.endsWith("range[0]")) && press(null));
+    plot.on("plotly_doubleclick", () => show(chosen));
+  };
 }
 
 function draw(chart) {
@@ -44,10 +54,13 @@ function draw(chart) {
   if (plot.layout) return void Plotly.relayout(plot, size);
   const figure = JSON.parse(chart.querySelector("script").textContent);
   if (NARROW && figure.view) figure.view = Object.keys(figure.views)[0]; // the shortest
-  if (figure.view) viewButtons(chart, figure);
+  const connect = figure.view && viewButtons(chart, figure);
   const layout = { ...figure.layout, ...structuredClone(figure.views[figure.view]), ...size };
-  Plotly.newPlot(plot, figure.data, { template: TEMPLATE, ...layout }, CONFIG)
-    .then(() => chart.classList.add("drawn"));
+  Plotly.newPlot(plot, figure.data, { template: TEMPLATE, ...layout }, connect ? { ...CONFIG, doubleClick: false } : CONFIG)
+    .then(() => {
+      if (connect) connect();
+      chart.classList.add("drawn");
+    });
 }
 
 const resized = new ResizeObserver((entries) => entries.forEach((entry) => draw(entry.target)));
@@ -69,7 +82,9 @@ addEventListener("beforeprint", () => {
 addEventListener("afterprint", () => {
   unfolded.forEach((details) => (details.open = false));
   document.body.classList.remove("printing");
-  charts.forEach((chart) => nearby.observe(chart));
+  // The screen's width has not changed, so only a fresh observation reports it.
+  resized.disconnect();
+  charts.forEach((chart) => resized.observe(chart));
 });
 
 // A phone's first screen has room for the four answers, but not for their reasons.
@@ -84,7 +99,10 @@ function connectNights(select) {
   }
   select.hidden = NIGHTS.length < 2;
   select.onchange = () => {
-    const page = location.pathname.split("/").pop() || "index.html", day = select.value;
+    const own = location.pathname.split("/").pop(), day = select.value;
+    // Every night has these pages, but another night may lack an asset's own.
+    const shared = ["validation.html", "models.html", "drift.html", ...(WITH_WELLS.includes(day) ? ["fleet.html"] : [])];
+    const page = shared.includes(own) ? own : "index.html";
     select.value = night; // as the Back button must find it
     location.href = `${root}${day}/${page}`;
   };
@@ -96,6 +114,8 @@ function connectNights(select) {
   } else if (days > 26 / 24) {
     age.lastChild.append(`No report has been written for ${days < 2 ? "over a day" : `${Math.round(days)} days`}. Check that the nightly run still starts.`);
   }
+  // Only the newest morning page tells of a later run of the same night that failed.
+  if (NIGHTS[0][0] === night) document.querySelector(".bar nav a").href = `${root}index.html`;
   age.hidden = !age.lastChild.textContent;
 }
 const select = document.getElementById("night");
