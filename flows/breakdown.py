@@ -18,6 +18,7 @@ from corrocast.config.site import Site, load_site
 from corrocast.domain.alerts import Alert
 from corrocast.domain.errors import ConfigurationError
 from corrocast.monitoring.notify import deliver, send_failure, without_secrets
+from corrocast.reports.later import show_later_failures
 from corrocast.storage.alert_log import open_alerts
 from corrocast.storage.attempts import (
     Attempt,
@@ -108,7 +109,15 @@ def report_breakdown(site: Site, layout: Layout, attempt: Attempt) -> Attempt:
             report = attempt.report or _show(site, layout, attempt)
             attempt = replace(attempt, report=report, undelivered=_tell(site, layout, attempt))
             _record(layout, attempt)
+        else:
+            show_partial_failure(layout, attempt.failures)
     return attempt
+
+
+def show_partial_failure(layout: Layout, failures: list[str]) -> None:
+    """A run of less than tonight's whole leaves the morning page standing, with a notice."""
+    with _trying("mark the morning page"):
+        show_later_failures(layout, failures)
 
 
 def report_killed(layout: Layout, process: int, cause: str | None = None) -> None:

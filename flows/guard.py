@@ -27,6 +27,7 @@ from corrocast.flows.breakdown import (
     report_breakdown,
     report_killed,
     report_untold,
+    show_partial_failure,
 )
 from corrocast.flows.calendar import check_only, night_of
 from corrocast.flows.checkup import check_state
@@ -75,6 +76,8 @@ class Guard:
             self.finished = self.break_off(outcome["failures"])
         else:
             end_attempt(layout, scope, only=only)
+        if scope != "night" and outcome["failures"]:
+            show_partial_failure(layout, outcome["failures"])
 
     def break_off(self, failures: list[str]) -> Run:
         failed = replace(self.attempt, failures=failures)

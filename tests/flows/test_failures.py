@@ -54,6 +54,24 @@ def test_a_mistake_in_the_site_file_fails_everywhere_until_a_night_succeeds(wire
     assert "line 15" not in wired.page()
 
 
+@pytest.mark.parametrize(
+    "args", [("--until", "ingest"), ("--only", "young"), ("--as-of", "2020-01-01")]
+)
+def test_a_failed_run_of_less_than_the_night_shows_on_the_morning_page(wired, args):
+    down = {"PREFECT_API_URL": f"http://127.0.0.1:{free_port()}/api"}
+    wired.run(*args, env=down, status=1)
+    assert "a run has failed" in wired.page() and "Failed to reach API" in wired.page()
+
+
+def test_a_failed_step_shows_on_the_morning_page_until_a_night_succeeds(wired):
+    blocked = f"{wired.status()['as_of']}-young"
+    (wired.site / "reports" / blocked).write_text("This file is in the way of the run's folder.")
+    wired.run("--only", "young", status=1)
+    assert "a run has failed" in wired.page() and blocked in wired.page()
+    wired.run()
+    assert "a run has failed" not in wired.page()
+
+
 @pytest.mark.parametrize("lost", ["state/last_site.json", "state"])
 def test_a_broken_site_file_still_says_whom_to_tell(wired, lost):
     shutil.move(wired.site / lost, wired.site.parent)

@@ -45,7 +45,7 @@ def write_csv(path, header, rows):
 
 def markup_site(folder):
     hours = make_history(days=70, last_day=NIGHT).hourly.reshape(-1, 4)[:, [0, 3]]
-    hours[-30, 0] = 99
+    hours[-30, 0] = 17.3
     times = np.datetime64(NIGHT - timedelta(69), "m") + 60 * np.arange(len(hours))
     rows = zip(times, *hours.T, strict=True)
     write_csv(folder / "inbox" / "<b>log.csv", ["time", SENSOR, "rate"], rows)

@@ -26,6 +26,7 @@ from corrocast.screening.clock import instant, local
 from corrocast.storage.layout import Layout
 
 _SAID_ABOVE = ("no skill:", "trained on simulated data")  # The section's heading says these.
+_FEWEST_DAYS = 7  # On a shorter axis, a young circuit would get ticks by the hour.
 _SPANS = {"30 days": 30, "90 days": 90, "1 year": 365}
 
 
@@ -241,6 +242,7 @@ class CircuitSection:
         top = 1.08 * max(highest, min(widest, 2 * highest), self.limit or 0) or 1
         shapes, labels = zones(self.circuit.rating.tops, self.limit, bool(self.circuit.limit), top)
         last, banded = max(rate.day for rate in drawn), bool(self.circuit.rating.tops)
+        first = min(first, last - timedelta(_FEWEST_DAYS))
         days = [first - timedelta(1), last + timedelta(1 + (last - first).days // 100)]
         return {
             "xaxis": {"range": days, **charts.DATES},

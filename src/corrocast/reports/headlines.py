@@ -73,6 +73,12 @@ def verdicts_of(site: Site, night: NightReport) -> dict[str, Verdict]:
     return dict(sorted(found.items(), key=lambda each: (each[1].rank, places.get(each[0], 0))))
 
 
+def _gist(verdict: Verdict) -> str:
+    """The rest of the reason stands beside its asset, and a sound one needs the least said."""
+    first = verdict.reason.split(". ")[0].rstrip(".")
+    return first.split(": the wall")[0] if verdict.level == "ok" else first
+
+
 def corrosion(
     verdicts: dict[str, Verdict], places: Mapping[str, str], wells: Collection[str]
 ) -> Headline:
@@ -84,10 +90,9 @@ def corrosion(
     tone, _, headline = VERDICTS[worst]
     names = [name for name, verdict in verdicts.items() if verdict.level == worst]
     which = names[0] if len(names) == 1 else f"{len(names)} of {len(verdicts)}"
-    # The rest of each reason stands beside its asset, further down.
     assets = list(verdicts)
     named = assets if len(assets) <= _MOST_NAMED + 1 else assets[: _MOST_NAMED - 1]
-    links = {f"{n}: {verdicts[n].reason.split('. ')[0].rstrip('.')}": places[n] for n in named}
+    links = {f"{n}: {_gist(verdicts[n])}": places[n] for n in named}
     for noun, address in (("circuit", "#all-circuits"), ("well", "fleet.html")):
         rest = [n for n in assets[len(named) :] if (n in wells) == (noun == "well")]
         levels = Counter(VERDICTS[verdicts[name].level][1] for name in rest)

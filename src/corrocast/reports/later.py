@@ -1,4 +1,4 @@
-"""Puts on the morning page what a run between two whole nights has found to be worse."""
+"""Puts on the morning page a failure, or a worse verdict, of a run between two whole nights."""
 
 from collections.abc import Mapping
 from html import escape
@@ -7,27 +7,37 @@ from typing import Any
 from corrocast.domain.verdict import WORST_FIRST
 from corrocast.storage.layout import Layout, write_file
 
-# The template morning.html leaves these two marks.
-_BEGIN, _END = "<!-- later -->", "<!-- /later -->"
 Verdicts = Mapping[str, Mapping[str, Any]]  # These are by asset, as JSON gives them.
 
 
-def show_later_verdicts(layout: Layout, on_page: Verdicts, now: Verdicts) -> None:
-    """Only the newest page changes, since the night's own copy is its record."""
-    path = layout.reports / "index.html"
-    page = path.read_text("utf-8") if path.exists() else ""
-    if _BEGIN not in page:
-        return
+def _mark(layout: Layout, mark: str, notices: list[tuple[str, str]]) -> None:
+    """Fills a place that morning.html leaves, with notices of a lead and a text each.
 
+    Only the newest page changes, since the night's own copy is its record.
+    """
+    path, begin, end = layout.reports / "index.html", f"<!-- {mark} -->", f"<!-- /{mark} -->"
+    page = path.read_text("utf-8") if path.exists() else ""
+    html = "".join(
+        f'<p class="notice bad"><span><strong>{escape(lead)}</strong> {escape(text)}</span></p>'
+        for lead, text in notices
+    )
+    marked = f"{page.partition(begin)[0]}{begin}{html}{end}{page.partition(end)[2]}"
+    if begin in page and marked != page:
+        write_file(path, marked)
+
+
+def show_later_failures(layout: Layout, failures: list[str]) -> None:
+    """The notice stays until the next whole night, since another run may not redo that work."""
+    _mark(layout, "failed", [("Since this night, a run has failed.", "; ".join(failures))])
+
+
+def show_later_verdicts(layout: Layout, on_page: Verdicts, now: Verdicts) -> None:
     def rank(verdicts: Verdicts, asset: str) -> int:
         return WORST_FIRST.index(verdicts[asset]["verdict"] if asset in verdicts else "ok")
 
-    notices = "".join(
-        f'<p class="notice bad"><span><strong>Since this night, {escape(asset)} has become '
-        f"{found['verdict']}.</strong> {escape(found['reason'])}</span></p>"
+    notices = [
+        (f"Since this night, {asset} has become {found['verdict']}.", found["reason"])
         for asset, found in now.items()
         if rank(now, asset) < rank(on_page, asset)
-    )
-    marked = f"{page.partition(_BEGIN)[0]}{_BEGIN}{notices}{_END}{page.partition(_END)[2]}"
-    if marked != page:
-        write_file(path, marked)
+    ]
+    _mark(layout, "later", notices)

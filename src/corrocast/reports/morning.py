@@ -1,7 +1,9 @@
 """Puts the morning page together: each circuit's things in one place, and the worst first."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 
 from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
@@ -64,6 +66,17 @@ def _panels(
     return sorted(panels, key=lambda panel: panel.verdict.rank)
 
 
+def _in_turns(kinds: Iterable[list[str]], found: dict[str, Verdict]) -> dict[str, Verdict]:
+    """Within a verdict circuits and wells take turns, so the worst of neither hides."""
+    ranked = [
+        ((rank, turn), name)
+        for names in kinds
+        for rank, alike in groupby(names, key=lambda name: found[name].rank)
+        for turn, name in enumerate(alike)
+    ]
+    return {name: found[name] for _, name in sorted(ranked, key=lambda each: each[0])}
+
+
 def _severity(alert: Alert) -> int:
     if alert.verdict:
         return WORST_FIRST.index(alert.verdict)
@@ -78,8 +91,8 @@ class Morning:
         found = headlines.verdicts_of(site, night)
         self.circuits = _panels(site, layout, night, found)
         self.fleet = FleetSection.of(site, night)
-        names = [*(each.name for each in self.circuits), *(row.well for row in self.fleet.rows)]
-        self.verdicts = {name: found[name] for name in sorted(names, key=lambda n: found[n].rank)}
+        kinds = [each.name for each in self.circuits], [row.well for row in self.fleet.rows]
+        self.verdicts = _in_turns(kinds, found)
         self.places = {well: well_page(well) for well in site.wells}
         self.places |= {study: f"#{slug(study)}" for study in site.studies}
         self.places |= {panel.name: panel.address for panel in self.circuits}
