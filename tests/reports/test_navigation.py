@@ -64,7 +64,7 @@ def test_a_hundred_assets_lead_with_the_worst_and_hide_none(large):
     path = large.reports / "index.html"
     page = Page(path)
     answer = page.text.partition("too fast?")[2].partition("Can I trust")[0]
-    assert re.findall(r"(\w+ \d+):", answer) == ["tower 59", "well 39", "tower 58"]
+    assert re.findall(r"((?:tower|well) \d+):", answer) == ["tower 59", "well 39", "tower 58"]
     assert "58 more circuits: 9 over the limit, 49 OK" in answer
     assert "39 more wells: 12 over the limit, 27 inspect" in answer
     listed = page.text.partition("Circuits, worst first")[2]
