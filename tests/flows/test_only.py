@@ -70,7 +70,8 @@ def test_the_others_stay_as_they_were(rerun):
     assert all(others(rerun.before))
     assert others(rerun.summary) == others(rerun.status) == others(rerun.before)
     changed = [path for path, page in rerun.pages.items() if path.read_bytes() != page]
-    assert changed == [rerun.site / "reports/index.html"]
+    told = {rerun.site / "reports" / name for name in ("index.html", "latest/site-verdicts.csv")}
+    assert set(changed) == told
     for key in ("as_of", "started", "scope", "report"):
         assert rerun.status[key] == rerun.before[key]
     assert f"(night of {rerun.night})" in corrocast("status", "--site", rerun.site).stdout

@@ -14,6 +14,7 @@ from corrocast.domain.alerts import Alert
 from corrocast.reports.advice import with_advice
 from corrocast.reports.archive import prune
 from corrocast.reports.failure import write_failure
+from corrocast.reports.later import show_later_verdicts
 from corrocast.reports.night_pages import NightReport, write_night
 from corrocast.sources.inbox import ingest
 from corrocast.storage.layout import Layout, slug
@@ -137,6 +138,16 @@ def test_a_failed_run_takes_the_all_clear_out_of_the_tables_too(layout, later):
     write_failure(unread, layout, NIGHT + timedelta(later), ["run: a typo"], night.alerts)
     assert verdicts() == [("hot", "over"), ("well 0", "unknown"), ("calm", "unknown")]
     assert rows(layout, "fleet-plan.csv") == [] and dead_links(layout.reports) == []
+
+
+def test_a_worse_verdict_between_two_nights_reaches_the_table(layout):
+    write(layout, *plant({"a": 4, "b": 2}))
+    worse = {"verdict": "over", "reason": "It reads 9 mpy.", "action": "Look."}
+    show_later_verdicts(layout, {}, {"a": {"verdict": "ok"}, "b": worse})
+    found = [
+        (row["Asset"], row["Verdict"], row["Data"]) for row in rows(layout, "site-verdicts.csv")
+    ]
+    assert found == [("b", "over", "simulated"), ("a", "ok", "simulated")]
 
 
 def test_a_garbage_file_gets_no_advice_that_breaks_the_good_ones(tmp_path):

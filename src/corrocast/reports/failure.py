@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
-from corrocast.reports.archive import Summary, enter, listed
+from corrocast.reports.archive import Summary, enter, listed, write_lists
 from corrocast.reports.latest import withdraw_verdicts
 from corrocast.reports.pages import Pages
 from corrocast.storage.layout import Layout
@@ -36,14 +36,17 @@ def write_failure(
     shared = {"summary": summary, "alerts": alerts, "written": written, "credits": {}}
     shared["has_wells"] = (folder / "fleet.html").exists()
     pages = Pages(layout, folder, shared)
-    pages.write(morning, "failure", {})
+    # A kept night must not link to another, so only the morning page leads to the alerts' details.
+    linked = [a for a in alerts if (layout.reports / a.link.partition("#")[0]).is_file()]
+    pages.write(morning, "failure", {"linked": linked})
     with suppress(OSError):
         withdraw_verdicts(site, layout, as_of, alerts)
+        write_lists(layout)
     if (known := listed(layout, as_of)) and not known.broke_off:
         return morning
     with suppress(OSError):
         for name in (*_PAGES, *(["fleet"] if shared["has_wells"] else [])):
-            pages.write(folder / f"{name}.html", "failure", {})
+            pages.write(folder / f"{name}.html", "failure", {"linked": []})
         enter(layout, summary)
         return folder / "index.html"
     return morning

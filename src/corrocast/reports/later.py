@@ -35,9 +35,13 @@ def show_later_verdicts(layout: Layout, on_page: Verdicts, now: Verdicts) -> Non
     def rank(verdicts: Verdicts, asset: str) -> int:
         return WORST_FIRST.index(verdicts[asset]["verdict"] if asset in verdicts else "ok")
 
+    worse = {asset: now[asset] for asset in now if rank(now, asset) < rank(on_page, asset)}
     notices = [
         (f"Since this night, {asset} has become {found['verdict']}.", found["reason"])
-        for asset, found in now.items()
-        if rank(now, asset) < rank(on_page, asset)
+        for asset, found in worse.items()
     ]
     _mark(layout, "later", notices)
+    if worse:
+        from corrocast.reports.latest import worsen_verdicts  # It brings the pages' libraries.
+
+        worsen_verdicts(layout, worse)

@@ -17,6 +17,7 @@ from corrocast.storage.digests import checksum
 from corrocast.storage.layout import Layout, write_file
 
 _VERDICTS, _ALERTS, _PLAN = "site-verdicts.csv", "site-alerts.csv", "fleet-plan.csv"
+_SAID = ("verdict", "reason", "action")
 
 
 def _folder(layout: Layout) -> Path:
@@ -43,6 +44,14 @@ def _empty(path: Path) -> None:
     """Leaves the headings, so that a query still refreshes and gets no old rows."""
     headings = next(csv.reader(io.StringIO(path.read_text("utf-8-sig", "replace"))), [])
     write_file(path, ReportTable("", headings, []).as_csv())
+
+
+def _standing(layout: Layout) -> dict[str, dict[str, str]]:
+    """Gives the rows of the table of verdicts, by asset."""
+    path = _folder(layout) / _VERDICTS
+    text = path.read_text("utf-8-sig", "replace") if path.exists() else ""
+    rows = csv.DictReader(io.StringIO(text))
+    return {row["Asset"].removeprefix("'"): row for row in rows if row.get("Asset")}
 
 
 def _write_standing(
@@ -80,17 +89,27 @@ def withdraw_verdicts(site: Site, layout: Layout, night: date, alerts: list[Aler
     )
     found = dict.fromkeys((*site.circuits, *site.wells), unknown)
     # The wells of a sheet are not in a site that could not be read, so the old table names them.
-    if (old := _folder(layout) / _VERDICTS).exists():
-        rows = csv.DictReader(io.StringIO(old.read_text("utf-8-sig", "replace")))
-        found = {
-            row["Asset"].removeprefix("'"): unknown for row in rows if row.get("Asset")
-        } | found
+    found = dict.fromkeys(_standing(layout), unknown) | found
     for alert in alerts:
         if alert.verdict in ("over", "suspect"):
             said = f"When it was last assessed: {alert.message}"
             found[alert.subject] = Verdict(alert.verdict, said, alert.action)
     worst_first = dict(sorted(found.items(), key=lambda each: each[1].rank))
     _write_standing(site, layout, night, worst_first, alerts)
+
+
+def worsen_verdicts(layout: Layout, worse: Mapping[str, Mapping[str, str]]) -> None:
+    """Puts first what a run between two whole nights has found, as the morning page does."""
+    rows = _standing(layout)
+    changed = {
+        asset: rows[asset] | {key.capitalize(): found.get(key, "") for key in _SAID}
+        for asset, found in worse.items()
+        if asset in rows
+    }
+    if changed:
+        ordered = [*changed.values(), *(rows[asset] for asset in rows if asset not in changed)]
+        table = ReportTable("", list(ordered[0]), [list(row.values()) for row in ordered])
+        write_file(_folder(layout) / _VERDICTS, table.as_csv())
 
 
 def latest_tables(layout: Layout) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from corrocast.config.site import Site
 from corrocast.reports import headlines, words
-from corrocast.reports.archive import Summary, enter, prune, report_folder
+from corrocast.reports.archive import Summary, enter, prune, report_folder, write_lists
 from corrocast.reports.contents import NightReport, load_contests
 from corrocast.reports.drift_section import DriftSection, evidently_page
 from corrocast.reports.fleet import write_wells
@@ -49,6 +49,8 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
     morning.write_circuits(pages, context)
     pages.write(folder / "index.html", "morning", context)
     if night.only:
+        if not (layout.reports / "tables.html").exists():  # An earlier release wrote none.
+            write_lists(layout)
         for page in filter(None, evidently.values()):
             _take_page(layout.report(night.as_of) / page, folder)
     else:
