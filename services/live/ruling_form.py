@@ -27,8 +27,10 @@ class RulingForm(BaseModel):
     sensor: str = ""
     start: str = Field(default="", alias="from")
     start_time: str = ""
+    start_exact: str = ""  # The fields show no part of a second, nor the pass of a repeated hour.
     end: str = Field(default="", alias="to")
     end_time: str = ""
+    end_exact: str = ""
     unit: str = ""
     first_unit: str = ""
     file: str = ""
@@ -44,6 +46,13 @@ class RulingForm(BaseModel):
             setattr(self, field, f"{moment:%Y-%m-%d}")
             if isinstance(moment, datetime):
                 setattr(self, f"{field}_time", f"{moment:%H:%M:%S}".removesuffix(":00"))
+                setattr(self, f"{field}_exact", moment.isoformat())
+
+    def moment(self, field: str) -> str:
+        """Gives the link's own time, unless its day or time has been changed in the form."""
+        day, time, exact = (getattr(self, field + part) for part in ("", "_time", "_exact"))
+        typed = "T".join(filter(None, [day, time]))
+        return exact if time and exact[:19] in (typed, f"{typed}:00") else typed
 
     def _suggest_units(self, site: Site, layout: Layout) -> None:
         """Screening knows the very reading at which the sensor stepped, and between which units."""
@@ -70,8 +79,7 @@ class RulingForm(BaseModel):
     def send(self, ruled: RuledSite) -> Listed:
         if self.end_time and not self.end:
             raise InvalidInput("to: give the day of that time")
-        start = "T".join(filter(None, [self.start, self.start_time]))
-        end = "T".join(filter(None, [self.end, self.end_time]))
+        start, end = self.moment("start"), self.moment("end")
         circuit, sensor, signed = self.circuit, self.sensor, {"note": self.note, "by": self.by}
         match self.kind:
             case "exclude":

@@ -3,6 +3,7 @@
 import os
 import re
 from functools import partial
+from html import unescape
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
@@ -46,7 +47,8 @@ def test_a_link_fills_the_form_in_and_its_text_stays_text(client):
     page = client.get("/rulings/new", params=link | {"from": "2025-03-01T09:00:30Z", "alert": ""})
     filled = dict(re.findall(r'name="(\w+)" value="([^"]+)"', page.text))
     assert filled == {"kind": "trust", "from": "2025-03-01", "start_time": "10:00:30"} | {
-        "to": "2025-03-02"
+        "start_exact": "2025-03-01T10:00:30+01:00",
+        "to": "2025-03-02",
     }
     assert "<img" not in page.text and "{{ 7 * 7 }} &amp; co (unknown)" in page.text
     for kind in ("exclude", "cleaning", "unit", "withdraw", "ack"):
@@ -54,6 +56,23 @@ def test_a_link_fills_the_form_in_and_its_text_stays_text(client):
     for wrong in ({"kind": "erase"}, {"from": "soon"}, {"alert": "first"}):
         assert client.get("/rulings/new", params=wrong).status_code == 422
     assert client.get(f"/rulings/alerts/{10**30}").status_code == 204
+
+
+@pytest.mark.parametrize(
+    "moment", ["2025-03-01T10:00:30.250000+01:00", "2025-10-26T02:30:00+01:00"]
+)
+def test_a_form_rules_on_the_very_reading_that_its_link_named(client, tmp_path, moment):
+    """Its fields show no part of a second, nor which pass of an hour that the clocks repeat."""
+    link = {"kind": "trust", "circuit": "loop", "from": moment, "to": moment}
+    page = client.get("/rulings/new", params=link).text
+    tab = unescape(re.findall(r'href="(new\?[^"]*kind=exclude)"', page)[0])
+    form = dict(re.findall(r'name="(\w+)" value="([^"]+)"', client.get(f"/rulings/{tab}").text))
+    form |= {"circuit": "loop", "by": "Ana", "note": "A spike"}
+    client.post("/rulings/new", data=form)
+    client.post("/rulings/new", data=form | {"end_time": "11:00"})
+    changed, kept = corrocast.open_site(tmp_path).rulings()
+    assert (kept["from"], kept["to"]) == (moment, moment)
+    assert (changed["from"], changed["to"]) == (moment, f"{moment[:10]}T11:00:00+01:00")
 
 
 def test_a_refused_form_keeps_what_was_typed_and_records_nothing(client):
