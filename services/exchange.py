@@ -7,7 +7,7 @@ from time import perf_counter
 
 from prometheus_client import Counter, Histogram
 from starlette.datastructures import Headers
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from corrocast.domain.errors import CorrocastError
@@ -45,6 +45,24 @@ _current: ContextVar[Exchange] = ContextVar("exchange")
 current_exchange = _current.get
 
 
+def _is_browsing(scope: Scope) -> bool:
+    """Says whether a person opened the address. Those of the API always answer in JSON."""
+    wants_page = "text/html" in Headers(scope=scope).get("accept", "")
+    return wants_page and scope["method"] == "GET" and not scope["path"].startswith("/v1/")
+
+
+def _no_page(path: str, status: int) -> Response:
+    """It needs no template, since a bundle has none. Its links are relative, to suit a proxy."""
+    home = "../" * (path.count("/") - 1) or "./"
+    page = (
+        '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">'
+        '<title>No such page</title><link rel="icon" href="data:,">'
+        '<body style="font-family: system-ui; margin: 2rem"><h1>There is no such page</h1>'
+        f'<p><a href="{home}reports/">Go to the morning page</a>, or <a href="{home}">the API</a>.'
+    )
+    return HTMLResponse(page, status)
+
+
 class ExchangeMiddleware:
     def __init__(self, app: ASGIApp, routes: Collection[str]) -> None:
         self._app, self._routes = app, routes
@@ -59,6 +77,12 @@ class ExchangeMiddleware:
         route = folder if folder in self._routes else path
         exchange, replaced = Exchange(route if route in self._routes else ""), False
 
+        def answer(error: CorrocastError) -> Response:
+            response = error_response(error)
+            if response.status_code in (404, 405) and _is_browsing(scope):
+                return _no_page(path, response.status_code)
+            return response
+
         async def count_and_send(message: Message) -> None:
             if message["type"] == "http.response.start":
                 labels = (exchange.route, exchange.problem, exchange.version)
@@ -70,7 +94,7 @@ class ExchangeMiddleware:
         async def reshape(message: Message) -> None:
             nonlocal replaced
             if not exchange.refusal and (error := LIBRARY_ERRORS.get(message.get("status", 0))):
-                refusal = exchange.refuse(error)
+                refusal = exchange.refusal = answer(error)
                 if allowed := Headers(raw=message["headers"]).get("allow"):
                     refusal.headers["allow"] = allowed
             if not exchange.refusal:
@@ -84,6 +108,6 @@ class ExchangeMiddleware:
             await self._app(scope, receive, reshape)
         except CorrocastError as error:
             if not replaced:
-                await error_response(error)(scope, receive, count_and_send)
+                await answer(error)(scope, receive, count_and_send)
         finally:
             _current.reset(token)

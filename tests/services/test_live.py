@@ -54,6 +54,15 @@ def test_a_refusal_is_a_page_or_for_htmx_a_notice(layout, written):
     assert client.get("/v1/life/nothing").json()["error"] == "not_found"
 
 
+@pytest.mark.parametrize("path", ["/validation", "/review/ph", "/rulings/1/undo", "/a/<b>/c"])
+def test_a_mistyped_address_leads_a_person_back_and_gives_a_program_json(layout, path):
+    client = InProcess(layout)
+    page = client.get(path, headers={"accept": "text/html,*/*"})
+    assert page.status_code == client.get(path).status_code in (404, 405)
+    assert page.url.join(re.findall(r'<a href="([^"]+)"', page.text)[0]).path == "/reports/"
+    assert "<b>" not in page.text and client.get(path).json()["error"]
+
+
 @pytest.mark.parametrize("key", ["", KEY])
 def test_writes_need_the_key_and_are_refused_from_other_origins(layout, written, monkeypatch, key):
     monkeypatch.setenv("CORROCAST_API_KEY", key)
