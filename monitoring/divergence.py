@@ -52,8 +52,8 @@ def divergence_alert(
         f"{WINDOW} days, and no input had shifted when they parted. Either the probe is fouled or "
         "failing, or something that no sensor measures has changed the corrosion."
     )
-    action = "Check the probe against a coupon. If it is wrong, exclude the period in site.toml."
+    action = "Check the probe against a coupon. If it is wrong, use `corrocast exclude`."
     if cause == FOULED:
         message += " Its readings since then prove nothing, and train no model."
-        action = "Check the probe against a coupon. If it is right, trust the period in site.toml."
+        action = "Check the probe against a coupon. If it is right, use `corrocast trust`."
     return Alert("data", f"{circuit}/{RATE}", cause, since, message, action)

@@ -66,7 +66,11 @@ def test_the_reason_quotes_the_coupon_and_an_exclusion_answers_it(tmp_path):
     ruling = f'{{ sensor = "coupons", from = {day(180)}, to = {day(180)}, reason = "Scraped" }}'
     tower.edit("limit = 3", f"limit = 3\nexclude = [{ruling}]")
     tower.weigh(*rows)
-    assert (tower.verdict(186).level, tower.open) == ("ok", {})
+    found = tower.verdict(186)
+    assert (found.level, list(tower.open)) == ("unknown", [("data", "b")])
+    assert f"The coupon of {day(180)} is excluded" in found.reason
+    tower.weigh(*rows, steel(180, 270, 2))
+    assert tower.verdict(271).level == "ok"
 
 
 def test_an_alarm_outlasts_coupons_that_vanish(tmp_path):

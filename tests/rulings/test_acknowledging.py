@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import date, timedelta
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -175,3 +176,31 @@ def test_each_probe_excursion_speaks_while_coupons_hold_the_alert_open(tmp_path)
         assert set(loop.levels(*quiet[1:])) == {"over"} and acknowledged(loop)
         assert loop.verdict(excursion).level == "over" and not acknowledged(loop)
         assert "new evidence from the probe" in loop.open["corrosion", "loop"].worsened
+
+
+def test_a_probe_that_runs_into_the_top_of_its_scale_is_worse(tmp_path):
+    loop = Loop(tmp_path)
+    loop.edit('"mpy" }', '"mpy", saturates_at = 10 }')
+    loop.rate[at(40) :] = (8.5 * loop.noise(0.03))[at(40) :]
+    loop.rate[at(43) :] = 10
+    assert loop.verdict(41).level == "over"
+    corrocast.open_site(loop.root).ack(loop.open["corrosion", "loop"].id, "Known")
+    loop.verdict(42)
+    assert loop.open["corrosion", "loop"].acknowledged
+    loop.verdict(43)
+    assert "top of its scale" in loop.open["corrosion", "loop"].worsened
+
+
+def test_an_estimate_that_climbs_once_the_probe_is_lost_is_worse(tmp_path):
+    loop = Loop(tmp_path)
+    loop.edit("limit = 5", "limit = 1")
+    loop.rate[at(82) :] = np.inf
+    loop.values["inlet"][at(85) :] += 8
+    loop.values["ph"][at(85) :] -= 0.7
+    loop.train(79)
+    assert loop.verdict(81).level == "over"
+    corrocast.open_site(loop.root).ack(loop.open["corrosion", "loop"].id, "Known")
+    loop.verdict(83)
+    assert loop.open["corrosion", "loop"].acknowledged
+    loop.verdict(86)
+    assert "the estimate" in loop.open["corrosion", "loop"].worsened

@@ -143,6 +143,17 @@ def test_excluding_high_readings_gives_no_all_clear_from_the_days_before(
     assert loop.levels(81, 82) == ["unknown", "unknown"]
 
 
+def test_excluding_the_sensors_gives_no_all_clear_from_an_earlier_estimate(tmp_path):
+    loop = Loop(tmp_path)
+    loop.kill_probe(80)
+    loop.values["ph"][at(85) :] -= 3
+    loop.train(79)
+    assert loop.levels(84, 85) == ["ok", "suspect"]
+    for key in loop.site.circuit("loop").sensors:
+        opened(loop).exclude("loop", day(85), sensor=key, **SIGNED)
+    assert "ok" not in loop.levels(85, 86)
+
+
 def test_an_all_clear_returns_with_later_readings_and_an_undoing_brings_the_alarm_back(tmp_path):
     loop = Loop(tmp_path)
     loop.rate[at(40) : at(42)] *= 4

@@ -1,5 +1,6 @@
 """A circuit's verdict. An alarm stands until later evidence shows that the rate came down."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from corrocast.assessment.evidence import CircuitEvidence, ruled_days
 from corrocast.assessment.reasons import Wording
 from corrocast.assessment.signs import probe_signs
 from corrocast.domain.arrays import Floats, Mask
+from corrocast.domain.history import RATE
 from corrocast.domain.verdict import Verdict
 
 # A rate that hovers at the limit must make one alert, so a figure over it is cleared only by five
@@ -136,9 +138,10 @@ class _Judge:
         today = self.probe.day(self.today)
         return Verdict("suspect", self.words.against_limit(reason), action, today)
 
-    def _is_current(self, place: int) -> bool:
-        """What came before an exclusion says nothing of the readings that it set aside."""
-        excluded = ruled_days(self.probe.circuit.exclude, self.evidence.zone)
+    def _is_current(self, place: int, keys: Iterable[str]) -> bool:
+        """What came before an exclusion of these says nothing of the readings that it set aside."""
+        rulings, zone = self.probe.circuit.exclude, self.evidence.zone
+        excluded = (days for key in keys for days in ruled_days(rulings, zone, key))
         since = any(self.probe.day(place) < first <= self.evidence.as_of for first, _ in excluded)
         return self.evidence.is_fresh(place) and not since
 
@@ -146,12 +149,12 @@ class _Judge:
         """Gives the fresh evidence that the rate is within the limit, if there is any."""
         place = last_of(self.believed <= self.limit)
         sound = not (self.probe.in_doubt[-1] or self.evidence.disbelieved[-1])
-        if sound and place is not None and self._is_current(place):
+        if sound and place is not None and self._is_current(place, [RATE]):
             if self.probe.recovering[-24:].any() and place < self.today:
                 return f"{self.words.measured(place)} It is now recovering from a cleaning."
             return self.words.measured(place)
-        place = last_of(np.isfinite(self.estimates.rate))
-        if place is not None and self.estimated_low[place] and self._is_current(place):
+        place, keys = last_of(np.isfinite(self.estimates.rate)), self.probe.circuit.variables
+        if place is not None and self.estimated_low[place] and self._is_current(place, keys):
             return self.words.against_limit(self.words.estimated(place))
         return None
 

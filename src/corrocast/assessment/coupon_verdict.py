@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, timedelta
+from functools import cached_property
 
 from corrocast.assessment.coupon_evidence import CouponEvidence
 from corrocast.assessment.reasons import figure
@@ -23,7 +24,7 @@ _FAULTS = ("no_rate", "no_dates")
 
 TREAT = (
     "Review the treatment, look at the coupon for pits and deposits, and put in the next one. If "
-    "the result is wrong, correct its row, or list its date out under exclude in site.toml."
+    "the result is wrong, correct its row, or set it aside with `corrocast exclude`."
 )
 MEASURE = "Pull and weigh a coupon, and send the result."
 MEND = "Correct the row, or declare the alloy's metal and density under [materials] in site.toml."
@@ -52,6 +53,13 @@ class _MetalJudge:
 
     def _is_fresh(self, coupon: Exposed) -> bool:
         return is_fresh(self.programme, coupon, self.evidence.as_of)
+
+    @cached_property
+    def _excluded_since(self) -> date | None:
+        """Gives the day of an excluded pull after the last result. That result cannot stand in."""
+        ends = (c.end for c in self.evidence.rack.of(self.metal) if c.state == "excluded" and c.end)
+        last = self.coupons[-1].end if self.coupons else date.max
+        return max((end for end in ends if end > last), default=None)
 
     def _said(self, coupon: Exposed) -> str:
         bound = {"<": "under ", ">": "over ", "": ""}[coupon.bound]
@@ -129,7 +137,12 @@ class _MetalJudge:
             return None
         reason = f"There is no {words} probe, and no {words} coupon has given a rate yet."
         if self.coupons:
-            reason = f"{self._said(self.coupons[-1])} That is too old to show today's rate."
+            lack = "That is too old to show today's rate."
+            if self._excluded_since:
+                lack = (
+                    f"The coupon of {self._excluded_since} is excluded, so nothing is known since."
+                )
+            reason = f"{self._said(self.coupons[-1])} {lack}"
         if out and out[-1].state == "mass_gain":
             reason += f" The coupon of {out[-1].end} gained mass, which hides any loss."
         return Verdict("unknown", reason, MEASURE)
@@ -144,7 +157,8 @@ class _MetalJudge:
             if worst := min(filter(None, alarms), key=lambda alarm: alarm.rank, default=None):
                 pulled = f"the {metal_words(self.metal)} coupons pulled by {self.coupons[-1].end}"
                 return with_sign(worst, pulled, standing[0].value)
-        if not (fresh := [coupon for coupon in standing if self._is_fresh(coupon)]):
+        fresh = [coupon for coupon in standing if self._is_fresh(coupon)]
+        if not fresh or self._excluded_since:
             return self._lacking()
         if not limit:
             action = f"Give the coupons limit = {{ {self.metal} = ... }} in site.toml."

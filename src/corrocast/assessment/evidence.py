@@ -32,9 +32,9 @@ def probe_record(
     return ProbeRecord(circuit, screened.between(*days), as_read.between(*days))
 
 
-def ruled_days(rulings: tuple[Ruling, ...], zone: ZoneInfo) -> list[Days]:
-    """Gives the days of the rulings that concern the probe."""
-    periods = ruled_periods(rulings, zone, RATE)
+def ruled_days(rulings: tuple[Ruling, ...], zone: ZoneInfo, key: str = RATE) -> list[Days]:
+    """Gives the days of the rulings that concern the probe, or that sensor."""
+    periods = ruled_periods(rulings, zone, key)
     return [(local(start, zone).date(), local(end - 1, zone).date()) for start, end in periods]
 
 

@@ -17,7 +17,7 @@ from corrocast.domain.signs import Sign
 PITTING = "pitting"  # This is the alert's cause.
 INSPECT = (
     "Inspect the probe's electrodes and a coupon for pits, and check the inhibitor, the chloride "
-    "and the deposits. If the index is wrong, list the period under exclude in site.toml."
+    "and the deposits. If the index is wrong, set the period aside with `corrocast exclude`."
 )
 # A passing deposit or a shock dose unbalances the electrodes for a day or two. So pitting lasts if
 # it shows on three days out of five, and it has ended after five days without it.

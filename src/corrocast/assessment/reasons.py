@@ -11,15 +11,15 @@ from corrocast.plurals import count
 
 TREAT = (
     "Check the dosing, pH and blowdown now. If only the probe is high, check it against a coupon, "
-    "and list the period under exclude in site.toml if it is wrong."
+    "and if it is wrong, set the period aside with `corrocast exclude`."
 )
 CHECK_PROBE = (
     "Treat the reading as real until a coupon or an inspection of the probe says otherwise. Then "
-    "list the period under trust or exclude in site.toml."
+    "rule on the period with `corrocast trust` or `corrocast exclude`."
 )
 CHECK_WATER = (
     "Test the water by hand now, and check the dosing, the sensor and the probe. If the change is "
-    "intended and the probe is sound, list the period under trust in site.toml."
+    "intended and the probe is sound, vouch for the period with `corrocast trust`."
 )
 RESTORE = (
     "Restore the probe or its feed, or measure with a coupon. The validation report shows what was "

@@ -9,7 +9,7 @@ from corrocast.assessment.upsets import Upsets
 from corrocast.config.variable import ControlRange
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import RATE
-from corrocast.domain.signs import Sign
+from corrocast.domain.signs import CLEARLY_HIGHER, Sign
 from corrocast.domain.verdict import Verdict
 from corrocast.records.life import Life
 
@@ -33,12 +33,17 @@ def upset_sign(upsets: Upsets, place: int) -> Sign:
 
 
 def probe_signs(evidence: CircuitEvidence, *alarms: Verdict | None) -> tuple[Sign, ...]:
-    """The models follow a high probe, so beside its alarm they are no evidence of their own."""
+    """The models follow a high probe, so while it reads they are no evidence of their own."""
     by_probe, by_upset, by_estimate, by_forecast = alarms
     probe, signs = evidence.probe, []
     if by_probe:
         rate = latest(np.fmax(np.fmax(probe.measured, probe.read), probe.closing))
         signs += [Sign("the probe", rate, by_probe.level == "over"), Sign("the models")]
+        # At the top of its scale, or once it is lost, the probe's own figure can no longer rise.
+        signs += [Sign("the probe at the top of its scale")] * bool(probe.pegged[-1])
+        estimate, believed = evidence.estimates.rate[-1], evidence.believed
+        if by_estimate and np.isnan(believed[-1]) and estimate >= CLEARLY_HIGHER * latest(believed):
+            signs += [Sign("the estimate that stands in for the probe", float(estimate))]
     elif by_estimate or by_forecast:
         ahead = float(evidence.forecast.rate.max()) if evidence.forecast else 0
         over = by_estimate is not None and by_estimate.level == "over"

@@ -19,7 +19,7 @@ from corrocast.integrity.coupon_rates import daily_rates
 
 CHECK_WATER = (
     "Test the water by hand now, check the dosing and the sensor, and pull a coupon. If the change "
-    "is intended, list the period under trust in site.toml."
+    "is intended, vouch for the period with `corrocast trust`."
 )
 NO_EVIDENCE = Verdict(
     "unknown",

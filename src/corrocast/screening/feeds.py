@@ -225,8 +225,8 @@ class Feeds:
         since = f"since {self._when(self.last_sound[key])}" if key in self.last_sound else "so far"
         message = (
             f"The {self._column(key)} of the feed {source!r} has had no usable reading {since}: it "
-            f"gives {_SYMPTOMS[Flag(self.statuses[key].flag)]}. Check the instrument, or list the "
-            "period under exclude (or trust) in site.toml."
+            f"gives {_SYMPTOMS[Flag(self.statuses[key].flag)]}. Check the instrument, or rule on "
+            "the period with `corrocast exclude` or `corrocast trust`."
         )
         return self._alert(f"{self.name}/{key}", "faulty", self._sound_until([key]), message)
 
@@ -245,6 +245,6 @@ class Feeds:
                 f"The {self._column(key)} of the feed {source!r} {unit_story(units)} at "
                 f"{self._when(began)}. Later readings are held out. If the unit did change, "
                 f"give {key} unit_changes = [{changes}] in site.toml; if the step is real, give it "
-                f"{real}."
+                f"{real}. `corrocast unit-change` does the same without a change to site.toml."
             )
             yield self._alert(f"{self.name}/{key}", "unit_change", began, message)
