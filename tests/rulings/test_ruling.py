@@ -154,6 +154,20 @@ def test_excluding_the_sensors_gives_no_all_clear_from_an_earlier_estimate(tmp_p
     assert "ok" not in loop.levels(85, 86)
 
 
+def test_withdrawing_the_high_readings_gives_no_all_clear_from_the_days_before(tmp_path):
+    loop = Loop(tmp_path)
+    loop.rate[at(40) : at(41)] *= 4
+    series = {key: hourly(values.round(3)) for key, values in loop.values.items()}
+    loop.send = lambda: None
+    loop.deliver("before", series, stop=40)
+    loop.deliver("high", series, 40, 41)
+    assert loop.verdict(40).level == "over"
+    opened(loop).withdraw("inbox/plant/high.csv", **SIGNED)
+    assert loop.levels(40, 41) == ["suspect", "suspect"]
+    loop.deliver("later", series, 41, 42)
+    assert loop.verdict(41).level == "ok"
+
+
 def test_an_all_clear_returns_with_later_readings_and_an_undoing_brings_the_alarm_back(tmp_path):
     loop = Loop(tmp_path)
     loop.rate[at(40) : at(42)] *= 4

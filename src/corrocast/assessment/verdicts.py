@@ -36,6 +36,15 @@ def _ruled_out(evidence: CircuitEvidence, alert: Alert) -> bool:
     )
 
 
+def _taken_back(evidence: CircuitEvidence, alert: Alert) -> bool:
+    """Says whether the readings now end before the alert began, as when their file is withdrawn.
+
+    A coupon may well come out after the newest reading, so its alert shows no such thing.
+    """
+    gone = evidence.probe.screened.last_day < alert.since and "coupon" not in alert.message
+    return gone and not _ruled_out(evidence, alert)
+
+
 def judge(evidence: CircuitEvidence | Life | str, alert: Alert | None = None) -> Verdict:
     """Gives the verdict that every page, command, route and notice shows.
 
@@ -44,7 +53,10 @@ def judge(evidence: CircuitEvidence | Life | str, alert: Alert | None = None) ->
     """
     if isinstance(evidence, CircuitEvidence):
         verdict = judge_circuit(evidence, alert is not None)
-        if alert and (has_come_down(evidence) or _ruled_out(evidence, alert)):
+        if alert and verdict.level in ("ok", "unknown") and _taken_back(evidence, alert):
+            reason = f"Its readings now end on {evidence.probe.screened.last_day}."
+            verdict = Verdict("unknown", reason, "Deliver the right readings for the days since.")
+        elif alert and (has_come_down(evidence) or _ruled_out(evidence, alert)):
             return verdict
     elif isinstance(evidence, Life):
         verdict = with_well_signs(judge_well(evidence), evidence)
