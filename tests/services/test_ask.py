@@ -9,11 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import corrocast
 from corrocast.config.variable import Variable
 from corrocast.services.live.asking import reply
 from corrocast.services.live.asking.form import Field
 from corrocast.services.live.asking.pictures import sweep
+from corrocast.storage.ledger import ledger
+from corrocast.storage.runs import begin_run, finish_run
 from tests.support.service import ROW, InProcess, ask, days_ago, rate, store_online, train
+from tests.support.training import make_history
 
 
 def read(text, kind="number", unit="mg/L"):
@@ -122,6 +126,29 @@ def test_a_circuit_that_the_night_doubts_does_not_read_as_clear(layout, monkeypa
         page = client.get(f"/ask/{path}").text
         assert page.index("The probe has read 20 mpy") < page.index('class="sentence"')
         assert "verdict plain" not in page
+
+
+def test_a_probe_over_the_limit_leads_the_answer(layout):
+    train(layout, "loop/sensor")
+    history = make_history(40, 7, days_ago(1))
+    history.daily[-1, history.keys.index("rate")] = 500
+    history.hourly[-1, :, history.keys.index("rate")] = 500
+    store_online(layout, days_ago(1), history=history)
+    page = InProcess(layout).get("/ask/rate?circuit=loop").text
+    assert page.index("The probe measured 500") < page.index("By its sensors")
+
+
+def test_an_answer_names_a_ruling_until_a_run_has_applied_it(layout):
+    train(layout, "loop/sensor")
+    store_online(layout, days_ago(1))
+    finish_run(layout, begin_run(layout, days_ago(1), "ingest"), {})
+    with ledger(layout, write=True) as db:
+        db.execute("UPDATE runs SET started = ?", (f"{days_ago(1)}T00:00:00+00:00",))
+    corrocast.open_site(layout.root).exclude("loop", days_ago(3), note="Dry", by="Ana")
+    client = InProcess(layout)
+    assert "before ruling 1" in client.get("/ask/what-if?problem=loop").text
+    finish_run(layout, begin_run(layout, days_ago(1), "ingest"), {})
+    assert "before ruling 1" not in client.get("/ask/what-if?problem=loop").text
 
 
 def test_slow_questions_hold_up_no_other_route(client, monkeypatch):

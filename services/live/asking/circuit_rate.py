@@ -86,6 +86,14 @@ class CircuitRate:
         if read:
             newest = max(read)
             reply.facts.append(Fact("Probe", words.number(read[newest]), unit, words.day(newest)))
+            if limit and read[newest] > limit and newest >= day:
+                reply.remarks[:1] = [f"{reply.sentence} An estimate does not overrule the probe."]
+                reply.sentence = (
+                    f"The probe measured {words.number(read[newest])} {unit} on "
+                    f"{words.day(newest)}, which is over the limit of {limit:.4g}."
+                )
+                reply.tone = "bad"
+                reply.facts[0] = Fact("Estimate", words.number(rate), unit, words.day(day))
             points = [Point(when.toordinal(), read.get(when)) for when in rates]
             lines.append(Line("Probe", points, "measured"))
         if week := self._week(reply, spec.target):

@@ -1,6 +1,7 @@
 """What every question gives its page, and the wording that the questions share."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Protocol
 from urllib.parse import urlencode
 
@@ -13,6 +14,10 @@ from corrocast.reports.contents import Fact
 from corrocast.reports.tables import ReportTable
 from corrocast.services.live.asking.form import Field, Form
 from corrocast.services.live.asking.pictures import Plot, Spans
+from corrocast.storage.layout import Layout
+from corrocast.storage.ledger import ledger
+from corrocast.storage.rulings import all_rulings
+from corrocast.storage.runs import last_run
 from corrocast.storage.summary import site_status
 
 TONES: dict[Stands, str] = {
@@ -76,8 +81,20 @@ def own_limit(unit: str, note: str = "It may be left empty.") -> Field:
     return Field("limit", "Your limit", variable=variable, note=note, curved=False)
 
 
+def _awaiting_a_run(layout: Layout, circuit: str) -> list[int]:
+    """Gives the rulings on that circuit, or on a file, that the last run did not know of."""
+    if not (run := last_run(layout, "night", "ingest", finished=True)):
+        return []
+    with ledger(layout) as db:
+        own = [r for r in all_rulings(db) if r.terms.circuit == circuit or r.terms.file]
+    return [r.id for r in own if (r.undone or r.made).when > datetime.fromisoformat(run.started)]
+
+
 def with_verdict(reply: Reply, answerer: Answerer, circuit: str) -> Reply:
     """A model's answer must not read as an all-clear for a circuit that the night doubts."""
+    if numbers := ", ".join(map(str, _awaiting_a_run(answerer.catalogue.layout, circuit))):
+        stale = f"The daily values are from before ruling {numbers} was made or undone"
+        reply.warnings.insert(0, f"{stale}. `corrocast run` brings them up to date")
     asset = site_status(answerer.catalogue.layout)["assets"].get(circuit)
     if asset and asset["verdict"] in ("over", "suspect", "unknown"):
         verdict = f"The last run judged {circuit} as {asset['verdict']}. {asset['reason']}"
