@@ -206,3 +206,17 @@ def test_a_large_site_has_a_page_for_each_circuit_and_names_a_file_once(crowded)
     assert dead_links(crowded.parent.parent) == []
     with (crowded.parent / "tables/validation-all-findings.csv").open(encoding="utf-8-sig") as file:
         assert len(list(csv.DictReader(file))) == 2400
+
+
+def test_each_asset_and_source_keeps_a_csv_of_its_own(crowded):
+    def rows(name):
+        path = crowded.parent / f"tables/validation-{name}.csv"
+        return list(csv.reader(path.read_text("utf-8-sig").splitlines()))
+
+    head, first, *others = rows("c3-findings")
+    assert head[:4] == ["Column", "Flag", "Kept", "Readings"] and len(others) == 299
+    assert (first[0], first[2], first[3]) == ("ph", "false", "1")
+    assert rows("log-files")[:2] == [
+        ["File", "Outcome", "Rows", "Remarks"],
+        ["inbox/bad.csv", "unreadable", "", "no table"],
+    ]

@@ -1,6 +1,7 @@
 """Writes the validation page, and on a large site a page for each circuit and study."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 
 from corrocast.config.site import Site
@@ -9,6 +10,7 @@ from corrocast.reports import attention
 from corrocast.reports.contents import NightReport
 from corrocast.reports.finding_tables import address, files_table, findings_table, tone, worst_first
 from corrocast.reports.pages import Pages
+from corrocast.reports.split_tables import split_tables
 from corrocast.reports.validation import ValidationSection
 from corrocast.storage.feature_files import load_history
 from corrocast.storage.layout import slug, write_file
@@ -92,8 +94,8 @@ def _context(site: Site, night: NightReport, only: str | None) -> dict[str, obje
         "recent_days": attention.RECENT_DAYS,
         "recent": attention.matters(screenings, night.as_of, recent=True),
         "remarks": attention.remarks(deliveries),
-        "findings": findings_table(site, f"{only or 'all'} findings", findings),
-        "files": files_table(site, f"{only or 'all'} files", deliveries),
+        "findings": findings_table(site, f"{only or ''} all findings".lstrip(), findings),
+        "files": files_table(site, f"{only or ''} all files".lstrip(), deliveries),
     }
 
 
@@ -103,6 +105,10 @@ def own_page(name: str) -> str:
 
 def write_validation(pages: Pages, site: Site, night: NightReport) -> None:
     names = [name for name in (*site.circuits, *site.studies) if name in night.screenings]
+    taken: Counter[str] = Counter()
+    for table in split_tables(site, night):
+        if table.rows:
+            pages.download(table, "validation", taken)
     overview = _overview(night, names, site)
     apart = {name: own_page(name) for name in names if len(names) > _MOST_SECTIONS}
     for name, page in apart.items():
