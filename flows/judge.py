@@ -65,7 +65,7 @@ def circuit_verdict(
         verdict = with_causes(verdicts.judge(evidence, alarm), site, layout, target.name, as_of)
         named = "" if target.key == RATE else f"Probe {target.key!r}: "
         found.append(replace(of_probe(verdict, target.key), reason=named + verdict.reason))
-    coupons, remark, of_probes = CouponEvidence(site, layout, circuit, as_of), "", found
+    coupons, remark, of_probes = CouponEvidence(site, layout, circuit, as_of, outlooks), "", found
     found = sorted(found, key=lambda verdict: verdict.rank)[:1] + judge_coupons(coupons)
     if has_vanished(coupons, alarm):
         found.append(verdicts.judge("Its files hold no coupon any more.", alarm))

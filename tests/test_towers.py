@@ -90,7 +90,7 @@ def test_the_borrowed_estimate_is_the_same_by_command_python_and_http(towers):
     root, _ = towers
     file = root / "inbox" / "tower_b" / "TowerB_controller.csv"
     lab = root / "inbox" / "weekly_lab" / "weekly_lab.xlsx"  # It feeds the make-up too.
-    by_command = answer("predict", "tower_b/sensor", file, lab, lab, "--site", root)
+    by_command = answer("predict", "tower_b/sensor", file, lab, "--site", root)
     with serving(root) as url:
         by_http = httpx.post(f"{url}/v1/estimate", json={"circuit": "tower_b"}).json()
         refused = httpx.post(f"{url}/v1/forecast", json={"circuit": "tower_b"})

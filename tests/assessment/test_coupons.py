@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 from corrocast.assessment.coupon_evidence import CouponEvidence
 from corrocast.assessment.coupon_verdict import judge_coupons
 from corrocast.domain.alloys import find_alloy
+from corrocast.domain.predictions import Predictions
 from corrocast.records.coupons import Coupon, Rack
+from corrocast.records.standing import Outlook
 from corrocast.storage.coupon_files import save_rack
+from corrocast.storage.feature_files import load_history
 from tests.support.coupons import PROBE, SENSORS, Tower, steel
 from tests.support.screening import day
 
@@ -108,6 +111,19 @@ def test_a_probe_that_reads_low_is_held_to_its_coupons_scale(tmp_path):
     tower.weigh(steel(0, 90, 2.8))
     assert tower.levels(95, 120) == ["ok", "suspect"]
     assert "1.41 times" in tower.verdict(120).reason
+
+
+@pytest.mark.parametrize(("estimate", "alarmed"), [(None, True), (2.6, True), (1.5, False)])
+def test_the_coupons_scale_outlasts_the_probe(tmp_path, estimate, alarmed):
+    tower = Tower(tmp_path, PROBE)
+    tower.values["rate"][100:] *= 1.3
+    tower.values["rate"][120:] = np.nan
+    tower.weigh(steel(0, 90, 2.8))
+    tower.store()
+    made = estimate and Predictions(*[np.full(30, estimate)] * 4, warnings=[[]] * 30)
+    outlooks = {"b": Outlook(load_history(tower.layout, "b"), made, None)}
+    (verdict,) = judge_coupons(CouponEvidence(tower.site, tower.layout, "b", day(150), outlooks))
+    assert (verdict.level == "suspect", "1.41 times" in verdict.reason) == (alarmed, alarmed)
 
 
 def test_a_good_coupon_does_not_clear_a_high_probe_and_a_probe_needs_no_coupon(tmp_path):

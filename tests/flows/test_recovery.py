@@ -101,7 +101,7 @@ def test_each_stored_file_is_recovered_or_refused_and_nothing_is_lost(works, tmp
             copy.night()
         assert copy.contents() == expected, path
         assert copy.night() == []
-        if path.suffix != ".sqlite" and "set-aside" not in path.parts:
+        if path.suffix not in (".sqlite", ".lock") and "set-aside" not in path.parts:
             assert path.read_bytes() == original.read_bytes(), path
     assert refused == ["ledger.sqlite"]
 

@@ -222,6 +222,7 @@ def folder(tmp_path):
     for name, content in (
         outcome.files | {"card.json": outcome.card.model_dump_json().encode()}
     ).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(content)
     return tmp_path
 

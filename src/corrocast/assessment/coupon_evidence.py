@@ -1,6 +1,6 @@
 """A circuit's coupons beside its probes, and the estimates that it borrows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -13,9 +13,11 @@ from corrocast.domain.alloys import Metal
 from corrocast.domain.errors import NoModel
 from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
+from corrocast.domain.units import convert
 from corrocast.integrity.coupon_rates import PipeCoupons
 from corrocast.integrity.coupon_ratio import Comparison
 from corrocast.records.coupons import Coupon, Exposed, Rack
+from corrocast.records.standing import Outlook
 from corrocast.storage.coupon_files import load_rack
 from corrocast.storage.feature_files import load_history
 from corrocast.storage.layout import Layout
@@ -35,6 +37,7 @@ class CouponEvidence:
     layout: Layout
     name: str
     as_of: date
+    outlooks: dict[str, Outlook] = field(default_factory=dict)  # Only a night has these.
 
     @property
     def programme(self) -> Programme:
@@ -64,6 +67,14 @@ class CouponEvidence:
                 if evidence and np.isfinite(evidence.believed).any():
                     found[metal] = Comparison.of(self.rack, metal, evidence.rates(as_read=False))
         return found
+
+    def estimated(self, metal: Metal, days: int) -> float | None:
+        """Gives the mean of the last estimates for a metal's probe, in the coupons' unit."""
+        for target in self.programme.probes_of(metal):
+            made = outlook.estimates if (outlook := self.outlooks.get(target.name)) else None
+            if made and len(known := made.rate[np.isfinite(made.rate)][-days:]):
+                return convert(float(known.mean()), target.circuit.probe.unit, self.rack.unit)
+        return None
 
     def beside_probe(self, coupon: Coupon) -> tuple[float | None, float | None]:
         """Gives the probe's mean over a coupon's exposure, and the coupon's rate over that."""

@@ -13,6 +13,7 @@ from corrocast.domain.alerts import Alert
 from corrocast.domain.alloys import METALS, Metal, metal_words
 from corrocast.domain.verdict import Verdict
 from corrocast.integrity.coupon_rates import is_fresh
+from corrocast.integrity.coupon_ratio import Comparison
 from corrocast.plurals import count
 from corrocast.records.coupons import Coupon, Exposed, pulls
 
@@ -108,18 +109,27 @@ class _MetalJudge:
             reason += " No later coupon shows that the rate has come down."
         return Verdict("over", f"{reason} {causes}", TREAT, since)
 
+    def _on_probes_scale(self, compared: Comparison) -> tuple[float, str]:
+        """The virtual sensor has learnt the probe's bias, so losing the probe must not end it."""
+        if (rate := compared.lately(_PROBE_DAYS)) is not None:
+            return rate, f"its {self._rate(rate)} of the last {_PROBE_DAYS} days"
+        if (rate := self.evidence.estimated(self.metal, _PROBE_DAYS)) is not None:
+            return rate, f"the virtual sensor's {self._rate(rate)}"
+        rate = compared.last_read(_PROBE_DAYS)
+        return rate, f"the {self._rate(rate)} that it last read"
+
     def _by_ratio(self, limit: float) -> Verdict | None:
         """A probe that is known to read low can be within its limit while the metal is not."""
         if not (self.compared and (ratio := self.compared.ratio)) or ratio <= 1:
             return None
-        if (now := self.compared.lately(_PROBE_DAYS)) is None or now * ratio <= limit:
+        now, words = self._on_probes_scale(self.compared)
+        if now * ratio <= limit:
             return None
         if all(coupon.is_short for coupon in self.coupons) and ratio <= _SHORT_BIAS:
             return None
         reason = (
             f"The {metal_words(self.metal)} coupons lose {ratio:.2f} times what the probe reads, "
-            f"so its {self._rate(now)} of the last {_PROBE_DAYS} days means "
-            f"{self._rate(now * ratio)}; the limit is {limit:.4g}."
+            f"so {words} means {self._rate(now * ratio)}; the limit is {limit:.4g}."
         )
         causes = self._causes(self.evidence.as_of - timedelta(_PROBE_DAYS), self.evidence.as_of)
         return Verdict("suspect", f"{reason} {causes}", TREAT)

@@ -49,3 +49,7 @@ class Comparison:
         last = self.daily[max(len(self.daily) - days, (since - self.first_day).days, 0) :]
         known = last[np.isfinite(last)]
         return float(known.mean()) if 2 * len(known) >= days else None
+
+    def last_read(self, days: int) -> float:
+        """Gives the mean of the probe's last days with a rate, however long ago they were."""
+        return float(self.daily[np.isfinite(self.daily)][-days:].mean())

@@ -19,16 +19,21 @@ from corrocast.sources.recipes import lab_recipe, plant_recipe
 log = logging.getLogger("corrocast")
 
 
-def _paired(subject: str, sources: tuple[str, ...], files: list[Path]) -> list[tuple[str, Path]]:
-    """Each source takes one file, but a lone source takes any number."""
+def _paired(
+    site: Site, subject: str, sources: tuple[str, ...], files: list[Path]
+) -> list[tuple[str, Path]]:
+    """Each source takes one file, which those of one pattern may share. A lone one takes many."""
     if files and len(sources) == 1:
         return [(sources[0], file) for file in files]
-    if len(files) != len(sources):
+    if len(files) == len(sources):
+        return list(zip(sources, files, strict=True))
+    patterns = {source: site.sources[source].files or source for source in sources}
+    if len(files) != len(distinct := list(dict.fromkeys(patterns.values()))):
         raise InvalidInput(
             f"{subject} needs one file for each source, in this order: {', '.join(sources)}. "
             f"It was given {len(files)}."
         )
-    return list(zip(sources, files, strict=True))
+    return [(source, files[distinct.index(pattern)]) for source, pattern in patterns.items()]
 
 
 def _tell(file: Path, remarks: list[str]) -> None:
@@ -41,7 +46,9 @@ def _tell(file: Path, remarks: list[str]) -> None:
 def read_readings(site: Site, circuit: str, files: list[Path]) -> dict[str, Readings]:
     declared, notes, now = site.circuit(circuit), Notes(), time.time_ns() // 1_000_000
     exports, batches = [], {}
-    for batch, (source, file) in enumerate(_paired(circuit, declared.sources, files), start=1):
+    for batch, (source, file) in enumerate(
+        _paired(site, circuit, declared.sources, files), start=1
+    ):
         export = read_export(file, str(file), plant_recipe(site, source, [declared]), notes, batch)
         exports.append((site.sources[source], fed_by(source, declared.variables), export))
         batches[batch] = (str(file), now)
@@ -62,7 +69,7 @@ def read_factors(site: Site, study: str, files: list[Path]) -> LabRows:
     """Gives a row for each row of the files, in order, without rates."""
     declared, rows = site.studies[study], []
     sources = declared.sources[:1] if len(files) == 1 else declared.sources
-    for source, file in _paired(study, sources, files):
+    for source, file in _paired(site, study, sources, files):
         recipe = lab_recipe(site, source, [declared], rate=False)
         sheet, remarks = read_sheet(file, str(file), recipe, asked=True)
         rows += every_row(str(file), sheet)
