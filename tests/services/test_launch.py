@@ -46,7 +46,7 @@ def test_every_example_of_the_openapi_document_works(live):
             reply = client.post(path, json=example["value"])
             assert reply.status_code == 200, (path, name, reply.text)
             tried += 1
-    assert tried == 7
+    assert tried == 12
 
 
 def test_schemathesis_finds_no_server_error_and_no_mismatch(live, tmp_path):

@@ -52,7 +52,7 @@ def opened(browser, url, viewport=DESKTOP, within="file://"):
         page.on("requestfailed", lambda request: faults.append(f"failed: {request.url}"))
         page.goto(url)
         yield page
-    assert faults == [], url
+    assert faults == [], (url, faults)
 
 
 def draw_every_chart(page):

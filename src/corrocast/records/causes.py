@@ -3,11 +3,14 @@
 import datetime
 from typing import Annotated
 
+from pydantic import WithJsonSchema
 from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12.
 
 from corrocast.records.answer import Warnings, says
 
-Ranges = list[dict[str, tuple[float, float]]]
+# OpenAPI tools understand a plain array better than the `prefixItems` that a tuple would give.
+_PAIR = {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}
+Ranges = list[dict[str, Annotated[tuple[float, float], WithJsonSchema(_PAIR)]]]
 CouponRatio = Annotated[
     float | None, says("Coupons over probe, if they lose more. `high` is multiplied by it.")
 ]
