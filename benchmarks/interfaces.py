@@ -15,6 +15,7 @@ import pandas as pd
 from benchmarks.figures import Figure, show
 from benchmarks.timing import corrocast, floor
 from corrocast.demo.site import write_demo
+from corrocast.services.openapi import GAS
 from tests.support.commands import serving
 from tests.support.sites import yesterday
 
@@ -60,6 +61,11 @@ def _commands(site: Path, week: pd.DataFrame) -> dict[str, float]:
         "what-if": ["what-if", "primary", "--set", "ph=7.9", "--change", "conductivity=+20%"],
         "window": ["window", "primary", "ph", "conductivity"],
         "explain": ["explain", "casing/rate"],
+        "life --all": ["life", "--all"],
+        "export record": ["export", "record", "primary/forecast"],
+        "export training": ["export", "training", "primary/sensor", "--version", "1"],
+        "export corrections": ["export", "corrections", "primary_historian"],
+        "compare": ["compare", "primary/sensor"],
     }
     lines = {"--help": ["--help"]} | {n: [*args, "--site", site] for n, args in commands.items()}
     quick = {
@@ -69,6 +75,8 @@ def _commands(site: Path, week: pd.DataFrame) -> dict[str, float]:
     slow = {
         "check": ["check", "--site", site],
         "init": ["init", site.parent / "drafted", "--from", site / "inbox/primary/simulated.csv"],
+        "report": ["report", "--site", site],
+        "suggest": ["suggest", "casing", "--site", site],
         "rollback": ["rollback", "primary/sensor", "--site", site],
         "pin": ["pin", "primary/sensor", "2", "--site", site],
         "unpin": ["unpin", "primary/sensor", "--site", site],
@@ -89,6 +97,12 @@ def _routes(site: Path, week: pd.DataFrame) -> dict[str, float]:
         "/v1/why": circuit,
         "/v1/what-if": circuit | {"change": {"conductivity": "+20%"}},
         "/v1/window": circuit | {"inputs": ["ph", "conductivity"]},
+        "/v1/co2": GAS,
+        "/v1/life/all": None,
+        "/ask/rate?study=casing": None,
+        "/ask/life?well=field": None,
+        "/ask/what-if?problem=primary/sensor": None,
+        "/rulings/": None,
         "/v1/problems": None,
         "/reports/": None,
         "/metrics": None,
