@@ -129,6 +129,8 @@ class Person:
 
     def alert(self, heading="{} corrosion"):
         self.page.goto(f"{self.url}/reports/", wait_until="networkidle")
+        for folded in self.page.locator("summary", has_text=" more data alert").all():
+            folded.click()
         return self.page.locator(".items > li", has_text=heading.format(self.name))
 
     def rule(self, layout):
