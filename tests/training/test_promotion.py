@@ -96,8 +96,35 @@ def test_scores_by_hand():
 
 
 @given(st.dictionaries(st.text(max_size=3), st.floats(0, 10), min_size=1))
-def test_a_blend_is_sparse_and_leaves_out_the_poor(errors):
-    weights = weigh(errors)
+def test_a_blend_favours_the_better_and_leaves_out_the_poor(errors):
+    weights = weigh(errors, "rate")
     assert sum(weights.values()) == pytest.approx(1)
-    assert len(weights) <= 4
-    assert max(errors[name] for name in weights) <= 1.6 * min(errors.values()) + 1e-8
+    assert list(weights.values()) == sorted(weights.values(), reverse=True)
+    assert max(errors[name] for name in weights) <= 2.2 * min(errors.values()) + 1e-8
+
+
+def test_every_model_that_is_nearly_as_good_has_a_weight():
+    errors = {f"model {place}": 0.3 + place / 100 for place in range(9)}
+    assert weigh(errors, "rate").keys() == weigh(errors, "sensor").keys() == errors.keys()
+
+
+@pytest.mark.parametrize(
+    ("blend", "noise", "incumbent", "champion"),
+    [
+        (0.14, 0.1, None, "blend"),
+        (0.14, 0.1, "dense", "blend"),
+        (0.16, 1e-6, None, "blend"),  # The lead is sure but small.
+        (0.19, 0.02, None, "blend"),  # The lead is wide but may be luck.
+        (0.19, 0.02, "blend", "blend"),
+        (0.19, 0.001, "blend", "dense"),
+        (0.19, 0.02, "dense", "dense"),  # It need not win its place again each night.
+        (0.19, 0.1, "dense", "blend"),
+        (0.19, 0.02, "linear", "blend"),
+        (0.19, 0.02, "de_waard", "blend"),
+    ],
+)
+def test_a_single_model_displaces_the_blend_only_on_strong_evidence(
+    blend, noise, incumbent, champion
+):
+    decision = judge(ERRORS | {"blend": blend}, incumbent and serving(incumbent), noise)
+    assert (decision.model, decision.promote) == (champion, True)

@@ -1,28 +1,34 @@
-"""The blend averages a few models in ln(rate), weighted by their out-of-fold errors."""
+"""The blend averages the models in ln(rate), weighted by their out-of-fold errors."""
 
 import numpy as np
 
+from corrocast.config.spec import ProblemKind
 from corrocast.domain.arrays import Floats
 
 BLEND = "blend"
-MOST_MEMBERS = 4  # Each member costs every request its time.
-SHARPNESS = 3  # A model with a quarter more error then gets half the weight.
-LEAST_SHARE = 0.25  # This share of the best weight leaves out errors over 1.6 times the best.
+# A weight is the error to minus this power. A circuit's models differ less than a study's, and are
+# scored on more rows, so a small lead counts for more.
+SHARPNESS: dict[ProblemKind, float] = {"rate": 3, "sensor": 6, "forecast": 6}
+# A model with a smaller share of the best weight adds only its bias, and its time to each answer.
+LEAST_SHARE = 0.1
 
 
-def weigh(errors: dict[str, float]) -> dict[str, float]:
-    """Weighs by the inverse cube of the error. Fitted weights follow the luck of a few folds."""
-    best = sorted(errors, key=errors.__getitem__)[:MOST_MEMBERS]
+def weigh(errors: dict[str, float], kind: ProblemKind) -> dict[str, float]:
+    """Weighs by a power of the error alone. Fitted weights follow the luck of a few folds."""
+    ranked = sorted(errors, key=errors.__getitem__)
     shares = {
-        name: ((errors[best[0]] + 1e-9) / (errors[name] + 1e-9)) ** SHARPNESS for name in best
+        name: ((errors[ranked[0]] + 1e-9) / (errors[name] + 1e-9)) ** SHARPNESS[kind]
+        for name in ranked
     }
     shares = {name: share for name, share in shares.items() if share >= LEAST_SHARE}
     return {name: share / sum(shares.values()) for name, share in shares.items()}
 
 
-def blend_weights(predicted: dict[str, Floats], truth: Floats) -> dict[str, float]:
+def blend_weights(
+    predicted: dict[str, Floats], truth: Floats, kind: ProblemKind
+) -> dict[str, float]:
     """Weighs by the values of ln(rate) that `truth` holds, or equally if it holds none."""
     misses = {name: np.abs(own - truth) for name, own in predicted.items()}
     if not all(np.isfinite(own).any() for own in misses.values()):
         return dict.fromkeys(predicted, 1 / len(predicted))
-    return weigh({name: float(np.nanmean(own)) for name, own in misses.items()})
+    return weigh({name: float(np.nanmean(own)) for name, own in misses.items()}, kind)

@@ -51,9 +51,8 @@ class OutOfFold:
         self._weights = {name: [{name: 1.0}] * len(self._ensembles) for name in predicted}
         if blend and len(predicted) > 1:
             known = [*(np.where(fold.known, truth, np.nan) for fold in problem.folds), truth]
-            self._add_blend(
-                [blend_weights(predicted, own) for own in known[-len(self._ensembles) :]]
-            )
+            known = known[-len(self._ensembles) :]
+            self._add_blend([blend_weights(predicted, own, problem.spec.kind) for own in known])
 
     def _add_blend(self, weights: list[dict[str, float]]) -> None:
         blended = np.zeros(self.truth.shape)

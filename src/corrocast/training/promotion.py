@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from corrocast.training.blend import BLEND
 from corrocast.training.scores import Gain
 
 UNSEAT_MARGIN, UNSEAT_CONFIDENCE = 0.02, 0.95  # Chance alone must not change the champion.
-# Skill is stricter, because the champion was picked as the best of many on these very cases.
+# The best of a dozen models owes part of its lead to luck, so it must beat the blend by far more.
+DISPLACE_MARGIN, DISPLACE_CONFIDENCE = 0.1, 0.995
+# Skill is strict too, because the champion was picked or weighed on these very cases.
 SKILL_MARGIN, SKILL_CONFIDENCE = 0.03, 0.99
 # A virtual sensor must also follow the rate's daily changes, in standard errors. If it follows them
 # closely, a wide margin is proof enough.
@@ -57,7 +60,21 @@ def decide(
 
     # Of equals the baseline is the simplest.
     model = best = min(errors, key=lambda name: (round(errors[name], 9), name != baseline))
-    if incumbent is None:
+    # A single model that serves keeps its place on less evidence than it took to win it.
+    holds = (
+        incumbent is not None
+        and {incumbent.model, BLEND} <= errors.keys()
+        and beats(incumbent.model, BLEND, UNSEAT_MARGIN, UNSEAT_CONFIDENCE)
+    )
+    if BLEND in errors and best != BLEND and not holds:
+        if beats(best, BLEND, DISPLACE_MARGIN, DISPLACE_CONFIDENCE):
+            reason = f"{shown(best)} beats {shown(BLEND)} by far more than luck explains."
+        else:
+            model = BLEND
+            reason = f"{shown(BLEND)} serves: the lead of {shown(best)} is small or may be luck."
+    elif best == BLEND:
+        reason = f"{shown(BLEND)} has the lowest out-of-fold error."
+    elif incumbent is None:
         reason = f"First champion: {shown(best)} has the lowest out-of-fold error."
     elif incumbent.model not in errors:
         reason = f"{incumbent.model} can no longer be fitted, and {shown(best)} is the best left."
