@@ -13,6 +13,7 @@ import httpx
 import pandas as pd
 
 from benchmarks.figures import Figure, show
+from benchmarks.inboxes import hold_back_last_day
 from benchmarks.timing import corrocast, floor
 from corrocast.demo.site import write_demo
 from corrocast.services.openapi import GAS
@@ -21,16 +22,6 @@ from tests.support.sites import yesterday
 
 SEED, DAYS = 1007, 730
 ROW = {"material": "P110", "temperature": 80, "pco2": 25, "chloride": 900, "velocity": 3}
-
-
-def _hold_back_last_day(site: Path) -> dict[Path, pd.DataFrame]:
-    held = {}
-    for path in site.glob("inbox/*/simulated.csv"):
-        rows = pd.read_csv(path)
-        last = rows["time"] >= str(yesterday())
-        rows[~last].to_csv(path, index=False)
-        held[path.with_name("next.csv")] = rows[last]
-    return held
 
 
 def _steps(site: Path) -> Counter[str]:
@@ -125,12 +116,11 @@ def _timings(days: int) -> tuple[dict[str, float], float]:
     """Seconds by what was timed, and the first run's peak gigabytes."""
     with tempfile.TemporaryDirectory() as folder:
         write_demo(site := Path(folder) / "site", days, SEED, plain=True)
-        held = _hold_back_last_day(site)
+        deliver = hold_back_last_day(site)
         first = corrocast("run", "--site", site, "--as-of", yesterday() - pd.Timedelta(days=1))
         seconds = {"first run": first.seconds}
         seconds |= {f"first run: {step}": took for step, took in _steps(site).items()}
-        for path, rows in held.items():
-            rows.to_csv(path, index=False)
+        deliver()
         seconds["next night"] = corrocast("run", "--site", site).seconds
         seconds |= {f"next night: {step}": took for step, took in _steps(site).items()}
         seconds["night with nothing new"] = corrocast("run", "--site", site).seconds
@@ -141,7 +131,7 @@ def _timings(days: int) -> tuple[dict[str, float], float]:
 def _target(name: str) -> float | None:
     if name.split()[0] in ("predict", "life", "export", "explain", "why", "what-if"):
         return 0.1
-    runs = {"first run": 8, "next night": 2.5, "night with nothing new": 0.6}
+    runs = {"first run": 2.5, "next night": 1.3, "night with nothing new": 0.35}
     return (runs | {"--help": 0.03, "status": 0.03}).get(name)
 
 
@@ -157,7 +147,7 @@ def measure() -> list[Figure]:
             detail=f"{large_gigabytes:.1f} GB on 20 years",
         ),
     ]
-    for name, most in (("first run", 10), ("next night", 2)):
+    for name, most in (("first run", 10), ("next night", 1.5)):
         figures.append(Figure(f"20 years over 2, {name}", large[name] / small[name], at_most=most))
     for name, took in small.items():
         if ":" not in name or max(took, large.get(name, 0)) > 0.3:  # leaves out trifling steps
