@@ -30,33 +30,70 @@ class Ruling(Strict):
     """Holds a period that a person ruled out or vouched for. A date in `to` counts whole."""
 
     start: Moment = Field(alias="from")
+    """The date or time at which the period begins. A time without an offset is in the site's
+    zone."""
     end: Moment | None = Field(default=None, alias="to")
-    sensor: str | None = None  # Without it, the ruling covers every sensor and probe.
+    """The date or time at which the period ends. A date counts whole. Without it, the period has no
+    end."""
+    sensor: str | None = None
+    """The key of one sensor or probe. An unnamed `probe` is `"rate"`, and the coupons are
+    `"coupons"`. The default is every sensor and probe."""
     reason: str = Field(min_length=1)
+    """Why the period is set aside or vouched for."""
 
 
 class NamedProbe(Probe):
     """Each of a circuit's several probes may be of its own metal, and have its own limit."""
 
     metal: Metal | None = None
+    """The metal of this probe. The default is the one that its key names, as `copper` does, or else
+    the circuit's."""
     limit: PositiveFloat | None = None
+    """The highest acceptable rate of this probe, in its unit. The default is the top of the band
+    "good" for its metal."""
 
 
 class Circuit(Strict):
-    sources: tuple[str, ...] = ()  # A circuit that has only coupons needs none.
+    sources: tuple[str, ...] = ()
+    """The sources of the circuit's readings. A circuit that has only coupons needs none."""
     probe: Probe | None = None
+    """The circuit's corrosion probe. Its problems bear the circuit's name, as in
+    `primary/sensor`."""
     probes: dict[str, NamedProbe] = {}
+    """Several probes by name, beside `probe` or in its place. Each has its own problems, such as
+    `primary.steel/sensor`, and the circuit takes the worst of their verdicts."""
     sensors: Annotated[dict[str, Variable], AfterValidator(lambda s: s and check_keys(s))] = {}
+    """What is measured in the water, each under a key of your choice. A probe needs no sensors to
+    be watched and forecast, but its virtual sensor does."""
     coupons: Coupons | None = None
-    like: str | None = None  # The circuit borrows the virtual sensor of this probe.
+    """The coupons that are exposed in the circuit."""
+    like: str | None = None
+    """For a circuit without a probe, the circuit or probe whose virtual sensor it borrows, such as
+    `"primary"` or `"primary.steel"`."""
     loop: Literal["open", "closed"] | None = None
+    """Whether the circuit is open to the air, as a cooling tower is, or closed. With `metal`, it
+    chooses the rating bands."""
     metal: Metal | None = None
-    bands: dict[str, PositiveFloat] | None = None  # These are upper bounds in the probe's unit.
+    """The metal of the probe, which the circuit's `limit`, `bands` and pipes are about. Built-in
+    bands exist for carbon steel and copper alloys."""
+    bands: dict[str, PositiveFloat] | None = None
+    """Your own rating bands, as upper bounds by name in the probe's unit, such as `{ good = 2, fair
+    = 4 }`."""
     limit: PositiveFloat | None = None
+    """The rate, in the probe's unit, over which a `corrosion` alert opens. The default is the top
+    of the band "good". Without a limit or bands, the verdict is `no_limit`."""
     preset: Literal["paper_primary", "paper_secondary"] | None = None
+    """Trains the published networks of a primary or a secondary circuit, and searches XGBoost's
+    published ranges: 100 to 500 trees, a learning rate of 0.3 to 0.5, a leaf weight of 3 to 10, L1
+    and L2 of 1 to 6, and a subsample of 0.5 to 1."""
     cleanings: tuple[Moment, ...] = ()
+    """The dates or times at which the probes were cleaned. A time without an offset is in the
+    site's zone."""
     exclude: tuple[Ruling, ...] = ()
-    trust: tuple[Ruling, ...] = ()  # These are real, though they look stuck, wild or just cleaned.
+    """Periods whose readings are set aside."""
+    trust: tuple[Ruling, ...] = ()
+    """Periods whose readings are real, in which nothing is flagged `stuck`, `dead`, `spike` or
+    `cleaning`."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

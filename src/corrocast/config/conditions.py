@@ -48,7 +48,11 @@ class Environment(BaseModel):
     )
 
     co2_mole_percent: Annotated[Number, Field(ge=0, le=100)] | None = None
+    """The share of CO2 in the gas, in mole percent. With `total_pressure`, it takes the place of
+    the factor for the partial pressure of CO2."""
     total_pressure: Pressure | None = None
+    """The total pressure, which is absolute unless its unit is a gauge one such as `barg` or
+    `psig`."""
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:
@@ -64,8 +68,13 @@ class Environment(BaseModel):
 
 class Condition(Environment):
     depth: Depth | None = None
-    start: Day | None = Field(default=None, alias="from")  # The default is the installation.
-    end: Day | None = Field(default=None, alias="to")  # The default is the next period's start.
+    """The depth, or the distance along a line, at which the conditions hold. Leave it out if they
+    hold all along the well."""
+    start: Day | None = Field(default=None, alias="from")
+    """The first day of the period. The default is the day of the installation."""
+    end: Day | None = Field(default=None, alias="to")
+    """The day on which the period ends. The default is the start of the next one at this depth, and
+    the last period goes on for the rest of the life. A gap or an overlap is an error."""
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,14 @@ class MetalColumn(Strict):
     """Names the column in which each coupon's alloy is written."""
 
     column: str
+    """The column in which each coupon's alloy is written."""
 
 
 class CouponRate(Strict):
     column: str | None = None
+    """The column of the rate. Leave it out with `weight_loss`."""
     unit: str
+    """The unit of the coupons' rates and limits."""
 
     @field_validator("unit")
     @classmethod
@@ -29,13 +32,28 @@ class CouponRate(Strict):
 
 class Coupons(Strict):
     sources: tuple[str, ...] = Field(min_length=1)
-    metal: str | MetalColumn | None = None  # The default is the circuit's metal.
-    rate: CouponRate | None = None  # With `weight_loss` it gives only the unit.
+    """The sources that hold the lab's rows, one for each coupon."""
+    metal: str | MetalColumn | None = None
+    """The metal or alloy of all coupons, or the column that names each one's, as in `{ column =
+    "Alloy" }`. The default is the circuit's metal."""
+    rate: CouponRate | None = None
+    """The column and unit of the rate. With `weight_loss` it gives only the unit, whose default is
+    that of the circuit's first probe, or of the probe that it borrows, or else mpy. The `limit` and
+    `bands` of a circuit without a probe are in that unit too."""
     weight_loss: WeightLoss | None = None
+    """The masses and the size from which the rate is worked out, in place of a column of rates."""
     period: ExposureDates
-    id: str | None = None  # A later row with the same cell in this column corrects the earlier.
-    limit: dict[Metal, PositiveFloat] | PositiveFloat | None = None  # It is in the coupons' unit.
-    stale_after_days: PositiveInt | None = None  # The default is an exposure and a month.
+    """The columns of the dates on which each coupon went in and came out. Give it here or inside
+    `weight_loss`."""
+    id: str | None = None
+    """The column that names each coupon. A later row with the same name corrects the earlier
+    one."""
+    limit: dict[Metal, PositiveFloat] | PositiveFloat | None = None
+    """The limit of each metal in the coupons' unit, such as `{ carbon_steel = 3, copper_alloy = 0.3
+    }`. One number serves if no column names the metal."""
+    stale_after_days: PositiveInt | None = None
+    """For how many days after it came out a coupon can keep a circuit `ok`. The default is its
+    exposure and 30 days more."""
 
     @model_validator(mode="before")
     @classmethod

@@ -26,7 +26,10 @@ class Column(Strict):
     """Without a unit, a quantity's cells must name their own, as in "4.5 in"."""
 
     column: Name
+    """The heading of the column."""
     unit: Annotated[str, AfterValidator(_known_unit)] | None = None
+    """The unit of the column. Without it, the cells of a quantity name their own, as in `3 1/2
+    in`."""
 
 
 _COLUMNS = TypeAdapter(dict[str, Column])
@@ -56,7 +59,9 @@ class _Sheets(Strict):
     further: ClassVar[tuple[str, ...]]
 
     sources: tuple[str, ...] = Field(min_length=1)
+    """The sources that hold the sheet."""
     well: Column | Name
+    """The column of the wells' names, or the name of the one well that all rows are about."""
 
     @model_validator(mode="before")
     @classmethod
@@ -81,6 +86,7 @@ class Fleet(_Sheets):
     further = tuple(key for key in WellKeys.model_fields if key not in ("conditions", "surveys"))
 
     conditions: Annotated[dict[str, Any], AfterValidator(_with_columns)] = {}
+    """The keys of a row of a well's `conditions`, each as a column or as one value for all rows."""
 
     @cached_property
     def columns(self) -> list[tuple[str, Column]]:
@@ -101,12 +107,31 @@ class LogKeys(Strict):
     """A curve that is not named here is found by its usual mnemonics."""
 
     sources: tuple[str, ...] = Field(min_length=1)
+    """The sources that hold the logs, as LAS files or tables. No other entry may use them."""
     well: Column | Name | None = None
+    """The well's name, or its column. The default is `WELL` in the header, a column `Well`, or a
+    well's name within the file's name."""
     date: Column | Day | None = None
+    """The day of the log, or its column. The default is `DATE` in the header, a column `Date`, or a
+    date such as `2026-06-01` within the file's name."""
     depth: Column | None = None
+    """The curve of depths. The default is `DEPT`, `DEPTH`, `MD`, or the first curve of a LAS
+    file."""
     max_bore: Column | None = None
+    """The curve of the largest inside diameter. The default is `IDMX`, `IDMAX`, `MAXID`, `MXID`,
+    `MAXDIA`, `DMAX`, `Max ID` or the like."""
     mean_bore: Column | None = None
+    """The curve of the mean inside diameter. The default is `IDAV`, `IDAVG`, `AVEID`, `AVEDIA`,
+    `ID`, `CALI` or the like."""
     min_wall: Column | None = None
+    """The curve of the least thickness. The default is `THMN`, `THMIN`, `MINTHK`, `WTMN`, `Min
+    wall` or the like."""
     mean_wall: Column | None = None
-    fingers: Column | None = None  # Its `column` is what the fingers' names share, such as "FING".
-    collars: Annotated[bool, Field(strict=True)] = True  # Evenly spaced features are collars.
+    """The curve of the mean thickness. The default is `THAV`, `THAVG`, `THK`, `WT`, `Thickness` or
+    the like."""
+    fingers: Column | None = None
+    """The curves of each finger's radius, where `column` is their name without the number. The
+    default is eight or more curves named like `FING01`, `RAD01`, `R01`, `F01` or `ARM01`."""
+    collars: Annotated[bool, Field(strict=True)] = True
+    """Evenly spaced features are taken for collars. Set it to `false` for a pipe without them, such
+    as coiled tubing."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from typing import Annotated
@@ -21,17 +22,24 @@ def unit_of(text: str) -> str:
     return re.sub(r"^\s*[-+.\d]+([eE][-+]?\d+)?", "", text).strip()
 
 
-def _between(
-    low: float, high: float, unit: str, read: Callable[[str, str], float] = measure
-) -> BeforeValidator:
-    def check(text: object) -> str:
+@dataclass(frozen=True)
+class Between:
+    """Checks a quantity's bounds. The schema of `site.toml` reads them from here too."""
+
+    low: float
+    high: float
+    unit: str
+    read: Callable[[str, str], float] = measure
+
+    def __call__(self, text: object) -> str:
         if not isinstance(text, str):
-            raise ValueError(f'write a number with its unit, in quotes, such as "4.5 {unit}"')
-        if not low * (1 - _SLACK) <= read(text, unit) <= high * (1 + _SLACK):
-            raise ValueError(f"{text!r} must lie between {low:g} and {high:g} {unit}")
+            raise ValueError(f'write a number with its unit, in quotes, such as "4.5 {self.unit}"')
+        if not self.low * (1 - _SLACK) <= self.read(text, self.unit) <= self.high * (1 + _SLACK):
+            raise ValueError(f"{text!r} must lie between {self}")
         return text
 
-    return BeforeValidator(check)
+    def __str__(self) -> str:
+        return f"{self.low:g} and {self.high:g} {self.unit}"
 
 
 def _not_a_number(day: object) -> object:
@@ -48,15 +56,17 @@ def _in_living_memory(day: date) -> date:
 
 _Text = Annotated[str, Field(max_length=80)]
 # The bounds lie far beyond real pipes, so that they refuse only a slip of unit or digit.
-Diameter = Annotated[_Text, _between(1, 10_000, "mm")]
-Thickness = Annotated[_Text, _between(0.01, 500, "mm")]
-Tolerance = Annotated[_Text, _between(0, 2, "mm")]
-Depth = Annotated[_Text, _between(0, 1e7, "m")]  # It may be a distance along a line.
-Pressure = Annotated[_Text, _between(0.001, 1000, "MPa")]
+Diameter = Annotated[_Text, BeforeValidator(Between(1, 10_000, "mm"))]
+Thickness = Annotated[_Text, BeforeValidator(Between(0.01, 500, "mm"))]
+Tolerance = Annotated[_Text, BeforeValidator(Between(0, 2, "mm"))]
+Depth = Annotated[
+    _Text, BeforeValidator(Between(0, 1e7, "m"))
+]  # It may be a distance along a line.
+Pressure = Annotated[_Text, BeforeValidator(Between(0.001, 1000, "MPa"))]
 # No gauge's zero may stand for the pressure across a wall, since margins are divided by it.
-DesignPressure = Annotated[_Text, _between(0.001, 1000, "MPa", difference)]
-Strength = Annotated[_Text, _between(10, 3000, "MPa")]
-Rate = Annotated[_Text, _between(0, 10_000, "mm/y")]
-Interval = Annotated[_Text, _between(0.01, 50, "y")]
+DesignPressure = Annotated[_Text, BeforeValidator(Between(0.001, 1000, "MPa", difference))]
+Strength = Annotated[_Text, BeforeValidator(Between(10, 3000, "MPa"))]
+Rate = Annotated[_Text, BeforeValidator(Between(0, 10_000, "mm/y"))]
+Interval = Annotated[_Text, BeforeValidator(Between(0.01, 50, "y"))]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Day = Annotated[date, BeforeValidator(_not_a_number), AfterValidator(_in_living_memory)]

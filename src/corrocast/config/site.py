@@ -36,16 +36,29 @@ def _look_up(what: str, name: str, known: dict[str, _Declared]) -> _Declared:
 
 class Site(Strict):
     name: str
+    """The site's name, which heads its reports."""
     timezone: Zone | None = None
+    """The time zone of the plant's clocks, such as `"Europe/Madrid"`. It holds for stamps without
+    an offset, and it decides where a day begins. A site with circuits needs it."""
     sources: dict[str, Source] = {}
+    """Each entry says where some data lies and how it is read."""
     circuits: dict[str, Circuit] = {}
+    """Each entry is a water circuit, with its sensors, probes and coupons."""
     studies: dict[str, Study] = {}
+    """Each entry is a set of specimens whose rates were measured under known conditions."""
     materials: dict[str, Material] = Field(default={}, validate_default=True)
+    """Each entry is an alloy that specimens, coupons or wells are made of. P110, P110-3Cr, P110-9Cr
+    and P110-13Cr are built in."""
     wells: dict[str, Well | SkipJsonSchema[FaultyWell]] = {}
+    """Each entry is a well or a pipe whose wall is followed."""
     fleets: dict[str, Fleet] = {}
+    """Each entry reads many wells from a sheet."""
     surveys: dict[str, SurveySheet] = {}
+    """Each entry reads surveys of wells from a sheet."""
     logs: dict[str, LogKeys] = {}
+    """Each entry reads caliper or thickness logs of wells."""
     policy: Policy = Field(default_factory=Policy)
+    """This table says when the night runs, whom it notifies and what it keeps."""
 
     @field_validator("materials", mode="before")
     @classmethod

@@ -41,32 +41,78 @@ Zone = Annotated[str, AfterValidator(_known_zone)]
 
 
 class Source(Strict):
-    files: str = ""  # This is a pattern in the site, an absolute one, or an fsspec address.
-    database: str | None = None  # This environment variable holds a SQLAlchemy URL.
+    files: str = ""
+    """The files to read, as a pattern such as `"inbox/lab/*.xlsx"`, in which `**` descends into
+    folders. It is relative to the site, absolute, or an address such as
+    `"s3://bucket/exports/*.csv"`, and it must hold no password. Give this or `database`."""
+    database: str | None = None
+    """The name of the environment variable that holds a database's SQLAlchemy URL. It needs
+    `query`."""
     query: Annotated[str, AfterValidator(checked_query)] | None = None
-    overlap_days: int = Field(default=7, ge=0, le=36_500)  # A week covers most late entries.
-    history_from: date = date(1900, 1, 1)  # Every database's type of date reaches this far back.
-    timeout_seconds: float = Field(default=300, gt=0, le=86_400)  # It is for each piece or file.
+    """One `SELECT`, whose result may be wide or long. In it, `:since` stands for the time from
+    which rows are wanted."""
+    overlap_days: int = Field(default=7, ge=0, le=36_500)
+    """How many days before the newest stored readings each night asks the database again. A week
+    covers most late entries."""
+    history_from: date = date(1900, 1, 1)
+    """The value of `:since` in the first fetch from the database. Every database's type of date
+    reaches back to the default."""
+    timeout_seconds: float = Field(default=300, gt=0, le=86_400)
+    """The longest wait for one piece of a query's result, one listing of remote files, or one
+    remote file."""
     time: str | Annotated[tuple[str, ...], Field(min_length=1, max_length=6)] | None = None
-    paired: bool | None = None  # Each column has its own stamps, in the column to its left.
+    """The column of time stamps, or `"column 1"` if it has no heading of its own. A list names up
+    to six columns with the date first, such as `["Date", "Time"]`, `["Year", "Month", "Day",
+    "Hour"]` or `["Year", "DOY", "HHMM"]`. A source of a circuit's readings needs it."""
+    paired: bool | None = None
+    """Set it to `true` if each column of values has its own stamps to its left. `time` then names
+    the first of them. It does not go with `tag` or `quality`."""
     time_format: str | None = None
-    timezone: Zone | None = None  # It is needed when this source's clock is not the site's.
+    """How the stamps are written, in the codes of `strptime`, such as `"%d/%m/%Y %H:%M"`. It
+    settles the order of day and month, and ISO stamps are still read."""
+    timezone: Zone | None = None
+    """The time zone of this source's clock, if it is not the site's. A logger that stays at UTC+1
+    all year has `"Etc/GMT-1"`."""
     decimal: Literal[".", ","] | None = None
+    """The decimal mark, for files that leave it in doubt. A number that contradicts it makes its
+    file unreadable."""
     encoding: str | None = None
+    """The encoding of text that is not UTF-8, UTF-16 or Windows-1252, such as `"cp1251"` or
+    `"shift_jis"`."""
     sheet: str | None = None
+    """The sheet of a workbook to read. The default is the one with the most declared columns."""
     tag: str | None = None
+    """In a long file, which has a row for each reading, the column that names what was read. It
+    needs `value`."""
     value: str | None = None
-    where: dict[str, str | int | tuple[str | int, ...]] = {}  # Only rows with these cells count.
-    # These hold a row's unit, and its `<` or `>`. A table names one for each column of values.
+    """In a long file, the column that holds the reading. It needs `tag`."""
+    where: dict[str, str | int | tuple[str | int, ...]] = {}
+    """Only rows that have all these cells are read, as in `{ Point = "Tower A" }`. A list accepts
+    any of its entries."""
     unit_column: str | dict[str, str] | None = None
+    """The column that gives each row's unit, from which the value is converted. A table names one
+    for each column of values, as in `{ Iron = "Unit 1", Copper = "Unit 2" }`."""
     qualifier: str | dict[str, str] | None = None
+    """The column that holds a lab's qualifier, such as `<` or `>`. A table names one for each
+    column of values."""
     quality: str | None = None
+    """The column of a historian's quality codes. It needs `good`."""
     good: tuple[bool | int | str, ...] = ()
-    missing: tuple[float, ...] = ()  # These stand for no value, beside the usual sentinels.
-    renamed: dict[str, str] = {}  # It maps another name in the files to its declared column.
-    formerly: tuple[str, ...] | None = None  # These are its earlier names; a new feed has none.
+    """The quality codes of readings that count: `[192]` in OPC DA, `[0]` in IP.21 and `[1]` in
+    WinCC."""
+    missing: tuple[float, ...] = ()
+    """Further numbers that stand for no value, such as `[-1]`. Usual ones such as -9999 are known
+    already."""
+    renamed: dict[str, str] = {}
+    """Other names that the files use, each with the declared column that it stands for. `{
+    "AI-101B" = "AI-101" }` continues the history of a renamed tag."""
+    formerly: tuple[str, ...] | None = None
+    """The earlier names of this source, whose stored history it takes over. An empty list says that
+    it is a new feed."""
     simulated: bool = False
+    """Set it to `true` to label everything that is made from this source as simulated."""
     credit: str | None = None
+    """Whose data this is, for the reports to say."""
 
     @field_validator("files")
     @classmethod

@@ -1,4 +1,7 @@
-"""Refuses unknown keys in every table of `site.toml`, and suggests the nearest known one."""
+"""Refuses unknown keys in every table of `site.toml`, and suggests the nearest known one.
+
+The docstring under each key is its meaning in the manual and in editors; see `schema.py`.
+"""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

@@ -13,9 +13,14 @@ from corrocast.domain.units import conversion, quantity
 
 
 class Material(Strict):
-    chromium: float = Field(ge=0, le=100)  # This is in mass percent.
-    density: PositiveFloat | None = None  # This is in g/cm³; the default is that of its name.
-    metal: Metal | None = None  # It says which limit a circuit's coupon of this material has.
+    chromium: float = Field(ge=0, le=100)
+    """The share of chromium, in mass percent. It is needed unless `metal` names a metal other than
+    stainless steel, for which the default is 0."""
+    density: PositiveFloat | None = None
+    """The density in g/cm³. The default is that of the known alloy of this name or metal, or else
+    steel's if the material holds chromium."""
+    metal: Metal | None = None
+    """The metal whose limit holds for a circuit's coupon of this material."""
 
     def is_taken_for_steel(self, name: str) -> bool:
         steel = find_alloy("steel")
@@ -55,14 +60,18 @@ def with_known_materials(declared: object) -> object:
 
 class Measured(Strict):
     column: str
+    """The column that holds the measurement."""
     unit: str
+    """The unit of that column."""
 
 
 class ExposureDates(Strict):
     """Names the columns of the dates on which a coupon went in and came out."""
 
     start: str
+    """The column of the date on which the coupon went in."""
     end: str
+    """The column of the date on which the coupon came out."""
 
 
 # The weight-loss equation takes each measurement in these units.
@@ -79,17 +88,29 @@ class WeightLoss(Strict):
     """These give a coupon's rate. Each is a column, or one quantity for all, such as "22 cm2"."""
 
     before: Measured | str | None = None
+    """The mass before the exposure. Give `before` and `after`, or `loss`."""
     after: Measured | str | None = None
+    """The mass after the exposure and the cleaning."""
     loss: Measured | str | None = None
-    blank: Measured | str | None = None  # Cleaning takes this from an unexposed coupon.
+    """The mass that was lost."""
+    blank: Measured | str | None = None
+    """The mass that cleaning takes from an unexposed coupon. The default is 0."""
     area: Measured | str | None = None
+    """The exposed area. Give this, or `length`, `width` and `thickness`."""
     length: Measured | str | None = None
+    """The length of a strip, all six of whose faces count."""
     width: Measured | str | None = None
+    """The width of the strip."""
     thickness: Measured | str | None = None
-    hole: Measured | str | None = None  # This is the diameter of a mounting hole.
+    """The thickness of the strip."""
+    hole: Measured | str | None = None
+    """The diameter of a round mounting hole in the strip, for which the area is corrected."""
     duration: Measured | str | None = None
+    """How long the exposure lasted. Give this or `period`."""
     period: ExposureDates | None = None
-    density: Measured | str | None = None  # The default is the material's.
+    """The columns of the dates in and out, as in `{ start = "Date in", end = "Date out" }`."""
+    density: Measured | str | None = None
+    """The density of the metal. The default is that of each specimen's material."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -115,13 +136,24 @@ class WeightLoss(Strict):
 
 class Study(Strict):
     sources: tuple[str, ...] = Field(min_length=1)
-    rate: Probe  # With `weight_loss` it gives only the unit and the limits.
+    """The sources of the specimens, whose rows are taken together."""
+    rate: Probe
+    """The column and unit of the measured rate, and its possible values. With `weight_loss` it
+    takes no column and may be left out, for mm/y."""
     weight_loss: WeightLoss | None = None
+    """The masses and the size from which the rate is worked out, in place of a column of rates."""
     factors: Annotated[dict[str, Variable], AfterValidator(check_keys)]
+    """The conditions from which the rate is predicted, each under a key of your choice."""
     group: str | None = None
+    """A column whose equal rows stay together in one fold of the cross-validation. By default, rows
+    stay together that agree in all factors but the duration."""
     id: str | None = None
+    """The column that names each specimen. A later row with the same name corrects the earlier
+    one."""
     preset: Literal["paper"] | None = None
+    """Trains the published CNN-LSTM."""
     bands: Literal["oilfield"] | dict[str, PositiveFloat] | None = None
+    """The rating bands: `"oilfield"`, or your own upper bounds by name in the rate's unit."""
 
     @model_validator(mode="before")
     @classmethod

@@ -11,12 +11,20 @@ from corrocast.config.strict import Strict
 
 class Survey(Strict):
     date: Day
+    """The day of the measurement."""
     depth: Depth | None = None
-    wall: Thickness | None = None  # This is the measured minimum.
-    bore: Diameter | None = None  # This is the largest diameter.
-    mean_wall: Thickness | None = None  # This and the next give the general loss around it.
+    """The depth, or the distance along a line. Readings within 5 m of each other are of one
+    place."""
+    wall: Thickness | None = None
+    """The thinnest wall that was measured. Give this or `bore`."""
+    bore: Diameter | None = None
+    """The largest inside diameter that was measured."""
+    mean_wall: Thickness | None = None
+    """The mean wall around the reading of `wall`, which shows the general loss."""
     mean_bore: Diameter | None = None
-    pit: Annotated[bool, Field(strict=True)] = False  # The reading is of a pit.
+    """The mean inside diameter around the reading of `bore`, which shows the general loss."""
+    pit: Annotated[bool, Field(strict=True)] = False
+    """Set it to `true` if the reading is of a pit."""
     # A log's worst reading lay this many mm beyond, which is within the tool's noise.
     scatter: SkipJsonSchema[Annotated[float, Field(ge=0)]] = 0
     origin: SkipJsonSchema[str] = ""  # This is the file that it came from, if any.

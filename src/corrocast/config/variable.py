@@ -12,6 +12,9 @@ from corrocast.domain.history import RATE
 from corrocast.domain.kinds import KINDS, Kind
 from corrocast.domain.units import conversion, convert
 
+# Keys become columns of exports and fields of requests, beside these of the product's own.
+RESERVED_KEYS = (RATE, "time", "date", "issued", "mean", "low", "high", "unit", "band", "warnings")
+
 
 def _whole_day(given: object) -> object:
     """JSON has no dates, and Pydantic would take the text of a whole day for its midnight."""
@@ -25,14 +28,18 @@ class UnitChange(Strict):
     """From this time on, the files hold the variable in another unit."""
 
     start: Moment = Field(alias="from")
+    """The date or time from which the files hold the other unit."""
     unit: str
+    """The unit that the files hold from then on."""
 
 
 class ControlRange(Strict):
     """Holds the values within which a sensor is to be kept. Either end may be open."""
 
     min: float | None = None
+    """The lowest value that is in range."""
     max: float | None = None
+    """The highest value that is in range."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -67,15 +74,31 @@ def _named_ends(given: object) -> object:
 
 class Variable(Strict):
     kind: str = "number"
+    """What is measured. The kind gives the dimension, the possible values and the meaning to the
+    models."""
     column: str | None = None
-    source: str | None = None  # It is read from this source alone; see `fed_by`.
+    """The column in the files, or the tag in a long file. The default is the entry's own key."""
+    source: str | None = None
+    """For a circuit only: the one source that this is read from. That source then feeds only the
+    sensors that name it, so the make-up water's calcium is never taken for the tower's. Two sources
+    that pick different rows of one table are refused without it."""
     unit: str | None = None
+    """The unit of the values in the files, and of all that comes out. If the kind has a dimension
+    and no unit is given, only the sign is checked and no physics is applied."""
     saturates_at: float | None = None
+    """The top of the instrument's scale."""
     min: float | None = None
+    """The lowest possible value, below which a reading is set aside. The default is the kind's."""
     max: float | None = None
-    rests_at: tuple[float, ...] = ()  # At these values it is flat without being stuck.
+    """The highest possible value, above which a reading is set aside. The default is the kind's."""
+    rests_at: tuple[float, ...] = ()
+    """Values at which it may lie flat without being stuck, such as `[0.02]` for a detection floor
+    or a set point."""
     unit_changes: tuple[UnitChange, ...] = ()
+    """The times from which the files hold another unit. Those values are converted into `unit`."""
     target: Annotated[ControlRange | None, BeforeValidator(_named_ends)] = None
+    """For a circuit's sensor only: its control range, in its unit. Write `[7.7, 8.2]`, or with an
+    open end `{ min = 80 }`, `{ max = 2600 }` or `[80, inf]`. The ends are in range."""
 
     @field_validator("kind")
     @classmethod
@@ -122,9 +145,15 @@ class Variable(Strict):
 
 class Probe(Variable):
     kind: str = "rate"
+    """A probe's values are rates, so this needs no setting."""
     unit: str
-    cumulative: str | None = None  # The column holds the metal lost so far, in this unit.
-    pitting: str | None = None  # This is the column of the probe's imbalance, or pitting index.
+    """The unit of the rate, such as `"mpy"` or `"mm/y"`, in the files and in all that comes out."""
+    cumulative: str | None = None
+    """For a circuit's probe whose column holds the metal lost so far, the unit of length of that
+    column, such as `"um"`."""
+    pitting: str | None = None
+    """For a circuit's probe, the column of its imbalance or pitting index, which is in the probe's
+    unit."""
 
     @field_validator("target")
     @classmethod
@@ -163,9 +192,7 @@ def check_sources(sources: tuple[str, ...], variables: dict[str, Variable]) -> N
 
 
 def check_keys(variables: dict[str, Variable]) -> dict[str, Variable]:
-    """Keys become columns of exports and fields of requests, beside the product's own."""
-    taken = {RATE, "time", "date", "issued", "mean", "low", "high", "unit", "band", "warnings"}
-    for key in variables.keys() & taken:
+    for key in variables.keys() & RESERVED_KEYS:
         raise ValueError(f"the key {key!r} is reserved; rename it and set column = {key!r}")
     if not variables:
         raise ValueError("declare at least one")

@@ -6,6 +6,7 @@ from math import inf
 
 @dataclass(frozen=True)
 class Kind:
+    meaning: str
     unit: str | None = None  # The bounds, and the physics that uses the kind, are in this unit.
     low: float = -inf
     high: float = inf
@@ -17,29 +18,39 @@ class Kind:
 
 
 KINDS = {
-    "number": Kind(),
-    "ph": Kind(low=0, high=14),
-    "orp": Kind("mV", -2500, 2500),
-    "chlorine": Kind("mg/L", 0, 1e4, rests_at_zero=True),
-    "inhibitor": Kind(low=0, rests_at_zero=True),  # It may be a tracer, a residual or a dose.
-    "conductivity": Kind("uS/cm", 0, 2e6),
-    "makeup_conductivity": Kind("uS/cm", 0, 2e6, sampled=True),
-    "calcium_hardness": Kind("mg/L as CaCO3", 0, 7e5, sampled=True),
-    "alkalinity": Kind("mg/L as CaCO3", 0, 7e5, sampled=True),
-    "tds": Kind("mg/L", 0, 1e6, sampled=True),
-    "sulfate": Kind("mg/L as SO4", 0, 7e5, sampled=True),
-    "corrosion_product": Kind(low=0, sampled=True, effect=True),
-    "flow": Kind("m3/h", 0, rests_at_zero=True),
-    "velocity": Kind("m/s", 0, 350, rests_at_zero=True),
-    "temperature": Kind("degC", -90, 1700),
-    "chloride": Kind("mg/L as Cl", 0, 7e5, sampled=True),
-    "co2_pressure": Kind("bar", 0, 3000),
-    "total_pressure": Kind("bar", 0, 3000),
-    "duration": Kind("day", 0),
-    "chromium": Kind("%", 0, 100),
-    "rate": Kind("mm/y", 0),
-    "material": Kind(text=True),
-    "category": Kind(text=True),
-    "running": Kind(low=0, high=1, state=True),
-    "maintenance": Kind(low=0, high=1, state=True),
+    "number": Kind("Anything that has no kind of its own."),
+    "ph": Kind("The pH.", low=0, high=14),
+    "orp": Kind("The oxidation-reduction potential.", "mV", -2500, 2500),
+    "chlorine": Kind("The residual of chlorine.", "mg/L", 0, 1e4, rests_at_zero=True),
+    "inhibitor": Kind(
+        "A corrosion inhibitor's residual, tracer or dose.", low=0, rests_at_zero=True
+    ),
+    "conductivity": Kind("The conductivity of the circuit's water.", "uS/cm", 0, 2e6),
+    "makeup_conductivity": Kind(
+        "The conductivity of the make-up water.", "uS/cm", 0, 2e6, sampled=True
+    ),
+    "calcium_hardness": Kind("The calcium hardness.", "mg/L as CaCO3", 0, 7e5, sampled=True),
+    "alkalinity": Kind("The alkalinity.", "mg/L as CaCO3", 0, 7e5, sampled=True),
+    "tds": Kind("The total dissolved solids.", "mg/L", 0, 1e6, sampled=True),
+    "sulfate": Kind("The concentration of sulfate.", "mg/L as SO4", 0, 7e5, sampled=True),
+    "corrosion_product": Kind(
+        "Iron or copper in the water. It follows the rate, so it is charted and no model learns "
+        "from it.",
+        low=0,
+        sampled=True,
+        effect=True,
+    ),
+    "flow": Kind("The flow by volume.", "m3/h", 0, rests_at_zero=True),
+    "velocity": Kind("The velocity of the fluid.", "m/s", 0, 350, rests_at_zero=True),
+    "temperature": Kind("A temperature.", "degC", -90, 1700),
+    "chloride": Kind("The concentration of chloride.", "mg/L as Cl", 0, 7e5, sampled=True),
+    "co2_pressure": Kind("The partial pressure of CO2.", "bar", 0, 3000),
+    "total_pressure": Kind("The total pressure.", "bar", 0, 3000),
+    "duration": Kind("How long a specimen was exposed.", "day", 0),
+    "chromium": Kind("The share of chromium in the steel, by mass.", "%", 0, 100),
+    "rate": Kind("A corrosion rate.", "mm/y", 0),
+    "material": Kind("A specimen's alloy: a built-in steel or an entry of `materials`.", text=True),
+    "category": Kind("A specimen's class, such as the name of its inhibitor.", text=True),
+    "running": Kind("Whether the circuit runs.", low=0, high=1, state=True),
+    "maintenance": Kind("Whether the circuit is under maintenance.", low=0, high=1, state=True),
 }
