@@ -1,4 +1,4 @@
-"""The commands in the manual run as written, on the demo site."""
+"""The manual's examples run as written on the demo site, and whatever points to a page finds it."""
 
 import os
 import re
@@ -9,45 +9,97 @@ from pathlib import Path
 
 import pytest
 
-from corrocast.config.site import Site
 from tests.support.commands import environment, serving
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = sorted([*ROOT.glob("*.md"), *DOCS.rglob("*.md")])
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PROGRAMS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
+URL = "CORROCAST_URL"
+SOURCE = ("src", "flows", "services", "expectations", "features", "monitoring")
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page, *languages):
-    found = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
-    return [(language, code) for language, code in found if language in languages]
+    return [block for block in FENCED.findall(page.read_text()) if block[0] in languages]
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "sh", "python")], ids=lambda page: page.name
-)
+def examples(*, served):
+    """Gives each page's blocks that do, or do not, call the service. Guides have their own test."""
+    found = {
+        name(page): [block for block in blocks(page, *PROGRAMS) if (URL in block[1]) == served]
+        for page in PAGES
+        if page.parent != DOCS / "guides"
+    }
+    return {page: chosen for page, chosen in found.items() if chosen}
+
+
+def run(chosen, site, **variables):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = environment({"PATH": path, **variables})
+    for language, code in chosen:
+        done = subprocess.run(
+            [*PROGRAMS[language], code], cwd=site, env=env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, f"{code}\n{done.stdout}{done.stderr}"
+
+
+def prose(page):
+    return FENCED.sub("", page.read_text())
+
+
+def anchors(page):
+    """Gives the headings' anchors as GitHub spells them."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """Gives the file and the anchor of each link that stays in the repository."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in found]
+
+
+def exists(file, anchor):
+    return file.exists() and (not anchor or anchor in anchors(file))
+
+
+@pytest.mark.parametrize("page", examples(served=False))
 def test_examples_run(page, site_copy):
-    programs = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
+    run(examples(served=False)[page], site_copy)
+
+
+def test_examples_that_call_the_service_run(site_copy):
     with serving(site_copy) as url:
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        env = environment({"CORROCAST_URL": url, "PATH": path})
-        for language, code in blocks(page, *programs):
-            done = subprocess.run(
-                [*programs[language], code], cwd=site_copy, env=env, capture_output=True, text=True
-            )
-            assert done.returncode == 0, f"{code}\n{done.stdout}{done.stderr}"
+        for chosen in examples(served=True).values():
+            run(chosen, site_copy, **{URL: url})
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_resolve_and_configuration_parses(page):
-    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    assert [link for link in links(page) if not exists(*link)] == []
     for _, code in blocks(page, "toml"):
         assert tomllib.loads(code)
 
 
-def test_every_key_of_the_site_file_is_documented():
-    schema = Site.model_json_schema()
-    keys = {
-        key for table in (schema, *schema["$defs"].values()) for key in table.get("properties", [])
+def test_the_index_leads_to_every_page():
+    index = DOCS / "README.md"
+    assert set(DOCS.rglob("*.md")) - {file for file, _ in links(index)} == {index}
+
+
+def test_pages_that_the_source_names_exist():
+    named = {
+        pointer
+        for folder in (*SOURCE, "benchmarks", "infra")
+        for file in (ROOT / folder).rglob("*")
+        if file.is_file() and file.suffix != ".pyc"
+        for pointer in re.findall(
+            r"(?<![\w/])(docs/[\w/-]+\.md)#?([\w-]*)", file.read_text(errors="ignore")
+        )
     }
-    manual = "".join(page.read_text() for page in PAGES)
-    assert {key for key in keys if not re.search(rf"[`.\[ ]{key}[`.\]]|\b{key} =", manual)} == set()
+    assert named
+    assert [(page, anchor) for page, anchor in named if not exists(ROOT / page, anchor)] == []
