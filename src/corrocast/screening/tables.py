@@ -1,4 +1,4 @@
-"""The labelled tables that Great Expectations is given. docs/validation.md describes them."""
+"""The labelled tables that Great Expectations is given. docs/python.md describes them."""
 
 from zoneinfo import ZoneInfo
 
