@@ -18,6 +18,8 @@ STRETCH_METRES = 5  # A stretch is about half a joint, and one place for a surve
 # These are the columns of `stretches` and of `pits`. READING is the level of the worst curve, or
 # the bottom of the pit. MEAN is the general level there, and PEAK is the worst that it might be.
 DEPTH, READING, MEAN, PEAK = range(4)
+SHALLOWEST_PIT_MM = 0.2  # Few tools resolve less.
+HIDES_PITS = "which can hide a pit."  # This ends each doubt about a mean that stands alone.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,15 @@ class Log:
     file: str = ""
     remarks: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # Each says why it cannot clear its well.
+    # Its usual collar reads worse than the pipe around it by this much, which may be wear.
+    recess: float = 0
+    worst_collar: list[float] = field(default_factory=list)  # This is a row like a pit's.
+    sound_collars: bool = False  # site.toml says that the connections were made with that recess.
+
+    @property
+    def only_means(self) -> str:
+        """Gives the doubt, if it has one, that much of it lacks a largest bore or a least wall."""
+        return next((doubt for doubt in self.doubts if doubt.endswith(HIDES_PITS)), "")
 
     def to_json(self) -> str:
         tables = {key: getattr(self, key).round(4).tolist() for key in _TABLES}
@@ -45,6 +56,9 @@ class Log:
     def from_json(cls, text: str) -> Self:
         stored = json.loads(text)
         tables = {key: np.reshape(stored[key], shape) for key, shape in _TABLES.items()}
+        if (mean := f"It has only the mean {stored['method']}, {HIDES_PITS}") in stored["remarks"]:
+            stored["remarks"].remove(mean)  # A log that was stored earlier has it as a remark.
+            stored["doubts"] = [*stored.get("doubts", ()), mean]
         return cls(**stored | tables | {"day": stored["day"] and date.fromisoformat(stored["day"])})
 
     def between(self, top: float, bottom: float) -> Self:
@@ -75,6 +89,8 @@ class AlignedLog:
     shift: float = 0
     slope: float = 0  # A cable stretches, so the shift may grow by this much with each metre.
     matched: bool = True  # It is False if the two logs have no feature in common.
+    collar_growth: float | None = None  # It is None without an earlier log that shows a recess.
+    steady_collars: bool = False  # Wear would have shown since that log, and has not.
 
     def aligned(self, own: Floats) -> Floats:
         return np.maximum(own * (1 + self.slope) + self.shift, 0)

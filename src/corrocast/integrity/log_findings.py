@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from corrocast.config.well import Well
-from corrocast.domain.logs import DEPTH, AlignedLog
+from corrocast.domain.logs import DEPTH, HIDES_PITS, STRETCH_METRES, AlignedLog, Log
 from corrocast.domain.units import convert
 from corrocast.records.life import Doubt, Life, LogSummary
 
@@ -14,6 +14,10 @@ PROFILE_PITS = 50
 TOLD_DEPTHS = 5
 ONE_SIDED = 2  # A groove that is too long for a pit is named from so many times the general loss.
 TOLD_SHIFT_METRES = 0.5  # A smaller shift is within a log's own step.
+_FIND_PITS = (
+    "Give the largest bore or the least wall too. If this column is one of those, declare it so in "
+    "site.toml."
+)
 
 
 def _summary(each: AlignedLog, life: Life) -> LogSummary:
@@ -82,12 +86,51 @@ def _warnings(each: AlignedLog, log: LogSummary, life: Life) -> Iterator[str]:
         yield f"{log.file} is moved by {log.shift:+.1f} {life.units.depth} to match the latest log."
 
 
-def _doubts(well: Well, logs: list[AlignedLog]) -> Iterator[Doubt]:
+def _covers(other: Log, log: Log) -> bool:
+    """Says whether another log would have shown the pits along the whole of this one."""
+    (top, bottom), ends = (each.stretches[[0, -1], DEPTH] for each in (other, log))
+    reach = 2 * STRETCH_METRES
+    return not other.doubts and bool(top - reach <= ends[0] and ends[1] <= bottom + reach)
+
+
+def _worn_collars(each: AlignedLog, life: Life) -> Iterator[Doubt]:
+    """Collars are in doubt if, taken as wear, they would bring the next inspection forward."""
+    log, units = each.log, life.units
+    if not log.worst_collar or log.sound_collars or each.steady_collars:
+        return
+    assert log.day
+    loss = convert(float(log.losses(np.array(log.worst_collar), each.new)[1]), "mm", units.wall)
+    spare = (life.initial_wall if log.method == "bore" else life.nominal_wall) - loss
+    spare -= life.required_wall
+    if life.installed and not each.collar_growth:
+        lasts = spare * (log.day - life.installed).days
+        if lasts >= loss * 2 * (life.next_inspection - log.day).days and spare > 0:
+            return
+    grown = ", and have grown since an earlier log" * bool(each.collar_growth)
+    yield Doubt(
+        reason=f"{log.file}: {len(log.collars):,} evenly spaced features may be collars or wear at "
+        f"the connections{grown}. As wear, the worst has taken {loss:.3g} {units.wall}.",
+        action="Look at the connections in the log. If they were made so, set collars = true under "
+        "the log in site.toml, and if they are worn, collars = false. A later log also settles it.",
+        alarming=bool(each.collar_growth),
+    )
+
+
+def _doubts(well: Well, logs: list[AlignedLog], life: Life) -> Iterator[Doubt]:
     for reason in well.unused:
-        yield Doubt(reason=reason, action="Check the file, its units and the well's sizes.")
-    for log in (each.log for each in logs if each.log.day == logs[-1].log.day):
+        action = "Check the file, its units and the well's sizes."
+        yield Doubt(reason=reason, action=_FIND_PITS if reason.endswith(HIDES_PITS) else action)
+    latest = [each for each in logs if each.log.day == logs[-1].log.day]
+    for log in (each.log for each in latest):
         action = "Log the well again, or give each size of its string a name and a log of its own."
-        yield from (Doubt(reason=f"{log.file}: {doubt}", action=action) for doubt in log.doubts)
+        for doubt in log.doubts:
+            if doubt != log.only_means:
+                yield Doubt(reason=f"{log.file}: {doubt}", action=action)
+            elif not any(_covers(other.log, log) for other in latest):
+                yield Doubt(reason=f"{log.file}: {doubt}", action=_FIND_PITS)
+    # A later log that does not see the collars says nothing of their wear.
+    for each in {each.log.method: each for each in logs if each.log.recess}.values():
+        yield from _worn_collars(each, life)
     for log in (each.log for each in well.logs if each.log.undated):
         yield Doubt(
             reason=f"{log.file} counts as of its arrival on {log.day}, which may understate the "
@@ -100,7 +143,7 @@ def with_logs(life: Life, well: Well) -> Life:
     if not (well.logs or well.unused):
         return life
     logs = [each for each in well.logs if each.log.day and each.log.day <= life.as_of]
-    summaries, doubts = [_summary(each, life) for each in logs], list(_doubts(well, logs))
+    summaries, doubts = [_summary(each, life) for each in logs], list(_doubts(well, logs, life))
     latest = [log for log in summaries if log.date == summaries[-1].date]
     warnings = [
         text for pair in zip(logs, summaries, strict=True) for text in _warnings(*pair, life)

@@ -17,6 +17,7 @@ from corrocast.sources.time_headings import source_zone
 
 # The first edition misread percent cells in lab workbooks, and midnight beside a column of dates.
 EDITION = 2
+LOG_EDITION = 3  # Earlier editions kept no size of the collars.
 
 
 class ImportRecipe(BaseModel, frozen=True, defer_build=True):
@@ -139,6 +140,6 @@ def recipes(site: Site) -> list[tuple[str, ImportRecipe]]:
         if (studies := [s for s in labs if source in s.sources]) or columns:
             found.append((source, _with_wells(site, lab_recipe(site, source, studies), columns)))
         for log in (log for log in site.logs.values() if source in log.sources):
-            keys = {"log": log.model_copy(update={"sources": ("*",)})}
+            keys = {"log": log.model_copy(update={"sources": ("*",)}), "edition": LOG_EDITION}
             found.append((source, lab_recipe(site, source, []).model_copy(update=keys)))
     return found

@@ -1,5 +1,6 @@
 """A log's deepest pit governs, however the log is written."""
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from pytest import approx
 
 from corrocast.assessment.well_verdict import judge_well
+from corrocast.domain.logs import Log
 from corrocast.domain.units import convert
 from corrocast.sources.wells.alignment import align
 from corrocast.sources.wells.reduction import reduce_log
@@ -215,3 +217,55 @@ def test_a_well_is_not_cleared_beside_a_log_that_may_be_its_own(field):
     field.logged(*caliper())
     life = field.logged(*caliper(PIT), "log2.las", well="Alpha field A-1 tubing")
     assert judge_well(life).level == "unknown" and len(field.strays) == 1
+
+
+MEANS = {
+    "bore": lambda d, b: {"IDAV.MM": b},
+    "wall": lambda d, b: {"THK.MM": 9.8 - (b - BORE - 0.4)},
+    "largest bore is null": lambda d, b: {"IDAV.MM": b, "IDMX.MM": b * np.nan},
+    "largest bore fails": lambda d, b: {"IDAV.MM": b, "IDMX.MM": np.where(d < 300, b, np.nan)},
+}
+
+
+@pytest.mark.parametrize("curves", MEANS)
+def test_means_alone_clear_no_well(field, curves):
+    depth, bores = caliper()
+    field.put("log.las", las(depth, MEANS[curves](depth, bores)))
+    verdict = judge_well(field.life())
+    assert verdict.level == "unknown" and "can hide a pit" in verdict.reason
+    assert judge_well(field.logged(*caliper(seed=1), "log2.las")).level == "ok"
+
+
+def test_a_short_log_of_pits_does_not_speak_for_a_long_one_of_means(field):
+    depth, bores = caliper()
+    field.put("log.las", las(depth, MEANS["wall"](depth, bores)))
+    assert judge_well(field.logged(*caliper(bottom=200), "log2.las")).level == "unknown"
+
+
+def test_a_stored_log_with_a_remark_on_its_mean_is_in_doubt():
+    log, remark = reduce_log("bore", *caliper(), None), "It has only the mean bore, "
+    stored = replace(log, remarks=[remark + "which can hide a pit."]).to_json()
+    assert Log.from_json(stored).only_means.startswith(remark)
+
+
+@pytest.mark.parametrize(
+    ("keys", "size", "level"),
+    [("", 0.6, "ok"), ("", 4, "unknown"), ("", 7, "unknown"), ("collars = true", 7, "ok")],
+)
+def test_collars_that_would_matter_as_wear_clear_no_well(tmp_path, keys, size, level):
+    assert judge_well(Field(tmp_path, keys).logged(*caliper(collars=size))).level == level
+
+
+@pytest.mark.parametrize(("earlier", "level"), [("2022-01-01", "ok"), ("2025-12-01", "unknown")])
+def test_collars_that_stay_the_same_for_years_are_no_wear(field, earlier, level):
+    field.logged(*caliper(collars=5), "log-1.las", day=earlier)
+    assert judge_well(field.logged(*caliper(seed=1, collars=5), "log-2.las")).level == level
+
+
+@pytest.mark.parametrize(("keys", "level"), [("", "suspect"), ("collars = true", "ok")])
+def test_what_the_collars_gain_between_logs_is_wear(tmp_path, keys, level):
+    field = Field(tmp_path, keys)
+    field.logged(*caliper(collars=2), "log-1.las", day="2022-01-01")
+    life = field.logged(*caliper(seed=1, collars=3.6), "log-2.las")
+    assert life.governing.short_term_rate == approx(0.4, abs=0.05)
+    assert judge_well(life).level == level

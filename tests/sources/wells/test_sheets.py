@@ -158,6 +158,11 @@ mean_wall = { column = "Mean", unit = "mm" }
     field.put("ut.csv", "Well,Depth,Min,Mean\nA-1,100,9.8,9.9\nA-1,900,,4.2\nA-1,950,,\n")
     row = field.plan()["A-1"]
     assert (row.verdict, row.governing_depth) == ("over", 900)
+    field.put("ut.csv", "Well,Depth,Min,Mean\nA-1,100,9.8,9.9\nA-1,900,,9.9\n")
+    row = field.plan()["A-1"]
+    assert row.verdict == "unknown" and "line 3: only a mean" in row.reason
+    field.put("ut2.csv", "Well,Depth,Min,Mean\nA-1,900,9.8,\n")
+    assert field.plan()["A-1"].verdict == "ok"
 
 
 @pytest.mark.parametrize("unit", ["psig", "barg", "psia", "kPag", "bar(g)", "mg/L as CaCO3"])

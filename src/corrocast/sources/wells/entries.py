@@ -8,10 +8,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from corrocast.config.fleet import Fleet, SurveySheet, columns_in, constants_in
+from corrocast.config.places import is_one_place
 from corrocast.config.site import Site, describe
 from corrocast.config.source import folded
 from corrocast.config.well import FaultyWell, Well, WellKeys, given_keys, overridden
-from corrocast.domain.logs import Log
+from corrocast.domain.logs import HIDES_PITS, Log
 from corrocast.sources.table import listing
 from corrocast.sources.wells.logged_surveys import fitted, logged_surveys
 from corrocast.sources.wells.sheet_rows import Keys, SheetRow
@@ -30,6 +31,7 @@ class WellEntry:
     unread: list[str] = field(default_factory=list)  # Each names a file that could not be used.
     # These are the file and line of each row, for the messages that name one by its place.
     _origins: dict[str, list[str]] = field(default_factory=dict)
+    _means: list[Keys] = field(default_factory=list)  # These surveys have nothing but a mean.
 
     def well(self, site: Site) -> Well | FaultyWell:
         if self.declared and not (self.files or self.surveys or self.logs or self.unread):
@@ -37,11 +39,27 @@ class WellEntry:
         try:
             keys = self._with_surveys(self._with_declared(self._of_sheets(site)))
             keys = self._with_logs(keys) if self.logs else keys
-            return site.checked_well(keys | {"unused": [*keys.get("unused", ()), *self.unread]})
+            unused = [*keys.get("unused", ()), *self.unread, *self._hidden_pits(keys)]
+            return site.checked_well(keys | {"unused": unused})
         except ValueError as error:
             told = describe(error) if isinstance(error, ValidationError) else str(error)
             fault = _ROW.sub(self._cited, told.replace("\n", "; "))
             return FaultyWell(fault=fault, origin=self._origin(fault))
+
+    def _hidden_pits(self, keys: Keys) -> list[str]:
+        """Names the means at whose place no worst reading was taken then or since."""
+        if not self._means:
+            return []
+        means = WellKeys.model_validate({"surveys": self._means}).surveys
+        others = WellKeys.model_validate({"surveys": keys["surveys"]}).surveys
+        blind = {log.file for log in self.logs if log.only_means} | {row.origin for row in means}
+        seen = [row for row in others if row.origin not in blind]
+        alone = [
+            mean.origin
+            for mean in means
+            if not any(r.date >= mean.date and is_one_place(r.metres, mean.metres) for r in seen)
+        ]
+        return [f"{listing(alone)}: only a mean is given, {HIDES_PITS}"] if alone else []
 
     def _origin(self, fault: str) -> str:
         """Names the well's first row, unless the fault names a row of its own."""
@@ -90,7 +108,7 @@ class WellEntry:
         return overridden(keys, own)
 
     def _with_surveys(self, keys: Keys) -> Keys:
-        distinct: dict[str, Keys] = {}
+        distinct, blind = dict[str, Keys](), list[Keys]()
         for entry, row in self.surveys:
             if row.fault:
                 raise ValueError(f"{row.origin}: {row.fault}")
@@ -100,7 +118,10 @@ class WellEntry:
             if read.keys() & _READINGS:  # A sheet may list wells that await a survey.
                 given = {k: v for k, v in constants_in(entry.keys).items() if k != "well"} | read
                 distinct.setdefault(str(given), given | {"origin": row.origin})
+                if not row.keys.keys() & _READINGS:
+                    blind.append(distinct[str(given)])
         self._origins["surveys"] = [survey["origin"] for survey in distinct.values()]
+        self._means = blind
         return keys | {"surveys": [*distinct.values(), *keys.get("surveys", ())]}
 
     def _with_logs(self, keys: Keys) -> dict[str, Any]:

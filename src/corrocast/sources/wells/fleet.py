@@ -101,15 +101,23 @@ def _is_copy(one: Log, other: Log) -> bool:
 def _stored_logs(db: sqlite3.Connection, site: Site, keys: LogKeys) -> Iterator[tuple[str, Log]]:
     """A new version of a file corrects its log of that day. One of another day joins it."""
     files: dict[tuple[str, str], list[Log]] = defaultdict(list)
+    sound = bool(keys.collars) and "collars" in keys.model_fields_set
     for batch in _batches(db, keys.sources):
         arrived = min(datetime.fromtimestamp(batch["received"] / 1000, UTC).date(), site.today())
         logs = map(Log.from_json, _sheet(db, batch).text.get("log", ()))
-        new = [replace(log, file=batch["file"], day=log.day or arrived) for log in logs]
+        new = [
+            replace(log, file=batch["file"], day=log.day or arrived, sound_collars=sound)
+            for log in logs
+        ]
         earlier = files[batch["source"], batch["file"]]
         days = {(log.well, log.day) for log in new}
         kept = (old for old in earlier if not old.undated and (old.well, old.day) not in days)
         earlier[:] = [*(old for old in kept if not any(_is_copy(old, log) for log in new)), *new]
     return ((source, log) for (source, _), logs in files.items() for log in logs)
+
+
+def _worth(log: Log) -> tuple[bool, bool]:
+    return not log.only_means, log.has_mean
 
 
 def _distinct(logs: list[Log]) -> list[Log]:
@@ -118,7 +126,7 @@ def _distinct(logs: list[Log]) -> list[Log]:
     for log in sorted(logs, key=lambda log: bool(log.undated)):
         for place, other in enumerate(kept):
             if (log.undated or log.day == other.day) and _is_copy(log, other):
-                if log.has_mean and not other.has_mean:
+                if _worth(log) > _worth(other):
                     kept[place] = replace(log, day=other.day, undated=other.undated)
                 break
         else:

@@ -15,8 +15,8 @@ import pyarrow as pa
 
 from corrocast.config.fleet import LogKeys
 from corrocast.config.source import Source
-from corrocast.domain.arrays import Floats, Ints
-from corrocast.domain.logs import Log, Method
+from corrocast.domain.arrays import Floats, Ints, Mask
+from corrocast.domain.logs import HIDES_PITS, Log, Method
 from corrocast.domain.readings import DAY_MS
 from corrocast.plurals import count
 from corrocast.sources.grids import Grid, Lines, Row, Unreadable, open_grids
@@ -189,6 +189,11 @@ def _walls(run: _Run) -> tuple[Floats | None, Floats | None]:
     return one, other
 
 
+def _sees_pits(extreme: Floats | None) -> Mask:
+    """Marks the depths that have a largest bore or a least wall."""
+    return np.asarray(extreme is not None and np.isfinite(extreme).any(axis=0))
+
+
 def _reduced(run: _Run, keys: LogKeys) -> Iterator[Log]:
     from corrocast.sources.wells.reduction import reduce_log  # SciPy is slow to import.
 
@@ -197,6 +202,7 @@ def _reduced(run: _Run, keys: LogKeys) -> Iterator[Log]:
     methods["bore"], methods["wall"] = _bores(run), _walls(run)
     # Some tools count depths downwards from zero with a minus sign.
     depth = depths[0] * (-1 if (depths < 0).sum() > (depths > 0).sum() else 1)
+    has_collars = keys.collars is not False
     for method, (extreme, mean) in methods.items():
         if not (given := [curve for curve in (extreme, mean) if curve is not None]):
             continue
@@ -204,10 +210,12 @@ def _reduced(run: _Run, keys: LogKeys) -> Iterator[Log]:
         if not (read := np.isfinite(worst) & (np.abs(depth) < MAX_METRES)).any():
             continue
         general = np.fmin(mean[0], worst)[read] if mean is not None else None
-        log = reduce_log(method, np.maximum(depth[read], 0), worst[read], general, keys.collars)
+        log = reduce_log(method, np.maximum(depth[read], 0), worst[read], general, has_collars)
         remarks, doubts = list[str](), list[str]()
-        if extreme is None:
-            remarks.append(f"It has only the mean {method}, which can hide a pit.")
+        if blind := int((read & ~_sees_pits(extreme)).sum()):
+            told = doubts if blind > MOST_MISSING * log.readings else remarks
+            where = f" at {count(blind, 'depth')}" * (blind < log.readings)
+            told.append(f"It has only the mean {method}{where}, {HIDES_PITS}")
         if missing := int((~read & np.isfinite(depth)).sum()):
             told = doubts if missing > MOST_MISSING * len(depth) else remarks
             told.append(f"It has no reading at {count(missing, 'depth')} of {len(depth):,}.")

@@ -16,6 +16,7 @@ from corrocast.domain.logs import DEPTH, MEAN, PEAK, READING, STRETCH_METRES, Al
 from corrocast.domain.units import convert
 from corrocast.physics.wall import YEAR
 from corrocast.sources.wells.alignment import MATCH_METRES, align
+from corrocast.sources.wells.collars import with_collar_wear
 
 ZONES = 10  # The conditions change little within each, so its worst places speak for it.
 YEARS_AHEAD = (0, 3, 30)  # A zone's worst place now may not be the worst after so many years.
@@ -95,7 +96,8 @@ def fitted(keys: WellKeys, logs: list[Log]) -> tuple[list[AlignedLog], list[str]
                 f"{log.file} is set aside: its usual {log.method} is {abs(usual):.4g} mm, and the "
                 f"new pipe's is {abs(pipe.new):.4g} mm."
             )
-    return [align(log, new, own[-1][0]) for log, new in own], misfits
+    aligned = [align(log, new, own[-1][0]) for log, new in own]
+    return with_collar_wear(aligned, keys.installed), misfits
 
 
 def _reach(logs: list[AlignedLog]) -> float:

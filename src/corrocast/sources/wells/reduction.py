@@ -1,16 +1,17 @@
 """Reduces a log to the general level of each stretch, its pits and its collars."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.domain.logs import STRETCH_METRES, Log, Method
+from corrocast.domain.logs import SHALLOWEST_PIT_MM, STRETCH_METRES, Log, Method
 
 # The general level is the median over this length, so a feature under half as long is a pit.
 LEVEL_METRES, LEVEL_READINGS = 3, 7
 # Noise alone passes five standard deviations in one log of 20,000 readings out of 170.
 PIT_DEVIATIONS = 5
-SHALLOWEST_PIT_MM = 0.2  # Few tools resolve less.
 MOST_PITS = 1000  # Shallower ones still count in their stretch's peak.
 JOINT_METRES = (4.5, 15)  # This spans the three ranges of API 5CT.
 JOINT_SPREAD = 0.1  # The joints of one string differ in length by up to this share.
@@ -91,12 +92,15 @@ def reduce_log(
 
     runs, tops = _features(excess, least)
     bottom, is_pit, collars = worst[tops], np.ones(len(tops), bool), np.empty(0)
+    recess, worst_collar = 0.0, list[float]()
     if has_collars and (found := _collars(depth[tops], excess[tops], span, step)).any():
         collars, sizes = depth[tops][found], excess[tops][found]
-        beyond = excess[tops] - np.median(sizes)
+        beyond = excess[tops] - (recess := float(np.median(sizes)))
         # A collar that reads far worse than the others holds a pit, of at least the difference.
         is_pit = ~found | (beyond > max(least, PIT_DEVIATIONS * _deviation(sizes)))
         bottom = np.where(found, level[tops] + beyond, bottom)
+        top = tops[~is_pit][worst[tops][~is_pit].argmax()]
+        worst_collar = np.round([depth[top], worst[top], general[top], worst[top]], 4).tolist()
     elif has_collars:  # A collar that reads thick hides no loss, but serves to align logs.
         _, dips = _features(-excess, least)
         collars = depth[dips][_collars(depth[dips], -excess[dips], span, step)]
@@ -109,4 +113,5 @@ def reduce_log(
     peak = np.where(plain, np.maximum(worst, level), level)
     at = _tops(stretch, level)
     stretches = np.column_stack([depth[at], level[at], general[at], peak[_tops(stretch, peak)]])
-    return Log(method, len(depth), noise, stretches, pits, collars, mean is not None)
+    log = Log(method, len(depth), noise, stretches, pits, collars, mean is not None)
+    return replace(log, recess=recess, worst_collar=worst_collar)
