@@ -157,3 +157,57 @@ def test_one_workbook_of_every_sample_point_gives_indices_on_each_day(shared, tm
     assert history.column("calcium")[:8] == approx([525] * 7 + [536])
     assert np.isfinite(history.column("lsi")).all()
     assert history.column("cycles") == approx([4] * len(history), abs=1)
+
+
+UNNAMED = """
+x = { kind = "conductivity", unit = "uS/cm" }
+calcium = { kind = "calcium_hardness", unit = "ppm" }
+alkalinity = { kind = "alkalinity", unit = "ppm" }
+[sources.lab]
+files = "inbox/lab/*.csv"
+time = "time"
+[sources.more]
+files = "inbox/more/*.csv"
+time = "time"
+"""
+WEEKS = 24 * 7 * np.arange(6)
+
+
+def with_analyses(tmp_path, name, source, hours, **others):
+    plant = Plant(tmp_path, UNNAMED, SITE.replace('["plant"]', '["plant", "lab", "more"]'))
+    count = 24 * 42
+    plant.deliver("all", {"x": hourly(lively(count, 2000)), "rate": hourly(lively(count, 2))})
+    tower = {"calcium": at_hours(WEEKS, 500), "alkalinity": at_hours(WEEKS, 90)}
+    plant.deliver("analysis", tower, source="lab")
+    plant.night(41)
+    plant.deliver(name, {k: at_hours(hours, v) for k, v in others.items()}, source=source)
+    return plant, [alert for alert in plant.night(41).alerts if "other water" in alert.cause]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "hours", "values"),
+    [
+        ("well", "more", WEEKS, {"calcium": 120, "alkalinity": 140}),
+        ("well", "lab", WEEKS, {"calcium": 120, "alkalinity": 140}),
+        ("well", "lab", WEEKS + 48, {"calcium": 300}),
+        ("once", "more", WEEKS[3:4] + 48, {"x": 500, "alkalinity": 140}),
+        ("make-up", "more", WEEKS, {"alkalinity": 140}),
+    ],
+)
+def test_another_water_under_the_tower_s_headings_is_left_out(
+    tmp_path, name, source, hours, values
+):
+    plant, (alert,) = with_analyses(tmp_path, name, source, hours, **values)
+    assert alert.message.startswith(f"inbox/{source}/{name}.csv seems to be of another water")
+    history = load_history(plant.layout, "loop")
+    assert history.column("calcium")[1:] == approx(500)
+    assert history.column("alkalinity")[1:] == approx(90)
+
+
+@pytest.mark.parametrize(
+    ("hours", "calcium"), [(WEEKS + 48, 450), (WEEKS[3] + [30, 54, 78], 1100), (WEEKS[2:3], 1250)]
+)
+def test_a_second_lab_an_upset_or_a_correction_is_the_same_water(tmp_path, hours, calcium):
+    plant, alerts = with_analyses(tmp_path, "extra", "lab", hours, calcium=calcium)
+    days = load_history(plant.layout, "loop").column("calcium")
+    assert not alerts and days[1] == approx(500) and np.isclose(days, calcium).any()

@@ -13,6 +13,7 @@ from corrocast.sources.deliveries import as_readings
 from corrocast.sources.lab_files import read_sheet
 from corrocast.sources.lab_rows import every_row, lab_rows
 from corrocast.sources.numbers import Notes
+from corrocast.sources.other_waters import Parts, without_other_waters
 from corrocast.sources.plant import read_export
 from corrocast.sources.recipes import lab_recipe, plant_recipe
 
@@ -45,24 +46,21 @@ def _tell(file: Path, remarks: list[str]) -> None:
 
 def read_readings(site: Site, circuit: str, files: list[Path]) -> dict[str, Readings]:
     declared, notes, now = site.circuit(circuit), Notes(), time.time_ns() // 1_000_000
-    exports, batches = [], {}
-    for batch, (source, file) in enumerate(
-        _paired(site, circuit, declared.sources, files), start=1
-    ):
+    paired = dict(enumerate(_paired(site, circuit, declared.sources, files), start=1))
+    parts: Parts = {key: [] for key in declared.variables}
+    for batch, (source, file) in paired.items():
         export = read_export(file, str(file), plant_recipe(site, source, [declared]), notes, batch)
-        exports.append((site.sources[source], fed_by(source, declared.variables), export))
-        batches[batch] = (str(file), now)
+        for key, variable in fed_by(source, declared.variables).items():
+            columns = site.sources[source].names_of(variable.column or key)
+            parts[key] += [export.series[column] for column in columns if column in export.series]
         _tell(file, export.remarks)
-    readings = {}
-    for key, variable in declared.variables.items():
-        parts = [
-            export.series[column]
-            for source, fed, export in exports
-            for column in source.names_of(variable.column or key)
-            if key in fed and column in export.series
-        ]
-        readings[key] = as_readings(parts, variable, batches, notes.texts)
-    return readings
+    origins = {batch: (source, str(file)) for batch, (source, file) in paired.items()}
+    parts, others = without_other_waters(site, declared, parts, origins)
+    for other in others:
+        log.warning("%s", other)
+    batches = {batch: (file, now) for batch, (_, file) in origins.items()}
+    variables = declared.variables.items()
+    return {key: as_readings(parts[key], v, batches, notes.texts) for key, v in variables}
 
 
 def read_factors(site: Site, study: str, files: list[Path]) -> LabRows:

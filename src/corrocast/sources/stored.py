@@ -19,10 +19,12 @@ from corrocast.sources.lab_rows import current_rows, lab_rows
 from corrocast.sources.month_files import stored_months
 from corrocast.sources.months import live
 from corrocast.sources.numbers import Notes
+from corrocast.sources.other_waters import OtherWater, without_other_waters
 from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 
+_ORIGINS = "SELECT id, source, file FROM batches"
 _STANDING = (
     "FROM batches JOIN lab_sheets ON batch = id "
     "WHERE source = :source AND id NOT IN (SELECT batch FROM withdrawals)"
@@ -46,10 +48,18 @@ def load_readings(
     site: Site, layout: Layout, circuit: str, start: int = -EVER, end: int = EVER
 ) -> dict[str, Readings]:
     """Gives the current values of each sensor and probe, in the months that a period touches."""
+    return load_circuit(site, layout, circuit, start, end)[0]
+
+
+def load_circuit(
+    site: Site, layout: Layout, circuit: str, start: int = -EVER, end: int = EVER
+) -> tuple[dict[str, Readings], list[OtherWater]]:
+    """Gives the readings, and the files that were left out as being of another water."""
     declared = site.circuit(circuit)
     with ledger(layout) as db:
         months = {source: stored_months(db, layout, source) for source in declared.sources}
         files, notes, withdrawn = citations(db), stored_notes(db).texts, marked(db, "withdrawals")
+        origins = {row[0]: (row[1], row[2]) for row in db.execute(_ORIGINS)}
     parts: dict[str, list[Series]] = {key: [] for key in declared.variables}
     for source, stored in months.items():
         columns = _columns(site, circuit, source)
@@ -59,9 +69,9 @@ def load_readings(
                 for column in (column for column in names if column in found):
                     series = live(found[column], withdrawn).without_repeats()
                     parts[key].append(series.without_deleted())
-    return {
-        key: as_readings(parts.pop(key), v, files, notes) for key, v in declared.variables.items()
-    }
+    parts, others = without_other_waters(site, declared, parts, origins)
+    variables = declared.variables.items()
+    return {key: as_readings(parts.pop(key), v, files, notes) for key, v in variables}, others
 
 
 def _spans(db: sqlite3.Connection, table: str, source: str) -> Ints:
