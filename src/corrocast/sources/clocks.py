@@ -1,6 +1,7 @@
 """Turns wall-clock times into UTC, across autumn's repeated hour and spring's skipped one."""
 
-from datetime import timedelta
+from collections.abc import Iterator
+from datetime import UTC, timedelta
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -54,6 +55,19 @@ class Clock:
             second = _second_pass(wall, twice[hour], around)
             utc[twice[hour][second]] += shift[hour][second]
         return utc, skipped
+
+
+def clocks_put_back(zone: ZoneInfo, days: Ints) -> Iterator[tuple[int, int]]:
+    """Gives each moment within those UTC days at which the clock goes back, and by how many ms."""
+
+    def offset(time: int) -> int:
+        moment = (EPOCH + timedelta(milliseconds=time)).replace(tzinfo=UTC).astimezone(zone)
+        return (moment.utcoffset() or timedelta()) // timedelta(milliseconds=1)
+
+    for start in (days * DAY_MS).tolist():
+        if (shift := (early := offset(start - 1)) - offset(start + DAY_MS - 1)) > 0:
+            minutes = range(start, start + DAY_MS, MINUTE_MS)
+            yield next(minute for minute in minutes if offset(minute) != early), shift
 
 
 def _second_pass(wall: Ints, rows: Ints, around: Ints) -> Mask:

@@ -30,7 +30,7 @@ from corrocast.sources.numbers import (
     read_numbers,
 )
 from corrocast.sources.recipes import EDITION, ImportRecipe
-from corrocast.sources.stamp_columns import closing_midnights, stamp_text, table_stamps
+from corrocast.sources.stamp_columns import closing_midnights, table_stamps
 from corrocast.sources.stamps import NO_TIME, Stamps, looks_dated, read_stamps
 from corrocast.sources.table import (
     FileTable,
@@ -43,8 +43,6 @@ from corrocast.sources.table import (
 )
 from corrocast.sources.totals import account_for_unstamped, dated_totals
 
-__all__ = ["Export", "read_export", "stamp_text"]
-
 TAIL_ROWS = 5000  # A long file's last tag has earlier readings within this many rows.
 ROWS_TO_JUDGE_CUT = 2  # A logger writes values alike, so this many show that the last was cut.
 
@@ -54,6 +52,7 @@ class Export:
     series: dict[str, Series]  # Each is sorted, and has the name that the recipe gives it.
     rows: int
     remarks: list[str]
+    on_wall_clock: bool  # Its stamps have no zone.
 
 
 def read_export(path: Path, name: str, recipe: ImportRecipe, notes: Notes, batch: int) -> Export:
@@ -74,11 +73,14 @@ def _read(path: Path, recipe: ImportRecipe, notes: Notes, batch: int) -> Export:
     if source.paired:
         parts = [_pair(table, source, name, names) for name in names if name in table.places]
     series, rows, doubted = dict[str, Series](), 0, set[int]()
+    on_wall_clock = True
     for part in parts:
-        found, count, skipped = _series(part, recipe, names, notes, batch)
+        stamps = table_stamps(part, source)
+        on_wall_clock &= bool((stamps.local | (stamps.time == NO_TIME)).all())
+        found, count, skipped = _series(part, stamps, recipe, names, notes, batch)
         series, rows, doubted = series | found, max(rows, count), doubted | skipped
     remarks = [*dict.fromkeys(table.remarks), *_remarks(recipe, series, doubted, notes)]
-    return Export(series, rows, remarks)
+    return Export(series, rows, remarks, on_wall_clock)
 
 
 def _pair(table: FileTable, source: Source, name: str, names: list[str]) -> FileTable:
@@ -125,11 +127,15 @@ def _refuse_pairs(table: FileTable, source: Source, names: list[str]) -> None:
 
 
 def _series(
-    table: FileTable, recipe: ImportRecipe, names: list[str], notes: Notes, batch: int
+    table: FileTable,
+    stamps: Stamps,
+    recipe: ImportRecipe,
+    names: list[str],
+    notes: Notes,
+    batch: int,
 ) -> tuple[dict[str, Series], int, set[int]]:
     """Gives the readings, how many rows held them, and the lines in the hour that spring skips."""
     source = recipe.source
-    stamps = table_stamps(table, source)
     rows = stamps.time != NO_TIME
     rows[dated_totals(table, source, stamps)] = False
     if source.tag and source.value:

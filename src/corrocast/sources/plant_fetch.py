@@ -6,7 +6,9 @@ import time
 from contextlib import closing
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -18,11 +20,14 @@ from corrocast.domain.readings import DAY_MS
 from corrocast.plurals import count
 from corrocast.screening.clock import end_of
 from corrocast.sources.batches import Batch
+from corrocast.sources.deliveries import Series
 from corrocast.sources.fetches import Fetch, as_file
+from corrocast.sources.months import live
 from corrocast.sources.overlap import Overlap, mark
 from corrocast.sources.pieces import Piece, plant_pieces, time_place
 from corrocast.sources.plant import Export, read_export
 from corrocast.sources.recipes import ImportRecipe
+from corrocast.sources.repeated_hour import in_their_passes
 from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
@@ -135,13 +140,23 @@ class PlantFetch(Fetch):
             export = read_export(path, batch.file, self.recipe, self.notes, batch.id)
         return replace(export, remarks=remarks + export.remarks)
 
+    def _counted(self, column: str, first: int, last: int) -> Series:
+        return live(self.months.between(column, first, last), self.withdrawn).current()
+
     def _take(self, piece: Piece, overlap: Overlap) -> int:
         """Stores what is news in a piece, and says how many readings that is."""
         name = f"{self.source}/fetch-{self.last_id + 1}"
         batch = self.new_batch(name, digest(name, time.time_ns()))
         export = self._read(piece.rows, batch)
         self.remarks = export.remarks
-        if not (news := overlap.news(export.series, batch.id, piece.whole, piece.last)):
+        columns = export.series
+        if export.on_wall_clock:
+            zone = ZoneInfo(self.zone or "UTC")
+            columns = {
+                c: in_their_passes(new, zone, partial(self._counted, c))
+                for c, new in columns.items()
+            }
+        if not (news := overlap.news(columns, batch.id, piece.whole, piece.last)):
             return 0
         replaced = self.months.add(news, batch.digest, versions=[], nameless=[])
         # Another timezone moves every reading, and overwrites none.

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from sqlite3 import Connection
 from tempfile import TemporaryDirectory
 
 from corrocast.config.site import Site
 from corrocast.records.screening import Delivery
-from corrocast.sources.batches import all_batches
+from corrocast.sources.batches import all_batches, marked
 from corrocast.sources.inbox import ingest
+from corrocast.sources.month_files import stored_months
 from corrocast.sources.withdrawal import withdrawn_contents
-from corrocast.storage.layout import Layout
+from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.ledger import ledger
 
 
@@ -30,18 +33,30 @@ class ScratchLayout(Layout):
         return path.relative_to(base).as_posix()
 
 
+def _copy(db: Connection, copy: Connection, table: str, where: str, *values: object) -> None:
+    for row in db.execute(f"SELECT * FROM {table} WHERE {where}", values):
+        copy.execute(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", tuple(row))
+
+
 def _copy_withdrawals(layout: Layout, scratch: Layout) -> None:
-    with ledger(layout) as db:
-        barred, days = (
-            withdrawn_contents(db),
-            dict(db.execute("SELECT * FROM withdrawals").fetchall()),
-        )
-        batches = [batch for batch in all_batches(db) if (batch.source, batch.digest) in barred]
-    with ledger(scratch, write=True) as db:
-        for batch in batches:
-            row = astuple(batch)
-            db.execute(f"INSERT INTO batches VALUES ({', '.join('?' * len(row))})", row)
-            db.execute("INSERT INTO withdrawals VALUES (?, ?)", (batch.id, days[batch.id]))
+    """A database goes on giving what was withdrawn, so its fetches are held against the stored."""
+    with ledger(layout) as db, ledger(scratch, write=True) as copy:
+        barred, fetched = withdrawn_contents(db), marked(db, "fetches")
+        withdrawn = [batch for batch in all_batches(db) if (batch.source, batch.digest) in barred]
+        for batch in withdrawn:
+            _copy(db, copy, "batches", "id = ?", batch.id)
+            _copy(db, copy, "withdrawals", "batch = ?", batch.id)
+        for source in {batch.source for batch in withdrawn if batch.id in fetched}:
+            _copy(db, copy, "cell_notes", "TRUE")
+            for table in ("batches", "reading_months"):
+                _copy(db, copy, table, "source = ?", source)
+            for table in ("fetches", "withdrawals", "lab_sheets", "replaced_batches"):
+                _copy(db, copy, table, "batch IN (SELECT id FROM batches WHERE source = ?)", source)
+            for month in stored_months(db, layout, source).values():
+                listed = month.copies[0].relative_to(layout.all_readings).as_posix()
+                _copy(db, copy, "reading_files", "path = ?", listed)
+                for _, content in islice(month.sound_copies(), 1):
+                    write_file(scratch.all_readings / listed, content)
 
 
 @contextmanager

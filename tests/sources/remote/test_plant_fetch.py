@@ -17,6 +17,7 @@ from corrocast.sources import database
 from corrocast.sources.corrections import refetch, with_corrections
 from corrocast.sources.inbox import ingest
 from corrocast.sources.overwrite_alerts import overwrite_alerts
+from corrocast.sources.stored import load_readings
 from corrocast.sources.trial import trial_ingest
 from corrocast.sources.withdrawal import withdraw
 from corrocast.storage.ledger import edition_of
@@ -398,3 +399,40 @@ def test_a_date_and_a_clock_in_two_columns(pg, tmp_path, small_pieces):
     query = "select * from readings where day >= :since order by ph"
     plant = queried_plant(tmp_path, query, time=["day", "clock"])
     assert len(plant.ingest()) > 1 and stored(plant) == hours(0, 400)
+
+
+def test_a_trial_leaves_a_withdrawn_fetch_out_too(lite, tmp_path):
+    plant = queried_plant(tmp_path)
+    lite.create(rows=hours(0, 100))
+    plant.ingest()
+    lite.do("update readings set ph = ph * 2")
+    plant.ingest()
+    withdraw(plant.layout, "plant/fetch-2")
+    lite.add(hours(100, 110))
+    with trial_ingest(plant.site, plant.layout) as (scratch, _):
+        tried = load_readings(plant.site, scratch, "loop")["ph"].value.tolist()
+    assert tried == [value for _, value in hours(0, 110)] and stored(plant) == hours(0, 100)
+
+
+@pytest.mark.parametrize("minutes", [5, 60])
+@pytest.mark.parametrize("noisy", [False, True])
+def test_the_passes_of_autumn_s_hour_do_not_follow_the_order_of_rows(
+    lite, tmp_path, minutes, noisy
+):
+    plant, random = queried_plant(tmp_path, zone="Europe/Madrid"), np.random.default_rng(0)
+    first, steps = datetime(2024, 10, 26, 20, tzinfo=UTC), range(600 // minutes)
+    moments = [(first + timedelta(minutes=minutes * n)).astimezone(plant.site.zone) for n in steps]
+    true = random.uniform(6, 9, len(steps)) if noisy else 7 + np.array(steps) / 128
+    rows = [
+        (at.replace(tzinfo=None, fold=0), ph) for at, ph in zip(moments, true.tolist(), strict=True)
+    ]
+    for night in range(4):
+        # Noise has no course to go by, so its first fetch has the rows as they were written.
+        ordered = (
+            rows if noisy and not night else sorted(rows, key=lambda r: (r[0], random.random()))
+        )
+        if minutes == 60 and night:
+            ordered = sorted(rows[:: (-1) ** night], key=lambda row: row[0])
+        lite.create(rows=ordered)
+        plant.ingest()
+        assert plant.load()["ph"].value.tolist() == true.tolist() and not replaced(plant)
