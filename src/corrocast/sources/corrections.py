@@ -15,7 +15,7 @@ from corrocast.records.screening import Delivery
 from corrocast.screening.clock import local
 from corrocast.sources.batches import citations, marked
 from corrocast.sources.deliveries import Series
-from corrocast.sources.lab_changes import Cell, lab_changes
+from corrocast.sources.lab_changes import Cell, changes_on_record
 from corrocast.sources.month_files import stored_months
 from corrocast.sources.months import live
 from corrocast.sources.stored import source_sheets, stored_notes
@@ -70,8 +70,8 @@ def _of_plant(db: Connection, site: Site, layout: Layout, source: str) -> Iterat
 
 def _of_lab(db: Connection, site: Site, source: str) -> Iterator[Correction]:
     cited = citations(db)
-    for change in lab_changes(site, source, source_sheets(db, source), marked(db, "fetches")):
-        file, received = cited[change.batch.id]
+    for change in changes_on_record(site, source, source_sheets(db, source), marked(db, "fetches")):
+        file, received = cited[change.batch]
         yield Correction(
             None,
             change.id or None,
@@ -81,7 +81,7 @@ def _of_lab(db: Connection, site: Site, source: str) -> Iterator[Correction]:
             file,
             change.line,
             local(received, site.zone),
-            cited[change.old_batch.id][0],
+            cited[change.old_batch][0],
             change.old_line,
         )
 

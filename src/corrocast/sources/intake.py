@@ -106,7 +106,7 @@ class Intake(ABC):
         with ledger(self.layout) as db:
             sheets = [*source_sheets(db, self.source, latest=True), (batch, sheet)]
         changes = lab_changes(self.site, self.source, sheets, {*self.asked})
-        if rows := {(c.old_batch.id, c.old_line) for c in changes if c.batch is batch}:
+        if rows := {(c.old_batch, c.old_line) for c in changes if c.batch == batch.id}:
             self.entries["corrections"].append((batch.id, count(len(rows), "row"), None))
         self._note_overwrite(batch, self._lab_overwrite(batch, sheet))
 

@@ -25,9 +25,9 @@ class Change(NamedTuple):
     column: str
     old: Cell
     new: Cell
-    old_batch: Batch
+    old_batch: int
     old_line: int
-    batch: Batch
+    batch: int
     line: int | None  # A row that was deleted has none.
 
 
@@ -92,7 +92,7 @@ def _differences(name: str, old: _Row, new: _Row | None, batch: Batch) -> Iterat
         before, after = old.cell(column), new.cell(column) if new else None
         if before != after and before is not None:
             old_line = old.sheet.line[old.place]
-            yield Change(name, column, before, after, old.batch, old_line, batch, line)
+            yield Change(name, column, before, after, old.batch.id, old_line, batch.id, line)
 
 
 def _unmatched(rows: list[_Row], others: list[_Row], columns: list[str]) -> list[_Row]:
@@ -152,6 +152,16 @@ def lab_changes(
         for old, new in _paired(unnamed.get(batch.file, []), bare):
             yield from _differences("", old, new, batch)
         unnamed[batch.file] = bare
+
+
+def changes_on_record(
+    site: Site, source: str, sheets: list[tuple[Batch, Sheet]], fetched: Collection[int]
+) -> list[Change]:
+    """Gives those of all the source's sheets that count, and of the dropped ones between them."""
+    recorded = {batch.id: sheet.changes for batch, sheet in sheets if sheet.changes is not None}
+    found = [c for c in lab_changes(site, source, sheets, fetched) if c.batch not in recorded]
+    found += [Change(*row) for rows in recorded.values() for row in rows]
+    return sorted(found, key=lambda change: change.batch)
 
 
 def _edited(old: _Row, new: _Row) -> bool:

@@ -1,20 +1,22 @@
 """Takes in a lab's rows from a database."""
 
+from bisect import bisect
 from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
 from math import isnan, nan
+from sqlite3 import Connection
 from typing import Any
 
 import pyarrow as pa
 
 from corrocast.domain.errors import UnreadableFile
 from corrocast.plurals import count
-from corrocast.sources.batches import Batch, marked
+from corrocast.sources.batches import Batch, all_batches, marked
 from corrocast.sources.cells import stacked
 from corrocast.sources.database import PIECE_CELLS, Database
 from corrocast.sources.fetches import Fetch, as_file
-from corrocast.sources.lab_changes import id_column, ids_of, take_rows
+from corrocast.sources.lab_changes import changes_on_record, id_column, ids_of, take_rows
 from corrocast.sources.lab_files import Sheet, read_sheet
 from corrocast.sources.outages import Outage
 from corrocast.sources.pieces import check_comparable, time_place
@@ -70,22 +72,52 @@ class LabFetch(Fetch):
         self._enter(batch, self.remarks)
         self.note_lab_changes(batch, sheet)
         self.commit()
-        self._forget_contained()
+        if not recipe.log:  # A log of an earlier day counts for good.
+            self._drop_spare()
 
-    def _forget_contained(self) -> None:
-        """Drops old results that only added rows and were only added to, as the next holds them.
+    def _spare(self, db: Connection) -> set[int]:
+        """Gives the old results that the next one can stand for.
 
-        A table that grows daily would otherwise be stored, and read, once for each day. Where
-        sources correct each other, or wells are read, the order of all arrivals counts.
+        One stays if it is next to an overwrite, which may be withdrawn, or if another source of
+        its study delivered before the next, since the order of arrival decides between sources.
         """
-        shared = (s.sources[1:] for s in self.site.labs.values() if self.source in s.sources)
-        if any(shared) or self.source in self.site.well_sources:
-            return
+        studies = (study.sources for study in self.site.labs.values())
+        shared = {name for sources in studies if self.source in sources for name in sources}
+        own, overwrites = {batch.id for batch in self.batches}, marked(db, "overwrites")
+        others = [
+            b.id
+            for b in all_batches(db)
+            if b.source in shared and b.role == "lab" and b.id not in own
+        ]
+        return marked(db, "lab_sheets") & {
+            one.id
+            for one, after in pairwise(self.fetched[: 1 - KEPT_VERSIONS])
+            if not {one.id, after.id} & overwrites
+            and bisect(others, one.id) == bisect(others, after.id)
+        }
+
+    def _drop_spare(self) -> None:
+        """A table that changes daily would otherwise be stored, and read, once for each day."""
         with ledger(self.layout, write=True) as db:
-            changed = marked(db, "corrections") | marked(db, "overwrites")
-            old = pairwise(self.fetched[: 1 - KEPT_VERSIONS])
-            spare = [(one.id,) for one, after in old if not {one.id, after.id} & changed]
-            db.executemany("DELETE FROM lab_sheets WHERE batch = ?", spare)
+            if not (spare := self._spare(db)):
+                return
+            sheets = source_sheets(db, self.source)
+            changes = changes_on_record(self.site, self.source, sheets, {*self.asked})
+            since, dropped = 0, False
+            for batch, sheet in (pair for pair in sheets if pair[0].id in self.asked):
+                if batch.id in spare:
+                    db.execute("DELETE FROM lab_sheets WHERE batch = ?", (batch.id,))
+                    dropped = True
+                    continue
+                if dropped:
+                    made = [
+                        list(c)
+                        for c in changes
+                        if since < c.batch <= batch.id and c.batch in self.asked
+                    ]
+                    row = batch.id, replace(sheet, changes=made).to_json()
+                    db.execute("REPLACE INTO lab_sheets VALUES (?, ?)", row)
+                since, dropped = batch.id, False
 
     def _with_purged(self, sheet: Sheet, last: Batch) -> Sheet:
         """Keeps the stored rows that are older than any that the database still has."""

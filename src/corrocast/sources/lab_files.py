@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -42,6 +43,8 @@ class Sheet:
     content: str = ""  # This is the file's digest, by which the parts of one version are known.
     # Each row that could not be read has its line, the cause, and its cells by declared column.
     refused: list[tuple[int, str, dict[str, str]]] = field(default_factory=list)
+    # Once the versions before it are dropped, this holds the cells that they and it replaced.
+    changes: list[list[Any]] | None = None
 
     def to_json(self) -> str:
         return json.dumps(vars(self))

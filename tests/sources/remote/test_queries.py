@@ -115,19 +115,19 @@ def test_coupons_keep_their_days_and_follow_their_results(pg, tmp_path):
 
 
 @pytest.mark.parametrize("study", [{}, {"id": "id"}])
-def test_a_table_that_grows_daily_is_not_stored_once_a_day(lite, tmp_path, study):
+def test_a_table_that_changes_daily_is_not_stored_once_a_day(lite, tmp_path, study):
     lite.create("id, sampled, material, temperature, rate", [], "results")
     lab, days = queried_lab(tmp_path, **study), 2 * KEPT_VERSIONS + 4
     for day in range(1, days + 1):
         lite.add([(day, datetime(2024, 1, 1) + timedelta(day), "N80", day, day)], "results")
-        if day == 5:
-            lite.do("update results set rate = 4.1 where id = 4")
+        lite.do(f"update results set rate = rate + 0.125 where id = {day - 1}")
         lab.ingest()
     with ledger(lab.layout) as db:
-        assert db.execute("select count(*) from lab_sheets").fetchone()[0] == KEPT_VERSIONS + 2
-    rates = [4.1 if day == 4 else day for day in range(1, days + 1)]
-    assert lab.rates() == rates and replaced(lab) == [(4, 4.1)]
-    with pytest.raises(ConfigurationError, match=r"Version 2 .* kept: 4, 5, 12,"):
+        assert db.execute("select count(*) from lab_sheets").fetchone()[0] == KEPT_VERSIONS
+    rates = [day + 0.125 for day in range(1, days)]
+    assert lab.rates() == [*rates, days] and replaced(lab) == list(enumerate(rates, start=1))
+    with pytest.raises(ConfigurationError, match=r"Version 2 .* kept: 12, 13,"):
         withdraw(lab.layout, "lab/query", from_version=3)
     withdraw(lab.layout, "lab/query", from_version=days - 2)
-    assert lab.rates() == rates[:-3]
+    assert lab.rates() == [*rates[:-3], days - 3]
+    assert replaced(lab) == list(enumerate(rates[:-3], start=1))
