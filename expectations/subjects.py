@@ -9,7 +9,7 @@ import numpy as np
 from corrocast.config.site import Site
 from corrocast.config.study import Study
 from corrocast.domain.history import RATE
-from corrocast.domain.readings import EVER, Flag, Readings
+from corrocast.domain.readings import EVER, Flag
 from corrocast.domain.specimens import LabRows
 from corrocast.expectations.checkpoints import checkpoints
 from corrocast.expectations.coupons import with_coupons
@@ -19,28 +19,18 @@ from corrocast.records.screening import Finding, Screening, ScreeningBasis
 from corrocast.screening import lab_rules
 from corrocast.screening.as_read import history_as_read
 from corrocast.screening.clock import end_of
-from corrocast.screening.features import history_of, without_strays
+from corrocast.screening.features import history_of, up_to, without_strays
 from corrocast.screening.feeds import sensor_status
 from corrocast.screening.findings import column_summary, findings, profile, sensor_summary, tally
-from corrocast.screening.rules import RULES, circuit_rules, in_the_future
+from corrocast.screening.rules import RULES, circuit_rules
 from corrocast.screening.tables import lab_table, readings_table, sensors_table
 from corrocast.screening.thinning import outline
-from corrocast.sources.stored import load_lab_rows, load_readings
+from corrocast.sources.stored import load_circuit, load_lab_rows
 from corrocast.storage.digests import digest
 from corrocast.storage.feature_files import save_history, save_specimens
 from corrocast.storage.layout import Layout
+from corrocast.storage.ruled_site import ruled_state
 from corrocast.storage.screenings import save_flags, save_outline, save_profiles
-
-
-def _up_to(readings: dict[str, Readings], end: int) -> tuple[dict[str, Readings], int]:
-    """Gives the readings that count on a night, and the time of the first that must wait."""
-    counted, waiting = {}, EVER
-    for key, series in readings.items():
-        counts = series.time < end
-        counts[in_the_future(series, EVER)] = True  # A false stamp is flagged, not waited for.
-        counted[key] = series if counts.all() else series.take(counts)
-        waiting = min(waiting, int(series.time[~counts].min(initial=EVER)))
-    return counted, waiting
 
 
 def screen_circuit(
@@ -61,7 +51,9 @@ def _screen_readings(
     site: Site, layout: Layout, name: str, as_of: date
 ) -> tuple[Screening, ScreeningBasis]:
     circuit = site.circuits[name]
-    readings, waiting = _up_to(load_readings(site, layout, name), end_of(as_of, site.zone))
+    ruled = ruled_state(site, layout, name)
+    readings, other_waters = load_circuit(site, layout, name)
+    readings, waiting = up_to(readings, end_of(as_of, site.zone))
     sensors = circuit_rules(circuit, site.zone, readings)
     with checkpoints(layout, name) as saved:
         found, results = saved.screen(circuit_expectations(site, name), readings_table(readings))
@@ -98,7 +90,8 @@ def _screen_readings(
         newest=max(int(time.max(initial=-EVER)) for time in believed),
         waiting=waiting,
         statuses={k: status for k in sensors if (status := sensor_status(sensors[k], flags[k]))},
-        suite_alerts=alerts,
+        suite_alerts=[*alerts, *(water.alert(name, as_of) for water in other_waters)],
+        ruled=ruled,
     )
 
 

@@ -1,12 +1,11 @@
 """Puts a circuit's or study's features into Feast, which is loaded only if they have changed."""
 
 from dataclasses import astuple, dataclass
-from datetime import date
 from pathlib import Path
 
 import numpy as np
 
-from corrocast.assessment.stored_evidence import measured_evidence
+from corrocast.assessment.stored_evidence import believed_days
 from corrocast.config.site import Site
 from corrocast.domain.history import History
 from corrocast.domain.specimens import Specimens
@@ -53,12 +52,9 @@ def believed_features(site: Site, layout: Layout, subject: str) -> History | Spe
         return specimens if specimens is not None and specimens.provenance else None
     if (history := load_history(layout, subject)) is None:
         return None
-    for target in site.targets_of(subject):
-        if target.key not in history.units:  # It was declared since the last run.
-            continue
-        if evidence := measured_evidence(site, layout, target.name, date.max):
-            history = history.without(target.key, evidence.doubted_days())
-    return history
+    return believed_days(
+        site, layout, subject, history, load_history(layout, subject, as_read=True)
+    )
 
 
 def _digest(site: Site, subject: str, features: History | Specimens) -> str:

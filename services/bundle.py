@@ -8,9 +8,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import corrocast
+from corrocast.config.site import load_site
 from corrocast.domain.errors import NoModel
 from corrocast.inference.champion import load_champion
 from corrocast.services.registry import bentoml_at, copy_champion
+from corrocast.sources.wells.fleet import read_fleet
+from corrocast.storage.bundled_wells import save_wells
 from corrocast.storage.digests import checksum, digest
 from corrocast.storage.layout import Layout, replacing, slug, write_file
 from corrocast.storage.rulings import copy_rulings
@@ -63,9 +66,12 @@ def _gather(layout: Layout, context: Path) -> dict[str, str]:
             log.warning("%s", warning)
         copy_champion(model.card, layout, inner)
         versions[problem] = model.card.version
-    if not versions:
+    site = load_site(layout.root)
+    if not (versions or (site.well_sources and not site.problems)):
         raise NoModel("there is no champion to bundle yet; `corrocast run` trains them")
     copy_rulings(layout, inner)
+    if site.well_sources:
+        save_wells(read_fleet(site, layout)[0], inner)
     # The links of an editable install are followed, so that it gives the same copy as a wheel.
     skipped = shutil.ignore_patterns("__pycache__", *UNUSED)
     shutil.copytree(Path(corrocast.__file__).parent, context / NAME, ignore=skipped)

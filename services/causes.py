@@ -78,7 +78,8 @@ class CausesApi:
         self, circuit: str, probe: str | None, readings: Rows | None, date: str | None
     ) -> Response:
         """Splits a day's change from the recent normal among the inputs."""
-        rank = nearest_its_limit(self.answerer.catalogue.layout, date)
+        catalogue = self.answerer.catalogue
+        rank = nearest_its_limit(catalogue.snapshot.site, catalogue.layout, date)
         return await self._ask(circuit, probe, readings, lambda subject: subject.why(date), rank)
 
     @bentoml.api(route="/v1/what-if", input_spec=WhatIfRequest, output_spec=WhatIf)

@@ -58,7 +58,9 @@ def status(answerer: SiteAnswerer) -> Response:
 def plan(answerer: SiteAnswerer) -> Plan:
     """Gives every well's life and next inspection, worst first."""
     if answerer.catalogue.bundled:
-        raise HttpError("not_found", "a bundle holds no sheets or logs, so it has no plan")
+        raise HttpError(
+            "not_found", "a bundle holds no alerts or probe histories, so it has no plan"
+        )
     return answerer.plan()
 
 

@@ -10,8 +10,11 @@ import pytest
 import corrocast
 from corrocast.config.site import load_site
 from corrocast.domain.errors import InvalidInput
+from corrocast.expectations.validation import validate
+from corrocast.features.materialize import materialize
 from corrocast.flows.repair import repair
 from corrocast.services.bundle import _gather
+from corrocast.sources.inbox import ingest
 from corrocast.sources.stored import load_readings
 from corrocast.sources.withdrawal import apply_withdrawals, withdraw
 from corrocast.storage.layout import Layout
@@ -20,7 +23,16 @@ from corrocast.storage.runs import holding
 from tests.support.commands import answer
 from tests.support.commands import corrocast as command
 from tests.support.screening import Plant, day, hourly, lively
-from tests.support.service import SENSOR, InProcess, new_site, readings, train
+from tests.support.service import (
+    FORECAST,
+    SENSOR,
+    InProcess,
+    days_ago,
+    new_site,
+    readings,
+    train,
+    write_csv,
+)
 from tests.support.verdicts import Loop, at
 
 SIGNED = {"note": "Seen on site", "by": "Ana"}
@@ -277,3 +289,37 @@ def test_the_commands_rule_list_and_undo(overwritten):
     assert "no open alert" in command("ack", 9, *site, status=2).stderr
     listed = command("rulings", *site[:2]).stdout
     assert f"Ruling 1, standing: Exclude x of loop from {day(1)} on.\n  By Ana on " in listed
+
+
+@pytest.mark.parametrize("kind", ["exclude", "trust", "withdraw"])
+def test_answers_from_the_stored_days_follow_a_ruling_before_the_next_run(tmp_path, kind):
+    layout = new_site(tmp_path)
+    train(layout, SENSOR), train(layout, FORECAST)
+    (inbox := tmp_path / "inbox/plant").mkdir(parents=True)
+    rows = readings(30, first=days_ago(30))
+    rows[-72:] = [row | {"ph": 7.1} for row in rows[-72:]]  # It is flagged as stuck.
+    write_csv(inbox / "a.csv", rows)
+    write_csv(inbox / "b.csv", [row | {"inlet": row["inlet"] + 2} for row in rows[-48:]])
+    site = corrocast.open_site(tmp_path)
+
+    def night():
+        declared = site.declared
+        found = validate(declared, layout, "loop", days_ago(1), ingest(declared, layout))
+        materialize(declared, layout, "loop", found.fingerprint)
+
+    def answers():
+        made = [site.estimate("loop"), site.forecast("loop")]
+        return [*(table["rate"].tolist() for table in made), site.what_if("loop", {"ph": 8})]
+
+    night()
+    before = answers()
+    if kind == "withdraw":
+        ruling = site.withdraw("inbox/plant/b.csv", **SIGNED)
+    else:
+        sensor = "ph" if kind == "trust" else "inlet"
+        ruling = getattr(site, kind)("loop", days_ago(4), days_ago(1), sensor, **SIGNED)
+    at_once = answers()
+    night()
+    assert answers() == at_once and at_once[0] != before[0]
+    site.undo(ruling["id"], **SIGNED)
+    assert answers() == before

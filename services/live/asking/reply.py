@@ -93,7 +93,7 @@ def _awaiting_a_run(layout: Layout, circuit: str) -> list[int]:
 def with_verdict(reply: Reply, answerer: Answerer, circuit: str) -> Reply:
     """A model's answer must not read as an all-clear for a circuit that the night doubts."""
     if numbers := ", ".join(map(str, _awaiting_a_run(answerer.catalogue.layout, circuit))):
-        stale = f"The daily values are from before ruling {numbers} was made or undone"
+        stale = f"The model and the verdict are from before ruling {numbers} was made or undone"
         reply.warnings.insert(0, f"{stale}. `corrocast run` brings them up to date")
     asset = site_status(answerer.catalogue.layout)["assets"].get(circuit)
     if asset and asset["verdict"] in ("over", "suspect", "unknown"):

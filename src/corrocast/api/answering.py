@@ -6,11 +6,12 @@ from datetime import date
 from zoneinfo import ZoneInfo
 
 from corrocast.api.catalogue import Catalogue, Served
-from corrocast.api.causes import Rank, Subject, problem_named, stored_days
+from corrocast.api.causes import Rank, Subject, problem_named
 from corrocast.api.listing import ListedProblem, list_problems
 from corrocast.api.rows import Rows, factors_from, readings_from
 from corrocast.api.served_log import ServedLog
 from corrocast.assessment.lives import life_of
+from corrocast.assessment.stored_days import stored_days
 from corrocast.config.spec import ProblemKind
 from corrocast.domain.arrays import Ints
 from corrocast.domain.errors import InvalidInput, StaleData
@@ -113,7 +114,7 @@ class Answerer:
         elif spec.kind != "rate":
             if self.catalogue.bundled:
                 raise InvalidInput(NO_READINGS)
-            history = stored_days(self.catalogue.layout, spec.subject)
+            history = stored_days(snapshot.site, self.catalogue.layout, spec.subject)
         return Subject.of(snapshot.site, layout, model, history, notes)
 
     def plan(self) -> Plan:

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from corrocast.api.rows import in_listed_units
+from corrocast.assessment.stored_days import newly_ruled
 from corrocast.config.circuit import Circuit
-from corrocast.config.policy import Policy
 from corrocast.config.site import Site, load_site
 from corrocast.config.spec import ProblemKind
 from corrocast.config.strict import suggest
@@ -23,6 +23,7 @@ from corrocast.domain.errors import ConfigurationError, InvalidInput, NoModel, U
 from corrocast.domain.history import RATE, History
 from corrocast.inference.borrowed import load_borrowed
 from corrocast.inference.champion import LoadedModel, load_champion
+from corrocast.storage.bundled_wells import with_saved_wells
 from corrocast.storage.layout import Layout
 from corrocast.storage.ruled_site import Overlay
 from corrocast.storage.versions import CARD, Champion, champions, untrained
@@ -128,7 +129,7 @@ class Catalogue:
     def __init__(self, layout: Layout, bundled: bool = False) -> None:
         self.layout, self.bundled = layout, bundled  # A bundle holds models but no readings.
         self._site_written = _written(layout.root / "site.toml")
-        self.snapshot = Snapshot(load_site(layout.root))
+        self.snapshot = Snapshot(self._load_site())
         self._declared, self._overlay = self.snapshot.site, Overlay(layout)
         self._fleet: StoredFleet | None = None
         self._online: OnlineStore | None = None
@@ -140,13 +141,17 @@ class Catalogue:
             log.warning("%s", message)
         self._complaints[topic] = message or ""
 
+    def _load_site(self) -> Site:
+        site = load_site(self.layout.root)
+        return with_saved_wells(site, self.layout) if self.bundled and site.well_sources else site
+
     def _site(self) -> Site:
         site, written = self._declared, _written(self.layout.root / "site.toml")
         if written == self._site_written:
             return site
         self._site_written = written
         try:
-            edited = load_site(self.layout.root)
+            edited = self._load_site()
         except ConfigurationError as error:
             log.warning("%s\nThe service keeps to the site as it was.", error)
             return site
@@ -155,7 +160,7 @@ class Catalogue:
         return edited
 
     def _with_wells(self, site: Site) -> Site:
-        if self.bundled or not site.well_sources:  # A bundle holds no sheets.
+        if self.bundled or not site.well_sources:  # A bundle's wells are read once.
             return site
         from corrocast.sources.wells.fleet import StoredFleet
 
@@ -163,13 +168,14 @@ class Catalogue:
         return self._fleet.of(site)
 
     def _window(
-        self, policy: Policy, circuit: str, probe: str, known: History | None
+        self, site: Site, circuit: str, probe: str, known: History | None
     ) -> History | None:
         from corrocast.features.online import OnlineStore  # A bundle lacks what it imports.
 
-        self._online = self._online or OnlineStore(self.layout, policy)
+        self._online = self._online or OnlineStore(self.layout, site.policy)
         try:
-            window = self._online.window(circuit)
+            ruled = newly_ruled(site, self.layout, circuit)
+            window = ruled.window if ruled else self._online.window(circuit)
         except Exception as error:  # Each driver has its own errors, whose text may hold a URL.
             cause = error if isinstance(error, ConfigurationError) else type(error).__name__
             self.complain(circuit, f"The online store cannot be read for {circuit} ({cause}).")
@@ -200,7 +206,7 @@ class Catalogue:
             raise NoModel(f"{circuit} has no sensor to borrow yet: {like}/sensor has no champion")
         before = self.snapshot.served.get(f"{circuit}/sensor")
         basis = (lender.model, site, site.today(), _written(self.layout.features(circuit)))
-        window = self._window(site.policy, circuit, RATE, before.window if before else None)
+        window = self._window(site, circuit, RATE, before.window if before else None)
         if before and before.basis == basis and window is before.window:
             return before
         model = load_borrowed(site, self.layout, circuit, site.today(), lender.model)
@@ -219,7 +225,7 @@ class Catalogue:
                 continue
             spec = entry.model.card.spec
             if spec.kind != "rate" and not self.bundled:
-                window = self._window(site.policy, spec.subject, spec.probe, entry.window)
+                window = self._window(site, spec.subject, spec.probe, entry.window)
                 if window is not entry.window or site is not old.site:
                     entry = replace(entry, window=window, cached={})
             served[problem] = entry

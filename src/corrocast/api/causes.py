@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
 from corrocast.assessment.settings import Given
 from corrocast.assessment.situation import Situation, limit_for, model_for
+from corrocast.assessment.stored_days import stored_days
 from corrocast.assessment.what_if import what_if
 from corrocast.assessment.why import why
 from corrocast.assessment.window import window
 from corrocast.config.site import Site
 from corrocast.config.strict import suggest
 from corrocast.config.targets import ProbeTarget
-from corrocast.domain.errors import InvalidInput, StaleData, UnknownProblem
+from corrocast.domain.errors import InvalidInput, UnknownProblem
 from corrocast.domain.history import RATE, History
 from corrocast.inference.champion import LoadedModel
 from corrocast.integrity.coupon_ratio import Comparison
@@ -24,8 +24,6 @@ from corrocast.records.causes import WhatIf, Why, Window
 from corrocast.storage.layout import Layout
 
 Rank = Callable[[ProbeTarget], float]
-
-KEPT_HISTORIES = 8  # The service keeps so many circuits' days in memory.
 
 
 def problem_named(site: Site, name: str, rank: Rank | None = None) -> tuple[str, list[str]]:
@@ -51,22 +49,6 @@ def problem_named(site: Site, name: str, rank: Rank | None = None) -> tuple[str,
     return found[0].name, [warning] if others else []
 
 
-@lru_cache(KEPT_HISTORIES)
-def _history(layout: Layout, circuit: str, written: int) -> History | None:
-    from corrocast.storage.feature_files import load_history  # A bundle lacks what it imports.
-
-    return load_history(layout, circuit)
-
-
-def stored_days(layout: Layout, circuit: str) -> History:
-    """The online store holds too few days, so they come from the screened means."""
-    files = layout.features(circuit).glob("*.parquet")
-    written = max((file.stat().st_mtime_ns for file in files), default=0)
-    if not (history := _history(layout, circuit, written)):
-        raise StaleData(f"{circuit} has no stored days. Run `corrocast run`, or send readings")
-    return history
-
-
 def _day(given: date | str | None) -> date | None:
     try:
         return None if given is None else date.fromisoformat(str(given).removesuffix(" 00:00:00"))
@@ -74,11 +56,11 @@ def _day(given: date | str | None) -> date | None:
         raise InvalidInput(f"date: write {str(given)[:80]!r} as in 2026-12-29") from None
 
 
-def nearest_its_limit(layout: Layout, day: date | str | None) -> Rank:
+def nearest_its_limit(site: Site, layout: Layout, day: date | str | None) -> Rank:
     """Whoever asks why wants the probe that is in trouble. A silent one counts as at its limit."""
 
     def share(target: ProbeTarget) -> float:
-        history, limit = stored_days(layout, target.asset), target.circuit.alarm_limit
+        history, limit = stored_days(site, layout, target.asset), target.circuit.alarm_limit
         asked = _day(day) or history.last_day
         own = target.own(history).select({RATE: target.circuit.probe.unit})
         return float(
@@ -113,7 +95,7 @@ class Subject:
     def stored(cls, site: Site, layout: Layout, name: str, rank: Rank | None = None) -> Self:
         problem, notes = problem_named(site, name, rank)
         spec = (model := model_for(site, layout, problem, site.today())).card.spec
-        history = None if spec.kind == "rate" else stored_days(layout, spec.subject)
+        history = None if spec.kind == "rate" else stored_days(site, layout, spec.subject)
         return cls.of(site, layout, model, history, notes)
 
     def _days(self) -> History:
@@ -130,7 +112,7 @@ class Subject:
 
         if not (rack := load_rack(site, self.layout, target.asset, site.today())):
             return None
-        probe = target.own(stored_days(self.layout, target.asset))
+        probe = target.own(stored_days(site, self.layout, target.asset))
         return Comparison.of(rack, target.metal, probe).ratio
 
     def start(self, at: Given | None) -> Situation:

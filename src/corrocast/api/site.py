@@ -260,7 +260,7 @@ class OpenSite(RuledSite):
         """Splits a day's change from the recent normal among the inputs."""
         from corrocast.api.causes import Subject, nearest_its_limit
 
-        rank = nearest_its_limit(self.layout, date)
+        rank = nearest_its_limit(self.declared, self.layout, date)
         return Subject.stored(self.declared, self.layout, circuit, rank).why(date)
 
     def what_if(

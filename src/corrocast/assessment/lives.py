@@ -5,6 +5,7 @@ from datetime import date, datetime
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
+from corrocast.assessment.stored_days import newly_ruled
 from corrocast.config.site import Site
 from corrocast.config.well import Well
 from corrocast.domain.errors import InvalidInput, UnknownProblem
@@ -45,8 +46,6 @@ def life_of(
 ) -> Life:
     """`model_for` gives champions that are already loaded. One that stands in says so first."""
     doubts: list[str] = []
-    if site and question.well and bundled and site.well_sources:
-        raise InvalidInput("well: a bundle holds no sheets or logs; give the well's keys instead")
     if site and question.well:
         require_wells(site)
 
@@ -61,7 +60,11 @@ def life_of(
     def evidence_for(circuit: str) -> "CircuitEvidence | None":
         from corrocast.assessment.stored_evidence import measured_evidence
 
-        return measured_evidence(site, layout, circuit, today) if site else None
+        if not (site and (target := site.probe_targets.get(circuit))):
+            return None
+        ruled = newly_ruled(site, layout, target.asset)
+        days = (ruled.screened, ruled.as_read) if ruled else None
+        return measured_evidence(site, layout, circuit, today, days)
 
     def history_for(circuit: str, as_read: bool = False) -> History | None:
         if bundled:

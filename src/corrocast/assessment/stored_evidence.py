@@ -5,21 +5,39 @@ from datetime import date, timedelta
 from corrocast.assessment.evidence import CircuitEvidence, probe_record
 from corrocast.config.site import Site
 from corrocast.domain.alerts import FOULED
-from corrocast.domain.history import RATE
+from corrocast.domain.history import RATE, History
 from corrocast.storage.alert_log import alert_periods
 from corrocast.storage.feature_files import load_history
 from corrocast.storage.layout import Layout
 
+Days = tuple[History, History | None]  # These are the screened days, and those as read.
+
 
 def measured_evidence(
-    site: Site, layout: Layout, target: str, as_of: date
+    site: Site, layout: Layout, target: str, as_of: date, days: Days | None = None
 ) -> CircuitEvidence | None:
-    """Gives what a probe and its circuit's sensors say, or None if they have said nothing."""
+    """Gives what a probe and its circuit's sensors say, or None if they have said nothing.
+
+    `days` stand in for the stored ones.
+    """
     if not (probe := site.probe_targets.get(target)):
         return None
-    stored = (load_history(layout, probe.asset, as_read) for as_read in (False, True))
+    stored = days or (load_history(layout, probe.asset, as_read) for as_read in (False, True))
     screened, as_read = (history and probe.own(history) for history in stored)
     if not (record := probe_record(probe.circuit, screened, as_read, as_of)):
         return None
     fouled = alert_periods(layout, f"{target}/{RATE}", FOULED, as_of - timedelta(1))
     return CircuitEvidence(record, site.zone, as_of, site.policy.stale_after_days, fouled=fouled)
+
+
+def believed_days(
+    site: Site, layout: Layout, circuit: str, screened: History, as_read: History | None
+) -> History:
+    """Gives the screened days, without a probe's values on the days when it was in doubt."""
+    believed = screened
+    for target in site.targets_of(circuit):
+        if target.key not in screened.units:  # It was declared since the last run.
+            continue
+        if evidence := measured_evidence(site, layout, target.name, date.max, (screened, as_read)):
+            believed = believed.without(target.key, evidence.doubted_days())
+    return believed

@@ -96,7 +96,8 @@ class ScreeningBasis(Record):
     newest: int = -EVER  # This is the last reading that counted.
     waiting: int = EVER  # This is the first reading that lay after the night's end.
     statuses: dict[str, SensorStatus] = {}
-    suite_alerts: list[Alert] = []
+    suite_alerts: list[Alert] = []  # These last as long as the screening does.
+    ruled: str | None = None  # This is a digest of the rulings and withdrawals that it knew of.
 
 
 class SensorProfile(Record):

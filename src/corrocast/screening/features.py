@@ -12,12 +12,23 @@ from corrocast.screening.averages import average
 from corrocast.screening.clock import local
 from corrocast.screening.episodes import where
 from corrocast.screening.indices import Indices
-from corrocast.screening.rules import FIRST_STAMP, SensorRules, circuit_rules
+from corrocast.screening.rules import FIRST_STAMP, SensorRules, circuit_rules, in_the_future
 
 NEVER = date(1970, 1, 1)  # This is the first day of a history that has none.
 # A clock that was reset gives a day or two of stamps, years before the rest.
 _STRAY_DAYS, _STRAY_GAP_DAYS = 2, 366
 _FUTURE = int(Flag.FUTURE)
+
+
+def up_to(readings: dict[str, Readings], end: int) -> tuple[dict[str, Readings], int]:
+    """Gives the readings that count on a night, and the time of the first that must wait."""
+    counted, waiting = {}, EVER
+    for key, series in readings.items():
+        counts = series.time < end
+        counts[in_the_future(series, EVER)] = True  # A false stamp is flagged, not waited for.
+        counted[key] = series if counts.all() else series.take(counts)
+        waiting = min(waiting, int(series.time[~counts].min(initial=EVER)))
+    return counted, waiting
 
 
 def screen(

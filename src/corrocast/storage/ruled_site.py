@@ -13,7 +13,9 @@ from corrocast.domain.errors import InvalidInput
 from corrocast.domain.history import RATE
 from corrocast.domain.rulings import RecordedRuling, Terms
 from corrocast.domain.units import conversion
+from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout
+from corrocast.storage.ledger import ledger
 from corrocast.storage.rulings import circuit_rulings
 
 _BEFORE_ANY_READING = datetime(1900, 1, 1)
@@ -92,3 +94,15 @@ class Overlay:
 
 def load_ruled_site(layout: Layout) -> Site:
     return Overlay(layout).on(load_site(layout.root))
+
+
+def ruled_state(site: Site, layout: Layout, circuit: str) -> str:
+    """Gives a digest of what people have ruled on a circuit's readings."""
+    declared = site.circuits[circuit]
+    with ledger(layout) as db:
+        rows = db.execute(
+            "SELECT id, source FROM batches JOIN withdrawals ON batch = id ORDER BY id"
+        )
+        withdrawn = [batch for batch, source in rows if source in declared.sources]
+    units = {key: v.unit_changes for key, v in declared.variables.items() if v.unit_changes}
+    return digest(declared.exclude, declared.trust, declared.cleanings, units, withdrawn)

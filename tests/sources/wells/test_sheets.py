@@ -5,13 +5,16 @@ from datetime import date
 import pytest
 from pytest import approx
 
+from corrocast.api.answering import Answerer
 from corrocast.assessment.lives import life_of
 from corrocast.config.co2 import published_conditions
 from corrocast.config.fleet import Column, Fleet
 from corrocast.config.well import WellKeys
 from corrocast.domain.errors import InvalidInput
 from corrocast.records.life import LifeQuestion
+from corrocast.services.bundle import _gather
 from corrocast.sources.wells.alerts import feed_alerts, left_alerts
+from corrocast.storage.layout import Layout
 from tests.support.commands import answer, corrocast
 from tests.support.fleets import HEADER, PLAIN, TODAY, Field, caliper
 
@@ -84,10 +87,18 @@ def test_a_column_that_is_gone_is_never_taken_for_empty(tmp_path):
     assert all("no column is named 'Rate'" in row.reason for row in plan.values())
 
 
-def test_a_bundle_never_answers_for_a_well_without_its_logs(tmp_path):
-    field = Field(tmp_path)
-    with pytest.raises(InvalidInput, match="a bundle holds no sheets or logs"):
-        life_of(LifeQuestion(well="A-1"), field.site, field.layout, TODAY, bundled=True)
+def test_a_bundle_gives_each_well_the_life_that_its_site_gives(tmp_path):
+    field = Field(tmp_path / "site", sheet=HEADER + "A-1,10,2016-01-01,0.01\nB-2,x,,\n")
+    field.logged(*caliper({612.3: 1.0}, collars=2), "log-1.las", day="2022-01-01")
+    life = field.logged(*caliper({612.3: 3.0}, 1, collars=3), "log-2.las")
+    _gather(field.layout, tmp_path / "bundle")
+    bundle = Layout(tmp_path / "bundle/site")
+    site = Answerer(bundle, bundled=True).catalogue.snapshot.site
+    bundled = life_of(LifeQuestion(well="A-1"), site, bundle, TODAY, bundled=True)
+    assert bundled.model_dump(exclude={"logs"}) == life.model_dump(exclude={"logs"})
+    assert bundled.logs[1].pit_loss == pytest.approx(life.logs[1].pit_loss)
+    with pytest.raises(InvalidInput, match="line 3"):
+        life_of(LifeQuestion(well="B-2"), site, bundle, TODAY, bundled=True)
 
 
 def test_cells_may_name_their_own_units(tmp_path):
