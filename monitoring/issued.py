@@ -8,6 +8,7 @@ import numpy as np
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.history import RATE, History
 from corrocast.domain.predictions import Predictions
+from corrocast.inference.adaptation import Adaptation, save_adaptation
 from corrocast.records.card import Holdout, ModelCard
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
@@ -92,6 +93,7 @@ class Scored:
     error: Floats
     missed: Floats  # This share of the intervals left the measured rate out.
     expected_error: Floats  # This is from the card of the champion that answered.
+    version: Floats  # This is that champion's number.
 
     def __len__(self) -> int:
         return len(self.days)
@@ -102,16 +104,16 @@ def scored(layout: Layout, card: ModelCard, history: History) -> Scored:
     first = max(history.first_day, history.last_day - timedelta(REMEMBERED_DAYS))
     with ledger(layout) as db:
         rows = db.execute(
-            "SELECT day, backtest, expected_error, rate, low, high FROM issued "
+            "SELECT day, backtest, expected_error, version, rate, low, high FROM issued "
             "WHERE problem = ? AND unit = ? AND day BETWEEN ? AND ?",
             (card.spec.name, card.spec.unit, str(first), str(history.last_day)),
         ).fetchall()
     days = np.array([date.fromisoformat(row[0]).toordinal() for row in rows], np.int64)
-    figures = np.array([row[1:] for row in rows], float).reshape(-1, 5)
+    figures = np.array([row[1:] for row in rows], float).reshape(-1, 6)
     truth = history.select({RATE: card.spec.unit}).column(RATE)
     measured = truth[days - history.first_day.toordinal()]
     known = np.isfinite(measured)
-    backtest, expected, *rates = figures[known].T
+    backtest, expected, version, *rates = figures[known].T
     measured, rate, low, high = np.log(np.maximum([measured[known], *rates], card.floor))
     days, place = np.unique(days[known], return_inverse=True)
 
@@ -125,4 +127,13 @@ def scored(layout: Layout, card: ModelCard, history: History) -> Scored:
         daily(np.abs(measured - rate)),
         daily((measured < low - 1e-6) | (measured > high + 1e-6)),
         daily(expected),
+        daily(version),
     )
+
+
+def adapt_intervals(layout: Layout, card: ModelCard, history: History) -> None:
+    """Stores what the misses so far ask of the next intervals. Training has used the backtest."""
+    scores = scored(layout, card, history)
+    live = ~scores.backtest
+    adaptation = Adaptation.of(scores.days[live], scores.version[live], scores.missed[live])
+    save_adaptation(layout, card.spec.name, adaptation)

@@ -20,7 +20,8 @@ def card():
 def scores(excess, half_width=0.1645):
     """Of a champion whose errors were normal with a deviation of 0.1."""
     days, missed = DAYS[: len(excess)], 1.0 * (np.abs(excess) > half_width)
-    return Scored(days, days < DAYS[60], excess, np.abs(excess), missed, np.full(len(days), 0.08))
+    expected, version = np.full(len(days), 0.08), np.ones(len(days))
+    return Scored(days, days < DAYS[60], excess, np.abs(excess), missed, expected, version)
 
 
 def errors(seed=0, bias=0.0, since=185):

@@ -21,6 +21,8 @@ class Manifest(Record):
     levels: LevelChecks = {}  # Only a study has these.
     sparse: list[str] = []  # These inputs had too few values to be fitted.
     hourly: dict[str, tuple[float, float]] = {}  # A circuit keeps each sensor's hourly range.
+    # Leaving an input's range, below and above, added this variance when its edges were held out.
+    edges: dict[str, tuple[float, float]] = {}
     # A forecast keeps its errors with a dead probe, and the probe's usual days of silence.
     blind: Calibration | None = None
     usual_silence: float = 0

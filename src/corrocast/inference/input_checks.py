@@ -43,7 +43,7 @@ class InputChecks:
         self._high = np.array([trained.high for trained in ranges], float)
         edge = 0 if card.spec.kind == "rate" else EDGE
         self._ranges = {
-            key: InputRange(inputs[key], low, high, edge)
+            key: InputRange(inputs[key], low, high, edge, self._growth(key))
             for key, low, high in zip(self.numbers, self._low, self._high, strict=True)
             if low <= high
         }
@@ -78,6 +78,13 @@ class InputChecks:
             self._always.append("no skill: the model does not beat the baseline beyond noise")
         if card.spec.simulated:
             self._always.append("trained on simulated data")
+
+    def _growth(self, key: str) -> tuple[float, float]:
+        """An input that matters may turn beyond the data, even if it did not at the edges."""
+        if not (edges := self._manifest.edges.get(key)):
+            return 0, 0
+        below, above = (Z90**2 * variance + self._reach[key] ** 2 for variance in edges)
+        return below, above
 
     def _steels(self, key: str) -> dict[str, float]:
         """Gives the declared materials' chromium, if there are tested ones to place them among."""
@@ -171,11 +178,7 @@ class InputChecks:
 
     def _of_numbers(self, numbers: Floats, filled: str) -> tuple[Doubts, dict[str, Mask]]:
         """Also marks where each fitted input is missing. `filled` says what stands in for it."""
-        count, gaps = len(numbers), np.isnan(numbers)
-        warnings = [self._always.copy() for _ in range(count)]
-        doubts = Doubts(
-            warnings, np.ones(count), np.zeros(count), np.zeros(count), np.zeros(count, bool)
-        )
+        doubts, gaps = Doubts.none(len(numbers), self._always), np.isnan(numbers)
         usual = (numbers >= self._low) & (numbers <= self._high) & self._fitted
         for place in np.flatnonzero(~usual.all(axis=0)).tolist():
             key, given = self.numbers[place], ~gaps[:, place]

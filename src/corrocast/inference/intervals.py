@@ -3,7 +3,7 @@
 MAPIE cannot weigh groups alike, so many rows of one easy condition would close its interval.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -21,9 +21,17 @@ NARROWEST = 0.01  # No side is narrower in ln(rate), since no measurement is bet
 UNREST_HALF_LIFE_DAYS = 12.0  # A spread needs most of the 28 days to be steady.
 MOST_UNREST = 3  # Unrest counts up to so many times the usual, so one spike at most doubles a side.
 # With this many groups, a level's or a tail's own figure counts as much as the pooled one.
-GROUPS_FOR_LEVEL, GROUPS_FOR_TAIL = 10, 50
-# Few groups miss the tails, and flatter the model that won on them: widths grow by this / groups.
+GROUPS_FOR_LEVEL, GROUPS_FOR_TAIL = 5, 20
+# Few conditions miss the tails, and flatter the model that won on them: widths grow by this / their
+# number.
 ALLOWANCE = 3
+# A circuit's next weeks are less like its last if the size of its errors differed between folds, or
+# if they lasted through whole weeks. Widths grow by these shares of the two figures.
+FOR_UNLIKE_FOLDS, FOR_LASTING_ERRORS = 0.3, 0.25
+HALF_LIFE_OF_SPAN = 0.4  # A week counts half as much as one this share of the tested span later.
+# A width follows this power of the models' discord, which counts up to so many times the usual.
+# Models also agree by chance, so this share of the usual discord is always added.
+DISCORD_POWER, MOST_DISCORD, LEAST_DISCORD = 0.25, 3, 0.3
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,8 @@ class PointPrediction:
     predicted: Floats
     unrest: Floats  # This is the spread of its ln(rate), as (cases, 1) with NaN where unknown.
     skew: Floats  # Its mean rate exceeded the geometric mean by this much, in ln(rate).
+    discord: Floats | None = None  # The blend's members differ by this much, as (cases, 1).
+    handicap: Floats | None = None  # A fold's shorter past makes its errors so many times larger.
 
     @classmethod
     def of(cls, predicted: Floats, cases: Cases, floor: float) -> Self:
@@ -46,12 +56,25 @@ class PointPrediction:
         return cls(predicted, unrest[:, None], np.where(known, np.log(mean) - level, 0)[:, None])
 
     def take(self, cases: Mask) -> Self:
-        return type(self)(self.predicted[cases], self.unrest[cases], self.skew[cases])
+        return replace(self, **{k: own[cases] for k, own in vars(self).items() if own is not None})
 
-    def stretch(self, usual: float) -> Floats:
-        """Half of an interval's width follows the probe's unrest, up to a point."""
-        ratio = np.fmin((self.unrest + NARROWEST) / (usual + NARROWEST), MOST_UNREST)
-        return np.where(np.isnan(self.unrest), 1, (1 + ratio) / 2)
+    def stretch(self, unrest: float, discord: float) -> Floats:
+        """Gives each case's width over that of a case with the usual unrest and discord.
+
+        Half of it follows the probe's unrest, up to a point.
+        """
+        ratio = np.fmin((self.unrest + NARROWEST) / (unrest + NARROWEST), MOST_UNREST)
+        stretch = np.where(np.isnan(self.unrest), 1, (1 + ratio) / 2)
+        if discord and self.discord is not None:
+            ratio = (self.discord / discord + LEAST_DISCORD) / (1 + LEAST_DISCORD)
+            stretch *= np.minimum(ratio, MOST_DISCORD) ** DISCORD_POWER
+        return stretch if self.handicap is None else stretch * self.handicap
+
+
+def discord_of(members: list[Floats], weights: dict[str, float]) -> Floats:
+    """Gives the weighted standard deviation of a study's models' ln(rate), for each case."""
+    logs, shares = np.hstack(members), np.array(list(weights.values()))[:, None]
+    return np.asarray(np.sqrt((logs - logs @ shares) ** 2 @ shares))
 
 
 class Calibration(Record):
@@ -63,6 +86,7 @@ class Calibration(Record):
     lift: list[float]  # This leads from the typical value to the expected one.
     horizons: list[float]  # Each day ahead multiplies the width by its own factor.
     unrest: float  # This is the probe's usual unrest.
+    discord: float = 0  # This is the members' usual discord. With 0, widths do not follow it.
 
     @cached_property
     def _arrays(self) -> tuple[Floats, ...]:
@@ -72,7 +96,7 @@ class Calibration(Record):
     def around(self, point: PointPrediction) -> tuple[Floats, Floats, Floats]:
         """Gives the distances to the interval's low end, its high end and the expected value."""
         levels, below, above, lift, horizons = self._arrays
-        predicted, width = point.predicted, horizons * point.stretch(self.unrest)
+        predicted, width = point.predicted, horizons * point.stretch(self.unrest, self.discord)
         return (
             np.interp(predicted, levels, below) * width,
             np.interp(predicted, levels, above) * width,
@@ -111,25 +135,48 @@ def _lasting_bias(errors: Floats, fold: Ints) -> float:
     return bias * max(1 - doubt / (bias**2 + 1e-12), 0)
 
 
-def calibrate(point: PointPrediction, truth: Floats, group: Ints, fold: Ints) -> Calibration:
-    """Takes ln(rate) by case and day ahead. Each group weighs the same, however many its rows."""
+def _means(values: Floats, part: Ints) -> Floats:
+    part = np.unique(part, return_inverse=True)[1]
+    return np.asarray(np.bincount(part, values) / np.bincount(part), float)
+
+
+def _allowance_in_time(errors: Floats, week: Ints, fold: Ints) -> float:
+    unlike = np.log(_means(np.abs(errors), fold) + NARROWEST).std()
+    lasting = np.mean(_means(errors, week) ** 2) / (np.mean(_means(errors**2, week)) or 1)
+    return float(FOR_UNLIKE_FOLDS * unlike + FOR_LASTING_ERRORS * lasting)
+
+
+def _recency(week: Ints) -> Floats:
+    return np.asarray(0.5 ** ((week.max() - week) / (HALF_LIFE_OF_SPAN * (np.ptp(week) + 1))))
+
+
+def calibrate(
+    point: PointPrediction, truth: Floats, group: Ints, fold: Ints, in_time: bool = False
+) -> Calibration:
+    """Takes ln(rate) by case and day ahead. Each group weighs the same, however many its rows.
+
+    `in_time` says that the groups are numbered weeks, of which the newer then weigh more.
+    """
     known = point.unrest[np.isfinite(point.unrest)]
     unrest = float(known.mean()) if len(known) else 0.0
-    predicted, stretch = point.predicted, point.stretch(unrest)
+    discord = 0.0 if point.discord is None else float(point.discord.mean())
+    predicted, stretch = point.predicted, point.stretch(unrest, discord)
     horizons = _growth((truth - predicted) / stretch)
     case, day = np.nonzero(np.isfinite(truth))
     predicted, truth = predicted[case, day], truth[case, day]
     errors = truth - predicted
     scaled = errors / (horizons[day] * stretch[case, 0])
     expected = np.exp(predicted + point.skew[case, 0])
-    _, group, sizes = np.unique(group[case], return_inverse=True, return_counts=True)
-    weights, groups = 1 / sizes[group], len(sizes)
+    labels, group, sizes = np.unique(group[case], return_inverse=True, return_counts=True)
+    groups, worth = len(sizes), _recency(labels) if in_time else np.ones(len(sizes))
+    weights = (worth / worth.mean() / sizes)[group]
+    allowance = _allowance_in_time(scaled, group, fold[case]) if in_time else ALLOWANCE / groups
     bias = _lasting_bias(errors, fold[case])
 
     def figures(near: Floats, count: float) -> Floats:
         short = np.log(near @ np.exp(truth) / (near @ expected))
         lift = short - _quantile(errors, near, 0.5) + bias
-        return np.append(_sides(scaled, weights * near, count) * (1 + ALLOWANCE / groups), lift)
+        return np.append(_sides(scaled, weights * near, count) * (1 + allowance), lift)
 
     pooled = figures(np.ones(len(errors)), groups)
     levels = np.unique(np.quantile(predicted, [0.1, 0.5, 0.9], method="inverted_cdf"))
@@ -147,6 +194,7 @@ def calibrate(point: PointPrediction, truth: Floats, group: Ints, fold: Ints) ->
         lift=lift,
         horizons=horizons.tolist(),
         unrest=unrest,
+        discord=discord,
     )
 
 

@@ -14,9 +14,11 @@ EDGE = 0.1
 # A wide range must not hide an upset, so the allowance is also limited.
 EDGE_PH = 0.1  # The scale of pH is logarithmic, so a little more is an upset.
 EDGE_BELOW = 0.2  # This share of the lowest value leaves a lost dose or flow always outside.
+EDGE_SAMPLED = 0.05  # Two analyses of one water differ by this share, and a few span little more.
 NO_TRUE_ZERO = {"temperature", "orp"}  # A share of these means nothing.
 ROUNDING = 1e-9  # A unit conversion may move a value by this share.
-# These margins are added to both sides of the interval, in ln(rate).
+# No data shows what happens beyond it, so these margins are added to both sides of the interval
+# however well the held-out edges were predicted. They are in ln(rate).
 PER_SPAN = 0.3  # This is for leaving the trained range by about its own width.
 PER_LOG = 0.5  # A power law gets this for each e-fold beyond the range, as a square root would.
 PER_PH = 0.7  # Each unit below the range doubles the rate, which a strong acid exceeds.
@@ -28,6 +30,8 @@ class InputRange:
     low: float
     high: float
     edge: float = 0
+    # Below the range and above it, a unit of distance adds so much to the square of a side.
+    growth: tuple[float, float] = (0, 0)
 
     def __str__(self) -> str:
         return f"{self.low:.4g} to {self.high:.4g} {self.variable.unit or ''}".rstrip()
@@ -44,10 +48,16 @@ class InputRange:
             above = below = min(above, EDGE_PH)
         elif self.low > 0 and self.variable.kind not in NO_TRUE_ZERO:
             below = min(below, EDGE_BELOW * self.low)
+        if self.edge and self.variable.nature.sampled:
+            above, below = max(above, EDGE_SAMPLED * self.high), max(below, EDGE_SAMPLED * self.low)
         return np.asarray(self.distance(values) > np.where(values < self.low, below, above))
 
     def widths_away(self, values: Floats) -> Floats:
         return self.distance(values) / (self.high - self.low or abs(self.high) or 1)
+
+    def variance(self, values: Floats) -> Floats:
+        growth = np.where(values < self.low, *self.growth)
+        return np.asarray(growth * np.log1p(self.widths_away(values)))
 
     def margin(self, values: Floats) -> Floats:
         margin = PER_SPAN * np.log1p(self.widths_away(values))

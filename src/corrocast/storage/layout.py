@@ -116,6 +116,9 @@ class Layout:
     def monitoring(self, subject: str) -> Path:
         return self.state / "monitoring" / slug(subject)
 
+    def adaptation(self, problem: str) -> Path:
+        return self.state / "monitoring" / f"{slug(problem)}.json"
+
     def report(self, night: date) -> Path:
         return self.reports / night.isoformat()
 

@@ -29,6 +29,7 @@ from corrocast.training.drivers import (
     sparse_inputs,
     trained_ranges,
 )
+from corrocast.training.edges import edge_errors
 from corrocast.training.effects_fit import fit_effects
 from corrocast.training.job import Job, Outcome, fingerprint, from_table
 from corrocast.training.kept_data import pack_table
@@ -117,6 +118,7 @@ def _manifest(out_of_fold: OutOfFold, name: str, reach: dict[str, float]) -> Man
     problem, (ensemble, weights) = out_of_fold.problem, out_of_fold.final(name)
     spec, whole, cases = problem.spec, problem.whole, problem.test.cases
     extras: dict[str, Any] = {"sparse": sparse_inputs(problem)}
+    extras["edges"] = edge_errors(problem, out_of_fold.floor)
     if isinstance(whole.cases, CircuitCases):
         extras["hourly"] = hourly_ranges(whole.cases)
     else:
@@ -132,5 +134,5 @@ def _manifest(out_of_fold: OutOfFold, name: str, reach: dict[str, float]) -> Man
         dead = cases.silenced(WINDOW_DAYS if ensemble.sensor else WEEK - 1)
         extras["blind"] = out_of_fold.calibration(out_of_fold.retest(name, dead), dead)
         extras["usual_silence"] = silent_days(cases).mean()
-    calibration = out_of_fold.calibration(out_of_fold.predicted[name], cases)
+    calibration = out_of_fold.calibration(out_of_fold.predicted[name], cases, weights)
     return Manifest(weights=weights, calibration=calibration, reach=reach, **extras)

@@ -11,7 +11,7 @@ from corrocast.datasets.level_effects import rows_by_level
 from corrocast.datasets.preprocessor import log_rate, rate_floor
 from corrocast.datasets.problem import ProblemData
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.inference.intervals import Calibration, PointPrediction, calibrate, ends
+from corrocast.inference.intervals import Calibration, PointPrediction, calibrate, discord_of, ends
 from corrocast.inference.pipeline import Ensemble
 from corrocast.records.card import Entry, Holdout, Score
 from corrocast.training.blend import BLEND, blend_weights
@@ -25,6 +25,7 @@ from corrocast.training.scores import (
 )
 
 TRAINING_ROWS = 300  # The error on so many rows is steady, and costs a long history little.
+LEARNING = 0.2  # A circuit's errors shrink with this power of its days: by 13% when they double.
 
 
 class OutOfFold:
@@ -90,18 +91,33 @@ class OutOfFold:
         follows = tracking(self.predicted[winner][:, 0], self.truth[:, 0], self.fold)
         return replace(gain_in_time(gains), tracking=follows)
 
-    def calibration(self, predicted: Floats, cases: Cases) -> Calibration:
-        point = PointPrediction.of(predicted, cases, self.floor)
-        return calibrate(point, self.truth, self.problem.test.group, self.fold)
+    def _point(
+        self, predicted: Floats, cases: Cases, weights: dict[str, float] | None
+    ) -> PointPrediction:
+        problem, point = self.problem, PointPrediction.of(predicted, cases, self.floor)
+        if problem.in_time:
+            days = np.array([len(fold.train) for fold in problem.folds])[self.fold, None]
+            return replace(point, handicap=(len(problem.whole) / days) ** LEARNING)
+        if not weights:
+            return point
+        members = [self.predicted[model] for model in weights]
+        return replace(point, discord=discord_of(members, weights))
+
+    def calibration(
+        self, predicted: Floats, cases: Cases, weights: dict[str, float] | None = None
+    ) -> Calibration:
+        """With a blend's `weights`, a study's intervals follow its members' discord."""
+        point, problem = self._point(predicted, cases, weights), self.problem
+        return calibrate(point, self.truth, problem.test.group, self.fold, problem.in_time)
 
     def _around(self, name: str) -> Floats:
         """Gives each fold's interval and lift, as calibrated on the other folds alone."""
         tested = self.problem.test
-        point = PointPrediction.of(self.predicted[name], tested.cases, self.floor)
+        point = self._point(self.predicted[name], tested.cases, self._weights[name][-1])
         around = np.empty((3, *self.truth.shape))
         for place in range(len(self.problem.folds)):
             rest = self.fold != place
-            others = (self.truth[rest], tested.group[rest], self.fold[rest])
+            others = (self.truth[rest], tested.group[rest], self.fold[rest], self.problem.in_time)
             around[:, ~rest] = calibrate(point.take(rest), *others).around(point.take(~rest))
         return around
 
