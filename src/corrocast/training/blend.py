@@ -8,19 +8,23 @@ from corrocast.domain.arrays import Floats
 BLEND = "blend"
 # A weight is the error to minus this power. A circuit's models differ less than a study's, and are
 # scored on more rows, so a small lead counts for more.
-SHARPNESS: dict[ProblemKind, float] = {"rate": 3, "sensor": 6, "forecast": 6}
+SHARPNESS: dict[ProblemKind, float] = {"rate": 3, "sensor": 6, "forecast": 8}
 # A model with a smaller share of the best weight adds only its bias, and its time to each answer.
 LEAST_SHARE = 0.1
+# These are a little worse on nearly every series, so a lead of theirs is mostly one lucky fold.
+PRIOR = {"persistence": 0.05, "cnn": 0.15, "lstm": 0.15, "recent_median": 0.5}
 
 
 def weigh(errors: dict[str, float], kind: ProblemKind) -> dict[str, float]:
     """Weighs by a power of the error alone. Fitted weights follow the luck of a few folds."""
-    ranked = sorted(errors, key=errors.__getitem__)
+    least = min(errors.values())
     shares = {
-        name: ((errors[ranked[0]] + 1e-9) / (errors[name] + 1e-9)) ** SHARPNESS[kind]
-        for name in ranked
+        name: PRIOR.get(name, 1) * ((least + 1e-9) / (error + 1e-9)) ** SHARPNESS[kind]
+        for name, error in errors.items()
     }
-    shares = {name: share for name, share in shares.items() if share >= LEAST_SHARE}
+    ranked = sorted(shares, key=lambda name: -shares[name])
+    enough = LEAST_SHARE * shares[ranked[0]]
+    shares = {name: shares[name] for name in ranked if shares[name] >= enough}
     return {name: share / sum(shares.values()) for name, share in shares.items()}
 
 
