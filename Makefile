@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint acceptance bench
+.PHONY: demo test lint acceptance bench docs
 
 .venv/.installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -19,10 +19,13 @@ lint: .venv/.installed
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest -m "not acceptance"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not acceptance"
 
 acceptance: .venv/.installed
-	$(BIN)/pytest -m acceptance
+	$(BIN)/pytest -n 2 --dist loadfile -m acceptance
 
 bench: .venv/.installed
 	$(BIN)/python -m benchmarks.all
+
+docs: .venv/.installed
+	$(BIN)/python -m docs.reference.generate
