@@ -164,3 +164,41 @@ def test_a_model_is_one_file(layout, tmp_path, monkeypatch):
     answer = ask(InProcess(layout), "rate", study="coupons", rows=rows).json()
     assert answer["model"] == "by_steel"
     assert answer["predictions"][0]["rate"] == pytest.approx(2.1, rel=0.02)
+
+
+OWN_MODELS = """
+from corrocast.datasets.lab_preprocessors import Declared
+from corrocast.models.estimator import Estimator
+from corrocast.models.linear import fit
+
+
+class Mine(Declared): ...
+
+
+GOOD, UNSERVABLE = Estimator(fit, {"rate": Declared}), Estimator(fit, {"rate": Mine})
+"""
+
+
+def test_another_package_adds_models_and_its_broken_ones_stop_nothing(
+    layout, tmp_path, monkeypatch
+):
+    entries = {"good": "GOOD", "unservable": "UNSERVABLE", "bare": "fit", "absent": "NONE"}
+    (tmp_path / "own_models.py").write_text(OWN_MODELS)
+    (info := tmp_path / "own-2.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: own\nVersion: 2.0\n")
+    lines = [f"{name} = own_models:{member}" for name, member in entries.items()]
+    (info / "entry_points.txt").write_text("\n".join(["[corrocast.models]", *lines]))
+    with (layout.root / "inbox" / "lab.csv").open("a") as lab:
+        lab.write("P110,85,2.1\n")
+    with monkeypatch.context() as patch:
+        patch.syspath_prepend(tmp_path)
+        models = [f"{name}@2.0" for name in entries]
+        card = night(layout, "coupons", models=models)[1]["coupons/rate"]
+    del sys.modules["own_models"]
+    failures = {entry.model: entry.failure for entry in card.leaderboard}
+    assert "no preprocessor Mine" in failures["unservable@2.0"]
+    assert "not an Estimator" in failures["bare@2.0"] and "NONE" in failures["absent@2.0"]
+    rows = [{"steel": "P110", "heat": 85}]
+    answer = ask(InProcess(layout), "rate", study="coupons", rows=rows).json()
+    assert answer["model"] == "good@2.0"
+    assert answer["predictions"][0]["rate"] == pytest.approx(2.1, rel=0.02)
