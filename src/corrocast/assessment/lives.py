@@ -86,4 +86,8 @@ def life_of(
     )
     if site and isinstance(well := site.wells.get(question.well or ""), Well):
         life = with_logs(life, well)
+        # Any well's surveys may correct this one's rate, so one simulated source labels all.
+        if any(site.sources[source].simulated for source in site.well_sources):
+            life = life.model_copy(update={"simulated": True})
+            doubts.append("The site's sheets or logs of wells hold simulated data.")
     return life.model_copy(update={"warnings": [*doubts, *life.warnings]})
