@@ -70,17 +70,36 @@ def status(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
         show_summary(summary, site)
 
 
+def _write_exports(parent: Path, as_json: bool) -> None:
+    from corrocast.demo.exports import write_exports
+
+    files = write_exports(parent)
+    if as_json:
+        print_json({"files": files})
+    else:
+        print("Wrote these files. All their values are SIMULATED.", *files, sep="\n")
+
+
 def demo(
     folder: Annotated[
         Path | None, typer.Argument(metavar="[DIR]", help="Where to make it; demo-site by default.")
     ] = None,
     site: Annotated[Path | None, typer.Option(metavar="DIR", help="The same as DIR.")] = None,
+    exports: Annotated[
+        bool,
+        typer.Option(
+            "--exports", help="Only write the guides' example files, to ./simulated or in DIR."
+        ),
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Make a demo site with simulated circuits and real coupons, and run it."""
     from corrocast.cli.run_summary import show_next_steps
     from corrocast.demo.site import is_demo, write_demo
 
+    if exports:
+        _write_exports(folder or site or HERE, as_json)
+        return
     folder = folder or site or Path("demo-site")
     if not is_demo(folder):
         if folder.exists() and (folder.is_file() or any(folder.iterdir())):

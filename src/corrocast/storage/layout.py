@@ -10,6 +10,9 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from threading import get_ident
 
+# The demo writes its example files into a folder of this name, and `init` labels what lies in one.
+SIMULATED_FOLDER = "simulated"
+
 
 def slug(name: str) -> str:
     """A user's name as a folder, table or tag: safe anywhere, and distinct for distinct names."""

@@ -9,6 +9,7 @@ from corrocast.sources.drafting.coupon_sheet import period_of
 from corrocast.sources.drafting.feeds import Feed
 from corrocast.sources.drafting.origins import Origin, narrowed, place, since_added
 from corrocast.sources.drafting.sketch import Keys
+from corrocast.storage.layout import SIMULATED_FOLDER
 
 _OF_TIME = ("time", "time_format", "timezone", "paired")
 
@@ -63,8 +64,16 @@ class SourceTables:
         self._folder_of[path], self._las_encoding = self._folders[kind], encoding
         return self._sources[kind][0]
 
+    def _origins_in(self, folder: str) -> list[Origin]:
+        return [self.origins[path] for path, home in self._folder_of.items() if home == folder]
+
+    def _open_table(self, draft: Draft, source: str, folder: str, keys: dict[str, str]) -> None:
+        draft.table(f"sources.{draft.key(source)}", keys)
+        if any(origin.parts[-2:-1] == (SIMULATED_FOLDER,) for origin in self._origins_in(folder)):
+            draft.set("simulated", True, "from the folder's name; it labels every answer")
+
     def _whereabouts(self, folder: str) -> dict[str, str]:
-        own = [self.origins[path] for path, home in self._folder_of.items() if home == folder]
+        own = self._origins_in(folder)
         if not (keys := own[0].keys):
             pattern, copies = place(self.site, folder, [origin.path for origin in own])
             self.placed |= copies
@@ -80,12 +89,12 @@ class SourceTables:
             keys = self._whereabouts(folder)
             if not feeds:
                 keys |= {"encoding": self._las_encoding} if self._las_encoding else {}
-                draft.table(f"sources.{draft.key(source)}", keys)
+                self._open_table(draft, source, folder, keys)
                 continue
             origin = self.origins[feeds[0].sketch.path]
             if timed and origin.whole_table:
                 keys = since_added(keys, feeds[0].sketch)
-            draft.table(f"sources.{draft.key(source)}", keys)
+            self._open_table(draft, source, folder, keys)
             for key, (value, guess) in _reading_keys(feeds, timed).items():
                 draft.set(key, value, guess)
             if feeds[0].where:
