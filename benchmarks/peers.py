@@ -18,6 +18,14 @@ import pandas as pd
 HORIZON = 7
 LEARNING_SECONDS = {"daily": 20, "hourly": 40}  # AutoGluon has so long for each fold.
 HALF_LIVES_HOURS = (2, 12, 72)
+PUBLISHED_XGBOOST = {  # These are the cooling-water paper's settings for its primary circuit.
+    "n_estimators": 500,
+    "learning_rate": 0.3,
+    "min_child_weight": 3,
+    "reg_alpha": 1.3444,
+    "reg_lambda": 6.0,
+    "subsample": 0.73063,
+}
 
 Regressor = Callable[[pd.DataFrame, pd.Series, pd.DataFrame], np.ndarray]
 Forecaster = Callable[[list[np.ndarray]], np.ndarray]
@@ -57,7 +65,7 @@ def regressors() -> dict[str, Regressor]:
         "median": _stock(partial(DummyRegressor, strategy="median")),
         "linear": _stock(LinearRegression),
         "random_forest": _stock(partial(RandomForestRegressor, random_state=0)),
-        "xgboost": _stock(XGBRegressor),
+        "xgboost": _stock(partial(XGBRegressor, **PUBLISHED_XGBOOST)),
         "autogluon": autogluon,
     }
 
