@@ -61,7 +61,7 @@ def _screened_again(site: Site, layout: Layout, circuit: str, stored: History) -
 
 
 def newly_ruled(site: Site, layout: Layout, circuit: str) -> RuledDays | None:
-    """Gives None if no ruling on that circuit awaits a run."""
+    """Gives None if no ruling on that circuit awaits a run, or it has no readings to screen."""
     from corrocast.storage.screenings import load_basis
 
     if circuit not in site.circuits:
@@ -73,7 +73,9 @@ def newly_ruled(site: Site, layout: Layout, circuit: str) -> RuledDays | None:
         return None
     key, kept = (state, _written(layout, circuit)), _awaiting.get((layout, circuit))
     if not kept or kept[0] != key:
-        if not (stored := _history(layout, circuit, key[1])):
+        from corrocast.sources.stored import revisions
+
+        if not ((stored := _history(layout, circuit, key[1])) and revisions(site, layout, circuit)):
             return None
         kept = _awaiting[layout, circuit] = key, _screened_again(site, layout, circuit, stored)
     return kept[1]
