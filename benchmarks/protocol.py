@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks.inboxes import survey
 from corrocast.config.site import load_site
 from corrocast.config.spec import HORIZON_DAYS, ProblemSpec
+from corrocast.datasets.preprocessor import log_rate, rate_floor
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.history import RATE, History
 from corrocast.domain.predictions import Predictions
@@ -27,6 +28,11 @@ from corrocast.training.model_selection import train
 
 DAY = timedelta(1)
 Models = Collection[str] | None  # None is every model, and () the baseline alone
+
+
+def _interval_score(measured: Floats, low: Floats, high: Floats) -> float:
+    missed = np.abs(measured - np.clip(measured, low, high))
+    return float(np.mean(high - low + 2 / (1 - COVERAGE) * missed))
 
 
 @dataclass
@@ -61,8 +67,16 @@ class Trial:
     def interval_score(self) -> float:
         """Gneiting and Raftery's, in the rate's unit: the width, plus a charge for each miss."""
         measured, _, _, low, high = np.hstack(self.parts)
-        missed = np.abs(measured - np.clip(measured, low, high))
-        return float(np.mean(high - low + 2 / (1 - COVERAGE) * missed))
+        return _interval_score(measured, low, high)
+
+    @property
+    def log_interval_score(self) -> float:
+        """The same on ln(rate), so that it has no unit and no few high rates decide it.
+
+        The floor comes from the measured rates alone, so that commits can be compared.
+        """
+        measured, _, _, low, high = np.hstack(self.parts)
+        return _interval_score(*log_rate(np.array([measured, low, high]), rate_floor(measured)))
 
     @property
     def loss_ratio(self) -> float:
