@@ -77,7 +77,8 @@ def _estimates(sensor: Predictor | None, history: History, after: date) -> Predi
         return None
     read = sensor.inputs_of(history)
     days = [day for day in read.days_with_values if day > after]
-    return sensor.estimate(history, days) if days else None
+    # An estimate that followed the probe from night to night would hide its fouling.
+    return sensor.estimate(history, days).without_drift() if days else None
 
 
 def _forecast(forecaster: Predictor | None, history: History, day: date) -> Predictions | None:

@@ -1,6 +1,6 @@
 """A champion answers with a rate, its interval and its warnings."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
@@ -22,6 +22,8 @@ class Predictions:
     # These places are no evidence of a low rate, and have no band: an input lies outside the
     # trained range, a material is untested, or too much is missing. By default there are none.
     extrapolated: Mask = field(default_factory=lambda: np.zeros(0, bool))
+    # A virtual sensor's rates hold this factor, which it carries over from its probe's last days.
+    drift: Floats | float = 1.0
 
     def __post_init__(self) -> None:
         if not len(self.extrapolated):
@@ -29,3 +31,13 @@ class Predictions:
 
     def __len__(self) -> int:
         return len(self.rate)
+
+    def with_drift(self, drift: Floats) -> "Predictions":
+        """A probe that has read low may be fouled, so the interval's top stays where it was."""
+        return replace(self, high=self.high / np.minimum(drift, 1), drift=drift)
+
+    def without_drift(self) -> "Predictions":
+        """Gives what the sensors alone imply, which is the measure of a probe that drifts."""
+        rate, mean, low = (figure / self.drift for figure in (self.rate, self.mean, self.low))
+        high = self.high / np.maximum(self.drift, 1)
+        return replace(self, rate=rate, mean=mean, low=low, high=high, drift=1.0)

@@ -122,7 +122,7 @@ class BorrowedSensor(Predictor):
         times, plus = (np.array([pair[part] for pair in self._pairs.values()]) for part in (1, 2))
         daily, hourly = (x[..., places] * times + plus for x in (history.daily, history.hourly))
         theirs = History(history.first_day, {key: units[key] for key in self._pairs}, daily, hourly)
-        return self.lender.estimate(theirs, days)
+        return self.lender.estimate(theirs, days).without_drift()  # That is the lender's own.
 
     def calibrate(self, history: History, coupons: list[Exposed]) -> None:
         """Only coupons can show that the lender's skill holds here."""

@@ -12,6 +12,7 @@ from corrocast.datasets import forecast_preprocessors, lab_preprocessors, sensor
 from corrocast.datasets.cases import WEEK, Cases, CircuitCases
 from corrocast.datasets.lags import fading_means, forward_filled
 from corrocast.datasets.preprocessor import Preprocessor, log_rate
+from corrocast.datasets.sensor_drift import Drift
 from corrocast.datasets.training_data import Inputs
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import RATE, WINDOW_DAYS
@@ -33,6 +34,7 @@ class StoredPipeline(Record):
     view: str  # This names the preprocessor's class, and `state` holds its fields.
     state: dict[str, Any]
     notes: dict[str, JsonValue]
+    drift: Drift | None = None
 
 
 @dataclass(frozen=True)
@@ -40,17 +42,18 @@ class Pipeline:
     preprocessor: Preprocessor[Any]
     graph: bytes
     notes: dict[str, JsonValue] = field(default_factory=dict)
+    drift: Drift | None = None  # Only the models of a `sensor` problem have one.
 
     def pack(self, name: str) -> dict[str, bytes]:
         kind, state = type(self.preprocessor).__name__, self.preprocessor.model_dump()
-        stored = StoredPipeline(view=kind, state=state, notes=self.notes).model_dump_json()
-        return {f"{name}.json": stored.encode(), f"{name}.onnx": self.graph}
+        stored = StoredPipeline(view=kind, state=state, notes=self.notes, drift=self.drift)
+        return {f"{name}.json": stored.model_dump_json().encode(), f"{name}.onnx": self.graph}
 
     @classmethod
     def unpack(cls, name: str, files: dict[str, bytes]) -> Self:
         stored = StoredPipeline.model_validate_json(files[f"{name}.json"])
         preprocessor = PREPROCESSORS[stored.view].model_validate(stored.state)
-        return cls(preprocessor, files[f"{name}.onnx"], stored.notes)
+        return cls(preprocessor, files[f"{name}.onnx"], stored.notes, stored.drift)
 
     @cached_property
     def session(self) -> tuple[onnxruntime.InferenceSession, str]:
@@ -77,7 +80,8 @@ class Pipeline:
         cases = cases.select(self.preprocessor.keys)
         if kind not in encoded:
             encoded[kind] = self.preprocessor.encode(cases)
-        return self.preprocessor.decode(self.run(encoded[kind]), cases)
+        predicted = self.preprocessor.decode(self.run(encoded[kind]), cases)
+        return predicted + self.drift.on(cases) if self.drift else predicted
 
 
 @dataclass(frozen=True)
@@ -124,3 +128,9 @@ class Ensemble:
         encoded: dict[type, Floats] = {}
         parts = [weights[name] * self.pipelines[name].predict(cases, encoded) for name in weights]
         return sum(parts[1:], parts[0])
+
+    def drift(self, cases: Cases, weights: dict[str, float]) -> Floats:
+        """Gives the part of `predict` that is carried over from the probe's last fitted days."""
+        drifts = ((weights[name], self.pipelines[name].drift) for name in weights)
+        parts = (weight * drift.on(cases) for weight, drift in drifts if drift)
+        return sum(parts, np.zeros((len(cases), 1)))

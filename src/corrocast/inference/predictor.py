@@ -124,7 +124,8 @@ class Predictor:
             days = history.days_with_values
         places = np.array([(day - history.first_day).days for day in days], np.int64)
         cases = CircuitCases.of(history, places)
-        return replace(self._answer(cases, self._checks.of_days(cases)), dates=list(days))
+        answer = replace(self._answer(cases, self._checks.of_days(cases)), dates=list(days))
+        return answer.with_drift(np.exp(self._ensemble.drift(cases, self._manifest.weights)[:, 0]))
 
     def forecast(self, window: History) -> Predictions:
         """Forecasts the seven days after the window's last."""

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from corrocast.config.spec import ProblemSpec
 from corrocast.datasets.cases import Dataset, spread_out
 from corrocast.datasets.problem import ProblemData
+from corrocast.datasets.sensor_drift import Drift
 from corrocast.inference.artefact import VIRTUAL_SENSOR
 from corrocast.inference.pipeline import Ensemble, Pipeline
 from corrocast.models import gaussian_process
@@ -107,7 +108,12 @@ class CrossValidation:
         # A fold searches afresh: last night's best settings have seen its test.
         final = place == len(self.problem.folds)
         notes = self.cache.notes.get(name) if final else None
-        return fit_pipeline(self.problem.spec, self.models[name], self._trains[place], notes, final)
+        spec, train = self.problem.spec, self._trains[place]
+        pipeline = fit_pipeline(spec, self.models[name], train, notes, final)
+        if spec.kind != "sensor":
+            return pipeline
+        drift = Drift.of(train, pipeline.preprocessor.floor, pipeline.predict)
+        return replace(pipeline, drift=drift)
 
     def _test(self, name: str, place: int) -> None:
         test = self.problem.folds[place].test
