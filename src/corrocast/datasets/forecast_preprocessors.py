@@ -7,6 +7,8 @@ import numpy as np
 
 from corrocast.config.spec import HORIZON_DAYS, ProblemSpec
 from corrocast.datasets.cases import WEEK, CircuitCases, Dataset
+from corrocast.datasets.forecast_filter import project
+from corrocast.datasets.forecast_weekdays import by_weekday, weekday_profile
 from corrocast.datasets.lags import fading_means, fading_medians, forward_filled, medians
 from corrocast.datasets.preprocessor import Preprocessor, log_rate, rate_floor
 from corrocast.datasets.training_data import RateColumn, TrainingData
@@ -16,7 +18,13 @@ from corrocast.domain.history import RATE, WINDOW_DAYS
 DEAD_AFTER_DAYS = 3  # After so long a silence, even persistence takes the virtual sensor's rate.
 EPOCH = 719_163  # This is the ordinal of 1 January 1970.
 CALENDAR_COLUMNS = 6
-LEVEL, WEEKDAY, LEAD = range(3)  # These are the families of the columns of `Levels`.
+PROJECTION, LEAD = range(2)  # These are the families of the columns of `Projections`.
+MEDIAN_HALF_LIVES_DAYS = (1.5, 4.0, 12.0)
+# The last hours, the evening and the whole day are fading means with these half-lives.
+HALF_LIVES_HOURS = (1.5, 6.0, 1000.0)
+# Each of them is held against the next, and the last against the log of the day's mean, which a
+# spike lifts. The gaps move the day's level by these shares.
+HOURS_WEIGHTS = (0.25, 1.1, 0.3)
 
 
 def silent_days(cases: CircuitCases) -> Ints:
@@ -93,19 +101,10 @@ class LastWeek(ForecastPreprocessor):
         return replace(data, future=future.astype(np.float32), rate_column=column)
 
 
-class Levels(ForecastPreprocessor):
-    """The columns are levels of ln(rate), and then the standardised moves that may lead it.
-
-    The levels are the newest, two fading means, three fading medians, the long run, and the
-    median of each weekday ahead.
-    """
+class Leads(ForecastPreprocessor):
+    """The columns are the standardised moves that may lead the rate."""
 
     long_run: float  # This is the median ln(rate) in training.
-
-    @classmethod
-    def learned_fields(cls, spec: ProblemSpec, train: Dataset) -> dict[str, Any]:
-        measured = train.measured[np.isfinite(train.measured)]
-        return {"long_run": np.median(log_rate(measured, rate_floor(measured)))}
 
     def table(self, cases: CircuitCases) -> Floats:
         """Gives how each input has moved over the evening, the last days and the last weeks."""
@@ -118,9 +117,17 @@ class Levels(ForecastPreprocessor):
             [evening - today, today - short, short - middle, middle - long], axis=1
         )
 
+
+class Levels(Leads):
+    """Champions of earlier releases have levels of ln(rate) before the leads.
+
+    The levels are the newest, two fading means, three fading medians, the long run, and the
+    median of each weekday ahead.
+    """
+
     def encode(self, cases: CircuitCases) -> Floats:
         rates = self.logs_of_rate(cases)
-        typical = fading_medians(rates, (1.5, 4.0, 12.0))
+        typical = fading_medians(rates, MEDIAN_HALF_LIVES_DAYS)
         weekdays = medians(rates.reshape(len(cases), -1, WEEK))
         levels = [
             rates[:, -1:],
@@ -131,6 +138,43 @@ class Levels(ForecastPreprocessor):
         ]
         return np.concatenate([*levels, super().encode(cases)], axis=1)
 
+
+def _last_hours(cases: CircuitCases, floor: float) -> Floats:
+    """Gives how far the probe's ln(rate) ended the day above the day's own."""
+    hours = log_rate(cases.hourly[:, -24:, [cases.keys.index(RATE)]], floor)
+    means = fading_means(hours, HALF_LIVES_HOURS)[:, 0, :, 0]
+    return np.asarray(-np.diff(means, append=log_rate(cases.probe[:, -1:], floor)) @ HOURS_WEIGHTS)
+
+
+class Projections(Leads):
+    """Four projections of ln(rate) come before the leads, each with a column for every day ahead.
+
+    They are the filters' and three fading medians. All follow the weekdays and the last hours.
+    """
+
+    weekdays: list[float]
+    usual_evening: float  # A daily cycle ends every day this far from its mean.
+
+    @classmethod
+    def learned_fields(cls, spec: ProblemSpec, train: Dataset) -> dict[str, Any]:
+        cases, floor = cast(CircuitCases, train.cases), rate_floor(train.measured)
+        return {
+            "long_run": np.nanmedian(log_rate(train.measured, floor)),
+            "weekdays": weekday_profile(log_rate(cases.probe, floor), cases.day).tolist(),
+            "usual_evening": np.nan_to_num(medians(_last_hours(cases, floor)[None])[0]),
+        }
+
+    def encode(self, cases: CircuitCases) -> Floats:
+        past, ahead = by_weekday(self.long_run + np.array(self.weekdays), cases.day)
+        departures = self.logs_of_rate(cases) - past
+        filtered, kept = project(departures)
+        typical = np.nan_to_num(fading_medians(departures, MEDIAN_HALF_LIVES_DAYS))
+        evening = np.nan_to_num(_last_hours(cases, self.floor) - self.usual_evening)
+        ahead = ahead + kept * evening[:, None]
+        projections = [ahead + own for own in (filtered, *typical.T[:, :, None])]
+        return np.concatenate([*projections, super().encode(cases)], axis=1)
+
     @property
     def families(self) -> list[int]:
-        return [LEVEL] * 7 + [WEEKDAY] * WEEK + [LEAD] * len(self.scaler.centre)
+        projections = (1 + len(MEDIAN_HALF_LIVES_DAYS)) * HORIZON_DAYS
+        return [PROJECTION] * projections + [LEAD] * len(self.scaler.centre)

@@ -1,43 +1,35 @@
 """Water acts late, so this corrects `damped_level` by how the sensors and probe have just moved."""
 
 import numpy as np
+from scipy.special import softmax
 
-from corrocast.datasets.forecast_preprocessors import LEAD, Levels
-from corrocast.domain.arrays import Floats
+from corrocast.datasets.forecast_preprocessors import LEAD, Projections
 from corrocast.models import damped_level
-from corrocast.models.estimator import Estimator, Fitted, Inputs, TrainingData
-from corrocast.models.forms.affine import Affine, least_squares
+from corrocast.models.estimator import Estimator, Fitted, TrainingData
+from corrocast.models.forms.affine import Affine
 
-PENALTIES = (1e9, 3000.0, 1000.0, 300.0, 100.0)  # The first leaves the levels as they are.
-TOLL = 0.005  # Each step towards a lighter penalty must save this share of the error.
-BLOCKS = 4  # So many stretches of time are held out in turn, and each needs three days.
-
-
-def _choose_penalty(x: Inputs, missed: Floats) -> float:
-    """Chooses for one day ahead, by holding out stretches of time in turn."""
-    block = np.arange(len(x)) * BLOCKS // len(x)
-
-    def error(penalty: float) -> float:
-        total = 0.0
-        for held in block == np.arange(BLOCKS)[:, None]:
-            weights = least_squares(x[~held], missed[~held], penalty).weights
-            total += np.abs(x[held] @ weights - missed[held]).sum()
-        return total
-
-    return min(PENALTIES, key=lambda each: error(each) * (1 + TOLL * PENALTIES.index(each)))
+PENALTIES = np.array([1e9, 3000, 1000, 300, 100, 30])  # The first leaves the levels as they are.
+WILD = 2  # An upset that nothing foretold counts up to so many mean errors.
+# Forecasts overlap, so the evidence counts by this share, and each further day needs more of it.
+TRUST, TOLL_PER_DAY = 0.5, 0.15
 
 
 def fit(data: TrainingData) -> Fitted:
-    levels = damped_level.fit(data)
-    leads, weights = data.family == LEAD, levels.weights.copy()
-    for day, missed in enumerate((data.y - levels.predict(data.x)).T):
-        if (measured := np.isfinite(missed)).sum() < 3 * BLOCKS:
-            continue
-        # An upset that nothing foretold must not steer the weights.
-        most = 2 * np.abs(missed[measured]).mean()
-        x, y = data.x[measured][:, leads], np.clip(missed[measured, None], -most, most)
-        weights[leads, day] = least_squares(x, y, _choose_penalty(x, y)).weights[:, 0]
-    return Affine(weights, levels.offset)
+    """Averages ridge regressions of the misses, each weighted by its marginal likelihood."""
+    levels, leads = damped_level.fit(data), data.family == LEAD
+    missed, weights = data.y - levels.predict(data.x), levels.weights.copy()
+    most = WILD * np.nanmean(np.abs(missed))
+    missed = np.nan_to_num(np.clip(missed, -most, most))
+    centre = data.x[:, leads].mean(axis=0, dtype=float)
+    x, missed = data.x[:, leads] - centre, missed - missed.mean(axis=0)
+    variances, axes = np.linalg.eigh(x.T @ x)
+    pulls, damped = axes.T @ (x.T @ missed), variances + PENALTIES[:, None]
+    left = (missed**2).sum(axis=0) - (1 / damped) @ pulls**2
+    freedom = np.log(damped / PENALTIES[:, None]).sum(axis=1, keepdims=True)
+    toll = 1 + TOLL_PER_DAY * np.arange(missed.shape[1])
+    shares = softmax(-TRUST / 2 * (len(x) * np.log(left + 1e-12) + toll * freedom), axis=0)
+    weights[leads] = axes @ (pulls * ((1 / damped).T @ shares))
+    return Affine(weights, -centre @ weights[leads])
 
 
-MODEL = Estimator(fit, {"forecast": Levels})
+MODEL = Estimator(fit, {"forecast": Projections})

@@ -1,0 +1,77 @@
+"""Projects a series a week ahead with many linear filters, weighted by how well each fits its past.
+
+Each filter is the best forecast for one mix of noise, a swing of some days, a slow drift and a
+weekly cycle. The window of 28 days weighs them, so a change of behaviour needs no new fit. Stored
+models answer through these constants, so other values need a new preprocessor.
+"""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from corrocast.config.spec import HORIZON_DAYS
+from corrocast.datasets.cases import WEEK
+from corrocast.datasets.lags import fading_medians, forward_filled
+from corrocast.domain.arrays import Floats
+from corrocast.domain.history import WINDOW_DAYS
+
+# These variances are relative to that of the swing.
+NOISES, DRIFTS, CYCLES = (0.01, 0.25, 1.5), (0.05, 0.5, 4.0), (0.0, 0.5)
+SWING_DAYS = (1.0, 2.5, 7.0)
+DRIFT_DAYS, CYCLE_DAYS = 50.0, 100.0
+# A season moves the level too, by this share of the swing's and the drift's variance.
+SEASON, SEASON_DAYS = 0.7, 200.0
+CYCLE_ODDS = 0.4  # Most series have no weekly cycle beyond their trained profile.
+# A day counts up to so many mean deviations from the recent median. The newest day may be the start
+# of something, so it keeps a share of the rest.
+WILD, TYPICAL_HALF_LIFE_DAYS, NEWEST_KEEPS = 1.7, 12.0, 0.6
+# Each day takes this share of a weight from the first day's, and the rest from the seventh day's.
+NEARNESS = np.array([1, 0.6, 0.36, 0.2, 0.11, 0.04, 0])
+
+
+@cache
+def _filters() -> tuple[Floats, Floats, Floats, Floats]:
+    """Gives each filter's weights by day and day ahead, the matrix that turns a window into its
+    daily surprises, their logged spreads, and the filter's prior log odds."""
+    days = np.arange(WINDOW_DAYS + HORIZON_DAYS)
+    apart = np.abs(days[:, None] - days)
+    mixes = np.array(list(product(NOISES, SWING_DAYS, DRIFTS, CYCLES)))
+    noise, swing_days, drift, cycle = mixes.T[:, :, None, None]
+    covariance = noise * (apart == 0) + np.exp(-apart / swing_days)
+    covariance += drift * np.exp(-apart / DRIFT_DAYS)
+    covariance += SEASON * (1 + drift) * np.exp(-apart / SEASON_DAYS)
+    covariance += cycle * ((apart % WEEK == 0) - 1 / WEEK) * np.exp(-apart / CYCLE_DAYS)
+    past = covariance[:, :WINDOW_DAYS, :WINDOW_DAYS]
+    factor = np.linalg.cholesky(past)
+    return (
+        np.linalg.solve(past, covariance[:, :WINDOW_DAYS, WINDOW_DAYS:]),
+        np.linalg.inv(factor).reshape(-1, WINDOW_DAYS).T,
+        np.log(factor.diagonal(axis1=1, axis2=2)).T,
+        np.where(cycle.ravel() > 0, np.log(CYCLE_ODDS), 0),
+    )
+
+
+def project(departures: Floats) -> tuple[Floats, Floats]:
+    """Takes (cases, 28 days) of departures from the long run, with NaN in gaps.
+
+    Gives those of the week ahead, and the share of a change today that each day would keep.
+    """
+    weights, whitening, spreads, odds = _filters()
+    seen = np.isfinite(departures)
+    typical = np.nan_to_num(fading_medians(departures, (TYPICAL_HALF_LIFE_DAYS,)))
+    filled = np.nan_to_num(forward_filled((departures - typical)[:, :, None])[:, :, 0])
+    count = seen.sum(axis=1, keepdims=True)
+    most = WILD * (np.abs(filled) * seen).sum(axis=1, keepdims=True) / np.maximum(count, 1)
+    tamed = np.clip(filled, -most, most)
+    tamed[:, -1] += NEWEST_KEEPS * (filled - tamed)[:, -1]
+    tamed += typical
+
+    # The series' scale is unknown and integrated out. A filled day is no evidence.
+    surprises = (tamed @ whitening).reshape(len(tamed), -1, WINDOW_DAYS)
+    squares = (surprises**2 @ seen[:, :, None].astype(float))[:, :, 0]
+    evidence = odds - count / 2 * np.log(squares + 1e-12) - seen @ spreads
+    shares = np.exp(evidence - evidence.max(axis=1, keepdims=True))
+    shares /= shares.sum(axis=1, keepdims=True)
+    mixed = (shares @ weights.reshape(len(weights), -1)).reshape(len(tamed), WINDOW_DAYS, -1)
+    return (tamed[:, None] @ mixed)[:, 0], mixed[:, -1]
