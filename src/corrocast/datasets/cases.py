@@ -97,6 +97,20 @@ class CircuitCases:
         probe[:, -days:] = np.nan
         return self._with(place, probe, np.full(self.hourly.shape[:2], np.nan))
 
+    def followed_by(self, days: Floats) -> Self:
+        """Moves the cases on by these daily values. Their longer past is for `last_days` to cut."""
+        daily = np.concatenate([self.daily, days], axis=1)
+        return replace(self, day=self.day + days.shape[1], daily=daily)
+
+    def last_days(self, count: int) -> Self:
+        """Gives a case for each of every case's last days, with the past there is and no hours."""
+        padding = np.full((len(self), WINDOW_DAYS - 1, len(self.keys)), np.nan)
+        padded, back = np.concatenate([padding, self.daily], axis=1), np.arange(1 - count, 1)
+        daily = padded[:, back[:, None] + np.arange(-WINDOW_DAYS, 0)]
+        daily = daily.reshape(-1, WINDOW_DAYS, len(self.keys))
+        hourly = np.broadcast_to(np.nan, (len(daily), *self.hourly.shape[1:]))
+        return type(self)(self.keys, (self.day[:, None] + back).ravel(), daily, hourly)
+
     def _with(self, place: int, days: Floats, hours: Floats) -> Self:
         daily, hourly = self.daily.copy(), self.hourly.copy()
         daily[:, :, place], hourly[:, :, place] = days, hours

@@ -13,7 +13,7 @@ import numpy as np
 from corrocast.config.spec import HORIZON_DAYS
 from corrocast.datasets.cases import WEEK
 from corrocast.datasets.lags import fading_medians, forward_filled
-from corrocast.domain.arrays import Floats
+from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.history import WINDOW_DAYS
 
 # These variances are relative to that of the swing.
@@ -52,18 +52,20 @@ def _filters() -> tuple[Floats, Floats, Floats, Floats]:
     )
 
 
-def project(departures: Floats) -> tuple[Floats, Floats]:
-    """Takes (cases, 28 days) of departures from the long run, with NaN in gaps.
+def project(departures: Floats, read: Mask) -> tuple[Floats, Floats]:
+    """Takes (cases, 28 days) of departures from the long run, with NaN in gaps. Only the
+    days that were `read`, and not estimated, may hold a spike.
 
     Gives those of the week ahead, and the share of a change today that each day would keep.
     """
     weights, whitening, spreads, odds = _filters()
     seen = np.isfinite(departures)
     typical = np.nan_to_num(fading_medians(departures, (TYPICAL_HALF_LIFE_DAYS,)))
-    filled = np.nan_to_num(forward_filled((departures - typical)[:, :, None])[:, :, 0])
+    filled = forward_filled((departures - typical)[:, :, None])
+    filled = np.nan_to_num(forward_filled(filled[:, ::-1])[:, ::-1, 0])
     count = seen.sum(axis=1, keepdims=True)
     most = WILD * (np.abs(filled) * seen).sum(axis=1, keepdims=True) / np.maximum(count, 1)
-    tamed = np.clip(filled, -most, most)
+    tamed = np.where(seen & ~read, filled, np.clip(filled, -most, most))
     tamed[:, -1] += NEWEST_KEEPS * (filled - tamed)[:, -1]
     tamed += typical
 

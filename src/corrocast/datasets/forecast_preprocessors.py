@@ -167,7 +167,7 @@ class Projections(Leads):
     def encode(self, cases: CircuitCases) -> Floats:
         past, ahead = by_weekday(self.long_run + np.array(self.weekdays), cases.day)
         departures = self.logs_of_rate(cases) - past
-        filtered, kept = project(departures)
+        filtered, kept = project(departures, np.isfinite(cases.probe))
         typical = np.nan_to_num(fading_medians(departures, MEDIAN_HALF_LIVES_DAYS))
         evening = np.nan_to_num(_last_hours(cases, self.floor) - self.usual_evening)
         ahead = ahead + kept * evening[:, None]

@@ -22,8 +22,8 @@ def weekday_profile(weeks: Floats, last_day: Ints) -> Floats:
     `weeks` has the shape (cases, days), and each row ends on its `last_day`.
     """
     middle = WEEK // 2
-    weeks, day = weeks[:, -WEEK:], last_day - middle
-    weeks, day = (own[np.isfinite(weeks[:, middle])] for own in (weeks, day))
+    measured = np.isfinite(weeks[:, middle - WEEK])
+    weeks, day = weeks[measured, -WEEK:], last_day[measured] - middle
     departure, weekday = weeks[:, middle] - np.nanmean(weeks, axis=1), day % WEEK
     seen = np.bincount(weekday, minlength=WEEK) >= LEAST_WEEKS
     if seen.sum() < 2:

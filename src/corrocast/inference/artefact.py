@@ -6,6 +6,7 @@ from typing import Self
 from corrocast.inference.intervals import Calibration
 from corrocast.inference.level_checks import LevelChecks
 from corrocast.inference.pipeline import Ensemble, Pipeline
+from corrocast.inference.planned import PlanModel
 from corrocast.records.card import Record
 
 MANIFEST = "recipe.json"
@@ -26,6 +27,7 @@ class Manifest(Record):
     # A forecast keeps its errors with a dead probe, and the probe's usual days of silence.
     blind: Calibration | None = None
     usual_silence: float = 0
+    plan: PlanModel | None = None  # A forecast with sensors has it, unless an earlier release's.
 
 
 @dataclass(frozen=True)

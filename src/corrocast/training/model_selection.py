@@ -34,6 +34,7 @@ from corrocast.training.effects_fit import fit_effects
 from corrocast.training.job import Job, Outcome, fingerprint, from_table
 from corrocast.training.kept_data import pack_table
 from corrocast.training.out_of_fold import OutOfFold
+from corrocast.training.plan_fit import fit_plan
 from corrocast.training.promotion import Incumbent, decide
 
 
@@ -134,5 +135,6 @@ def _manifest(out_of_fold: OutOfFold, name: str, reach: dict[str, float]) -> Man
         dead = cases.silenced(WINDOW_DAYS if ensemble.sensor else WEEK - 1)
         extras["blind"] = out_of_fold.calibration(out_of_fold.retest(name, dead), dead)
         extras["usual_silence"] = silent_days(cases).mean()
+        extras["plan"] = fit_plan(out_of_fold, name)
     calibration = out_of_fold.calibration(out_of_fold.predicted[name], cases, weights)
     return Manifest(weights=weights, calibration=calibration, reach=reach, **extras)

@@ -42,17 +42,17 @@ class OutOfFold:
         self.floor = rate_floor(problem.whole.measured)
         truth = log_rate(problem.test.measured, self.floor)
         self.problem, kept = problem.scored()
-        self.truth, self._ensembles = truth[kept], ensembles[-len(self.problem.folds) - 1 :]
+        self.truth, self.ensembles = truth[kept], ensembles[-len(self.problem.folds) - 1 :]
         self.predicted = {name: own[kept] for name, own in predicted.items()}
         steels = self.problem.materials
         self._materials = {} if steels is None else rows_by_level(steels)
         self.fold = np.empty(len(kept), np.int64)
         for place, fold in enumerate(self.problem.folds):
             self.fold[fold.test] = place
-        self._weights = {name: [{name: 1.0}] * len(self._ensembles) for name in predicted}
+        self._weights = {name: [{name: 1.0}] * len(self.ensembles) for name in predicted}
         if blend and len(predicted) > 1:
             known = [*(np.where(fold.known, truth, np.nan) for fold in problem.folds), truth]
-            known = known[-len(self._ensembles) :]
+            known = known[-len(self.ensembles) :]
             self._add_blend([blend_weights(predicted, own, problem.spec.kind) for own in known])
 
     def _add_blend(self, weights: list[dict[str, float]]) -> None:
@@ -64,7 +64,7 @@ class OutOfFold:
 
     def final(self, name: str) -> tuple[Ensemble, dict[str, float]]:
         """Gives the models that were fitted on all the data, and this candidate's weights."""
-        return self._ensembles[-1], self._weights[name][-1]
+        return self.ensembles[-1], self._weights[name][-1]
 
     def retest(self, name: str, cases: Cases, most: int | None = None) -> Floats:
         """Predicts altered cases out of fold, with NaN beyond the `most` tried in a fold."""
@@ -72,7 +72,7 @@ class OutOfFold:
         for place, fold in enumerate(self.problem.folds):
             test = fold.test[spread_out(len(fold.test), most or len(fold.test))]
             weights = self._weights[name][place]
-            predicted[test] = self._ensembles[place].predict(cases.take(test), weights)
+            predicted[test] = self.ensembles[place].predict(cases.take(test), weights)
         return predicted
 
     def misses(self, predicted: Floats) -> Floats:
@@ -106,9 +106,11 @@ class OutOfFold:
     def calibration(
         self, predicted: Floats, cases: Cases, weights: dict[str, float] | None = None
     ) -> Calibration:
-        """With a blend's `weights`, a study's intervals follow its members' discord."""
+        """With a blend's `weights`, a study's intervals follow its members' discord. Cases
+        that were not tried have NaN, and do not count."""
         point, problem = self._point(predicted, cases, weights), self.problem
-        return calibrate(point, self.truth, problem.test.group, self.fold, problem.in_time)
+        truth = np.where(np.isnan(predicted), np.nan, self.truth)
+        return calibrate(point, truth, problem.test.group, self.fold, problem.in_time)
 
     def _around(self, name: str) -> Floats:
         """Gives each fold's interval and lift, as calibrated on the other folds alone."""
@@ -141,7 +143,7 @@ class OutOfFold:
     @cached_property
     def _on_training_rows(self) -> tuple[dict[str, Floats], Floats]:
         """Gives each final model's ln(rate) for rows that it was fitted on, and their rates."""
-        whole, final = self.problem.whole, self._ensembles[-1]
+        whole, final = self.problem.whole, self.ensembles[-1]
         rows = whole.take(spread_out(len(whole), TRAINING_ROWS))
         cases, models = final.fill_probe(rows.cases), self.predicted.keys() - {BLEND}
         encoded: dict[type, Floats] = {}
