@@ -192,7 +192,9 @@ def test_with_a_dead_probe_the_forecast_leans_on_the_virtual_sensor(forecaster, 
 
 def test_a_forecast_follows_a_rate_beyond_all_that_training_saw(forecaster):
     window = LONG.window(LAST_DAY)
-    surge = replace(window, daily=window.daily * [1, 1, 1, 100])
+    surge = replace(
+        window, daily=window.daily * [1, 1, 1, 100], hourly=window.hourly * [1, 1, 1, 100]
+    )
     answers = forecaster.forecast(surge)
     assert answers.rate[0] > 50 * forecaster.forecast(window).rate[0]
     assert any("rate is outside the trained range" in text for text in answers.warnings[0])
