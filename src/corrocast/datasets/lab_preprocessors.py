@@ -8,6 +8,7 @@ import numpy as np
 
 from corrocast.config.spec import ProblemSpec
 from corrocast.datasets.cases import Dataset, StudyCases
+from corrocast.datasets.fences import Fences
 from corrocast.datasets.level_effects import Effects, net_effects, rows_by_level, with_untested
 from corrocast.datasets.preprocessor import Preprocessor, log_rate
 from corrocast.datasets.scaler import spans_decades
@@ -205,6 +206,23 @@ class Physical(Declared):
         for place, key in enumerate(self.numbers):
             logged[place] = self.kinds[key] in POWER_LAWS or spans_decades(table[:, place])
         return logged
+
+
+class Tamed(Physical):
+    """Numbers far from the rest are drawn in, so that a slipped decimal point sets no slope."""
+
+    fences: Fences = Fences()
+
+    @classmethod
+    def fit(cls, spec: ProblemSpec, train: Dataset) -> Self:
+        fitted = super().fit(spec, train)
+        columns = fitted.encode(cast(StudyCases, train.cases))[:, : len(fitted.numbers)]
+        return fitted.model_copy(update={"fences": Fences.fit(columns)})
+
+    def encode(self, cases: StudyCases) -> Floats:
+        columns, count = super().encode(cases), len(self.fences.low)
+        columns[:, :count] = self.fences.apply(columns[:, :count])
+        return columns
 
 
 class DeWaard(Physical):

@@ -1,10 +1,14 @@
-"""This is `log_linear` plus a Matérn term with a length scale for each column."""
+"""This is `log_linear` plus curved terms with a length scale for each input."""
 
-from functools import partial
-
-from corrocast.datasets.lab_preprocessors import Physical
+from corrocast.datasets.lab_preprocessors import Tamed
 from corrocast.datasets.sensor_preprocessors import Lagged
-from corrocast.models.estimator import Estimator
+from corrocast.models.estimator import Estimator, Fitted, TrainingData
 from corrocast.models.forms.bayesian import regress
+from corrocast.models.forms.study_process import regress_study
 
-MODEL = Estimator(partial(regress, curved=True), {"sensor": Lagged, "rate": Physical})
+
+def fit(data: TrainingData) -> Fitted:
+    return regress_study(data) if data.day is None else regress(data, curved=True)
+
+
+MODEL = Estimator(fit, {"sensor": Lagged, "rate": Tamed})

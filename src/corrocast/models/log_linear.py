@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from corrocast.datasets.lab_preprocessors import Physical
+from corrocast.datasets.lab_preprocessors import Tamed
 from corrocast.datasets.sensor_preprocessors import Lagged
 from corrocast.models.estimator import Estimator
 from corrocast.models.forms.bayesian import regress
 
-MODEL = Estimator(partial(regress, curved=False), {"sensor": Lagged, "rate": Physical})
+MODEL = Estimator(partial(regress, curved=False), {"sensor": Lagged, "rate": Tamed})

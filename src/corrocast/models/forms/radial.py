@@ -24,6 +24,19 @@ def matern(squares: Floats) -> Floats:
     return np.asarray((1 + distances + squares / 3) * np.exp(-distances))
 
 
+def draw_squares(graph: Graph, x: str, stretch: Floats, centres: Floats) -> str:
+    """Draws the squared distances from the stretched rows to centres that are already stretched."""
+    across = Affine(-2 * (centres * stretch).T, (centres**2).sum(axis=1))
+    own = graph.add("MatMul", graph.add("Mul", x, x), stretch[:, None] ** 2)
+    return graph.add("Abs", graph.add("Add", across.draw(graph, x), own))
+
+
+def draw_matern(graph: Graph, squares: str) -> str:
+    add, distances = graph.add, graph.add("Sqrt", squares)
+    rise = add("Add", add("Add", add("Div", squares, 3.0), distances), 1.0)
+    return add("Mul", rise, add("Exp", add("Neg", distances)))
+
+
 @dataclass(frozen=True)
 class Radial:
     shape: Literal["matern", "gaussian"]
@@ -41,13 +54,9 @@ class Radial:
         # The heights are large and cancel, so skl2onnx's float32 can fail the export check.
         graph = Graph([len(self.stretch)])
         add, x = graph.add, graph.doubled(INPUT)
-        across = Affine(-2 * (self.centres * self.stretch).T, (self.centres**2).sum(axis=1))
-        own = add("MatMul", add("Mul", x, x), self.stretch[:, None] ** 2)
-        squares = add("Abs", add("Add", across.draw(graph, x), own))
+        squares = draw_squares(graph, x, self.stretch, self.centres)
         if self.shape == "matern":
-            distances = add("Sqrt", squares)
-            rise = add("Add", add("Add", add("Div", squares, 3.0), distances), 1.0)
-            bumps = add("Mul", rise, add("Exp", add("Neg", distances)))
+            bumps = draw_matern(graph, squares)
         else:
             bumps = add("Exp", add("Neg", squares))
         total = add("Add", add("MatMul", bumps, self.heights), self.trend.draw(graph, x))
