@@ -114,6 +114,7 @@ def test_a_copy_of_the_rate_is_no_factor_under_any_name(tmp_path):
         ("Corrosion rate x 10^-3 (mm/y)", NO_UNIT),
         ("Corrosion rate (mm/y) x100", NO_UNIT),
         ("CR", NO_UNIT),
+        ("MPY", "mpy"),
     ],
 )
 def test_the_unit_of_a_rate_is_read_or_left_open(tmp_path, name, unit):
@@ -250,3 +251,11 @@ def test_a_second_unit_or_a_baseline_is_no_rival_of_the_rate(tmp_path, rate, oth
     study = found.site.studies["lab"]
     assert (study.rate.column, study.unit, list(study.factors)) == (rate, "mm/y", ["temp"])
     assert f'"{other}"' in found.text
+
+
+def test_three_decimals_after_a_comma_are_no_thousands(tmp_path):
+    readings = [f"{value:.3f}".replace(".", ",") for value in noise(2.8)]
+    columns = {"Time": moments(), "Corrosion (mpy)": [2, 3] * 12}
+    columns["Cond (mS/cm)"] = ["2,85", *readings[1:]]
+    circuit = Drafted(tmp_path, write_columns(tmp_path / "a.csv", columns)).site.circuits["main"]
+    assert circuit.sensors["cond"].kind == "conductivity"

@@ -197,3 +197,12 @@ def test_chromium_is_read_only_where_the_number_is_chromium():
     known = {"L80-13Cr": 13, "3Cr80": 3, "S13Cr-110": 13, "25 Cr": 25, "316L": 17, "X65": 0}
     unknown = dict.fromkeys(("2Cr13", "3Cr13", "13CrMo4-5", "40Cr", "1Cr18Ni9Ti", "Alloy 28"))
     assert {name: chromium_of(name) for name in known | unknown} == known | unknown
+
+
+def test_ci_is_the_corrosion_inhibitor(tmp_path):
+    inhibitor = {"CI efficiency (%)": [90, 85], "CI availability (%)": [95, 95]}
+    drafted = Drafted(tmp_path, sheet(tmp_path, PIPES | FLUIDS | inhibitor))
+    conditions = drafted.table["fleets"]["wells"]["conditions"]
+    assert [conditions[f"inhibitor_{key}"]["column"] for key in ("efficiency", "availability")] == [
+        *inhibitor
+    ]

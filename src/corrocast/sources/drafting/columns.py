@@ -37,9 +37,9 @@ def spread(rows: Ints) -> Ints:
     return np.asarray(rows[np.unique(places)])
 
 
-def number_in(cell: str) -> float:
-    found = spelling(cell)
-    number = next(iter(found.by_mark.values()), STATES.get(folded(cell), np.nan))
+def number_in(cell: str, decimal: str = ".") -> float:
+    by_mark = spelling(cell).by_mark
+    number = by_mark.get(decimal, next(iter(by_mark.values()), STATES.get(folded(cell), np.nan)))
     return np.nan if number in SENTINELS else number
 
 
@@ -66,7 +66,9 @@ class Column:
     @cached_property
     def numbers(self) -> Floats:
         """Gives a number or NaN for each cell of the sample."""
-        return np.array([number_in(cell) for cell in self.sample], float)
+        # One cell such as 2,85 shows that 3,026 is no thousand.
+        commas = any("," in spelling(cell).proves for cell in set(self.cells))
+        return np.array([number_in(cell, "," if commas else ".") for cell in self.sample], float)
 
     @cached_property
     def values(self) -> Floats:

@@ -83,6 +83,8 @@ def _spelled_unit(text: str) -> str | None:
 def split_unit(heading: str) -> tuple[str, str | None]:
     """Parts the name from the unit in "Temp (°C)", "Temp, °C (S/N 7)" or "rate_mm_y"."""
     heading = " ".join(_plain(heading).split())
+    if heading.lower() in ("mpy", "mmpy"):  # A log of coupons heads its rates with the unit alone.
+        return heading, known_unit(heading)
     last_words = r"\s(?:in\s|/\s)?(\S+ per \S+|deg [CF]|\S+)$"
     for pattern in (r"[\[(]([^\])]+)[\])]", r",\s*([^,(]+)", last_words, r"/(.+)$"):
         for found in re.finditer(pattern, heading):

@@ -63,8 +63,8 @@ _NUMBERS = {
     "temperature": (r"^(?!.*(design|ambient|gradient)).*(\btemp|^t$|\b[fs]?(wh|bh)t\b)", "degC"),
     "bicarbonate": (r"bicarb|\bhco 3", "mg/L"),
     "glycol": (r"glycol|\bmeg\b", "%"),
-    "inhibitor_efficiency": (r"inhib.*effic", "%"),
-    "inhibitor_availability": (r"inhib.*avail", "%"),
+    "inhibitor_efficiency": (r"(inhib|\bci\b).*effic", "%"),
+    "inhibitor_availability": (r"(inhib|\bci\b).*avail", "%"),
 }
 _BY_KIND = ("ph", "chloride", "velocity", "temperature")
 _OWN_UNIT = re.compile(r"""[\d.,/ -]+ ?([^\W\d]|["'°])""")
