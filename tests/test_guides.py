@@ -52,7 +52,7 @@ def test_cooling_water(tmp_path):
         cause = site.why("main")["causes"][0]
         assert cause["input"] == "ph" and cause["value"] < cause["normal"]
         changed = site.what_if("main/sensor", set={"ph": 8.2})
-        assert changed["after"]["rate"] < changed["before"]["rate"]
+        assert changed["after"] < changed["before"]
         (month,) = reader.cwd.glob("reports/month-*.html")
         assert all(
             words in month.read_text() for words in ("Simulated data", "metal lost", "oupon")

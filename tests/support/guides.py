@@ -68,6 +68,7 @@ class Reader:
             named = re.search(r"--port (\d+)", server[0])
             port = named[1] if named else self._ports["3000"]
             line = f"exec {server[0].strip()}{'' if named else f' --port {port}'}"
+            line += f" --prefect-port {free_port()}" if server[2] == "up" else ""
             process = started(line, command=_BASH, env=self.env, cwd=self.cwd)
             wait_until_ready(self._servers.enter_context(process), f"http://127.0.0.1:{port}")
 
