@@ -38,7 +38,7 @@ def _effects(random: np.random.Generator, x: Floats, size: float) -> Floats:
 def simulate_study(seed: int) -> tuple[ProblemSpec, Specimens, int]:
     """Also gives the number of rows that were tested. The rest are new conditions."""
     random = np.random.default_rng(seed)
-    conditions, repeats = int(random.choice([16, 30, 60, 150])), int(random.choice([1, 1, 3]))
+    conditions, repeats = int(random.choice([20, 30, 60, 150])), int(random.choice([1, 1, 3]))
     count, factors = conditions + NEW_ROWS, int(random.integers(2, 7))
     designs = (
         lambda: random.uniform(size=count),

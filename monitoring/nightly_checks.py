@@ -143,6 +143,16 @@ def _assess(
     )
 
 
+def _adapt_intervals(
+    site: Site, layout: Layout, circuit: str, whole: History, champions: Champions
+) -> None:
+    for target in site.targets_of(circuit):
+        history = target.own(whole)
+        for kind in ("sensor", "forecast"):
+            if champion := _champion(champions, target.name, kind, history.units[RATE]):
+                issued.adapt_intervals(layout, champion.card, history)
+
+
 def watch(site: Site, layout: Layout, subject: str, as_of: date, champions: Champions) -> Watch:
     """Checks drift and realised error, with last night's champions."""
     is_circuit = subject in site.circuits
@@ -159,6 +169,8 @@ def watch(site: Site, layout: Layout, subject: str, as_of: date, champions: Cham
     if not (stored and kept) or stored.fingerprint != evidence.fingerprint:
         stored = _assess(site, layout, evidence, as_of, champions)
         stored_drift.save_drift(layout, subject, stored)
+    if isinstance(data, History):
+        _adapt_intervals(site, layout, subject, data, champions)
     workspace.prune(layout, subject, as_of, site.policy.keep_report_days)
     stored_drift.publish(layout, subject, as_of, stored)
     return Watch(stored.drift, stored.alerts, set(stored.search_again))

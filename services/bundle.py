@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import corrocast
 from corrocast.config.site import load_site
 from corrocast.domain.errors import NoModel
+from corrocast.inference.adaptation import save_adaptation
 from corrocast.inference.champion import load_champion
 from corrocast.services.registry import bentoml_at, copy_champion
 from corrocast.sources.wells.fleet import read_fleet
@@ -65,6 +66,7 @@ def _gather(layout: Layout, context: Path) -> dict[str, str]:
         for warning in model.warnings:
             log.warning("%s", warning)
         copy_champion(model.card, layout, inner)
+        save_adaptation(inner, problem, model.predictor.adaptation)
         versions[problem] = model.card.version
     site = load_site(layout.root)
     if not (versions or (site.well_sources and not site.problems)):

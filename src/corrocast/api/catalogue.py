@@ -38,7 +38,8 @@ log = logging.getLogger("corrocast")
 @dataclass(frozen=True)
 class Served:
     model: LoadedModel
-    source: tuple[Champion, int | None]  # This is the ledger's choice and its card's timestamp.
+    # This is the ledger's choice, with the timestamps of its card and its intervals' factors.
+    source: tuple[Champion, int | None, int | None]
     window: History | None  # These are a circuit's newest days, with the target's probe as `rate`.
     # An answer from the stored days holds their age, so it lasts for one day.
     cached: dict[date, bytes] = field(default_factory=dict)
@@ -187,7 +188,8 @@ class Catalogue:
         return known if window is None or _same(window, known) else window
 
     def _model(self, problem: str, champion: Champion, before: Served | None) -> Served:
-        source = (champion, _written(champion.folder / CARD))
+        adapted = _written(self.layout.adaptation(problem))
+        source = (champion, _written(champion.folder / CARD), adapted)
         if before and before.source == source and not before.model.warnings:
             return before
         model = load_champion(self.layout, problem, before.model if before else None)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corrocast.domain.errors import NoModel
+from corrocast.inference.adaptation import load_adaptation
 from corrocast.inference.predictor import Predictor
 from corrocast.records.card import ModelCard
 from corrocast.storage.layout import Layout
@@ -49,8 +50,14 @@ def load_champion(layout: Layout, problem: str, serving: LoadedModel | None = No
     """`serving` is a model already in memory, which carries on if the champion is damaged."""
     if (champion := champions(layout).get(problem)) is None:
         raise untrained(problem)
+
+    def adapted(folder: Path) -> Predictor:
+        predictor = _open(folder)
+        predictor.adaptation = load_adaptation(layout.adaptation(problem))
+        return predictor
+
     try:
-        return LoadedModel(_open(champion.folder))
+        return LoadedModel(adapted(champion.folder))
     except DamagedModel as error:
         fault = f"version {champion.version} of {problem} is damaged ({error})"
 
@@ -63,7 +70,7 @@ def load_champion(layout: Layout, problem: str, serving: LoadedModel | None = No
         return standing_in(serving.predictor)
     for earlier in predecessors(versions(layout, problem), champion.version):
         try:
-            return standing_in(_open(earlier.folder))
+            return standing_in(adapted(earlier.folder))
         except DamagedModel:
             continue
     raise NoModel(f"{fault}, and no earlier champion is sound; `corrocast run` trains a new one")

@@ -22,9 +22,9 @@ UNREST_HALF_LIFE_DAYS = 12.0  # A spread needs most of the 28 days to be steady.
 MOST_UNREST = 3  # Unrest counts up to so many times the usual, so one spike at most doubles a side.
 # With this many groups, a level's or a tail's own figure counts as much as the pooled one.
 GROUPS_FOR_LEVEL, GROUPS_FOR_TAIL = 5, 20
-# Few conditions miss the tails, and flatter the model that won on them: widths grow by this / their
-# number.
-ALLOWANCE = 3
+# Few groups miss the tails, and flatter the model that won on them: widths grow by this / groups.
+# A week's days say more than a condition's replicates.
+FOR_FEW_CONDITIONS, FOR_FEW_WEEKS = 3, 0.4
 # A circuit's next weeks are less like its last if the size of its errors differed between folds, or
 # if they lasted through whole weeks. Widths grow by these shares of the two figures.
 FOR_UNLIKE_FOLDS, FOR_LASTING_ERRORS = 0.3, 0.25
@@ -170,7 +170,8 @@ def calibrate(
     labels, group, sizes = np.unique(group[case], return_inverse=True, return_counts=True)
     groups, worth = len(sizes), _recency(labels) if in_time else np.ones(len(sizes))
     weights = (worth / worth.mean() / sizes)[group]
-    allowance = _allowance_in_time(scaled, group, fold[case]) if in_time else ALLOWANCE / groups
+    allowance = (FOR_FEW_WEEKS if in_time else FOR_FEW_CONDITIONS) / groups
+    allowance += _allowance_in_time(scaled, group, fold[case]) if in_time else 0
     bias = _lasting_bias(errors, fold[case])
 
     def figures(near: Floats, count: float) -> Floats:

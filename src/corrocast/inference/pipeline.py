@@ -84,6 +84,11 @@ class Pipeline:
         return predicted + self.drift.on(cases) if self.drift else predicted
 
 
+def blended(members: list[Floats], weights: dict[str, float]) -> Floats:
+    parts = [weight * member for weight, member in zip(weights.values(), members, strict=True)]
+    return sum(parts[1:], parts[0])
+
+
 @dataclass(frozen=True)
 class Ensemble:
     """An ensemble holds the models that were fitted on one dataset."""
@@ -122,12 +127,14 @@ class Ensemble:
         virtual[gapped, -FILLED_DAYS:] = np.exp(estimates[:, :, 0])
         return replace(cases, virtual=virtual)
 
-    def predict(self, cases: Cases, weights: dict[str, float]) -> Floats:
-        """Gives the weighted mean of the pipelines' ln(rate)."""
+    def members(self, cases: Cases, weights: dict[str, float]) -> list[Floats]:
+        """Gives the ln(rate) of each pipeline that has a weight."""
         cases = self.fill_probe(cases)
         encoded: dict[type, Floats] = {}
-        parts = [weights[name] * self.pipelines[name].predict(cases, encoded) for name in weights]
-        return sum(parts[1:], parts[0])
+        return [self.pipelines[name].predict(cases, encoded) for name in weights]
+
+    def predict(self, cases: Cases, weights: dict[str, float]) -> Floats:
+        return blended(self.members(cases, weights), weights)
 
     def drift(self, cases: Cases, weights: dict[str, float]) -> Floats:
         """Gives the part of `predict` that is carried over from the probe's last fitted days."""

@@ -16,12 +16,14 @@ from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.domain.history import WINDOW_DAYS, History
 from corrocast.domain.predictions import Predictions
 from corrocast.domain.specimens import Factors
+from corrocast.inference.adaptation import Adaptation
 from corrocast.inference.artefact import Artefact
 from corrocast.inference.doubts import Doubts
 from corrocast.inference.effects import EFFECTS, Effects
 from corrocast.inference.input_checks import InputChecks
-from corrocast.inference.intervals import PointPrediction, ends
+from corrocast.inference.intervals import PointPrediction, discord_of, ends
 from corrocast.inference.level_checks import apply_level_checks
+from corrocast.inference.pipeline import blended
 from corrocast.records.card import ModelCard
 from corrocast.storage.digests import checksum
 
@@ -29,6 +31,8 @@ CASES_AT_ONCE = 2000  # This bounds the memory that a long file takes.
 
 
 class Predictor:
+    adaptation = Adaptation()  # A site's champion is given its problem's record when it is loaded.
+
     def __init__(self, card: ModelCard, files: dict[str, bytes]) -> None:
         for name, expected in card.checksums.items():
             if checksum(files.get(name, b"")) != expected:
@@ -58,26 +62,40 @@ class Predictor:
             cause = str(error).splitlines()[0]
             raise CorrocastError(f"The model in {folder} is damaged: {cause}") from None
 
-    def _log_rates(self, cases: Cases) -> Floats:
+    def _members(self, cases: Cases) -> list[Floats]:
         if 0 < len(cases) <= CASES_AT_ONCE:
-            return self._ensemble.predict(cases, self._manifest.weights)
-        predicted = np.empty((len(cases), 1))
+            return self._ensemble.members(cases, self._manifest.weights)
+        members = np.empty((len(self._manifest.weights), len(cases), 1))
         for start in range(0, len(cases), CASES_AT_ONCE):
             places = np.arange(start, min(start + CASES_AT_ONCE, len(cases)))
-            predicted[places] = self._log_rates(cases.take(places))
-        return predicted
+            members[:, places] = self._members(cases.take(places))
+        return list(members)
+
+    def _point(self, cases: Cases) -> PointPrediction:
+        members, weights = self._members(cases), self._manifest.weights
+        point = PointPrediction.of(blended(members, weights), cases, self.card.floor)
+        if not self._manifest.calibration.discord:
+            return point
+        return replace(point, discord=discord_of(members, weights))
+
+    def _adapted(self, cases: CircuitCases, doubts: Doubts, may_narrow: bool) -> Floats:
+        """Gives each case's factor on the width. An estimate may not know its own day's probe."""
+        known = cases.day - (self.card.spec.kind == "sensor")
+        factor = self.adaptation.after(known, int(self.card.version or 0))
+        return doubts.adapt(factor if may_narrow else np.maximum(factor, 1))
 
     def _answer(self, cases: Cases, doubts: Doubts, blindness: float = 0) -> Predictions:
         """`blindness` moves the interval, from 0 to 1, towards that of a dead probe."""
-        predicted = self._log_rates(cases)
-        self._checks.of_answers(doubts, predicted)
-        point = PointPrediction.of(predicted, cases, self.card.floor)
+        point = self._point(cases)
+        self._checks.of_answers(doubts, predicted := point.predicted)
         around = np.array(self._manifest.calibration.around(point))
         if blindness and self._manifest.blind:
             around += blindness * np.maximum(self._manifest.blind.around(point) - around, 0)
         below, above, lift = around
         if isinstance(cases, StudyCases):
             predicted, lift = apply_level_checks(self._manifest.levels, cases, predicted, lift)
+        elif self.adaptation.days:
+            below, above = around[:2] * self._adapted(cases, doubts, may_narrow=not blindness)
         low, high = ends(predicted, doubts.widen(below), doubts.widen(above), self.card.floor)
         rate, mean = np.exp(predicted), np.exp(predicted + lift)
         figures = rate.ravel(), mean.ravel(), low.ravel(), high.ravel()
