@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from corrocast.config.draft import Draft
 from corrocast.config.placeholders import NO_VALUE
-from corrocast.config.well import GRADES
 from corrocast.sources.drafting.columns import Column, fresh_key
 from corrocast.sources.drafting.variables import rate_line
 from corrocast.sources.drafting.wells.conditions import (
@@ -17,7 +16,7 @@ from corrocast.sources.drafting.wells.conditions import (
 )
 from corrocast.sources.drafting.wells.logs import LogFile, draft_logs
 from corrocast.sources.drafting.wells.sheets import WellSheet, draft_surveys
-from corrocast.sources.drafting.wells.steels import draft_materials, grade_within, plain_grade
+from corrocast.sources.drafting.wells.steels import draft_materials, grade_of, grade_within
 
 
 @dataclass
@@ -167,7 +166,7 @@ def _draft_strength(draft: Draft, sheet: WellSheet) -> None:
     columns = roles["grade"] or roles["material"]
     cells = columns[0].cells if len(columns) == 1 else []
     # A slip in a few rows stops only their own wells.
-    if 2 * sum(plain_grade(cell) not in GRADES for cell in cells) > len(cells):
+    if 2 * sum(not grade_of(cell) for cell in cells) > len(cells):
         within = {grade_within(name) for name in found.texts(columns[0], found.rows) if name}
         if len(within) == 1 and (grade := within.pop()):
             draft.set("grade", grade, f'every name under "{columns[0].heading}" holds it')

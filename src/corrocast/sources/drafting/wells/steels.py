@@ -8,7 +8,7 @@ from corrocast.config.draft import Draft
 from corrocast.config.placeholders import NO_VALUE
 from corrocast.config.source import folded
 from corrocast.config.study import CASING_STEELS
-from corrocast.config.well import GRADES
+from corrocast.config.well import WellKeys
 
 # Only the oilfield's own classes count, since in 42CrMo4 and 2Cr13 the number is the carbon.
 _CLASS = re.compile(
@@ -27,14 +27,18 @@ def chromium_of(name: str) -> float | None:
     return 0 if is_carbon_steel(name, {}) else None
 
 
-def plain_grade(name: str) -> str:
-    return re.sub(r"[ -]", "", name.upper())
+def grade_of(name: str) -> str | None:
+    """Gives the grade as a well's key would read it."""
+    try:
+        return WellKeys.model_validate({"grade": name}).grade
+    except ValueError:
+        return None
 
 
 def grade_within(name: str) -> str | None:
     """Gives L80 for "L80-13Cr" and "API 5CT L-80 Type 1"."""
     found = re.findall(r"(?<![A-Z])[A-Z]-?\d{2,3}(?!\d)", name.upper())
-    return next((grade for grade in map(plain_grade, found) if grade in GRADES), None)
+    return next(filter(None, map(grade_of, found)), None)
 
 
 def draft_materials(draft: Draft, names: Iterable[str]) -> None:
