@@ -34,13 +34,13 @@ from corrocast.flows.checkup import check_state
 from corrocast.flows.failures import explain
 from corrocast.monitoring.notify import send_failure
 from corrocast.runtime.garbage import collect_seldom
+from corrocast.runtime.logs import only_our_messages
 from corrocast.runtime.loopback import bypass_proxies
 from corrocast.runtime.watchdog import watched
 from corrocast.sources.withdrawal import apply_withdrawals
 from corrocast.storage.attempts import Attempt, end_attempt, save_attempt
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
-from corrocast.storage.logs import only_our_messages
 from corrocast.storage.ruled_site import Overlay
 from corrocast.storage.runs import Run, RunOutcome, begin_run, finish_run, holding, last_run
 

@@ -18,13 +18,13 @@ from corrocast.flows.calendar import due_night, never_started
 from corrocast.monitoring.notify import Notice, announce
 from corrocast.runtime.children import stop_on_signals
 from corrocast.runtime.helpers import Helper, free_port, helper
+from corrocast.runtime.logs import only_our_messages
 from corrocast.runtime.loopback import LOOPBACK
 from corrocast.runtime.prefect_server import API_URL, announcement, own_server, settle_in
 from corrocast.services.address import check_address, url_of
 from corrocast.storage.attempts import latest_night, load_attempt
 from corrocast.storage.derived import check_prefect
 from corrocast.storage.layout import Layout
-from corrocast.storage.logs import only_our_messages
 from corrocast.storage.runs import is_held
 
 log = logging.getLogger("corrocast")

@@ -78,7 +78,7 @@ def test_untouched_files_are_not_opened_and_a_copied_site_gains_nothing(tmp_path
     copy = Plant(tmp_path / "there")
     monkeypatch.delattr(inbox, "read_export")
     assert (outcomes(copy.ingest()), copy.revisions()) == (["known"] * 2, plant.revisions())
-    monkeypatch.delattr(inbox, "digest")
+    monkeypatch.delattr(inbox, "file_checksum")
     assert outcomes(copy.ingest() + plant.ingest()) == ["known"] * 4
 
 

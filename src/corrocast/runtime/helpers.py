@@ -10,9 +10,9 @@ from pathlib import Path
 
 from corrocast.domain.errors import CorrocastError
 from corrocast.runtime.children import spawn
+from corrocast.runtime.logs import log_file
 from corrocast.runtime.loopback import LOOPBACK
 from corrocast.storage.layout import Layout
-from corrocast.storage.logs import log_file
 
 _START_SECONDS = 180  # Prefect makes its tables on the first start, which a busy machine slows.
 

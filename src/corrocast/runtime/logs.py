@@ -39,7 +39,7 @@ def only_our_messages(layout: Layout) -> Iterator[None]:
         finally:
             ours.handlers = [logging.NullHandler()]
             for stream in (sys.stdout, sys.stderr, log):
-                with suppress(OSError):  # a full disk must not hide the run's own error
+                with suppress(OSError):  # A full disk must not hide the run's own error.
                     stream.flush()
             for fd, original in saved.items():
                 os.dup2(original, fd)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -37,6 +38,20 @@ def all_batches(db: sqlite3.Connection) -> list[Batch]:
 def marked(db: sqlite3.Connection, table: str) -> set[int]:
     """Gives the batches in a table that marks some, such as `withdrawals` or `fetches`."""
     return {row[0] for row in db.execute(f"SELECT batch FROM {table}")}
+
+
+def askings(db: sqlite3.Connection) -> dict[int, str]:
+    """Gives each batch that came from a database, with the fingerprint of its query and keys."""
+    return dict(db.execute("SELECT * FROM fetches").fetchall())
+
+
+def sheet_batches(db: sqlite3.Connection, sources: Collection[str]) -> list[Batch]:
+    """Gives those sources' batches whose sheets count, in the order of their arrival."""
+    rows = db.execute(
+        "SELECT * FROM batches WHERE id IN (SELECT batch FROM lab_sheets) "
+        "AND id NOT IN (SELECT batch FROM withdrawals) ORDER BY id"
+    )
+    return [Batch(*row) for row in rows if row["source"] in sources]
 
 
 def version_numbers(batches: list[Batch]) -> dict[int, int]:

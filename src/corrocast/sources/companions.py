@@ -10,10 +10,11 @@ from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Ints, Mask
 from corrocast.domain.unit_spellings import IN_UNIT
 from corrocast.domain.units import is_rate
-from corrocast.sources.grids import Unreadable
+from corrocast.plurals import listing
+from corrocast.sources.formats.grid import Unreadable
 from corrocast.sources.numbers import SUFFIXED, Notes, Numbers
 from corrocast.sources.recipes import ImportRecipe
-from corrocast.sources.table import FileTable, distinct, listing, matching
+from corrocast.sources.table import FileTable, distinct, matching
 
 # Lab systems write these for a result under or over their range, and for one that they reject.
 _SIGNS = {

@@ -70,7 +70,9 @@ def _of_plant(db: Connection, site: Site, layout: Layout, source: str) -> Iterat
 
 def _of_lab(db: Connection, site: Site, source: str) -> Iterator[Correction]:
     cited = citations(db)
-    for change in changes_on_record(site, source, source_sheets(db, source), marked(db, "fetches")):
+    for change in changes_on_record(
+        site, source, source_sheets(db, [source]), marked(db, "fetches")
+    ):
         file, received = cited[change.batch]
         yield Correction(
             None,

@@ -8,7 +8,7 @@ import numpy as np
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.readings import Origin, Readings
-from corrocast.sources.grids import Lines
+from corrocast.sources.formats.grid import Lines
 from corrocast.sources.numbers import Codes, Numbers, as_declared
 
 

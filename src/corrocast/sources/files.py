@@ -111,7 +111,7 @@ def signature(path: Path, name: str) -> str:
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
 
-def digest(path: Path, name: str) -> str:
+def file_checksum(path: Path, name: str) -> str:
     with file_errors(path, name), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

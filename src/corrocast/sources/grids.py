@@ -6,25 +6,10 @@ from pathlib import Path
 
 from corrocast.config.source import Source
 from corrocast.sources.formats.delimited import delimited_grids
-from corrocast.sources.formats.grid import (
-    HEAD_LINES,
-    RECENT_ROWS,
-    Body,
-    Grid,
-    Lines,
-    Row,
-    Strings,
-    Typed,
-    Unreadable,
-    as_text,
-    is_filled,
-)
+from corrocast.sources.formats.grid import HEAD_LINES, Grid, Unreadable
 from corrocast.sources.formats.parquet import parquet_grid
 from corrocast.sources.formats.spaced import spaced_grids
 from corrocast.sources.formats.workbooks import sheet_grids
-
-__all__ = ["RECENT_ROWS", "Body", "Grid", "Lines", "Row", "Strings", "Typed", "Unreadable"]
-__all__ += ["as_text", "is_filled", "open_grids"]
 
 # Excel saves text in these. Left to choose among all, the detector misreads a lone µ or °.
 EXCEL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]

@@ -13,7 +13,13 @@ from corrocast.domain.errors import UnreadableFile
 from corrocast.domain.readings import EVER
 from corrocast.records.screening import Delivery
 from corrocast.sources.batches import UNKNOWN_FILE, Batch
-from corrocast.sources.files import begins_with, delete_unused_copies, digest, listing, signature
+from corrocast.sources.files import (
+    begins_with,
+    delete_unused_copies,
+    file_checksum,
+    listing,
+    signature,
+)
 from corrocast.sources.intake import Intake, refused
 from corrocast.sources.lab_files import read_sheet
 from corrocast.sources.month_files import delete_replaced
@@ -117,7 +123,8 @@ class _FileIntake(Intake):
         now = signature(self.files[name], name)
         if name in self.seen and self.seen[name][0] == now:
             return self.seen[name][1]
-        self.entries["seen_files"].append((name, now, content := digest(self.files[name], name)))
+        content = file_checksum(self.files[name], name)
+        self.entries["seen_files"].append((name, now, content))
         return content
 
     def _note_moved_lines(self, name: str, content: str) -> None:

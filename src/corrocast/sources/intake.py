@@ -11,7 +11,7 @@ from corrocast.config.source import Source
 from corrocast.domain.errors import UnreadableFile
 from corrocast.plurals import count
 from corrocast.records.screening import Delivery
-from corrocast.sources.batches import Batch, marked
+from corrocast.sources.batches import Batch, askings, marked
 from corrocast.sources.deliveries import Series
 from corrocast.sources.lab_changes import lab_changes, without_deleted
 from corrocast.sources.lab_files import Sheet
@@ -24,7 +24,7 @@ from corrocast.sources.stored import source_sheets, stored_notes, stored_sheets
 from corrocast.sources.withdrawal import withdrawn_contents
 from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout
-from corrocast.storage.ledger import ledger
+from corrocast.storage.ledger import ledger, put_rows
 
 
 def refused(source: str, error: UnreadableFile) -> Delivery:
@@ -53,7 +53,7 @@ class Intake(ABC):
             self.withdrawn, self.rereads = marked(db, "withdrawals"), marked(db, "rereads")
             self.barred = withdrawn_contents(db)
             self.replaced = marked(db, "replaced_batches")
-            self.asked: dict[int, str] = dict(db.execute("SELECT * FROM fetches").fetchall())
+            self.asked = askings(db)
             months = stored_months(db, layout, source)
         self.months = MonthWriter(layout, source, months, self.withdrawn)
         self.standing = [batch for batch in self.batches if batch.id not in self.withdrawn]
@@ -104,7 +104,7 @@ class Intake(ABC):
     def note_lab_changes(self, batch: Batch, sheet: Sheet) -> None:
         """Records what a new version of a lab's file, or of a query's result, replaces."""
         with ledger(self.layout) as db:
-            sheets = [*source_sheets(db, self.source, latest=True), (batch, sheet)]
+            sheets = [*source_sheets(db, [self.source], latest=True), (batch, sheet)]
         changes = lab_changes(self.site, self.source, sheets, {*self.asked})
         if rows := {(c.old_batch, c.old_line) for c in changes if c.batch == batch.id}:
             self.entries["corrections"].append((batch.id, count(len(rows), "row"), None))
@@ -130,9 +130,7 @@ class Intake(ABC):
         self.entries["cell_notes"] += list(enumerate(self.notes.texts))[self.stored_notes :]
         with ledger(self.layout, write=True) as db:
             for table, rows in self.entries.items():
-                if rows:
-                    blanks = ", ".join("?" * len(rows[0]))
-                    db.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({blanks})", rows)
+                put_rows(db, table, rows)
             read = [(batch,) for batch in self.changed if batch not in self.rereads]
             db.executemany("DELETE FROM rereads WHERE batch = ?", read)
         self.changed, self.entries = {}, defaultdict(list)

@@ -101,7 +101,7 @@ class LabFetch(Fetch):
         with ledger(self.layout, write=True) as db:
             if not (spare := self._spare(db)):
                 return
-            sheets = source_sheets(db, self.source)
+            sheets = source_sheets(db, [self.source])
             changes = changes_on_record(self.site, self.source, sheets, {*self.asked})
             since, dropped = 0, False
             for batch, sheet in (pair for pair in sheets if pair[0].id in self.asked):
@@ -122,7 +122,7 @@ class LabFetch(Fetch):
     def _with_purged(self, sheet: Sheet, last: Batch) -> Sheet:
         """Keeps the stored rows that are older than any that the database still has."""
         with ledger(self.layout) as db:
-            sheets = source_sheets(db, self.source, latest=True)
+            sheets = source_sheets(db, [self.source], latest=True)
         (old,) = (stored for batch, stored in sheets if batch.id == last.id)
         column, identity = self.declared.time_columns[0], id_column(self.site, self.source)
         first = min((day for day in sheet.value[column] if not isnan(day)), default=nan)

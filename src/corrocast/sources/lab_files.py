@@ -13,13 +13,14 @@ import pyarrow as pa
 from corrocast.config.source import folded
 from corrocast.domain.arrays import Mask
 from corrocast.domain.readings import DAY_MS
+from corrocast.plurals import listing
 from corrocast.sources.companions import companion_columns, companions, note_units, qualify
-from corrocast.sources.files import digest
-from corrocast.sources.grids import RECENT_ROWS, Unreadable
+from corrocast.sources.files import file_checksum
+from corrocast.sources.formats.grid import RECENT_ROWS, Unreadable
 from corrocast.sources.numbers import Notes, Numbers, read_numbers, spelling
 from corrocast.sources.recipes import ImportRecipe
 from corrocast.sources.stamps import NO_TIME, read_stamps, wall_dates
-from corrocast.sources.table import SUMMARY, FileTable, file_errors, listing, looks_cut, read_table
+from corrocast.sources.table import SUMMARY, FileTable, file_errors, looks_cut, read_table
 from corrocast.sources.time_headings import heading_order
 
 _UNIT = re.compile(
@@ -98,7 +99,7 @@ def read_sheet(
     )
     if recipe.source.where or recipe.source.sheet:
         part = recipe.source.model_dump_json(include={"where", "sheet"})
-        sheet = replace(sheet, part=part, content=digest(path, name))
+        sheet = replace(sheet, part=part, content=file_checksum(path, name))
     return sheet, table.remarks
 
 

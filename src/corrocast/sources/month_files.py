@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -26,6 +27,16 @@ _SCHEMA = pa.schema(
     for name, column in NOTHING._asdict().items()
 )
 _PACKED = dict.fromkeys(("time", "note", "line", "batch"), "DELTA_BINARY_PACKED")
+
+
+def month_of(time: int) -> str:
+    return str(np.datetime64(time, "ms").astype("datetime64[M]"))
+
+
+def month_edges(month: str) -> list[int]:
+    """Gives the first moment of a month, and that of the next."""
+    edges = (np.datetime64(month) + np.arange(2)).astype("datetime64[ms]")
+    return list(edges.view(np.int64).tolist())
 
 
 def encode(columns: dict[str, Series]) -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 
 from corrocast.domain.arrays import Ints, Mask
 from corrocast.sources.deliveries import NOTHING, Series, joined
-from corrocast.sources.month_files import Month, copies_of, encode, listed_as, store_files
+from corrocast.sources.month_files import Month, copies_of, encode, listed_as, month_of, store_files
 from corrocast.sources.numbers import Codes
 from corrocast.sources.overwrites import Replacements
 from corrocast.storage.digests import checksum, digest
@@ -66,12 +66,12 @@ class MonthWriter:
         return sum(len(series.time) for month in self._open.values() for series in month.values())
 
     def backwards_from(self, time: int) -> list[str]:
-        last = str(np.datetime64(time, "ms").astype("datetime64[M]"))
+        last = month_of(time)
         return sorted((name for name in self._months if name <= last), reverse=True)
 
     def between(self, column: str, first: int, last: int) -> Series:
         """Gives all that is on record from one time to another, whether or not it counts."""
-        earliest, parts = str(np.datetime64(first, "ms").astype("datetime64[M]")), []
+        earliest, parts = month_of(first), []
         for name in (name for name in self.backwards_from(last)[::-1] if name >= earliest):
             series = self.stored_in(name, column)
             parts.append(series.take(slice(*np.searchsorted(series.time, [first, last + 1]))))

@@ -14,7 +14,7 @@ from corrocast.config.source import Source, folded
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.units import written_conversion
-from corrocast.sources.grids import Strings, Typed, Unreadable, as_text, is_filled
+from corrocast.sources.formats.grid import Strings, Typed, Unreadable, as_text, is_filled
 from corrocast.sources.row_units import convert_rows
 from corrocast.sources.table import FileTable, distinct
 

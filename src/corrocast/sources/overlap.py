@@ -8,6 +8,7 @@ import numpy as np
 from corrocast.domain.arrays import Ints, Mask
 from corrocast.domain.readings import DAY_MS, EVER
 from corrocast.sources.deliveries import Series, joined
+from corrocast.sources.month_files import month_edges
 from corrocast.sources.months import MonthWriter, live
 
 _STRAY_STAMPS = 10  # Fewer wrongly dated rows than this cannot move the mark.
@@ -23,7 +24,7 @@ def mark(months: MonthWriter, columns: list[str], now: int) -> int | None:
     """
     newest, recent = dict[str, Ints](), np.empty(0, np.int64)
     for month in months.backwards_from(now):
-        end = int((np.datetime64(month) + 1).astype("datetime64[ms]").astype(np.int64))
+        end = month_edges(month)[1]
         full = len(recent) == _STRAY_STAMPS
         if full and (end < recent[0] - _AWAITED or len(newest) == len(columns)):
             break

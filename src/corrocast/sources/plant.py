@@ -12,6 +12,7 @@ from corrocast.config.source import Source, folded
 from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Ints, Mask
 from corrocast.domain.readings import DAY_MS
+from corrocast.plurals import listing
 from corrocast.sources.clocks import Clock
 from corrocast.sources.companions import (
     apply_quality,
@@ -21,7 +22,7 @@ from corrocast.sources.companions import (
     qualify,
 )
 from corrocast.sources.deliveries import Series
-from corrocast.sources.grids import RECENT_ROWS, Unreadable
+from corrocast.sources.formats.grid import RECENT_ROWS, Unreadable
 from corrocast.sources.numbers import (
     STATES,
     Notes,
@@ -36,7 +37,6 @@ from corrocast.sources.table import (
     FileTable,
     distinct,
     file_errors,
-    listing,
     looks_cut,
     matching,
     read_table,

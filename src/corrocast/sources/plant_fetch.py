@@ -28,11 +28,11 @@ from corrocast.sources.pieces import Piece, plant_pieces, time_place
 from corrocast.sources.plant import Export, read_export
 from corrocast.sources.recipes import ImportRecipe
 from corrocast.sources.repeated_hour import in_their_passes
+from corrocast.sources.stamps import EPOCH, utc_day
 from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 
-_EPOCH = date(1970, 1, 1)
 _ANY_CLOCK = timedelta(1)  # A database's clock lies less than this from UTC.
 _NONE_OF_OURS = "none of the declared tags"
 # A running sum or mean depends on rows before `:since`. A row's rank among its revisions does not.
@@ -40,10 +40,6 @@ _RUNNING = re.compile(r"(?i)(?<!row_number\()(?<!rank\()\)\s*over\b")
 _GROUPED = re.compile(r"(?i)\bgroup\s+by\b")
 
 log = logging.getLogger("corrocast")
-
-
-def _day(stamp: int) -> date:
-    return _EPOCH + timedelta(stamp // DAY_MS)
 
 
 class _Progress(NamedTuple):
@@ -84,7 +80,7 @@ class PlantFetch(Fetch):
                         raise
                     barren = error  # A stretch of time may hold only the rows of other assets.
                 if piece.whole and overlap.reached:
-                    since = max(since, _day(max(overlap.reached.values())) - _ANY_CLOCK)
+                    since = max(since, utc_day(max(overlap.reached.values())) - _ANY_CLOCK)
                 self._note_progress(None if piece.last else since)
                 # A commit rewrites whole months, so it waits until much of them is new.
                 if not piece.last and (not waiting or 2 * waiting >= self.months.held):
@@ -112,14 +108,14 @@ class PlantFetch(Fetch):
         names = [name for c in self.recipe.numbers for name in self.declared.names_of(c)]
         if (stored := mark(self.months, names, self.now)) is None:
             return beginning
-        since = _day(stored) - timedelta(self.declared.overlap_days) - _ANY_CLOCK
+        since = utc_day(stored) - timedelta(self.declared.overlap_days) - _ANY_CLOCK
         if resume:  # The first groups are passed over, so they must lie before what is owed.
             since = min(since, date.fromisoformat(resume) - 2 * _ANY_CLOCK * self.grouped)
         return max(since, beginning)
 
     def _overlap(self, since: date, rezoned: bool) -> Overlap:
         withdrawn = (batch.id for batch in self.batches if batch.id in self.withdrawn)
-        start = (since + _ANY_CLOCK - _EPOCH).days * DAY_MS
+        start = (since + _ANY_CLOCK - EPOCH.date()).days * DAY_MS
         return Overlap(
             self.months,
             self.withdrawn,

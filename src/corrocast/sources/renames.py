@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from corrocast.config.site import Site
 from corrocast.domain.errors import ConfigurationError
-from corrocast.sources.batches import Batch, all_batches
+from corrocast.sources.batches import Batch, all_batches, askings
 from corrocast.sources.files import would_find
 from corrocast.sources.intake import asking
 from corrocast.sources.month_files import Month, stored_months
@@ -70,7 +70,7 @@ def _new_names(site: Site, layout: Layout) -> dict[str, str]:
     with ledger(layout) as db:
         latest = {batch.source: batch for batch in all_batches(db)}
         followed = {tuple(row) for row in db.execute("SELECT old, new FROM source_renames")}
-        asked = dict(db.execute("SELECT * FROM fetches").fetchall())
+        asked = askings(db)
     sources = _Sources(site, layout, dict(recipes(site)), latest, asked)
     new_names: dict[str, str] = {}
     for name in sources.used:

@@ -16,7 +16,7 @@ from corrocast.sources.deliveries import Series, joined
 from corrocast.sources.month_files import Month, decode, listed_as, store_files, stored_months
 from corrocast.storage.digests import checksum
 from corrocast.storage.layout import Layout, set_aside, write_durably
-from corrocast.storage.ledger import REPAIR, ledger
+from corrocast.storage.ledger import REPAIR, ledger, put_rows
 
 LOST_TEXT = "its text was lost with the ledger"
 _MONTH_FILE = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-*.parquet"
@@ -120,7 +120,7 @@ def _adopt(layout: Layout, source: str, name: str, found: _MonthFile) -> None:
         for batch in found.batches:
             unknown = Batch(batch, source, "plant", f"{UNKNOWN_FILE} {batch}", "", now)
             db.execute("REPLACE INTO rereads VALUES (?)", (batch,))
-            db.execute(f"INSERT OR IGNORE INTO batches VALUES (?{', ?' * 8})", astuple(unknown))
+            put_rows(db, "batches", [astuple(unknown)], "IGNORE")
         codes = range(1, int(joined(found.columns.values()).note.max(initial=0)) + 1)
         notes = [(code, LOST_TEXT) for code in codes]
         db.executemany("INSERT OR IGNORE INTO cell_notes VALUES (?, ?)", notes)

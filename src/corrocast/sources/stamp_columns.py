@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from corrocast.config.source import Source
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.readings import DAY_MS, HOUR_MS
-from corrocast.sources.grids import Strings, Unreadable, as_text, is_filled
+from corrocast.sources.formats.grid import Strings, Unreadable, as_text, is_filled
 from corrocast.sources.stamps import (
     NO_TIME,
     Stamps,

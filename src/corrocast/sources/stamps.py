@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.readings import DAY_MS, HOUR_MS
-from corrocast.sources.grids import Lines, Strings, Typed, Unreadable
+from corrocast.sources.formats.grid import Lines, Strings, Typed, Unreadable
 from corrocast.sources.table import distinct
 
 NO_TIME = np.iinfo(np.int64).min
@@ -75,6 +75,10 @@ class AmbiguousDates(Unreadable):
             f"Set {choices} in the source",
             line,
         )
+
+
+def utc_day(time: float) -> date:
+    return EPOCH.date() + timedelta(time // DAY_MS)
 
 
 def looks_dated(cells: list[str]) -> bool:

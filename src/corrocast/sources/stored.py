@@ -1,6 +1,7 @@
 """What ingesting has stored, as the site declares it now."""
 
 import sqlite3
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -11,24 +12,18 @@ from corrocast.config.variable import fed_by
 from corrocast.domain.arrays import Ints
 from corrocast.domain.readings import EVER, Readings
 from corrocast.domain.specimens import LabRows
-from corrocast.sources.batches import Batch, citations, marked
+from corrocast.sources.batches import Batch, all_batches, citations, marked, sheet_batches
 from corrocast.sources.deliveries import Series, as_readings
 from corrocast.sources.lab_changes import without_deleted
 from corrocast.sources.lab_files import Sheet
 from corrocast.sources.lab_rows import current_rows, lab_rows
-from corrocast.sources.month_files import stored_months
+from corrocast.sources.month_files import month_edges, stored_months
 from corrocast.sources.months import live
 from corrocast.sources.numbers import Notes
 from corrocast.sources.other_waters import OtherWater, without_other_waters
 from corrocast.storage.digests import digest
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
-
-_ORIGINS = "SELECT id, source, file FROM batches"
-_STANDING = (
-    "FROM batches JOIN lab_sheets ON batch = id "
-    "WHERE source = :source AND id NOT IN (SELECT batch FROM withdrawals)"
-)
 
 
 def stored_notes(db: sqlite3.Connection) -> Notes:
@@ -38,10 +33,6 @@ def stored_notes(db: sqlite3.Connection) -> Notes:
 def _columns(site: Site, circuit: str, source: str) -> dict[str, list[str]]:
     variables = fed_by(source, site.circuit(circuit).variables)
     return {key: site.sources[source].names_of(v.column or key) for key, v in variables.items()}
-
-
-def _edges(month: str) -> Ints:
-    return (np.datetime64(month) + np.arange(2)).astype("datetime64[ms]").view(np.int64)
 
 
 def load_readings(
@@ -59,11 +50,14 @@ def load_circuit(
     with ledger(layout) as db:
         months = {source: stored_months(db, layout, source) for source in declared.sources}
         files, notes, withdrawn = citations(db), stored_notes(db).texts, marked(db, "withdrawals")
-        origins = {row[0]: (row[1], row[2]) for row in db.execute(_ORIGINS)}
+        origins = {batch.id: (batch.source, batch.file) for batch in all_batches(db)}
     parts: dict[str, list[Series]] = {key: [] for key in declared.variables}
     for source, stored in months.items():
         columns = _columns(site, circuit, source)
-        for month in (m for n, m in stored.items() if start < _edges(n)[1] and _edges(n)[0] < end):
+        for name, month in stored.items():
+            first, after = month_edges(name)
+            if after <= start or end <= first:
+                continue
             found = month.read([column for names in columns.values() for column in names])
             for key, names in columns.items():
                 for column in (column for column in names if column in found):
@@ -99,7 +93,7 @@ def revisions(site: Site, layout: Layout, circuit: str) -> dict[str, str]:
                 for key, names in columns.items():
                     for revision in filter(None, map(month.revisions.get, names)):
                         found.setdefault(name, []).append((key, meaning[key], revision))
-                first, after = _edges(name)
+                first, after = month_edges(name)
                 for mark, spans in marks.items():
                     batches = spans[(spans[:, 1] < after) & (spans[:, 2] >= first), 0]
                     if len(batches) and name in found:
@@ -107,44 +101,37 @@ def revisions(site: Site, layout: Layout, circuit: str) -> dict[str, str]:
     return {name: digest(found[name]) for name in sorted(found)}
 
 
-def _lab_batches(db: sqlite3.Connection, study: Study, fields: str) -> list[sqlite3.Row]:
-    query = (
-        f"SELECT {fields}, source FROM batches JOIN lab_sheets ON batch = id "
-        "WHERE id NOT IN (SELECT batch FROM withdrawals) ORDER BY id"
-    )
-    return [row for row in db.execute(query) if row["source"] in study.sources]
-
-
 def study_revision(site: Site, layout: Layout, study: str) -> str:
     """Gives a fingerprint that changes when the study's rows may have."""
     declared = site.labs[study]
     with ledger(layout) as db:
-        fields = "file, digest, recipe, id IN (SELECT batch FROM replaced_batches)"
-        batches = [tuple(row) for row in _lab_batches(db, declared, fields)]
+        replaced = marked(db, "replaced_batches")
+        batches = [
+            (batch.file, batch.digest, batch.recipe, int(batch.id in replaced), batch.source)
+            for batch in sheet_batches(db, declared.sources)
+        ]
     materials = {name: material.density for name, material in site.materials.items()}
     return digest(batches, declared.model_dump_json(), materials)
 
 
+def source_sheets(
+    db: sqlite3.Connection, sources: Collection[str], latest: bool = False
+) -> list[tuple[Batch, Sheet]]:
+    """Gives the sheets that count, or each file's `latest`, in the order of their arrival."""
+    batches = sheet_batches(db, sources)
+    if latest:
+        last = {(batch.source, batch.file): batch for batch in batches}
+        batches = [batch for batch in batches if last[batch.source, batch.file] is batch]
+    query = "SELECT sheet FROM lab_sheets WHERE batch = ?"
+    return [(b, Sheet.from_json(db.execute(query, (b.id,)).fetchone()[0])) for b in batches]
+
+
 def stored_sheets(db: sqlite3.Connection, study: Study) -> dict[int, tuple[str, Sheet]]:
     """Gives each file and sheet that counts, by batch, in the order of their arrival."""
-    batches = _lab_batches(db, study, "id, file, sheet")
-    sheets, fetched = (
-        [(row["file"], Sheet.from_json(row["sheet"])) for row in batches],
-        marked(db, "fetches"),
-    )
-    queries = {row["file"] for row in batches if row["id"] in fetched}
-    return dict(
-        zip((row["id"] for row in batches), without_deleted(study, sheets, queries), strict=True)
-    )
-
-
-def source_sheets(
-    db: sqlite3.Connection, source: str, latest: bool = False
-) -> list[tuple[Batch, Sheet]]:
-    """Gives a source's sheets that count, or each file's `latest`, in the order of arrival."""
-    only = f"AND id IN (SELECT max(id) {_STANDING} GROUP BY file)" if latest else ""
-    rows = db.execute(f"SELECT batches.*, sheet {_STANDING} {only} ORDER BY id", {"source": source})
-    return [(Batch(*row[:-1]), Sheet.from_json(row["sheet"])) for row in rows]
+    stored, fetched = source_sheets(db, study.sources), marked(db, "fetches")
+    queries = {batch.file for batch, _ in stored if batch.id in fetched}
+    kept = without_deleted(study, [(batch.file, sheet) for batch, sheet in stored], queries)
+    return {batch.id: pair for (batch, _), pair in zip(stored, kept, strict=True)}
 
 
 def load_lab_rows(site: Site, layout: Layout, study: str) -> LabRows:

@@ -14,7 +14,8 @@ from corrocast.config.source import Source, folded
 from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Ints, Mask
 from corrocast.domain.errors import UnreadableFile
-from corrocast.sources.grids import (
+from corrocast.plurals import listing as listing
+from corrocast.sources.formats.grid import (
     Body,
     Grid,
     Lines,
@@ -24,8 +25,8 @@ from corrocast.sources.grids import (
     Unreadable,
     as_text,
     is_filled,
-    open_grids,
 )
+from corrocast.sources.grids import open_grids
 
 SUMMARY = re.compile(
     r"(?i)\W*(?:(?:grand|hourly|daily|day|weekly|monthly|period|overall|arithmetic|sub)[ -]?)?"
@@ -96,11 +97,6 @@ def distinct(text: Strings | Typed) -> tuple[list[str], Ints]:
     coded = coded.combine_chunks() if isinstance(coded, pa.ChunkedArray) else coded
     cells = [(cell or "").strip() for cell in as_text(coded.dictionary).to_pylist()]
     return [*cells, ""], coded.indices.cast(pa.int32()).fill_null(len(cells)).to_numpy()
-
-
-def listing(items: Iterable[object], most: int = 8) -> str:
-    texts = [str(item) for item in items]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if texts[most:] else "")
 
 
 @dataclass

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from corrocast.config.source import Source, folded
 from corrocast.domain.arrays import Mask
 from corrocast.domain.readings import DAY_MS
-from corrocast.sources.grids import Unreadable, as_text
+from corrocast.sources.formats.grid import Unreadable, as_text
 from corrocast.sources.numbers import STATES, spelling
 from corrocast.sources.stamps import NO_TIME, Stamps
 from corrocast.sources.table import SUMMARY, FileTable

@@ -15,7 +15,7 @@ from corrocast.sources.inbox import ingest
 from corrocast.sources.month_files import stored_months
 from corrocast.sources.withdrawal import withdrawn_contents
 from corrocast.storage.layout import Layout, write_file
-from corrocast.storage.ledger import ledger
+from corrocast.storage.ledger import ledger, put_rows
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,7 @@ class ScratchLayout(Layout):
 
 
 def _copy(db: Connection, copy: Connection, table: str, where: str, *values: object) -> None:
-    for row in db.execute(f"SELECT * FROM {table} WHERE {where}", values):
-        copy.execute(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", tuple(row))
+    put_rows(copy, table, db.execute(f"SELECT * FROM {table} WHERE {where}", values))
 
 
 def _copy_withdrawals(layout: Layout, scratch: Layout) -> None:

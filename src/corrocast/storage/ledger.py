@@ -5,9 +5,10 @@ edition is behind the spare's is therefore an older copy that someone has put ba
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Literal
 
 from corrocast.domain.errors import ConfigurationError, DamagedState
 from corrocast.storage.layout import Layout
@@ -29,6 +30,18 @@ def connect(path: Path | str) -> closing[sqlite3.Connection]:
     db = sqlite3.connect(path, timeout=_WAIT_SECONDS)
     db.row_factory = sqlite3.Row
     return closing(db)
+
+
+def put_rows(
+    db: sqlite3.Connection,
+    table: str,
+    rows: Iterable[Sequence[object]],
+    on_conflict: Literal["REPLACE", "IGNORE"] = "REPLACE",
+) -> None:
+    """Writes whole rows, whose cells are in the order of the table's columns."""
+    for row in rows:
+        blanks = ", ".join("?" * len(row))
+        db.execute(f'INSERT OR {on_conflict} INTO "{table}" VALUES ({blanks})', tuple(row))
 
 
 def is_sound(path: Path) -> bool:

@@ -7,7 +7,15 @@ from typing import Literal
 
 from corrocast.domain.errors import DamagedState
 from corrocast.storage.layout import Layout, flush, replacing, set_aside
-from corrocast.storage.ledger import connect, copy_database, edition_of, is_sound, ledger, upgrade
+from corrocast.storage.ledger import (
+    connect,
+    copy_database,
+    edition_of,
+    is_sound,
+    ledger,
+    put_rows,
+    upgrade,
+)
 
 
 def _is_usable(layout: Layout) -> bool:
@@ -26,9 +34,7 @@ def _rescue_rows(damaged: Path, db: sqlite3.Connection) -> None:
         old.execute("PRAGMA writable_schema = ON")  # SQLite then opens a file that was cut short.
         for table in tables:
             with suppress(sqlite3.DatabaseError):
-                for row in old.execute(f'SELECT * FROM "{table}"'):
-                    blanks = ", ".join("?" * len(row))
-                    db.execute(f'INSERT OR IGNORE INTO "{table}" VALUES ({blanks})', tuple(row))
+                put_rows(db, table, old.execute(f'SELECT * FROM "{table}"'), "IGNORE")
 
 
 def restore_ledger(layout: Layout) -> Literal["sound", "restored", "rebuilt"]:

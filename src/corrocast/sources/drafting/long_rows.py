@@ -6,12 +6,13 @@ import numpy as np
 
 from corrocast.config.source import folded
 from corrocast.domain.arrays import Ints
+from corrocast.plurals import listing
 from corrocast.sources.drafting.columns import Column, cells_at, spread
 from corrocast.sources.drafting.corrosion import evidence
 from corrocast.sources.drafting.headings import has_role, kinds_for, known_unit, says, split_unit
 from corrocast.sources.drafting.sketch import Sketch
 from corrocast.sources.drafting.vocabulary import CORROSION, DISSOLVED_METALS
-from corrocast.sources.table import distinct, listing
+from corrocast.sources.table import distinct
 
 MAX_TAGS = 500  # Nobody would read a draft that lists more.
 LONG_FILE_NUMBERS = 4  # Among more columns of numbers, only a plain heading makes a column the tag.

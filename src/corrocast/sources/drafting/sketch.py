@@ -12,7 +12,8 @@ from corrocast.domain.arrays import Ints
 from corrocast.sources.drafting.columns import Column, cells_at, spread
 from corrocast.sources.drafting.headings import is_rate_unit, says, split_unit
 from corrocast.sources.drafting.vocabulary import CORROSION
-from corrocast.sources.grids import Grid, Row, Unreadable, open_grids
+from corrocast.sources.formats.grid import Grid, Row, Unreadable
+from corrocast.sources.grids import open_grids
 from corrocast.sources.lab_files import is_unit
 from corrocast.sources.numbers import Notes, read_numbers, spelling
 from corrocast.sources.stamps import DATE, looks_dated

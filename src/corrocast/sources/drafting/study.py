@@ -5,6 +5,7 @@ from corrocast.config.placeholders import NO_COLUMN
 from corrocast.config.source import folded
 from corrocast.config.study import CASING_STEELS
 from corrocast.domain.history import RATE
+from corrocast.plurals import listing
 from corrocast.sources.drafting.columns import SAMPLE_ROWS, Column, fresh_key
 from corrocast.sources.drafting.corrosion import evidence, rates_among, why_no_cause
 from corrocast.sources.drafting.coupon_sheet import (
@@ -22,7 +23,6 @@ from corrocast.sources.drafting.variables import (
     rate_line,
     why_left_out,
 )
-from corrocast.sources.table import listing
 
 FEW_GROUPS = 5  # Fewer groups than this could not fill the folds, and are more likely a factor.
 

@@ -1,7 +1,7 @@
 """Guesses which columns hold the time, the order of day and month, and the clock's zone."""
 
 import re
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +11,7 @@ from corrocast.domain.arrays import Ints
 from corrocast.sources.drafting.columns import Column
 from corrocast.sources.drafting.headings import has_role, says
 from corrocast.sources.drafting.sketch import CLOCK, Sketch
-from corrocast.sources.grids import Unreadable
+from corrocast.sources.formats.grid import Unreadable
 from corrocast.sources.stamp_columns import table_stamps
 from corrocast.sources.stamps import NO_TIME, ORDERS, format_of, looks_dated, read_stamps
 from corrocast.sources.time_headings import date_part, heading_order, heading_zone
@@ -142,9 +142,7 @@ def _guess_order(found: Sketch, cell: str, told: list[str], month_first: bool) -
 
 def _guess_zone(found: Sketch, told: list[str]) -> None:
     for text in told:
-        named = set(re.findall(r"[A-Z][a-z]+(?:/[A-Z]\w+)+", text))
-        known = named & available_timezones() if named else named
-        if name := heading_zone(text) or min(known, default=None):
+        if name := heading_zone(text):
             found.keys["timezone"] = name, f"the file says {text}"
             return
         if says(text, r"\b(utc|gmt|[ecmp][sd]t|ces?t)\b"):

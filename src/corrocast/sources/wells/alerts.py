@@ -6,9 +6,9 @@ from datetime import date
 
 from corrocast.config.site import Site
 from corrocast.domain.alerts import UNWATCHED, Alert
+from corrocast.plurals import listing
 from corrocast.records.screening import Delivery
 from corrocast.screening.feeds import barren_alerts, unreadable_alerts
-from corrocast.sources.table import listing
 from corrocast.sources.wells.fleet import Stray
 
 

@@ -7,7 +7,7 @@ from unicodedata import normalize
 from corrocast.config.fleet import Column, LogKeys
 from corrocast.config.source import folded
 from corrocast.domain.units import conversion
-from corrocast.sources.grids import Unreadable
+from corrocast.sources.formats.grid import Unreadable
 
 FEWEST_FINGERS = 8  # Fewer curves with a number are something else.
 _BORE = r"(?:id|dia|diam|diameter|d|bore|cal|(?:inside|internal|inner)diameter)"

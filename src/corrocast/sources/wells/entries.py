@@ -13,7 +13,7 @@ from corrocast.config.site import Site, describe
 from corrocast.config.source import folded
 from corrocast.config.well import FaultyWell, Well, WellKeys, given_keys, overridden
 from corrocast.domain.logs import HIDES_PITS, Log
-from corrocast.sources.table import listing
+from corrocast.plurals import listing
 from corrocast.sources.wells.logged_surveys import fitted, logged_surveys
 from corrocast.sources.wells.sheet_rows import Keys, SheetRow
 

@@ -5,7 +5,6 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -15,7 +14,9 @@ from corrocast.config.site import Site
 from corrocast.config.source import folded
 from corrocast.domain.logs import DEPTH, PEAK, Log
 from corrocast.records.screening import Delivery
-from corrocast.sources.lab_files import Sheet
+from corrocast.sources.batches import sheet_batches
+from corrocast.sources.stamps import utc_day
+from corrocast.sources.stored import source_sheets
 from corrocast.sources.wells.entries import WellEntry
 from corrocast.sources.wells.sheet_rows import SheetRow, sheet_rows
 from corrocast.storage.alert_log import open_alerts
@@ -24,9 +25,6 @@ from corrocast.storage.ledger import ledger
 
 SAME_MM = 0.015  # Two exports of one log differ by no more than their rounding.
 MOST_WORDS = 40  # No name of a file or a well has more, and the search grows with their square.
-_STORED = (
-    "FROM batches JOIN lab_sheets ON batch = id WHERE id NOT IN (SELECT batch FROM withdrawals)"
-)
 
 
 @dataclass(frozen=True)
@@ -36,22 +34,6 @@ class Stray:
     source: str
     origin: str
     well: str  # This is the name that it gives, if any.
-
-
-def _batches(db: sqlite3.Connection, sources: Iterable[str]) -> list[sqlite3.Row]:
-    rows = db.execute(f"SELECT id, source, file, received, digest, recipe {_STORED} ORDER BY id")
-    return [row for row in rows if row["source"] in sources]
-
-
-def _sheet(db: sqlite3.Connection, batch: sqlite3.Row) -> Sheet:
-    query = "SELECT sheet FROM lab_sheets WHERE batch = ?"
-    return Sheet.from_json(db.execute(query, (batch["id"],)).fetchone()[0])
-
-
-def _latest(db: sqlite3.Connection, sources: Iterable[str]) -> list[sqlite3.Row]:
-    """Gives the latest version of each file, in the order of their arrival."""
-    files = {(batch["source"], batch["file"]): batch for batch in _batches(db, sources)}
-    return sorted(files.values(), key=lambda batch: batch["id"])
 
 
 class WellNames:
@@ -102,14 +84,14 @@ def _stored_logs(db: sqlite3.Connection, site: Site, keys: LogKeys) -> Iterator[
     """A new version of a file corrects its log of that day. One of another day joins it."""
     files: dict[tuple[str, str], list[Log]] = defaultdict(list)
     sound = bool(keys.collars) and "collars" in keys.model_fields_set
-    for batch in _batches(db, keys.sources):
-        arrived = min(datetime.fromtimestamp(batch["received"] / 1000, UTC).date(), site.today())
-        logs = map(Log.from_json, _sheet(db, batch).text.get("log", ()))
+    for batch, sheet in source_sheets(db, keys.sources):
+        arrived = min(utc_day(batch.received), site.today())
+        logs = map(Log.from_json, sheet.text.get("log", ()))
         new = [
-            replace(log, file=batch["file"], day=log.day or arrived, sound_collars=sound)
+            replace(log, file=batch.file, day=log.day or arrived, sound_collars=sound)
             for log in logs
         ]
-        earlier = files[batch["source"], batch["file"]]
+        earlier = files[batch.source, batch.file]
         days = {(log.well, log.day) for log in new}
         kept = (old for old in earlier if not old.undated and (old.well, old.day) not in days)
         earlier[:] = [*(old for old in kept if not any(_is_copy(old, log) for log in new)), *new]
@@ -138,11 +120,11 @@ def _files(
     db: sqlite3.Connection, entry: Fleet | SurveySheet
 ) -> Iterator[tuple[str, Iterator[SheetRow]]]:
     """Gives the source and the rows of each file."""
-    sheets = [(batch, _sheet(db, batch)) for batch in _latest(db, entry.sources)]
+    sheets = source_sheets(db, entry.sources, latest=True)
     columns = dict.fromkeys(given.column for _, given in entry.columns)
     absent = [name for name in columns if all(name not in sheet.text for _, sheet in sheets)]
     for batch, sheet in sheets:
-        yield batch["source"], sheet_rows(entry, batch["file"], sheet, absent)
+        yield batch.source, sheet_rows(entry, batch.file, sheet, absent)
 
 
 def _unreadable(site: Site, layout: Layout) -> list[str]:
@@ -212,7 +194,7 @@ class StoredFleet:
 
     def of(self, declared: Site) -> Site:
         with ledger(self.layout) as db:
-            batches = [tuple(batch) for batch in _batches(db, declared.well_sources)]
+            batches = sheet_batches(db, declared.well_sources)
         revision = batches, _unreadable(declared, self.layout)
         if not self._kept or self._kept[0] is not declared or self._kept[1] != revision:
             self._kept = declared, revision, read_fleet(declared, self.layout)[0]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -17,13 +17,13 @@ from corrocast.config.fleet import LogKeys
 from corrocast.config.source import Source
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.logs import HIDES_PITS, Log, Method
-from corrocast.domain.readings import DAY_MS
 from corrocast.plurals import count
-from corrocast.sources.grids import Grid, Lines, Row, Unreadable, open_grids
+from corrocast.sources.formats.grid import Grid, Lines, Row, Unreadable
+from corrocast.sources.grids import open_grids
 from corrocast.sources.lab_files import Sheet
 from corrocast.sources.numbers import SENTINELS, SUFFIXED, Notes, Numbers, read_numbers
 from corrocast.sources.recipes import ImportRecipe
-from corrocast.sources.stamps import EPOCH, NO_TIME, read_stamps
+from corrocast.sources.stamps import NO_TIME, read_stamps, utc_day
 from corrocast.sources.table import distinct, file_errors, read_table
 from corrocast.sources.wells.curves import MEASURES, Curve, find_curves, length_unit, no_measure
 
@@ -65,7 +65,7 @@ def _days(texts: list[str], source: Source) -> list[tuple[date | None, str]]:
     return [
         (None, f"{text[:40]!r} is not a date" if text else "the file gives no date")
         if time == NO_TIME
-        else (EPOCH.date() + timedelta(time // DAY_MS), "")
+        else (utc_day(time), "")
         for text, time in zip(texts, times.tolist(), strict=True)
     ]
 

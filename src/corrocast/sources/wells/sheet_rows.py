@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import timedelta
 from math import isfinite
 from typing import Any
 from unicodedata import normalize
@@ -12,9 +12,9 @@ from corrocast.config.fleet import DATE_KEYS, FLAG_KEYS, Column, Fleet, SurveySh
 from corrocast.config.source import folded
 from corrocast.sources.lab_files import Sheet
 from corrocast.sources.numbers import STATES, SUFFIXED
+from corrocast.sources.stamps import EPOCH
 
 Keys = dict[str, Any]
-_EPOCH = date(1970, 1, 1)
 _NO_VALUE = {"", "-", "n/a"}
 _FRACTION = re.compile(r"(?:(\d+)[ -]+)?(\d+)/([1-9]\d*)\s*(\D*)")  # Pipe is sized as 3 1/2 in.
 _LISTS = ("candidates", "assumptions")  # Semicolons part their items.
@@ -55,7 +55,7 @@ def _cell(sheet: Sheet, row: int, key: str, given: Column) -> object:
     if key in DATE_KEYS:
         if not isfinite(days := sheet.value[column][row]):
             raise ValueError(f"{text[:40]!r} is not a date")
-        return _EPOCH + timedelta(days // 1)
+        return EPOCH.date() + timedelta(days // 1)
     if key in FLAG_KEYS:
         return bool(_FLAGS[folded(text)]) if folded(text) in _FLAGS else text
     if key in _LISTS:

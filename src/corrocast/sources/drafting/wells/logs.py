@@ -7,10 +7,10 @@ from pathlib import Path
 from corrocast.config.draft import Draft
 from corrocast.config.fleet import LogKeys
 from corrocast.config.placeholders import NO_COLUMN, NO_UNIT
+from corrocast.plurals import listing
 from corrocast.sources.drafting.sketch import Sketch
 from corrocast.sources.drafting.wells.roles import roles_of
-from corrocast.sources.grids import Unreadable
-from corrocast.sources.table import listing
+from corrocast.sources.formats.grid import Unreadable
 from corrocast.sources.wells.curves import MEASURES, Curve, find_curves
 
 LOGGED_DEPTHS = 50  # A run with fewer depths than this is a survey's spot readings.
