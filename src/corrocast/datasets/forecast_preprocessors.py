@@ -7,7 +7,7 @@ import numpy as np
 
 from corrocast.config.spec import HORIZON_DAYS, ProblemSpec
 from corrocast.datasets.cases import WEEK, CircuitCases, Dataset
-from corrocast.datasets.forecast_filter import project
+from corrocast.datasets.forecast_filter import project, trained_odds
 from corrocast.datasets.forecast_weekdays import by_weekday, weekday_profile
 from corrocast.datasets.lags import fading_means, fading_medians, forward_filled, medians
 from corrocast.datasets.preprocessor import Preprocessor, log_rate, rate_floor
@@ -154,20 +154,27 @@ class Projections(Leads):
 
     weekdays: list[float]
     usual_evening: float  # A daily cycle ends every day this far from its mean.
+    odds: list[float] = [0]  # These are the filters' log odds from training.
 
     @classmethod
     def learned_fields(cls, spec: ProblemSpec, train: Dataset) -> dict[str, Any]:
         cases, floor = cast(CircuitCases, train.cases), rate_floor(train.measured)
+        rates, coming = log_rate(cases.probe, floor), log_rate(train.measured, floor)
+        long_run, weekdays = np.nanmedian(coming), weekday_profile(rates, cases.day)
+        past, ahead = by_weekday(long_run + weekdays, cases.day)
         return {
-            "long_run": np.nanmedian(log_rate(train.measured, floor)),
-            "weekdays": weekday_profile(log_rate(cases.probe, floor), cases.day).tolist(),
+            "long_run": long_run,
+            "weekdays": weekdays.tolist(),
+            "odds": trained_odds(rates - past, np.isfinite(rates), coming - ahead)
+            .round(3)
+            .tolist(),
             "usual_evening": np.nan_to_num(medians(_last_hours(cases, floor)[None])[0]),
         }
 
     def encode(self, cases: CircuitCases) -> Floats:
         past, ahead = by_weekday(self.long_run + np.array(self.weekdays), cases.day)
         departures = self.logs_of_rate(cases) - past
-        filtered, kept = project(departures, np.isfinite(cases.probe))
+        filtered, kept = project(departures, np.isfinite(cases.probe), self.odds)
         typical = np.nan_to_num(fading_medians(departures, MEDIAN_HALF_LIVES_DAYS))
         evening = np.nan_to_num(_last_hours(cases, self.floor) - self.usual_evening)
         ahead = ahead + kept * evening[:, None]
