@@ -41,6 +41,7 @@ class Trial:
 
     champions: list[str] = field(default_factory=list)
     parts: list[Floats] = field(default_factory=list)
+    planned: "Trial | None" = None  # The same forecasts, told their week's true sensor means.
 
     def add(self, answers: Predictions, measured: Floats) -> None:
         part = np.array([measured, answers.rate, answers.mean, answers.low, answers.high])
@@ -149,8 +150,12 @@ def read_plant(folder: Path, kind: str) -> Backtest:
     )
 
 
-def try_plant(plant: Backtest, models: Models) -> Trial:
-    spec, trial = plant.spec, Trial()
+def try_plant(plant: Backtest, models: Models, plan: bool = False) -> Trial:
+    """With `plan`, the champions of a forecast also fill `Trial.planned`."""
+    spec, trial = plant.spec, Trial(planned=Trial() if plan else None)
+    if plan:
+        known = plant.until(max(plant.measured), plant.readings.keys() - {RATE})
+        known = known.select({key: sensor.unit for key, sensor in spec.circuit.sensors.items()})
     for first, last in plant.folds:
         champion = trial.champion(spec, plant.until(first - DAY, spec.circuit.variables), models)
         days = [first + offset * DAY for offset in range((last - first).days + 1)]
@@ -163,5 +168,8 @@ def try_plant(plant: Backtest, models: Models) -> Trial:
         issues = [day - DAY for day in days if day - DAY <= newest]
         for window, *_ in evenings(spec.circuit, ZoneInfo(spec.timezone), plant.readings, issues):
             answers = champion.forecast(window)
-            trial.add(answers, plant.rates(answers.dates))
+            trial.add(answers, measured := plant.rates(answers.dates))
+            if trial.planned:
+                week = known.between(answers.dates[0], answers.dates[-1]).daily
+                trial.planned.add(champion.forecast(window, week), measured)
     return trial

@@ -73,6 +73,14 @@ class CircuitRequest(JsonRequest):
     ] = None
 
 
+class ForecastRequest(CircuitRequest):
+    plan: Annotated[
+        PostedRows | None,
+        WithJsonSchema(_ROWS_OR_NULL),
+        says("Each has a `date` of the coming week, and the daily means expected of any sensors."),
+    ] = None
+
+
 class StudyRequest(JsonRequest):
     study: str
     rows: PostedRows

@@ -32,6 +32,7 @@ from corrocast.services.pages import PAGES, SWAGGER_FILES, pages_app
 from corrocast.services.schemas import (
     CircuitRequest,
     Co2Request,
+    ForecastRequest,
     LifeRequest,
     StudyRequest,
     life_question,
@@ -69,10 +70,12 @@ class Corrocast(CausesApi):
         """Gives a circuit's rate from its sensors, on the newest stored day or each day sent."""
         return await self._predict("sensor", circuit, probe, readings)
 
-    @bentoml.api(route=ROUTES["forecast"], input_spec=CircuitRequest, output_spec=Answer)
-    async def forecast(self, circuit: str, probe: str | None, readings: Rows | None) -> Response:
+    @bentoml.api(route=ROUTES["forecast"], input_spec=ForecastRequest, output_spec=Answer)
+    async def forecast(
+        self, circuit: str, probe: str | None, readings: Rows | None, plan: Rows | None
+    ) -> Response:
         """Gives a circuit's rate for a week after the newest stored day, or the last day sent."""
-        return await self._predict("forecast", circuit, probe, readings)
+        return await self._predict("forecast", circuit, probe, readings, plan)
 
     @bentoml.api(route=ROUTES["rate"], input_spec=StudyRequest, output_spec=Answer)
     async def rate(self, study: str, rows: Rows) -> Response:
@@ -99,16 +102,21 @@ class Corrocast(CausesApi):
         )
 
     async def _predict(
-        self, kind: ProblemKind, asset: str, probe: str | None, rows: Rows | None
+        self,
+        kind: ProblemKind,
+        asset: str,
+        probe: str | None,
+        rows: Rows | None,
+        plan: Rows | None = None,
     ) -> Response:
         def work(exchange: Exchange) -> bytes:
             served = self.answerer.find(kind, asset, probe)
             card = served.model.card  # The metrics count a refusal under its problem too.
             exchange.problem, exchange.version = card.spec.name, card.version
-            return orjson.dumps(self.answerer.answer(served, rows))
+            return orjson.dumps(self.answerer.answer(served, rows, plan))
 
         few_rows = kind == "rate" and current_exchange().body_bytes <= QUICK_BYTES
-        return await self._respond(work, quick=few_rows or rows is None)
+        return await self._respond(work, quick=few_rows or (rows is None and plan is None))
 
     async def _respond(self, work: Callable[[Exchange], bytes], quick: bool) -> Response:
         exchange = current_exchange()

@@ -10,6 +10,7 @@ from corrocast.api.causes import Rank, Subject, problem_named
 from corrocast.api.listing import ListedProblem, list_problems
 from corrocast.api.rows import Rows, factors_from, readings_from
 from corrocast.api.served_log import ServedLog
+from corrocast.api.week_plan import GivenPlan, planned_answer
 from corrocast.assessment.lives import life_of
 from corrocast.assessment.stored_days import stored_days
 from corrocast.config.spec import ProblemKind
@@ -76,10 +77,14 @@ class Answerer:
         return self.answer(self.find("sensor", circuit, probe), readings)
 
     def forecast(
-        self, circuit: str, probe: str | None = None, readings: Rows | None = None
+        self,
+        circuit: str,
+        probe: str | None = None,
+        readings: Rows | None = None,
+        plan: "GivenPlan | None" = None,
     ) -> Answer:
         """Gives the seven days after the newest stored day, or after the last day of readings."""
-        return self.answer(self.find("forecast", circuit, probe), readings)
+        return self.answer(self.find("forecast", circuit, probe), readings, plan)
 
     def rate(self, study: str, rows: Rows) -> Answer:
         """Gives a study's rate for each row of factors."""
@@ -135,13 +140,18 @@ class Answerer:
         snapshot = self.catalogue.snapshot
         return snapshot.find(snapshot.problem_for(kind, asset, probe))
 
-    def answer(self, served: Served, rows: Rows | None) -> Answer:
+    def answer(self, served: Served, rows: Rows | None, plan: "GivenPlan | None" = None) -> Answer:
         """Answers from the rows or readings, or without them from the stored days."""
         if served.model.card.spec.kind == "rate":
             return self._from_factors(served.model, rows or [])
         if rows is None:
-            return self._from_store(served)
-        return self._from_readings(served.model, rows)
+            if plan is None:
+                return self._from_store(served)
+            return planned_answer(served.model, self._stored_window(served), plan)
+        if plan is None:
+            return self._from_readings(served.model, rows)
+        screened = self._screened(served.model, "forecast", rows)
+        return planned_answer(served.model, screened, plan)
 
     def _from_factors(self, model: LoadedModel, rows: Rows) -> Answer:
         factors = factors_from(rows, model.card.spec.inputs)
@@ -166,34 +176,36 @@ class Answerer:
             answered = [row for row in predictions if row["rate"] is not None]
             days = [row["date"] for row in answered]
         else:
-            # It starts from the last day with a value, which a morning's readings do not make.
-            days = (screened.history.days_with_values or screened.usable_days())[-1:]
+            days = [answers.issue_day(screened)]
             predictions = answered = answers.forecast_rows(model, screened, days)
         self.served_log.note(
             model.card, [_daily_inputs(screened.history, d) for d in days], answered
         )
         return answers.answer(model, predictions, days[-1], screened)
 
-    def _from_store(self, served: Served) -> Answer:
-        model, window, newest = served.model, served.window, served.data_until
-        spec = model.card.spec
-        today = answers.today(model)
-        if cached := served.cached.get(today):
-            copy: Answer = pickle.loads(cached)
-            return copy
+    def _stored_window(self, served: Served) -> History:
+        spec, window, newest = served.model.card.spec, served.window, served.data_until
         if self.catalogue.bundled:
             raise InvalidInput(NO_READINGS)
         if window is None or newest is None:
             raise StaleData(f"the online store has no recent values of {spec.subject}'s sensors")
         limit = self.catalogue.snapshot.site.policy.stale_after_days
-        if (age := (today - newest).days) > limit:
+        if (age := (answers.today(served.model) - newest).days) > limit:
             raise StaleData(
                 f"the newest day of {spec.subject} is {newest}, {age} days ago, and the limit is "
                 f"{limit}. Check its feed and the nightly run, or send readings"
             )
-        predictions = answers.stored_rows(model, window.window(newest))
-        self.served_log.note(model.card, [_daily_inputs(window, newest)], predictions)
+        return window.window(newest)
+
+    def _from_store(self, served: Served) -> Answer:
+        model, today = served.model, answers.today(served.model)
+        if cached := served.cached.get(today):
+            copy: Answer = pickle.loads(cached)
+            return copy
+        window = self._stored_window(served)
+        predictions = answers.stored_rows(model, window)
+        self.served_log.note(model.card, [_daily_inputs(window, window.last_day)], predictions)
         served.cached.clear()
-        answer = answers.answer(model, predictions, newest)
+        answer = answers.answer(model, predictions, window.last_day)
         served.cached[today] = pickle.dumps(answer)  # Each caller then gets a copy of its own.
         return answer

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from corrocast.api.rows import in_listed_units
+from corrocast.api.week_plan import GivenPlan, planned_answer
 from corrocast.config.site import Site
 from corrocast.config.spec import ProblemSpec
 from corrocast.domain.errors import ConfigurationError, InvalidInput
@@ -53,10 +54,16 @@ def _rates(model: LoadedModel, spec: ProblemSpec, factors: Factors, notes: Facto
 
 
 def _days(
-    model: LoadedModel, spec: ProblemSpec, site: Site, readings: dict[str, Readings]
+    model: LoadedModel,
+    spec: ProblemSpec,
+    site: Site,
+    readings: dict[str, Readings],
+    plan: "GivenPlan | None",
 ) -> Answer:
     own = {key: readings[spec.probe if key == RATE else key] for key in spec.inputs}
     screened = Screened(spec.kind, spec.circuit, site.zone, own)
+    if plan is not None:
+        return planned_answer(model, screened, plan)
     data_until = screened.usable_days()[-1]
     if spec.kind == "sensor":
         rows = answers.estimate_rows(model, screened)
@@ -65,7 +72,11 @@ def _days(
     return answers.answer(model, rows, data_until, screened)
 
 
-def _answering(site: Site, layout: Layout, problem: str) -> tuple[ProblemSpec, LoadedModel]:
+def _answering(
+    site: Site, layout: Layout, problem: str, plan: "GivenPlan | None"
+) -> tuple[ProblemSpec, LoadedModel]:
+    if plan is not None and not problem.endswith("/forecast"):
+        raise InvalidInput(f"plan: only a forecast takes one, and {problem[:80]} is none")
     circuit = site.circuits.get(name := problem.removesuffix("/sensor"))
     if circuit and circuit.like and name != problem:
         model = load_borrowed(site, layout, name, site.today())
@@ -74,24 +85,28 @@ def _answering(site: Site, layout: Layout, problem: str) -> tuple[ProblemSpec, L
     return site.problem(problem), load_champion(layout, problem)
 
 
-def predict_files(site: Site, layout: Layout, problem: str, files: list[Path]) -> Answer:
+def predict_files(
+    site: Site, layout: Layout, problem: str, files: list[Path], plan: "GivenPlan | None" = None
+) -> Answer:
     for path in files:
         if not path.is_file():
             raise ConfigurationError(f"{path} is not a file.")
-    spec, model = _answering(site, layout, problem)
+    spec, model = _answering(site, layout, problem, plan)
     if spec.kind == "rate":
         rows = read_factors(site, spec.subject, files)
         if not len(rows):
             raise InvalidInput(f"{', '.join(map(str, files))}: there is no row to predict for")
         return _rates(model, spec, rows.factors, rows.notes)
-    return _days(model, spec, site, read_readings(site, spec.subject, files))
+    return _days(model, spec, site, read_readings(site, spec.subject, files), plan)
 
 
-def predict_frame(site: Site, layout: Layout, problem: str, frame: "pd.DataFrame") -> Answer:
+def predict_frame(
+    site: Site, layout: Layout, problem: str, frame: "pd.DataFrame", plan: "GivenPlan | None" = None
+) -> Answer:
     from corrocast.api.frames import factors_of, readings_of
 
-    spec, model = _answering(site, layout, problem)
+    spec, model = _answering(site, layout, problem, plan)
     if spec.kind == "rate":
         return _rates(model, spec, *factors_of(frame, site, spec.subject))
     listed = spec.model_copy(update={"declared": in_listed_units(spec.circuit)})
-    return _days(model, listed, site, readings_of(frame, site, spec.subject))
+    return _days(model, listed, site, readings_of(frame, site, spec.subject), plan)

@@ -17,6 +17,8 @@ from corrocast.sources.numbers import SENTINELS
 from corrocast.sources.stamps import Stamps
 from corrocast.sources.time_headings import source_zone
 
+_STAMPED = ("time", "date")  # A column of times may always have these headings.
+
 
 def _by_key(frame: pd.DataFrame, variables: Mapping[str, Variable]) -> dict[str, pd.Series]:
     """A column may go by its key or by its heading in the site's files, in any letter case."""
@@ -67,7 +69,7 @@ def factors_of(frame: pd.DataFrame, site: Site, study: str) -> tuple[Factors, Fa
 
 
 def _stamps(frame: pd.DataFrame, headings: list[str]) -> pd.DatetimeIndex:
-    wanted = {folded(heading) for heading in ("time", "date", *headings)}
+    wanted = {folded(heading) for heading in (*_STAMPED, *headings)}
     columns = [heading for heading in frame.columns if folded(str(heading)) in wanted]
     if len(columns) > 1:
         raise InvalidInput(f"the frame has its times in several columns: {columns}; join them")
@@ -85,6 +87,19 @@ def _stamps(frame: pd.DataFrame, headings: list[str]) -> pd.DatetimeIndex:
     if stamps.hasnans:
         raise InvalidInput(f"row {stamps.isna().argmax()} of the frame has no time")
     return stamps
+
+
+def plan_rows(frame: pd.DataFrame, sensors: Mapping[str, Variable]) -> list[dict[str, object]]:
+    """Gives a forecast's plan as a request holds it. An unknown column stays, to be refused."""
+    given = _by_key(frame, sensors)
+    known = {cells.name for cells in given.values()}
+    others = [name for name in frame if name not in known and folded(str(name)) not in _STAMPED]
+    columns = {key: _numbers(key, cells).tolist() for key, cells in given.items()}
+    return [
+        {"date": day, **dict.fromkeys(map(str, others))}
+        | {key: values[row] for key, values in columns.items() if values[row] == values[row]}
+        for row, day in enumerate(_stamps(frame, []))
+    ]
 
 
 def readings_of(frame: pd.DataFrame, site: Site, circuit: str) -> dict[str, Readings]:

@@ -54,7 +54,7 @@ def _refuse_unknown_columns(rows: Rows, known: set[str], name: str) -> None:
             refuse_unknown(row, sorted(known), f"{name}[{place}].")
 
 
-def _numbers(rows: Rows, key: str, name: str) -> Floats:
+def numbers_from(rows: Rows, key: str, name: str) -> Floats:
     """Gives NaN where a value is absent or None."""
     cells: list[Any] = [row.get(key) for row in rows]
     for place, cell in enumerate(cells):
@@ -83,7 +83,7 @@ def _texts(rows: Rows, key: str) -> NDArray[np.object_]:
 def factors_from(rows: Rows, inputs: dict[str, Variable]) -> Factors:
     _refuse_unknown_columns(rows, set(inputs), "rows")
     return {
-        key: _texts(rows, key) if factor.nature.text else _numbers(rows, key, "rows")
+        key: _texts(rows, key) if factor.nature.text else numbers_from(rows, key, "rows")
         for key, factor in inputs.items()
     }
 
@@ -125,7 +125,7 @@ def readings_from(
     order = np.argsort(times, kind="stable")
     readings, places = {}, {}
     for key in variables:
-        values = _numbers(rows, key, "readings")
+        values = numbers_from(rows, key, "readings")
         given = order[~np.isnan(values[order])]
         last = np.ones(len(given), bool)
         last[:-1] = times[given[1:]] != times[given[:-1]]

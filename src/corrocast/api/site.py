@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from corrocast.api.answering import Answerer
     from corrocast.api.causes import Subject
+    from corrocast.api.week_plan import GivenPlan
     from corrocast.assessment.settings import Given
     from corrocast.domain.history import History
     from corrocast.records.answer import Answer
@@ -166,7 +167,12 @@ class OpenSite(RuledSite):
 
         return report(self.declared, self.layout, month, Path(out) if out else None)
 
-    def predict(self, problem: str, data: "pd.DataFrame | File | Sequence[File]") -> "pd.DataFrame":
+    def predict(
+        self,
+        problem: str,
+        data: "pd.DataFrame | File | Sequence[File]",
+        plan: "GivenPlan | None" = None,
+    ) -> "pd.DataFrame":
         """Gives the champion's predictions for a frame, or for files like those of the site."""
         import pandas as pd
 
@@ -175,9 +181,9 @@ class OpenSite(RuledSite):
         if not isinstance(data, pd.DataFrame):
             files = [data] if isinstance(data, str | PathLike) else data
             return _table(
-                batch.predict_files(self.declared, self.layout, problem, [*map(Path, files)])
+                batch.predict_files(self.declared, self.layout, problem, [*map(Path, files)], plan)
             )
-        table = _table(batch.predict_frame(self.declared, self.layout, problem, data))
+        table = _table(batch.predict_frame(self.declared, self.layout, problem, data, plan))
         return table.set_axis(data.index) if problem.endswith("/rate") else table
 
     @cached_property
@@ -195,9 +201,14 @@ class OpenSite(RuledSite):
         """Gives the virtual sensor's rate for the circuit's newest stored day."""
         return _table(self._answerer().estimate(circuit, probe))
 
-    def forecast(self, circuit: str, probe: str | None = None) -> "pd.DataFrame":
-        """Gives the seven days after the circuit's newest stored day."""
-        return _table(self._answerer().forecast(circuit, probe))
+    def forecast(
+        self, circuit: str, probe: str | None = None, plan: "GivenPlan | None" = None
+    ) -> "pd.DataFrame":
+        """Gives the seven days after the circuit's newest stored day.
+
+        `plan` is a frame, a file or a list of rows, with the sensors' expected means by date.
+        """
+        return _table(self._answerer().forecast(circuit, probe, plan=plan))
 
     def co2(self, **conditions: Any) -> dict[str, Any]:
         """Gives a published model's rate. The site adds only its materials."""

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from itertools import compress
 from zoneinfo import ZoneInfo
 
+from corrocast.domain.arrays import Floats
 from corrocast.domain.errors import InvalidInput
 from corrocast.domain.history import History
 from corrocast.domain.predictions import Predictions
@@ -60,11 +61,13 @@ def rate_rows(model: LoadedModel, factors: Factors) -> list[Prediction]:
     return rows
 
 
-def stored_rows(model: LoadedModel, window: History) -> list[Prediction]:
+def stored_rows(
+    model: LoadedModel, window: History, plan: Floats | None = None
+) -> list[Prediction]:
     """Predicts from the last day of a window that is screened already."""
     if model.card.spec.kind == "sensor":
         return _rows(model, model.predictor.estimate(window, [window.last_day]))
-    return _rows(model, model.predictor.forecast(window))
+    return _rows(model, model.predictor.forecast(window, plan))
 
 
 def estimate_rows(model: LoadedModel, screened: Screened) -> list[Prediction]:
@@ -77,24 +80,33 @@ def estimate_rows(model: LoadedModel, screened: Screened) -> list[Prediction]:
     return [rows[day] for day in screened.days]
 
 
-def _forecast(model: LoadedModel, window: History, warnings: list[str]) -> list[Prediction]:
-    rows = stored_rows(model, window)
+def issue_day(screened: Screened) -> date:
+    """A forecast starts from the last day with a value, which a morning's readings do not make."""
+    return (screened.history.days_with_values or screened.usable_days())[-1]
+
+
+def _forecast(
+    model: LoadedModel, window: History, warnings: list[str], plan: Floats | None
+) -> list[Prediction]:
+    rows = stored_rows(model, window, plan)
     for row in rows:
         row["warnings"] += warnings
     return rows
 
 
-def forecast_rows(model: LoadedModel, screened: Screened, days: list[date]) -> list[Prediction]:
+def forecast_rows(
+    model: LoadedModel, screened: Screened, days: list[date], plan: Floats | None = None
+) -> list[Prediction]:
     """Gives the week after each day with enough history, from readings up to that day's end."""
     if days == [screened.history.last_day]:  # Nothing is later, so it is screened already.
         window = screened.history.window(days[0])
-        return _forecast(model, window, screened.set_aside(window.first_day, days[0]))
+        return _forecast(model, window, screened.set_aside(window.first_day, days[0]), plan)
     rows: list[Prediction] = []
     too_short = None
     circuit, zone = screened.circuit, screened.zone
     for window, seen, flags in evenings(circuit, zone, screened.readings, days, screened.now):
         try:
-            rows += _forecast(model, window, set_aside(seen, flags))
+            rows += _forecast(model, window, set_aside(seen, flags), plan)
         except InvalidInput as error:
             too_short = error
     if too_short and not rows:

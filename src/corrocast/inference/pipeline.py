@@ -110,12 +110,7 @@ class Ensemble:
             return replace(cases, virtual=forward_filled(cases.probe[:, :, None])[:, :, 0])
         if not len(gapped := np.flatnonzero(np.isnan(cases.probe[:, -WEEK:]).any(axis=1))):
             return cases
-        padding = np.full((len(gapped), FILLED_DAYS - 1, len(cases.keys)), np.nan)
-        padded = np.concatenate([padding, cases.daily[gapped]], axis=1)
-        daily = padded[:, np.arange(FILLED_DAYS)[:, None] + np.arange(WINDOW_DAYS)]
-        daily = daily.reshape(-1, *daily.shape[2:])
-        days = (cases.day[gapped, None] + np.arange(1 - FILLED_DAYS, 1)).ravel()
-        estimates = self.sensor.predict(CircuitCases(cases.keys, days, daily, daily[:, :0]))
+        estimates = self.sensor.predict(cases.take(gapped).last_days(FILLED_DAYS))
         estimates = estimates.reshape(-1, FILLED_DAYS, 1)
 
         read = log_rate(cases.probe[gapped, -FILLED_DAYS:, None], self.sensor.preprocessor.floor)

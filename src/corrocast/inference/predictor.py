@@ -24,6 +24,8 @@ from corrocast.inference.input_checks import InputChecks
 from corrocast.inference.intervals import PointPrediction, discord_of, ends
 from corrocast.inference.level_checks import apply_level_checks
 from corrocast.inference.pipeline import blended
+from corrocast.inference.plan_checks import doubt_plan
+from corrocast.inference.planned import PlannedWeek
 from corrocast.records.card import ModelCard
 from corrocast.storage.digests import checksum
 
@@ -84,18 +86,26 @@ class Predictor:
         factor = self.adaptation.after(known, int(self.card.version or 0))
         return doubts.adapt(factor if may_narrow else np.maximum(factor, 1))
 
-    def _answer(self, cases: Cases, doubts: Doubts, blindness: float = 0) -> Predictions:
+    def _answer(
+        self, cases: Cases, doubts: Doubts, blindness: float = 0, week: PlannedWeek | None = None
+    ) -> Predictions:
         """`blindness` moves the interval, from 0 to 1, towards that of a dead probe."""
-        point = self._point(cases)
+        point, planned = self._point(cases), self._manifest.plan
+        if week and planned:
+            point = replace(point, predicted=week.log_rates(np.array(planned.weights)))
         self._checks.of_answers(doubts, predicted := point.predicted)
         around = np.array(self._manifest.calibration.around(point))
+        if week and planned:
+            around = planned.around(week, point, around)
         if blindness and self._manifest.blind:
             around += blindness * np.maximum(self._manifest.blind.around(point) - around, 0)
         below, above, lift = around
         if isinstance(cases, StudyCases):
             predicted, lift = apply_level_checks(self._manifest.levels, cases, predicted, lift)
         elif self.adaptation.days:
-            below, above = around[:2] * self._adapted(cases, doubts, may_narrow=not blindness)
+            below, above = around[:2] * self._adapted(
+                cases, doubts, may_narrow=not (blindness or week)
+            )
         low, high = ends(predicted, doubts.widen(below), doubts.widen(above), self.card.floor)
         rate, mean = np.exp(predicted), np.exp(predicted + lift)
         figures = rate.ravel(), mean.ravel(), low.ravel(), high.ravel()
@@ -145,8 +155,21 @@ class Predictor:
         answer = replace(self._answer(cases, self._checks.of_days(cases)), dates=list(days))
         return answer.with_drift(np.exp(self._ensemble.drift(cases, self._manifest.weights)[:, 0]))
 
-    def forecast(self, window: History) -> Predictions:
-        """Forecasts the seven days after the window's last."""
+    def _planned_week(self, cases: CircuitCases, plan: Floats) -> PlannedWeek:
+        basis, sensor = self._manifest.plan, self._ensemble.sensor
+        if not basis or not sensor:
+            raise InvalidInput(
+                f"plan: version {self.card.version} of {self.card.spec.name} is from an earlier "
+                "release, and must be retrained to take one. Unpin it if it is pinned, and run "
+                "`corrocast run`"
+            )
+        return PlannedWeek.of(basis, sensor, cases, plan[None], self._point(cases).predicted)
+
+    def forecast(self, window: History, plan: Floats | None = None) -> Predictions:
+        """Forecasts the seven days after the window's last.
+
+        `plan` has those days' expected means, with a column for each sensor and NaN in its gaps.
+        """
         cases = CircuitCases.of(self.inputs_of(window), np.array([len(window) - 1]))
         if not cases.forecastable[0]:
             raise InvalidInput(
@@ -161,11 +184,17 @@ class Predictor:
         if silence:
             doubts.warnings[0].append(_silent_probe(silence, issued))
         blindness = min(max(silence - self._manifest.usual_silence, 0) / WEEK, 1)
-        return replace(
-            self._answer(cases, doubts, blindness),
+        week = None if plan is None else self._planned_week(cases, plan)
+        answer = replace(
+            self._answer(cases, doubts, blindness, week),
             warnings=[doubts.warnings[0].copy() for _ in range(HORIZON_DAYS)],
             dates=[issued + timedelta(ahead + 1) for ahead in range(HORIZON_DAYS)],
             issued=[issued] * HORIZON_DAYS,
+        )
+        if plan is None or week is None:
+            return answer
+        return doubt_plan(
+            answer, self.card, self._manifest, self._checks, cases, plan, week.sensors[0]
         )
 
 

@@ -57,4 +57,7 @@ class Answer(TypedDict):
     warnings: Annotated[
         list[str], says("Read these first. They gather those of the predictions too.")
     ]
+    plan: NotRequired[
+        Annotated[list[dict[str, Any]], says("The plan that a forecast assumes, as it was read.")]
+    ]
     predictions: list[Prediction]
