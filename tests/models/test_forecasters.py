@@ -46,7 +46,7 @@ def test_a_projection_is_finite_and_does_not_depend_on_the_scale(seed, scale, mi
 
 
 def test_a_rate_that_ends_the_day_high_is_forecast_higher():
-    history = make_history(90)
+    history = make_history(250)
     forecaster, window = quick_predictor(FORECAST, history), history.window(history.last_day)
 
     def tomorrow(slope):

@@ -15,7 +15,7 @@ from corrocast.config.strict import suggest
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Ints, Mask
 from corrocast.domain.readings import DAY_MS
-from corrocast.sources.grids import Unreadable
+from corrocast.sources.formats.grid import Unreadable
 from corrocast.sources.numbers import Notes, Numbers, as_declared, read_numbers, spelling
 from corrocast.sources.stamp_columns import table_stamps
 from corrocast.sources.stamps import NO_TIME, AmbiguousDates, wall_dates
