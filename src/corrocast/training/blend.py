@@ -6,20 +6,23 @@ from corrocast.config.spec import ProblemKind
 from corrocast.domain.arrays import Floats
 
 BLEND = "blend"
-# A weight is the error to minus this power. A circuit's models differ less than a study's, and are
-# scored on more rows, so a small lead counts for more.
-SHARPNESS: dict[ProblemKind, float] = {"rate": 3, "sensor": 6, "forecast": 8}
+# A weight is the error to minus this power. The less the models differ, the more a lead counts.
+SHARPNESS: dict[ProblemKind, float] = {"rate": 5, "sensor": 6, "forecast": 8}
 # A model with a smaller share of the best weight adds only its bias, and its time to each answer.
 LEAST_SHARE = 0.1
-# These are a little worse on nearly every series, so a lead of theirs is mostly one lucky fold.
-PRIOR = {"persistence": 0.05, "cnn": 0.15, "lstm": 0.15, "recent_median": 0.5}
+# Some models are better or worse on nearly all data, which one site's few folds cannot show.
+PRIOR: dict[ProblemKind, dict[str, float]] = {
+    "rate": {"gaussian_process": 3},
+    "sensor": {},
+    "forecast": {"persistence": 0.05, "cnn": 0.15, "lstm": 0.15, "recent_median": 0.5},
+}
 
 
 def weigh(errors: dict[str, float], kind: ProblemKind) -> dict[str, float]:
     """Weighs by a power of the error alone. Fitted weights follow the luck of a few folds."""
     least = min(errors.values())
     shares = {
-        name: PRIOR.get(name, 1) * ((least + 1e-9) / (error + 1e-9)) ** SHARPNESS[kind]
+        name: PRIOR[kind].get(name, 1) * ((least + 1e-9) / (error + 1e-9)) ** SHARPNESS[kind]
         for name, error in errors.items()
     }
     ranked = sorted(shares, key=lambda name: -shares[name])
