@@ -70,7 +70,8 @@ class PlannedWeek:
         level = window[:, -LEVEL_DAYS:].mean(axis=1, keepdims=True)
         window, ahead = np.hsplit(level + response * (unplanned - level), [WINDOW_DAYS])
         offset = weekdays_ahead + project(read - window, np.isfinite(read))[0]
-        gap = settled * (ahead + offset - plain)
+        # What a plan leaves open is only expected, and the plain forecast is the safer guide there.
+        gap = settled**2 * (ahead + offset - plain)
         terms = np.stack([response * effect, gap * NEARNESS, gap * (1 - NEARNESS)], axis=2)
         lowest = np.minimum(plain, sensor.preprocessor.bounds[0])
         return cls(week, settled, terms, effect, plain, lowest)
