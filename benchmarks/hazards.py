@@ -37,7 +37,7 @@ from corrocast.training.model_selection import train
 
 ALARMS = ("over", "suspect")
 # Plants take these in turn. Trees stay flat outside their range, which is the hard case.
-_MODELS = ((), ("log_linear", "damped_level"), ("extra_trees", "damped_level"))
+_MODELS = ((), ("log_linear", "damped_level"), ("hourly_trees", "damped_level"))
 Champions = dict[str, Predictor]
 
 

@@ -78,7 +78,7 @@ def test_a_model_learns_exports_and_repeats_itself(name, kind):
 
 
 def test_a_graph_is_never_given_a_missing_value():
-    pipeline = fit_pipeline(SENSOR, MODELS["extra_trees"], PROBLEMS["sensor"].whole)
+    pipeline = fit_pipeline(SENSOR, MODELS["hourly_trees"], PROBLEMS["sensor"].whole)
     with pytest.raises(FloatingPointError):
         pipeline.run(np.full((1, 12), np.nan))
 

@@ -21,6 +21,11 @@ def spans_decades(column: Floats) -> bool:
     return bool(high > 10 * low and high - middle > 2 * (middle - low))
 
 
+def zero_shift(column: Floats) -> float:
+    """Gives what to add before taking the log of a column that may hold zeros."""
+    return float(np.quantile(column[column > 0], 0.05)) / 2 if (column == 0).any() else 0.0
+
+
 class Scaler(Record):
     logged: list[int] = []
     shift: list[float] = []  # This is added before the log, where a column holds zeros.
@@ -34,10 +39,7 @@ class Scaler(Record):
     def fit(cls, table: Floats, logged: Mask, least: float = 1) -> Self:
         """A column with fewer values than `least` is ignored, like one that never varied."""
         places = np.flatnonzero(logged & (table > 0).any(axis=0) & ~(table < 0).any(axis=0))
-        shift = [
-            float(np.quantile(column[column > 0], 0.05)) / 2 if (column == 0).any() else 0.0
-            for column in table.T[places]
-        ]
+        shift = [zero_shift(column) for column in table.T[places]]
         table = table.copy()
         table[:, places] = np.log(table[:, places] + shift)
         table[:, np.isfinite(table).sum(axis=0) < least] = 0

@@ -6,13 +6,17 @@ from typing import Any, ClassVar, cast
 import numpy as np
 
 from corrocast.config.spec import ProblemSpec
-from corrocast.datasets.cases import CircuitCases, Dataset
+from corrocast.datasets.cases import WEEK, CircuitCases, Dataset
 from corrocast.datasets.lags import fading_means, forward_filled
 from corrocast.datasets.preprocessor import Preprocessor, log_rate
+from corrocast.datasets.scaler import FEWEST_FOR_SKEW, zero_shift
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.screening.indices import Indices
 
 HALF_LIVES_DAYS = (1.0, 3.0, 9.0)  # The longest has faded to an eighth within the 28 days.
+RECENT_DAYS = 1.5  # One short lag serves a kernel better than several, which blur its distances.
+WEEKEND = [6, 0]  # These are the remainders of a Saturday's and a Sunday's ordinal.
+NO_TRUE_ZERO = ("temperature", "ph", "orp")  # A ratio of two such values means nothing.
 ROOT = 4  # The fourth root lies between the log and the rate itself.
 HELD_CHANGES = 2  # A value that is read once a day and held changes no more often in its hours.
 MOVING_SHARE = 0.1  # With fewer days that move, hours would only repeat the daily rows.
@@ -65,6 +69,60 @@ class Lagged(Differenced):
         return np.concatenate([forward_filled(daily)[:, -1], *past.transpose(1, 0, 2)], axis=1)
 
 
+def _skew(values: Floats) -> float:
+    centred = values - values.mean()
+    return float(abs(np.mean(centred**3)) / centred.std() ** 3)
+
+
+def _evener_as_log(column: Floats) -> bool:
+    values = column[np.isfinite(column)]
+    positive = values[values > 0]
+    if len(positive) < max(FEWEST_FOR_SKEW, len(values) / 2) or values.min() < 0:
+        return False
+    if np.ptp(values) < 1e-9 * values.max():
+        return False
+    return _skew(np.log(values + zero_shift(values))) < _skew(values)
+
+
+class Evened(Differenced):
+    """A sensor's columns are shown as logs wherever that makes them less skewed, since amounts
+    tend to act on a rate by their ratios. Columns of the calendar follow those of the sensors."""
+
+    calendar: ClassVar[int]  # This counts the calendar's columns.
+
+    amounts: list[int]  # These are the places of the sensors whose scale may have a true zero.
+
+    @classmethod
+    def learned_fields(cls, spec: ProblemSpec, train: Dataset) -> dict[str, Any]:
+        kinds = [sensor.kind for sensor in spec.inputs.values()]
+        amounts = [place for place, kind in enumerate(kinds) if kind not in NO_TRUE_ZERO]
+        return super().learned_fields(spec, train) | {"amounts": amounts}
+
+    def logged(self, table: Floats) -> Mask:
+        width = len(self.keys) + len(self.pairs) + len(self.indices.names)
+        logged = np.zeros(table.shape[1], bool)
+        for place in range(table.shape[1] - self.calendar):
+            logged[place] = place % width in self.amounts and _evener_as_log(table[:, place])
+        return logged
+
+    @property
+    def families(self) -> list[int]:
+        return super().families[: -self.calendar] + [-2] * self.calendar
+
+
+class Recent(Evened):
+    """The day's means come with one fading mean, and with the weekend, when a plant's load may
+    differ. A forecast's plan has no hours, so none are read."""
+
+    calendar: ClassVar[int] = len(WEEKEND)
+
+    def table(self, cases: CircuitCases) -> Floats:
+        daily = self.widened(cases.daily)
+        past = fading_means(daily, (RECENT_DAYS,))[:, 0, 0]
+        weekend = cases.day[:, None] % WEEK == WEEKEND
+        return np.column_stack([forward_filled(daily)[:, -1], past, weekend])
+
+
 def _moves_within_days(hours: Floats) -> bool:
     changes = (np.abs(np.diff(forward_filled(hours), axis=1)) > 0).sum(axis=1).max(axis=1)
     return bool(np.mean(changes > HELD_CHANGES) >= MOVING_SHARE)
@@ -114,6 +172,17 @@ class Hourly(Differenced):
 class HourlyRecent(Hourly):
     half_lives_hours: ClassVar[tuple[float, ...]] = (2.0, 12.0)
     half_lives_days: ClassVar[tuple[float, ...]] = (3.0,)
+
+
+class HourlyClocked(Evened, HourlyRecent):
+    """The time of day and the weekend stand in for the sun and the shifts that no sensor reads."""
+
+    calendar: ClassVar[int] = 3
+
+    def table(self, cases: CircuitCases) -> Floats:
+        angle = np.tile(np.arange(24), len(cases)) * np.pi / 12
+        weekend = np.isin(cases.day % WEEK, WEEKEND).repeat(24)
+        return np.column_stack([super().table(cases), np.sin(angle), np.cos(angle), weekend])
 
 
 class HourlyLagged(HourlyRecent):

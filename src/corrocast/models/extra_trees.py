@@ -5,9 +5,8 @@ from functools import partial
 from sklearn.ensemble import ExtraTreesRegressor
 
 from corrocast.datasets.lab_preprocessors import Tamed
-from corrocast.datasets.sensor_preprocessors import Lagged
 from corrocast.models.estimator import Estimator
 from corrocast.models.forms.forest import grow
 
 fit = partial(grow, ExtraTreesRegressor, n_estimators=80, max_features=0.5)
-MODEL = Estimator(fit, {"sensor": Lagged, "rate": Tamed})
+MODEL = Estimator(fit, {"rate": Tamed})

@@ -18,7 +18,7 @@ from corrocast.storage.digests import digest
 from corrocast.storage.feature_files import column_of, history_from, lists_of
 
 # Raise this when training changes, so that models and folds made the earlier way are fitted again.
-METHOD = "3"
+METHOD = "4"
 CARD_METHOD = "intervals 1"  # Changing this makes a new version out of the fits already kept.
 DATE, SPECIMEN_ID, SPECIMEN_GROUP = "date", "specimen/id", "specimen/group"
 

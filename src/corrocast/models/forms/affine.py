@@ -25,10 +25,14 @@ class Affine:
         return graph.finish(self.draw(graph, graph.doubled(INPUT)), len(self.offset))
 
 
-def least_squares(x: Inputs | Floats, y: Floats, penalty: float = 1e-3) -> Affine:
-    """The default penalty only settles columns that repeat each other."""
-    centre, level = x.mean(axis=0, dtype=float), y.mean(axis=0)
+def least_squares(
+    x: Inputs | Floats, y: Floats, penalty: float = 1e-3, counts: Floats | None = None
+) -> Affine:
+    """The default penalty only settles columns that repeat each other. `counts` weighs the rows."""
+    counts = np.ones(len(x)) if counts is None else counts
+    centre, level = counts @ x / counts.sum(), counts @ y / counts.sum()
     centred = x - centre
-    gram = centred.T @ centred + penalty * np.eye(len(centre))
-    weights = np.linalg.solve(gram, centred.T @ (y - level))
+    weighed = centred.T * counts
+    gram = weighed @ centred + penalty * np.eye(len(centre))
+    weights = np.linalg.solve(gram, weighed @ (y - level))
     return Affine(weights, level - centre @ weights)

@@ -45,14 +45,14 @@ class Kernel:
         return cls(slopes, stretch, *np.exp(logs[-4:]))
 
 
-def _apart(data: TrainingData) -> Floats:
+def days_apart(data: TrainingData) -> Floats:
     """Gives the days between rows. Different conditions share nothing, like days far apart."""
     if data.day is None:
         return np.where(data.group[:, None] == data.group, 0, 1e6)
     return np.asarray(np.abs(data.day[:, None] - data.day), float)
 
 
-def _fading(apart: Floats, days: float) -> Floats:
+def fading(apart: Floats, days: float) -> Floats:
     return np.exp(-np.minimum(apart / days, FADED))
 
 
@@ -61,7 +61,7 @@ class KernelObjective:
 
     def __init__(self, data: TrainingData, y: Floats, curved: bool) -> None:
         self.x, self.y, self.curved = data.x.astype(float), y, curved
-        self.apart = _apart(data)
+        self.apart = days_apart(data)
         columns = self.x.shape[1]
         self.usual = np.r_[np.log([0.5 / columns, 1 / columns]).repeat(columns), USUAL]
         kin = data.family[:, None] == data.family
@@ -69,7 +69,7 @@ class KernelObjective:
 
     def __call__(self, logs: Floats) -> tuple[float, Floats]:
         x, kernel = self.x, Kernel.of(logs)
-        influence = kernel.influence * _fading(self.apart, kernel.days)
+        influence = kernel.influence * fading(self.apart, kernel.days)
         covariance = (x * kernel.slopes) @ x.T + 1 + influence
         if self.curved:
             stretched = x * np.sqrt(kernel.stretch)
@@ -110,7 +110,7 @@ class KernelObjective:
 def _whitened(data: TrainingData, kernel: Kernel, columns: Floats) -> Floats:
     """Recombines rows so that their influence and noise are independent, of variance 1."""
     if data.day is not None:
-        covariance = kernel.influence * _fading(_apart(data), kernel.days)
+        covariance = kernel.influence * fading(days_apart(data), kernel.days)
         factor = cholesky(covariance + kernel.noise * np.eye(len(columns)), lower=True)
         return np.asarray(solve_triangular(factor, columns, lower=True))
     _, group, sizes = np.unique(data.group, return_inverse=True, return_counts=True)
