@@ -46,7 +46,9 @@ HEADINGS = {
 _TYPES = {"string": "text", "number": "number", "integer": "whole number", "boolean": "flag"}
 _DATES = {schema.DAY: "date", schema.MOMENT: "time", schema.CLOCK: "time of day"}
 _BOUNDS = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "up to"}
-_TABLES = schema.site_schema()["definitions"] | {"Site": schema.site_schema()}
+_VALUES = {"str": "TEXT", "float": "NUMBER", "int": "N", "int range": "N"}
+_SITE = schema.site_schema()
+_TABLES = _SITE["definitions"] | {"Site": _SITE}
 
 
 def _link(heading: str, words: str) -> str:
@@ -59,8 +61,8 @@ def _span(low: float, high: float, unit: str | None = "") -> str:
 
 
 def _type_words(key: Schema, plural: str = "") -> str:
-    if "anyOf" in key:
-        return " or ".join(dict.fromkeys(_type_words(each, plural) for each in key["anyOf"]))
+    if forms := key.get("anyOf") or key.get("allOf"):
+        return " or ".join(dict.fromkeys(_type_words(each, plural) for each in forms))
     if name := key.get("$ref", "").rpartition("/")[2]:
         inline = f"`{{ {', '.join(_TABLES[name]['properties'])} }}`"
         return _link(HEADINGS[name], f"table{plural}") if name in HEADINGS else inline
@@ -113,7 +115,17 @@ def _commands() -> str:
     # Typer cuts the lines of its lists of commands short, and the page has an index of its own.
     text = re.sub(r"\*\*Commands\*\*:\n\n(\* .*\n)+\n|\* `--help`.*\n", "", html.unescape(text))
     text = re.sub(r"\*\*Usage\*\*:\n\n|\*\*Options\*\*:\n\n(?=\n)", "", text)
+    # Typer names values by their Python types, which an engineer need not know.
+    text = re.sub(r"(?m)^(\* `[^-`][^`]*) <[^`]+>`", r"\1`", text)
+    text = re.sub(r" <([^`]+)>`", lambda found: f" {_VALUES.get(found[1], found[1])}`", text)
+    text = re.sub(r"\[(\[\w+\])\]|\{(\S+?)\}(?:\.\.\.)?| \[\]\.\.\.", r"\1\2", text)
     return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+
+def _index() -> list[typer.core.TyperCommand]:
+    commands = typer.main.get_command(app).commands.values()
+    panels = [command.rich_help_panel for command in commands]
+    return sorted(commands, key=lambda command: panels.index(command.rich_help_panel))
 
 
 def pages() -> dict[Path, str]:
@@ -136,7 +148,7 @@ def pages() -> dict[Path, str]:
         "depths": MAX_DEPTHS,
         "logged": MAX_LOGGED,
         "commands": _commands(),
-        "index": typer.main.get_command(app).commands,
+        "index": _index(),
     }
     return {
         HERE / name: templates.get_template(f"{name}.jinja").render(facts)

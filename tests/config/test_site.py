@@ -114,3 +114,20 @@ def test_a_whole_day_stays_one_in_a_model_card():
         {"from": datetime(2025, 5, 1), "to": date(2025, 6, 1), "reason": "r"}
     )
     assert Ruling.model_validate_json(ruling.model_dump_json()) == ruling
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [("a = { files = 'a/*', tme = 'T' }", "did you mean 'time'"), ("", "unknown source 'a'")],
+)
+def test_a_mistake_in_the_sources_is_named_beside_a_well(tmp_path, source, said):
+    (tmp_path / "site.toml").write_text(f"""
+        name = "Works"
+        timezone = "UTC"
+        circuits.tower = {{ sources = ["a"], probe.unit = "mpy" }}
+        wells.w = {{ wall = "6 mm", required_wall = "3 mm", rate = "1 mpy", installed = 2020-01-01}}
+        [sources]
+        {source}
+    """)
+    with pytest.raises(ConfigurationError, match=said):
+        load_site(tmp_path)

@@ -7,7 +7,10 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from benchmarks.inboxes import survey
+from corrocast.config.placeholders import NO_VALUE, with_stand_ins
+from corrocast.config.schema import SCHEMA_FILE, SCHEMA_LINE
 from corrocast.sources.drafting.new_site import draft_site
+from tests.support.schema import schema_faults
 
 
 def moments(count=24, start="2026-03-14", hours=1):
@@ -45,6 +48,9 @@ class Drafted:
         self.site, self.placeholders = drafted.site, drafted.placeholders
         self.text = (self.root / "site.toml").read_text()
         self.table = tomllib.loads(self.text)
+        assert self.text.startswith(SCHEMA_LINE) and (self.root / SCHEMA_FILE).is_file()
+        faults = schema_faults(with_stand_ins(self.table))
+        assert [fault for fault in faults if NO_VALUE not in fault] == [], faults
 
     def read(self):
         found = survey(self.site, self.root)

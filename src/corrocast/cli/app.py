@@ -3,6 +3,7 @@
 import io
 import sqlite3
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -13,7 +14,7 @@ from corrocast.cli.check import check
 from corrocast.cli.choose import pin, rollback, unpin
 from corrocast.cli.co2 import co2
 from corrocast.cli.explain import explain
-from corrocast.cli.export import export
+from corrocast.cli.export import coupons, daily, flags
 from corrocast.cli.init import init
 from corrocast.cli.life import life
 from corrocast.cli.month import record, report
@@ -21,6 +22,7 @@ from corrocast.cli.predict import predict
 from corrocast.cli.recover import repair, withdraw
 from corrocast.cli.rulings import ack, cleaning, exclude, rulings, trust, undo, unit_change
 from corrocast.cli.run import demo, run, status
+from corrocast.cli.schema import schema
 from corrocast.cli.serve import serve
 from corrocast.cli.sources import corrections, refetch
 from corrocast.cli.suggest import suggest
@@ -29,7 +31,7 @@ from corrocast.cli.versions import compare, training
 from corrocast.domain.errors import CorrocastError
 
 app = typer.Typer(
-    help="Corrosion rates from plant and lab data, retrained and checked every night.",
+    help="Predict corrosion rates from plant and lab data, retrained and checked every night.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -47,27 +49,27 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _commands(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+        bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")
     ] = False,
 ) -> None: ...
 
 
-for command in (
-    *(demo, init, check, run, status, explain, life, predict),
-    *(why, what_if, window),
-    *(ack, exclude, trust, cleaning, unit_change, rulings, undo),
-    *(rollback, pin, unpin, withdraw, repair, serve, up, bundle),
-):
-    app.command()(command)
-app.command()(refetch)
-export.command()(corrections)
-app.command()(compare)
-export.command()(training)
-app.command()(co2)
-app.command()(suggest)
-app.command()(report)
-export.command()(record)
-app.add_typer(export, name="export")
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Set up a site": (demo, init, check, schema),
+    "Run the night": (run, status, up),
+    "Ask": (predict, explain, why, what_if, window, life, co2, suggest, report),
+    "Rule on readings and alerts": (ack, exclude, trust, cleaning, unit_change, rulings, undo),
+    "Choose and serve models": (compare, rollback, pin, unpin, serve, bundle),
+    "Recover": (withdraw, refetch, repair),
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+export = typer.Typer(help="Print stored data as CSV.", no_args_is_help=True)
+for command in (daily, flags, coupons, record, corrections, training):
+    export.command()(command)
+app.add_typer(export, name="export", rich_help_panel="Ask")
 
 
 def main() -> None:

@@ -16,10 +16,18 @@ if TYPE_CHECKING:
     from corrocast.records.causes import Basis, WhatIf, Why, Window
 
 Page = Iterator["RenderableType"]
-Target = Annotated[str, typer.Argument(metavar="CIRCUIT[.PROBE]", help="Such as primary.")]
+Target = Annotated[
+    str,
+    typer.Argument(
+        metavar="CIRCUIT[.PROBE]",
+        help="Name the circuit or probe, such as primary or primary.steel.",
+    ),
+]
 AtOption = Annotated[
     list[str] | None,
-    typer.Option("--at", metavar="INPUT=VALUE", help="Start from this value, not the present one."),
+    typer.Option(
+        "--at", metavar="INPUT=VALUE", help="Start from this value in place of the present one."
+    ),
 ]
 MARKS = {"under": "#", "over": "x", "": " "}
 MOST_ROWS = 16  # A taller picture would scroll the answer away.
@@ -28,35 +36,51 @@ MOST_ROWS = 16  # A taller picture would scroll the answer away.
 def why(
     circuit: Target,
     date: Annotated[
-        str | None, typer.Option(metavar="YYYY-MM-DD", help="The newest day, if left out.")
+        str | None,
+        typer.Option(metavar="YYYY-MM-DD", help="Explain this day. The default is the newest."),
     ] = None,
     site: SiteOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
-    """What moved a day's rate from its recent normal."""
+    """Show what moved a day's rate from its recent normal."""
     found = corrocast.open_site(site).why(circuit, date)
     _print(found, _why(found), as_json)
 
 
 def what_if(
-    problem: Annotated[str, typer.Argument(metavar="PROBLEM", help="A circuit, probe or study.")],
+    problem: Annotated[
+        str, typer.Argument(metavar="PROBLEM", help="Name a circuit, a probe or a study.")
+    ],
     values: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="INPUT=VALUE", help='Such as ph=8.2 or "cycles=4 to 6".'),
+        typer.Option(
+            "--set",
+            metavar="INPUT=VALUE",
+            help='Set an input, as in ph=8.2, "inlet=86 degF" or material=P110. Both ends may be'
+            ' given, as in "cycles=4 to 6".',
+        ),
     ] = None,
     changes: Annotated[
         list[str] | None,
-        typer.Option("--change", metavar="INPUT=CHANGE", help="Such as ptsa=-20% or inlet=+3."),
+        typer.Option(
+            "--change",
+            metavar="INPUT=CHANGE",
+            help='Change an input by an amount, a share or a multiple, as in inlet=+3, "inlet=-5'
+            ' degF", ptsa=-20% or flow=x1.5.',
+        ),
     ] = None,
     at: AtOption = None,
     hold: Annotated[
-        list[str] | None, typer.Option(metavar="INPUT", help="Keep it from moving along.")
+        list[str] | None,
+        typer.Option(metavar="INPUT", help="Keep this input from moving along with another."),
     ] = None,
-    alone: Annotated[bool, typer.Option("--alone", help="Move only the inputs given.")] = False,
+    alone: Annotated[
+        bool, typer.Option("--alone", help="Move only the inputs that are given.")
+    ] = False,
     site: SiteOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
-    """The lasting rate under other conditions."""
+    """Show the rate that would last under other conditions."""
     from corrocast.assessment.settings import pairs
 
     given = pairs("--set", values), pairs("--change", changes), pairs("--at", at)
@@ -66,16 +90,23 @@ def what_if(
 
 def window(
     circuit: Target,
-    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="One or two.")],
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT...", help="Name one or two inputs.")
+    ],
     at: AtOption = None,
-    limit: Annotated[float | None, typer.Option(help="In place of the probe's own.")] = None,
+    limit: Annotated[
+        float | None, typer.Option(help="Use this limit in place of the probe's own.")
+    ] = None,
     picture: Annotated[
-        Path | None, typer.Option(metavar="FILE.svg", help="Under reports/, if left out.")
+        Path | None,
+        typer.Option(
+            metavar="FILE.svg", help="Write the picture here. The default is under reports/."
+        ),
     ] = None,
     site: SiteOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
-    """The ranges of one or two inputs that keep the rate under the limit."""
+    """Show the ranges of one or two inputs that keep the rate under the limit."""
     from corrocast.assessment.settings import pairs
 
     opened = corrocast.open_site(site)

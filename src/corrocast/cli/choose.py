@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from corrocast.storage.layout import Layout
     from corrocast.storage.versions import Champion
 
-VersionArgument = Annotated[str, typer.Argument(metavar="VERSION", help="Such as 7.")]
+VersionArgument = Annotated[
+    str, typer.Argument(metavar="VERSION", help="Give the version's number.")
+]
 
 
 def _choose(
@@ -47,7 +49,7 @@ def _show(problem: str, champion: "Champion", as_json: bool) -> None:
 def rollback(
     problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False
 ) -> None:
-    """Reject the champion and serve the one before it, until unpinned."""
+    """Reject the champion and serve the one before it, until `unpin`."""
     from corrocast.services import registry
 
     _choose(site, problem, as_json, registry.rollback)
@@ -59,14 +61,14 @@ def pin(
     site: SiteOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
-    """Serve a stored version, until unpinned."""
+    """Serve a stored version, until `unpin`."""
     from corrocast.services import registry
 
     _choose(site, problem, as_json, partial(registry.pin, version=version))
 
 
 def unpin(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
-    """Release a pin or a rollback: the newest version that was not rejected serves."""
+    """Release a pin or a rollback, so that the newest version that was not rejected serves."""
     from corrocast.services import registry
 
     _choose(site, problem, as_json, registry.unpin)

@@ -1,11 +1,11 @@
-"""What the commands share: options, and how they print."""
+"""Holds what the commands share: their options, and how they print."""
 
 import csv
 import json
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,10 +18,22 @@ if TYPE_CHECKING:
 
     from corrocast.config.site import Site
 
-SiteOption = Annotated[Path, typer.Option("--site", metavar="DIR", help="The site's folder.")]
+SiteOption = Annotated[
+    Path, typer.Option("--site", metavar="DIR", help="Work on the site in this folder.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-ProblemArgument = Annotated[str, typer.Argument(metavar="PROBLEM", help="Such as primary/sensor.")]
+ProblemArgument = Annotated[
+    str, typer.Argument(metavar="PROBLEM", help="Name the problem, such as primary/sensor.")
+]
+CircuitArgument = Annotated[
+    str, typer.Argument(metavar="CIRCUIT", help="Name the circuit, such as primary.")
+]
 HERE = Path()
+
+
+def quantity_option(sentence: str) -> Any:
+    """Declares an option that takes a number with its unit."""
+    return typer.Option(metavar="QUANTITY", help=sentence)
 
 
 def open_site(folder: Path) -> tuple["Site", Layout]:

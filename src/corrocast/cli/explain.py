@@ -23,7 +23,7 @@ BARS = "▁▂▃▄▅▆▇█"
 
 
 def explain(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
-    """The leaderboard, why the champion won, and what drives the rate."""
+    """Show the leaderboard, why the champion won, and what drives the rate."""
     from corrocast.api.explanation import Explanation
     from corrocast.cli.terminal import show
 

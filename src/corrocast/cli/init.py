@@ -11,27 +11,48 @@ from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json, requi
 def init(
     files: Annotated[
         list[str] | None,
-        typer.Option("--from", metavar="FILE...", help="Exports and lab files, or s3:// and such."),
+        typer.Option(
+            "--from",
+            metavar="FILE...",
+            help="Read these files, which are copied into the inbox. An address such as "
+            "s3://bucket/*.csv is read where it is.",
+        ),
     ] = None,
     folder: Annotated[
-        Path | None, typer.Argument(metavar="DIR", help="The new site's folder.")
+        Path | None, typer.Argument(metavar="DIR", help="Make the new site in this folder.")
     ] = None,
     more: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
     database: Annotated[
         str | None,
-        typer.Option(metavar="VARIABLE", help="The environment variable with a SQLAlchemy URL."),
+        typer.Option(
+            metavar="VARIABLE",
+            help="Read the database whose SQLAlchemy URL is in this environment variable.",
+        ),
     ] = None,
     tables: Annotated[
-        list[str] | None, typer.Option("--table", help="A table or view of the database.")
+        list[str] | None,
+        typer.Option(
+            "--table",
+            metavar="NAME",
+            help="Read this table or view of the database. It may be repeated.",
+        ),
     ] = None,
     queries: Annotated[
-        list[str] | None, typer.Option("--query", metavar="SQL", help="A query of the database.")
+        list[str] | None,
+        typer.Option(
+            "--query", metavar="SQL", help="Read the result of this query. It may be repeated."
+        ),
     ] = None,
     timezone: Annotated[
-        str | None, typer.Option(help="Of the plant's clocks, such as Europe/Madrid.")
+        str | None,
+        typer.Option(
+            help="Give the zone of the plant's clocks, such as Europe/Madrid. The default is "
+            "this computer's."
+        ),
     ] = None,
     encoding: Annotated[
-        str | None, typer.Option(help="Of text that Excel did not save, such as cp1250.")
+        str | None,
+        typer.Option(help="Give the encoding of text that Excel did not save, such as cp1250."),
     ] = None,
     site: SiteOption = HERE,
     as_json: JsonOption = False,

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json, print_table
+from corrocast.cli.common import (
+    HERE,
+    JsonOption,
+    SiteOption,
+    print_json,
+    print_table,
+    quantity_option,
+)
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -16,35 +23,59 @@ if TYPE_CHECKING:
 
 def life(
     well: Annotated[
-        str | None, typer.Argument(metavar="[WELL]", help="A well or pipe of the site.")
+        str | None, typer.Argument(metavar="[WELL]", help="Name a well or pipe of the site.")
     ] = None,
     every: Annotated[
-        bool, typer.Option("--all", help="Every well as CSV, worst first: the inspection plan.")
+        bool, typer.Option("--all", help="Print the inspection plan as CSV, worst well first.")
     ] = False,
-    od: Annotated[str | None, typer.Option(help='Outside diameter, such as "4.5 in".')] = None,
-    wall: Annotated[str | None, typer.Option(help='Nominal wall, such as "0.271 in".')] = None,
-    measured: Annotated[
-        bool, typer.Option("--measured", help="--wall is a measured minimum: no mill tolerance.")
-    ] = False,
-    grade: Annotated[str | None, typer.Option(help="Such as L80.")] = None,
-    yield_strength: Annotated[str | None, typer.Option(help="In place of --grade.")] = None,
-    pressure: Annotated[str | None, typer.Option(help='Design, such as "5000 psi".')] = None,
-    design_factor: Annotated[
-        float | None, typer.Option(help="Unless given, 1.1 for casing and 0.72 for line pipe.")
+    od: Annotated[
+        str | None, quantity_option('Give the outside diameter, such as "4.5 in".')
     ] = None,
-    required_wall: Annotated[str | None, typer.Option(help="Whatever the pressure.")] = None,
-    rate: Annotated[str | None, typer.Option(help='Such as "0.035 mm/y".')] = None,
-    inspection_cap: Annotated[str | None, typer.Option(help='"5 y" unless given.')] = None,
+    wall: Annotated[
+        str | None, quantity_option('Give the nominal wall, such as "0.271 in".')
+    ] = None,
+    measured: Annotated[
+        bool,
+        typer.Option(
+            "--measured", help="Take --wall as a measured minimum, with no mill tolerance."
+        ),
+    ] = False,
+    grade: Annotated[str | None, typer.Option(help="Give the steel's grade, such as L80.")] = None,
+    yield_strength: Annotated[
+        str | None, quantity_option("Give the yield strength, in place of --grade.")
+    ] = None,
+    pressure: Annotated[
+        str | None, quantity_option('Give the design pressure, such as "5000 psi".')
+    ] = None,
+    design_factor: Annotated[
+        float | None,
+        typer.Option(
+            help="Give the design factor. The default is 1.1 for casing and 0.72 for line pipe."
+        ),
+    ] = None,
+    required_wall: Annotated[
+        str | None, quantity_option("Require this wall, whatever the pressure.")
+    ] = None,
+    rate: Annotated[
+        str | None, quantity_option('Assume a constant rate, such as "0.035 mm/y".')
+    ] = None,
+    inspection_cap: Annotated[
+        str | None, quantity_option('Inspect at least this often. The default is "5 y".')
+    ] = None,
     candidate: Annotated[
-        list[str] | None, typer.Option(metavar="MATERIAL", help="To compare; may be repeated.")
+        list[str] | None,
+        typer.Option(metavar="MATERIAL", help="Compare this material. It may be repeated."),
     ] = None,
     as_of: Annotated[
-        datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Default: today.")
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m-%d"], metavar="DATE", help="Answer for this day. The default is today."
+        ),
     ] = None,
     site: SiteOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
-    """Wall loss and remaining life of WELL, or of a pipe that the options describe.
+    """Show the wall loss and remaining life of WELL, or of a pipe that the options describe.
 
     With WELL, an option takes the place of the well's own key.
     """

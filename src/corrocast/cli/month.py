@@ -18,10 +18,20 @@ from corrocast.cli.common import (
 
 def report(
     month: Annotated[
-        str | None, typer.Option(metavar="YYYY-MM", help="The default is the last whole month.")
+        str | None,
+        typer.Option(
+            metavar="YYYY-MM",
+            help="Report on this month. The default is the last whole one, and a month under way"
+            " runs to yesterday.",
+        ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The default is reports/month-YYYY-MM.html.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Write to this file. The default is reports/month-YYYY-MM.html, which no night "
+            "prunes.",
+        ),
     ] = None,
     site: SiteOption = HERE,
     as_json: JsonOption = False,
@@ -41,7 +51,7 @@ def report(
 
 
 def record(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
-    """A row for each estimate or forecast on record, with what the probe then read."""
+    """Print each estimate or forecast on record, with what the probe then read."""
     table = open_site(site).record(problem)
     table = table.assign(issued=table["issued"].dt.date, date=table["date"].dt.date)
     cells = table.astype(object).where(table.notna(), None)

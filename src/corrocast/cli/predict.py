@@ -18,7 +18,9 @@ from corrocast.cli.common import (
 
 FilesArgument = Annotated[
     list[Path],
-    typer.Argument(metavar="FILE...", help="One for each source of the problem, in order."),
+    typer.Argument(
+        metavar="FILE...", help="Give one file for each source of the problem, in order."
+    ),
 ]
 FIGURES = ("rate", "mean", "low", "high", "unit", "band", "warnings")
 

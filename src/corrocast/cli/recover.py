@@ -51,11 +51,15 @@ def _versions(numbers: list[int]) -> str:
 
 
 def withdraw(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Such as inbox/march.csv.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="Name the file, such as inbox/march.csv.")
+    ],
     site: SiteOption = HERE,
     from_version: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Only this version of the file, and later ones."),
+        typer.Option(
+            min=1, metavar="N", help="Withdraw only this version of the file and later ones."
+        ),
     ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Let a withdrawn file count again.")] = False,
     note: NoteOption = NO_REASON,

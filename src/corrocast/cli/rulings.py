@@ -1,25 +1,37 @@
 """The commands by which a person rules on readings and alerts, and lists and undoes rulings."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
 import typer
 
 from corrocast import open_site
-from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json
+from corrocast.cli.common import HERE, CircuitArgument, JsonOption, SiteOption, print_json
 
 NoteOption = Annotated[
-    str, typer.Option("--note", "--reason", metavar="TEXT", help="Why. It is kept on record.")
+    str, typer.Option("--note", "--reason", metavar="TEXT", help="Say why, for the record.")
 ]
 ByOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Who rules. The default is your account's name.")
+    str | None,
+    typer.Option(metavar="NAME", help="Say who rules. The default is your account's name."),
 ]
-_Circuit = Annotated[str, typer.Argument(metavar="CIRCUIT")]
 _From = Annotated[
-    str, typer.Option("--from", metavar="WHEN", help="Such as 2026-05-30 or 2026-05-30T14:00.")
+    str,
+    typer.Option(
+        "--from",
+        metavar="WHEN",
+        help="Begin at this date or time, such as 2026-05-30 or 2026-05-30T14:00.",
+    ),
 ]
-_To = Annotated[str | None, typer.Option("--to", metavar="WHEN", help="A date counts whole.")]
+_To = Annotated[
+    str | None,
+    typer.Option("--to", metavar="WHEN", help="End at this date or time. A date counts whole."),
+]
 _Sensor = Annotated[
-    str | None, typer.Option(metavar="KEY", help="The probe is `rate`. The default is all of them.")
+    str | None,
+    typer.Option(
+        metavar="KEY", help="Rule on this sensor or probe alone. An unnamed probe is `rate`."
+    ),
 ]
 
 
@@ -49,7 +61,9 @@ def _show(ruling: dict[str, Any], as_json: bool) -> None:
 
 
 def ack(
-    alert: Annotated[int, typer.Argument(metavar="ID", help="`corrocast status` gives it.")],
+    alert: Annotated[
+        int, typer.Argument(metavar="ID", help="Give the alert's number, from `corrocast status`.")
+    ],
     note: NoteOption,
     by: ByOption = None,
     site: SiteOption = HERE,
@@ -59,37 +73,38 @@ def ack(
     _show(open_site(site).ack(alert, note, by), as_json)
 
 
-def exclude(
-    circuit: _Circuit,
-    start: _From,
-    note: NoteOption,
-    end: _To = None,
-    sensor: _Sensor = None,
-    by: ByOption = None,
-    site: SiteOption = HERE,
-    as_json: JsonOption = False,
-) -> None:
-    """Set a period's readings aside. Without --to, the period has no end."""
-    _show(open_site(site).exclude(circuit, start, end, sensor, note=note, by=by), as_json)
+def _period_command(kind: Literal["exclude", "trust"], sentences: str) -> Callable[..., None]:
+    def command(
+        circuit: CircuitArgument,
+        start: _From,
+        note: NoteOption,
+        end: _To = None,
+        sensor: _Sensor = None,
+        by: ByOption = None,
+        site: SiteOption = HERE,
+        as_json: JsonOption = False,
+    ) -> None:
+        rule = getattr(open_site(site), kind)
+        _show(rule(circuit, start, end, sensor, note=note, by=by), as_json)
+
+    command.__name__, command.__doc__ = kind, sentences
+    return command
 
 
-def trust(
-    circuit: _Circuit,
-    start: _From,
-    note: NoteOption,
-    end: _To = None,
-    sensor: _Sensor = None,
-    by: ByOption = None,
-    site: SiteOption = HERE,
-    as_json: JsonOption = False,
-) -> None:
-    """Vouch for readings that look faulty. Without --to, the period ends today."""
-    _show(open_site(site).trust(circuit, start, end, sensor, note=note, by=by), as_json)
+exclude = _period_command(
+    "exclude", "Set a period's readings aside. Without --to, the period has no end."
+)
+trust = _period_command(
+    "trust", "Vouch for readings that look faulty. Without --to, the period ends today."
+)
 
 
 def cleaning(
-    circuit: _Circuit,
-    at: Annotated[str, typer.Option(metavar="WHEN", help="A date, or a date and time.")],
+    circuit: CircuitArgument,
+    at: Annotated[
+        str,
+        typer.Option(metavar="WHEN", help="Give the date, or the date and time, of the cleaning."),
+    ],
     note: NoteOption,
     by: ByOption = None,
     site: SiteOption = HERE,
@@ -100,25 +115,32 @@ def cleaning(
 
 
 def unit_change(
-    circuit: _Circuit,
-    sensor: Annotated[str, typer.Option(metavar="KEY", help="The probe is `rate`.")],
+    circuit: CircuitArgument,
+    sensor: Annotated[
+        str,
+        typer.Option(metavar="KEY", help="Name the sensor or probe. An unnamed probe is `rate`."),
+    ],
     start: _From,
-    unit: Annotated[str, typer.Option(help="The files' unit from then on.")],
+    unit: Annotated[str, typer.Option(help="Give the unit that the files hold from then on.")],
     note: NoteOption,
     first_unit: Annotated[
-        str | None, typer.Option(help="The unit that the files began in, if not the declared one.")
+        str | None,
+        typer.Option(help="Give the unit that the files began in, if it is not the declared one."),
     ] = None,
     by: ByOption = None,
     site: SiteOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
-    """Settle a change of unit. The declared unit says that the step is real."""
+    """Record that a sensor's files changed their unit.
+
+    To say that a step in the values is real, give the declared unit as --unit.
+    """
     made = open_site(site).unit_change(circuit, sensor, start, unit, first_unit, note=note, by=by)
     _show(made, as_json)
 
 
 def rulings(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
-    """List the rulings, with who, when and why."""
+    """List the rulings, with who made each, when and why."""
     found = open_site(site).rulings()
     if as_json:
         print_json({"rulings": found})
@@ -127,7 +149,10 @@ def rulings(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
 
 
 def undo(
-    ruling: Annotated[int, typer.Argument(metavar="ID", help="`corrocast rulings` gives it.")],
+    ruling: Annotated[
+        int,
+        typer.Argument(metavar="ID", help="Give the ruling's number, from `corrocast rulings`."),
+    ],
     note: NoteOption,
     by: ByOption = None,
     site: SiteOption = HERE,

@@ -6,9 +6,13 @@ import typer
 
 from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_json
 
-HostOption = Annotated[str, typer.Option(help="Any but loopback needs CORROCAST_API_KEY set.")]
-PortOption = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
-WorkersOption = Annotated[int, typer.Option(min=1, max=64, help="Processes that answer.")]
+HostOption = Annotated[
+    str, typer.Option(help="Listen on this address. Any but loopback needs CORROCAST_API_KEY set.")
+]
+PortOption = Annotated[
+    int, typer.Option(min=0, max=65535, help="Listen on this port. 0 picks a free one.")
+]
+WorkersOption = Annotated[int, typer.Option(min=1, max=64, help="Answer with this many processes.")]
 
 
 def serve(

@@ -7,13 +7,15 @@ import typer
 
 from corrocast.cli.common import HERE, JsonOption, SiteOption, open_site, print_table
 
-SourceArgument = Annotated[str, typer.Argument(metavar="SOURCE", help="Such as historian.")]
+SourceArgument = Annotated[
+    str, typer.Argument(metavar="SOURCE", help="Name the source, such as historian.")
+]
 
 
 def corrections(
     source: SourceArgument, site: SiteOption = HERE, as_json: JsonOption = False
 ) -> None:
-    """A row for each value of a source that a later delivery replaced or deleted."""
+    """Print each value of a source that a later delivery replaced or deleted."""
     from corrocast.sources import corrections as stored
 
     rows = (
@@ -29,7 +31,9 @@ def refetch(
     since: Annotated[
         datetime | None,
         typer.Option(
-            formats=["%Y-%m-%d"], metavar="DATE", help="The default is its whole history."
+            formats=["%Y-%m-%d"],
+            metavar="DATE",
+            help="Fetch from this day on. The default is the whole history.",
         ),
     ] = None,
 ) -> None:

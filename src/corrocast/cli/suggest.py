@@ -26,16 +26,22 @@ def _range(text: str) -> tuple[str, tuple[float, float]]:
 
 
 def suggest(
-    study: Annotated[str, typer.Argument(metavar="STUDY")],
-    count: Annotated[int, typer.Option(help="How many tests.")] = 5,
+    study: Annotated[str, typer.Argument(metavar="STUDY", help="Name the study.")],
+    count: Annotated[int, typer.Option(help="Suggest this many tests.")] = 5,
     within: Annotated[
         list[str] | None,
-        typer.Option(metavar="FACTOR=LOW:HIGH", help="What the rig can hold; may be repeated."),
+        typer.Option(
+            metavar="FACTOR=LOW:HIGH",
+            help="Keep a factor within what the rig can hold. It may be repeated.",
+        ),
     ] = None,
     site: SiteOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
-    """The tests that would most reduce the uncertainty of the wells' lives, or else of STUDY."""
+    """Suggest the lab tests that would most reduce the uncertainty of the wells' lives.
+
+    If no well uses the study, they are those that would most improve its own rates.
+    """
     from corrocast.cli.terminal import show
     from corrocast.records.next_tests import NextTests
 

@@ -15,7 +15,8 @@ def up(
     port: PortOption = 3000,
     workers: WorkersOption = 1,
     prefect_port: Annotated[
-        int, typer.Option(min=0, max=65535, help="Of Prefect's UI; 0 takes any free one.")
+        int,
+        typer.Option(min=0, max=65535, help="Show Prefect's UI on this port. 0 picks a free one."),
     ] = 4200,
     as_json: JsonOption = False,
 ) -> None:

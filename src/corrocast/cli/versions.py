@@ -18,12 +18,16 @@ from corrocast.cli.common import (
 
 def compare(
     problem: ProblemArgument,
-    first: Annotated[str | None, typer.Argument(metavar="[VERSION]", help="Such as 6.")] = None,
-    second: Annotated[str | None, typer.Argument(metavar="[OTHER]", help="Such as 7.")] = None,
+    first: Annotated[
+        str | None, typer.Argument(metavar="[VERSION]", help="Give one version's number.")
+    ] = None,
+    second: Annotated[
+        str | None, typer.Argument(metavar="[OTHER]", help="Give the other version's number.")
+    ] = None,
     site: SiteOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
-    """Two versions side by side; by default the one that serves and the newest other."""
+    """Show two versions side by side, by default the champion and the newest other one."""
     from corrocast.cli.terminal import notes, show, table
     from corrocast.records.comparison import VersionComparison
     from corrocast.reports.version_comparison import ComparisonSection
@@ -45,13 +49,16 @@ def compare(
 def training(
     problem: ProblemArgument,
     version: Annotated[
-        str | None, typer.Option(metavar="N", help="The default is the version that serves.")
+        str | None,
+        typer.Option(metavar="N", help="Print this version's data. The default is the champion."),
     ] = None,
-    hourly: Annotated[bool, typer.Option("--hourly", help="A row an hour, for a circuit.")] = False,
+    hourly: Annotated[
+        bool, typer.Option("--hourly", help="Print a circuit's hours in place of its days.")
+    ] = False,
     site: SiteOption = HERE,
     as_json: JsonOption = False,
 ) -> None:
-    """The days or specimens that a version was trained on, as they stood that night."""
+    """Print the days or specimens that a version was trained on, as they stood that night."""
     table = open_site(site).training(problem, version, hourly)
     if table.attrs["simulated"]:
         print("note: this data is simulated", file=sys.stderr)

@@ -6,10 +6,12 @@ Pydantic's own schema describes JSON as it is stored. This one describes TOML as
 import ast
 import inspect
 import json
+import sys
 from functools import cache
 from itertools import pairwise
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import core_schema
 
@@ -33,22 +35,20 @@ _REFERENCE = "#/definitions/{model}"
 
 
 @cache
+def _classes(module: str) -> dict[str, ast.ClassDef]:
+    statements = ast.parse(inspect.getsource(sys.modules[module])).body
+    return {each.name: each for each in statements if isinstance(each, ast.ClassDef)}
+
+
 def _meanings(model: type) -> dict[str, str]:
     """Gives the docstring under each field. Pydantic would parse them at every start."""
-    if not model.__module__.startswith("corrocast."):
-        return {}
-    meanings = dict(_meanings(model.__mro__[1]))
-    for statement, after in pairwise(_classes(inspect.getmodule(model))[model.__name__].body):
-        match statement, after:
-            case ast.AnnAssign(ast.Name(field)), ast.Expr(ast.Constant(str(text))):
-                meanings[field] = " ".join(text.split())
+    meanings = {}
+    for base in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
+        for statement, after in pairwise(_classes(base.__module__)[base.__name__].body):
+            match statement, after:
+                case ast.AnnAssign(ast.Name(field)), ast.Expr(ast.Constant(str(text))):
+                    meanings[field] = " ".join(text.split())
     return meanings
-
-
-@cache
-def _classes(module: Any) -> dict[str, ast.ClassDef]:
-    statements = ast.parse(inspect.getsource(module)).body
-    return {each.name: each for each in statements if isinstance(each, ast.ClassDef)}
 
 
 class _AsToml(GenerateJsonSchema):
@@ -156,12 +156,14 @@ def site_schema() -> Schema:
     tables = schema.pop("$defs")
     _add_sheet_keys(tables)
     _allow_shorthands(tables)
-    for table in tables.values():
-        if table.get("required") == []:
-            del table["required"]
+    for table in (schema, *tables.values()):
+        for key in table["properties"].values():
+            if "$ref" in key:  # Draft 7 overlooks a description that stands beside a reference.
+                key["allOf"] = [{"$ref": key.pop("$ref")}]
     head = {"$schema": "http://json-schema.org/draft-07/schema#", "title": "A Corrocast site"}
     return head | schema | {"definitions": tables}
 
 
+@cache
 def schema_text() -> str:
     return json.dumps(site_schema(), indent=1) + "\n"

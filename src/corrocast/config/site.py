@@ -91,19 +91,22 @@ class Site(Strict):
         for name, circuit in self.circuits.items():
             for target in {target_name(name, key) for key in circuit.probes} & subjects.keys():
                 raise ValueError(f"{target!r} names both a probe and a circuit or study")
-        for name, subject in subjects.items():
+        for name in subjects:
             if not name or "/" in name:
                 raise ValueError(f"the name {name!r} must not be empty or hold a slash")
-            for source in self.sources_of(name):
-                if source not in self.sources:
-                    hint = suggest(source, self.sources)
-                    raise ValueError(f"{name} names the unknown source {source!r}; {hint}")
-                timed = name in self.circuits and source in subject.sources
-                if timed and not self.sources[source].time:
-                    raise ValueError(f"sources.{source} feeds a circuit, so it needs the key time")
+            self._check_sources_of(name)
         for programme in self.programmes.values():
             programme.check()
         return self
+
+    def _check_sources_of(self, subject: str) -> None:
+        timed = self.circuits[subject].sources if subject in self.circuits else ()
+        for source in self.sources_of(subject):
+            if source not in self.sources:
+                hint = suggest(source, self.sources)
+                raise ValueError(f"{subject} names the unknown source {source!r}; {hint}")
+            if source in timed and not self.sources[source].time:
+                raise ValueError(f"sources.{source} feeds a circuit, so it needs the key time")
 
     def sources_of(self, subject: str) -> tuple[str, ...]:
         """Gives all that feeds a circuit or study, which includes a circuit's coupons."""
@@ -169,6 +172,8 @@ class Site(Strict):
 
     @cached_property
     def programmes(self) -> dict[str, Programme]:
+        for name in self.circuits:  # A well asks for these before the site has been checked.
+            self._check_sources_of(name)
         targets = self.probe_targets
         return {
             name: Programme.of(name, circuit, targets, self.materials, self.sources)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from corrocast.config.draft import Draft
+from corrocast.config.schema import SCHEMA_FILE, SCHEMA_LINE, schema_text
 from corrocast.demo.loop import ZONE, SimulatedLoop, simulate_loop
 from corrocast.demo.programme import with_programme
 from corrocast.storage.layout import write_file
@@ -54,11 +55,13 @@ def write_demo(
 ) -> None:
     """A `plain` demo has no copper probes, coupons, chemistry or targets, and trains faster."""
     last_day = last_day or datetime.now(ZONE).date() - timedelta(1)
-    parts = [_NOTICE, f'name = "Demo plant (simulated circuits)"\ntimezone = "{ZONE.key}"\n']
+    head = f'name = "Demo plant (simulated circuits)"\ntimezone = "{ZONE.key}"\n'
+    parts = [_NOTICE, SCHEMA_LINE, head]
     for name, intermittent in (("primary", False), ("secondary", True)):
         loop = simulate_loop(seed, days, last_day, intermittent=intermittent)
         loop, coupons = (loop, None) if plain else with_programme(loop, seed)
         parts.append(write_loop(folder, name, loop, coupons))
     write_file(folder / "inbox" / "lab" / "casing.csv", (_HERE / "casing.csv").read_bytes())
     parts += ["\n" + (_HERE / name).read_text("utf-8") for name in ("casing.toml", "wells.toml")]
+    write_file(folder / SCHEMA_FILE, schema_text())
     write_file(folder / "site.toml", "".join(parts))

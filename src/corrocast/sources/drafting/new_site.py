@@ -12,6 +12,7 @@ from zoneinfo import available_timezones
 from pydantic import ValidationError
 
 from corrocast.config.placeholders import unfilled, with_stand_ins
+from corrocast.config.schema import SCHEMA_FILE, SCHEMA_LINE, schema_text
 from corrocast.config.site import Site, describe
 from corrocast.config.source import Source
 from corrocast.domain.errors import ConfigurationError
@@ -66,6 +67,7 @@ def draft_site(
         if not target.exists():
             with replacing(target) as copy:
                 shutil.copyfile(path, copy)
-    write_file(folder / "site.toml", draft.text)
+    write_file(folder / SCHEMA_FILE, schema_text())
+    write_file(folder / "site.toml", SCHEMA_LINE + draft.text)
     files = [path.relative_to(folder).as_posix() for path in placed]
     return Drafted(site, files, draft.guesses, [".".join(place) for place in unfilled(table)])
