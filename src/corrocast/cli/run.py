@@ -40,7 +40,9 @@ def run(
         typer.Option(
             formats=["%Y-%m-%d"],
             metavar="DATE",
-            help="Run as if this day had just ended. The default is yesterday.",
+            help="Run as if this day had just ended, while later readings wait. The default is "
+            "yesterday. A day before the last completed night changes nothing, and shows "
+            "what was recorded for it.",
         ),
     ] = None,
     until: Annotated[
@@ -82,9 +84,12 @@ def _write_exports(parent: Path, as_json: bool) -> None:
 
 def demo(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Where to make it; demo-site by default.")
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="Make it in this folder. The default is demo-site."),
     ] = None,
-    site: Annotated[Path | None, typer.Option(metavar="DIR", help="The same as DIR.")] = None,
+    site: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="This is another way to give DIR.")
+    ] = None,
     exports: Annotated[
         bool,
         typer.Option(

@@ -132,6 +132,8 @@ class LogKeys(Strict):
     fingers: Column | None = None
     """The curves of each finger's radius, where `column` is their name without the number. The
     default is eight or more curves named like `FING01`, `RAD01`, `R01`, `F01` or `ARM01`."""
-    collars: Annotated[bool, Field(strict=True)] = True
-    """Evenly spaced features are taken for collars. Set it to `false` for a pipe without them, such
-    as coiled tubing."""
+    collars: Annotated[bool, Field(strict=True)] | None = None
+    """`true` says that the connections were made with the recess that the log shows. `false` is for
+    a pipe without collars, such as coiled tubing, or with worn connections: every feature is then a
+    pit. If the key is left out, evenly spaced features that would matter as wear keep the well from
+    `ok`, until a repeat log shows that they have not grown."""

@@ -32,8 +32,9 @@ class Policy(Strict):
     """A run that lasts longer is stopped and reported. Six hours is far beyond any measured night,
     and ends a hung one before the working day."""
     stale_after_days: PositiveInt = 3
-    """The service refuses a question about a circuit whose newest readings are more than this many
-    days old."""
+    """The age in days beyond which readings are stale. A stale feed raises an alert, stale evidence
+    gives no verdict of `ok`, and the service refuses a question about a circuit whose newest day is
+    stale."""
     notify: tuple[EnvironmentVariable, ...] = ()
     """The names of environment variables, each of which holds one Apprise URL, or several with
     spaces between them. Notices of alerts go to all of them."""
