@@ -16,7 +16,7 @@ from corrocast.training.cross_validation import fit_pipeline
 SEEDS = pytest.mark.parametrize("seed", range(3))
 
 
-def fitted(columns, logs):
+def fitted(columns, logs, group=None):
     """Gives the exported model as a function from columns to ln(rate)."""
 
     def cases(given):
@@ -24,7 +24,8 @@ def fitted(columns, logs):
 
     kinds = [{"kind": "category"} if column.dtype == object else {} for column in columns]
     spec = study_spec(dict(zip(cases(columns).factors, kinds, strict=True)))
-    train = Dataset(cases(columns), np.exp(logs)[:, None], np.arange(len(logs)))
+    group = np.arange(len(logs)) if group is None else group
+    train = Dataset(cases(columns), np.exp(logs)[:, None], group)
     with threadpool_limits(1):
         pipeline = fit_pipeline(spec, gaussian_process.MODEL, train)
     return lambda asked: pipeline.predict(cases(asked))[:, 0]
@@ -67,6 +68,23 @@ def test_fast_coupons_that_agree_are_believed(seed):
 def test_a_trend_goes_on_past_the_trained_range(seed):
     x, logs, _ = study(seed, lambda x: x[0] - x[1])
     assert fitted(x, logs)(np.array([[4.0], [2.0], [2.0]])) == pytest.approx(2, abs=0.25)
+
+
+@SEEDS
+def test_a_conditions_own_level_carries_over_to_another_duration(seed):
+    random, condition = np.random.default_rng(seed), np.arange(25).repeat(3)
+    x = np.vstack([random.uniform(1, 3, (2, 25))[:, condition], np.tile([1, 2, 4], 25)])
+    own = random.normal(0, 0.5, 25)[condition]
+    model = fitted(x, own - 0.2 * x[2] + random.normal(0, 0.03, 75), condition)
+    x[2] = 3
+    assert np.abs(model(x) - own + 0.6).mean() < 0.05
+
+
+@SEEDS
+def test_a_batchs_bias_is_not_taken_for_an_effect_of_the_inputs(seed):
+    (x, logs, unseen), batch = study(seed), np.arange(80) % 8
+    model = fitted(x, logs + np.linspace(-1, 1, 8)[batch], batch)
+    assert np.abs(model(unseen) - surface(unseen)).mean() < 0.1
 
 
 def test_categories_alone_can_interact():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from corrocast.domain.arrays import Floats
+from corrocast.domain.arrays import Floats, Ints
 from corrocast.models.estimator import Fitted, Inputs, TrainingData
 from corrocast.models.forms.affine import Affine
 from corrocast.models.forms.power_scale import PowerScale
@@ -19,6 +19,7 @@ JUDGINGS = 2  # A wild row makes its neighbours look wild, until it has been dou
 WILD = 6.0  # A row is doubted once its squared miss is so many times the usual one.
 MEDIAN_SQUARE = 0.455  # This is the median of a squared standard normal.
 LEAST_UNREST = 0.3  # Exact repeats miss by nothing, which must not make every other row wild.
+MOST_STRAYS = 0.2  # In this share of a series' rows, filled gaps may vary along with the duration.
 LEVELS_APART = 1.5  # Every level is as far from the others, however rare it is.
 
 
@@ -76,12 +77,25 @@ def _judge(evidence: Evidence, settings: Floats) -> None:
     evidence.trust = noise / (noise + evidence.doubt)
 
 
+def _batches(data: TrainingData) -> Ints:
+    """Numbers the rows that share an unmeasured influence, which predictions leave out.
+
+    Where a group is one condition at several durations, its own level is worth predicting at the
+    next duration, so only exact repeats share one.
+    """
+    _, first, group = np.unique(data.group, return_index=True, return_inverse=True)
+    varied = (data.x != data.x[first[group]]).sum(axis=1)
+    if np.mean(varied > 1) > MOST_STRAYS:
+        return data.group
+    return np.unique(np.column_stack([data.x, group]), axis=0, return_inverse=True)[1].ravel()
+
+
 def regress_study(data: TrainingData) -> Fitted:
     widths = np.ptp(data.x, axis=0).astype(float)
     gain = np.where(data.family == 0, 1, LEVELS_APART / np.where(widths > 0, widths, 1))
 
     def evidence_of(rows: TrainingData) -> Evidence:
-        return Evidence(rows.x.astype(float) * gain, rows.y[:, 0], rows.group, rows.family)
+        return Evidence(rows.x.astype(float) * gain, rows.y[:, 0], _batches(rows), rows.family)
 
     evidence = evidence_of(data.at_most(TUNING_ROWS))
     settings = np.zeros(len(evidence.bounds))
