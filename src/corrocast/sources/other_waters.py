@@ -17,9 +17,9 @@ from corrocast.domain.alerts import Alert
 from corrocast.domain.arrays import Floats
 from corrocast.domain.readings import DAY_MS
 from corrocast.sources.deliveries import Series, joined
-from corrocast.sources.drafting.headings import says
-from corrocast.sources.drafting.vocabulary import MAKEUP
 
+# These words name the make-up, in a heading, a cell or the name of a file.
+MAKEUP = r"make ?up|\bmu\b|(city|raw|source|fill) water|补水|補給水|zusatzwasser|подпит"
 # Evaporation concentrates these. Acid takes alkalinity away, so that may go either way.
 _SALTS = ("conductivity", "calcium_hardness", "chloride", "sulfate", "tds")
 _FEWEST_CYCLES = 1.5  # No tower runs at fewer, and two analyses of one water differ by less.
@@ -112,7 +112,8 @@ def _foreign(
 
     def is_named(stream: _Stream) -> bool:
         name = " ".join([stream.source, *stream.file.split("/")[-2:]])
-        return says(name, MAKEUP) and not site.sources[stream.source].where
+        words = " ".join(re.findall(r"[^\W\d_]+", name.lower()))
+        return bool(re.search(MAKEUP, words)) and not site.sources[stream.source].where
 
     longest = sorted(streams, key=lambda each: -sum(len(s.time) for s in each.salts.values()))
     for stream in (each for each in streams if not each.keys & circuit.probes_by_key.keys()):

@@ -14,7 +14,7 @@ from corrocast.config.source import Source, folded
 from corrocast.config.strict import suggest
 from corrocast.domain.arrays import Ints, Mask
 from corrocast.domain.errors import UnreadableFile
-from corrocast.plurals import listing as listing
+from corrocast.plurals import listing
 from corrocast.sources.formats.grid import (
     Body,
     Grid,

@@ -206,3 +206,9 @@ def test_ci_is_the_corrosion_inhibitor(tmp_path):
     assert [conditions[f"inhibitor_{key}"]["column"] for key in ("efficiency", "availability")] == [
         *inhibitor
     ]
+
+
+def test_grades_that_name_their_type_are_read_by_row(tmp_path):
+    columns = PIPES | FLUIDS | {"Steel grade": ["L80-1", "N80Q"]}
+    wells = wells_of(Drafted(tmp_path, sheet(tmp_path, columns)))
+    assert [well.grade for well in wells.values()] == ["L80", "N80"]

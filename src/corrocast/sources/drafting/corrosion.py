@@ -9,6 +9,7 @@ from corrocast.config.placeholders import NO_UNIT
 from corrocast.sources.drafting import vocabulary as known
 from corrocast.sources.drafting.columns import Column
 from corrocast.sources.drafting.headings import is_rate_unit, kinds_for, measures, says
+from corrocast.sources.other_waters import MAKEUP
 
 TREND_STEPS = 50  # Fewer readings than this may run one way by chance.
 BACK_STEP_SHARE = 0.02  # Cumulative metal loss turns back in less than this share of its steps.
@@ -125,7 +126,7 @@ def unit_of_rate(column: Column, lab: bool) -> tuple[str, str]:
 def is_corrosion_product(column: Column, lab: bool) -> bool:
     if column.unit and not (measures(column.unit, "mg/L") or measures(column.unit, "mol/L")):
         return False
-    if not column.numeric or _told(column, known.MAKEUP) or _told(column, known.DOSE):
+    if not column.numeric or _told(column, MAKEUP) or _told(column, known.DOSE):
         return False
     dissolved = column.unit or not lab or _told(column, r"dissolved|total|soluble|\bions?\b|ppm")
     return _told(column, known.DISSOLVED_METALS) or bool(

@@ -15,8 +15,8 @@ from corrocast.sources.drafting.labels import IN_HEADING, MAYBE_IN_HEADING, Labe
 from corrocast.sources.drafting.long_rows import tag_columns
 from corrocast.sources.drafting.sketch import Sketch
 from corrocast.sources.drafting.times import times_of
-from corrocast.sources.drafting.vocabulary import MAKEUP
 from corrocast.sources.formats.grid import Unreadable
+from corrocast.sources.other_waters import MAKEUP
 from corrocast.sources.stamps import NO_TIME
 from corrocast.sources.table import distinct
 

@@ -6,6 +6,7 @@ import unicodedata
 from corrocast.domain.kinds import KINDS
 from corrocast.domain.units import conversion
 from corrocast.sources.drafting import vocabulary
+from corrocast.sources.other_waters import MAKEUP
 
 _KIND_BY_UNIT = ("conductivity", "temperature", "flow", "velocity", "orp")
 _OF_THE_CIRCUIT = ("ph", "chloride", "calcium_hardness", "alkalinity", "tds", "sulfate")
@@ -166,7 +167,8 @@ def kinds_for(name: str, unit: str | None, description: str = "") -> list[str]:
         return []  # The second is an electrode's raw millivolts.
     if says(name, vocabulary.DOSE):  # A dosing pump at rest is no stopped circuit.
         named = [kind for kind in named if kind != "running"]
-    if says(name, vocabulary.MAKEUP) or says(description, vocabulary.DEPOSITED):
+    # The make-up's hardness is not the circuit's, so only its conductivity has a kind.
+    if says(name, MAKEUP) or says(description, vocabulary.DEPOSITED):
         named = [kind for kind in named if kind not in _OF_THE_CIRCUIT]
     fitting = [
         kind

@@ -78,8 +78,6 @@ KINDS = {
     "maintenance": r"maint",
     "material": r"material|steel|alloy|grade|^metal(lurgy)?$|材料|材质|материал|сталь",
 }
-# The make-up's hardness is not the circuit's, so only its conductivity has a kind.
-MAKEUP = r"make ?up|\bmu\b|(city|raw|source|fill) water|补水|補給水|zusatzwasser|подпит"
 DEPOSITED = r"deposition|\bmg m 2\b"  # Salt that falls from the air is no concentration.
 WALL = r"wall|^(measured |pipe |ut )?thickness"  # In a circuit's readings, corrosion thins it.
 

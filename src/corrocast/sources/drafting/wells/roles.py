@@ -5,11 +5,11 @@ from collections import defaultdict
 
 from corrocast.config.draft import Draft
 from corrocast.config.placeholders import NO_COLUMN, NO_UNIT
+from corrocast.plurals import listing
 from corrocast.sources.drafting.columns import Column
 from corrocast.sources.drafting.corrosion import rates_among
 from corrocast.sources.drafting.headings import kinds_for, measures, says
 from corrocast.sources.stamps import looks_dated
-from corrocast.sources.table import listing
 from corrocast.sources.wells.curves import length_unit
 
 Roles = defaultdict[str, list[Column]]
