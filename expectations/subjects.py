@@ -37,6 +37,7 @@ def screen_circuit(
     site: Site, layout: Layout, name: str, as_of: date
 ) -> tuple[Screening, ScreeningBasis]:
     circuit, basis = site.circuits[name], ScreeningBasis()
+    ruled = ruled_state(site, layout, name)
     if circuit.variables:
         screening, basis = _screen_readings(site, layout, name, as_of)
     else:  # Any readings that are stored are of sensors that it no longer has.
@@ -44,6 +45,7 @@ def screen_circuit(
         screening = Screening(
             subject=name, fingerprint="", tallies={}, findings=[], alerts=[], expectations=[]
         )
+    basis = basis.model_copy(update={"ruled": ruled})
     return (with_coupons(screening, site, layout) if circuit.coupons else screening), basis
 
 
@@ -51,7 +53,6 @@ def _screen_readings(
     site: Site, layout: Layout, name: str, as_of: date
 ) -> tuple[Screening, ScreeningBasis]:
     circuit = site.circuits[name]
-    ruled = ruled_state(site, layout, name)
     readings, other_waters = load_circuit(site, layout, name)
     readings, waiting = up_to(readings, end_of(as_of, site.zone))
     sensors = circuit_rules(circuit, site.zone, readings)
@@ -91,7 +92,6 @@ def _screen_readings(
         waiting=waiting,
         statuses={k: status for k in sensors if (status := sensor_status(sensors[k], flags[k]))},
         suite_alerts=[*alerts, *(water.alert(name, as_of) for water in other_waters)],
-        ruled=ruled,
     )
 
 

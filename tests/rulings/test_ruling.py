@@ -22,6 +22,7 @@ from corrocast.storage.ruled_site import load_ruled_site
 from corrocast.storage.runs import holding
 from tests.support.commands import answer
 from tests.support.commands import corrocast as command
+from tests.support.coupons import Tower, steel
 from tests.support.screening import Plant, day, hourly, lively
 from tests.support.service import (
     FORECAST,
@@ -323,3 +324,18 @@ def test_answers_from_the_stored_days_follow_a_ruling_before_the_next_run(tmp_pa
     assert answers() == at_once and at_once[0] != before[0]
     site.undo(ruling["id"], **SIGNED)
     assert answers() == before
+
+
+def test_a_pipe_s_life_follows_a_ruling_on_coupons_before_the_next_run(tmp_path):
+    pipe = '[wells.pipe]\ncircuit = "b"\nwall = "6 mm"\nrequired_wall = "3 mm"\n'
+    tower = Tower(tmp_path, rest=f"{pipe}installed = {day(0)}\n")
+    tower.weigh(steel(0, 90, 2), steel(90, 180, 6))
+    tower.night(185, "b")
+    site = opened(tower)
+
+    def rate():
+        return site.life("pipe", day(185))["depths"][0]["rate"]["expected"]
+
+    assert rate() == pytest.approx(6)
+    site.exclude("b", day(180), day(180), "coupons", **SIGNED)
+    assert rate() == pytest.approx(2)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from corrocast.api.rows import in_listed_units
 from corrocast.api.week_plan import GivenPlan, planned_answer
+from corrocast.assessment.stored_days import borrowed_sensor
 from corrocast.config.site import Site
 from corrocast.config.spec import ProblemSpec
 from corrocast.domain.errors import ConfigurationError, InvalidInput
@@ -12,7 +13,6 @@ from corrocast.domain.history import RATE
 from corrocast.domain.readings import Readings
 from corrocast.domain.specimens import Factors
 from corrocast.inference import answers
-from corrocast.inference.borrowed import load_borrowed
 from corrocast.inference.champion import LoadedModel, load_champion
 from corrocast.inference.screened import Screened
 from corrocast.records.answer import Answer, Prediction
@@ -79,7 +79,7 @@ def _answering(
         raise InvalidInput(f"plan: only a forecast takes one, and {problem[:80]} is none")
     circuit = site.circuits.get(name := problem.removesuffix("/sensor"))
     if circuit and circuit.like and name != problem:
-        model = load_borrowed(site, layout, name, site.today())
+        model = borrowed_sensor(site, layout, name, site.today())
         return model.card.spec, model
     site.refuse_inputless(problem)
     return site.problem(problem), load_champion(layout, problem)

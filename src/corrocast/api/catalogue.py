@@ -13,7 +13,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from corrocast.api.rows import in_listed_units
-from corrocast.assessment.stored_days import newly_ruled
+from corrocast.assessment.stored_days import (
+    awaiting_a_run,
+    borrowed_sensor,
+    newly_ruled,
+)
 from corrocast.config.circuit import Circuit
 from corrocast.config.site import Site, load_site
 from corrocast.config.spec import ProblemKind
@@ -21,7 +25,6 @@ from corrocast.config.strict import suggest
 from corrocast.config.targets import target_name
 from corrocast.domain.errors import ConfigurationError, InvalidInput, NoModel, UnknownProblem
 from corrocast.domain.history import RATE, History
-from corrocast.inference.borrowed import load_borrowed
 from corrocast.inference.champion import LoadedModel, load_champion
 from corrocast.storage.bundled_wells import with_saved_wells
 from corrocast.storage.layout import Layout
@@ -207,11 +210,12 @@ class Catalogue:
         if not (lender := served.get(f"{like}/sensor")):
             raise NoModel(f"{circuit} has no sensor to borrow yet: {like}/sensor has no champion")
         before = self.snapshot.served.get(f"{circuit}/sensor")
-        basis = (lender.model, site, site.today(), _written(self.layout.features(circuit)))
+        stored = _written(self.layout.features(circuit)), awaiting_a_run(site, self.layout, circuit)
+        basis = (lender.model, site, site.today(), stored)
         window = self._window(site, circuit, RATE, before.window if before else None)
         if before and before.basis == basis and window is before.window:
             return before
-        model = load_borrowed(site, self.layout, circuit, site.today(), lender.model)
+        model = borrowed_sensor(site, self.layout, circuit, site.today(), lender.model)
         return Served(model, lender.source, window, basis=basis)
 
     def refresh(self) -> None:

@@ -9,7 +9,10 @@ import numpy as np
 
 from corrocast.assessment.settings import Given
 from corrocast.assessment.situation import Situation, limit_for, model_for
-from corrocast.assessment.stored_days import stored_days
+from corrocast.assessment.stored_days import (
+    stored_days,
+    stored_rack,
+)
 from corrocast.assessment.what_if import what_if
 from corrocast.assessment.why import why
 from corrocast.assessment.window import window
@@ -108,9 +111,8 @@ class Subject:
         site, target = self.site, self.site.probe_targets.get(self.model.card.spec.target)
         if not (self.layout and target and site.circuits[target.asset].coupons):
             return None
-        from corrocast.storage.coupon_files import load_rack  # A bundle lacks what it imports.
 
-        if not (rack := load_rack(site, self.layout, target.asset, site.today())):
+        if not (rack := stored_rack(site, self.layout, target.asset, site.today())):
             return None
         probe = target.own(stored_days(site, self.layout, target.asset))
         return Comparison.of(rack, target.metal, probe).ratio

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from corrocast.assessment.stored_days import borrowed_sensor, stored_rack
 from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.config.programme import Programme
 from corrocast.config.site import Site
@@ -18,7 +19,6 @@ from corrocast.integrity.coupon_rates import PipeCoupons
 from corrocast.integrity.coupon_ratio import Comparison
 from corrocast.records.coupons import Coupon, Exposed, Rack
 from corrocast.records.standing import Outlook
-from corrocast.storage.coupon_files import load_rack
 from corrocast.storage.feature_files import load_history
 from corrocast.storage.layout import Layout
 
@@ -45,7 +45,7 @@ class CouponEvidence:
 
     @cached_property
     def stored(self) -> Rack | None:
-        return load_rack(self.site, self.layout, self.name, self.as_of)
+        return stored_rack(self.site, self.layout, self.name, self.as_of)
 
     @property
     def rack(self) -> Rack:
@@ -89,10 +89,9 @@ class CouponEvidence:
     def borrowed(self) -> Borrowed | None:
         if not self.programme.lender:
             return None
-        from corrocast.inference.borrowed import load_borrowed
 
         try:
-            model = load_borrowed(self.site, self.layout, self.name, self.as_of)
+            model = borrowed_sensor(self.site, self.layout, self.name, self.as_of)
         except NoModel as error:
             return Borrowed(str(error))
         history = self.history()

@@ -9,6 +9,7 @@ import numpy as np
 
 from corrocast.assessment import settings
 from corrocast.assessment.settings import Given, Value
+from corrocast.assessment.stored_days import borrowed_sensor
 from corrocast.config.site import Site
 from corrocast.config.spec import ProblemSpec
 from corrocast.config.variable import Variable
@@ -18,7 +19,6 @@ from corrocast.domain.arrays import Floats
 from corrocast.domain.errors import InvalidInput, NoModel
 from corrocast.domain.history import RATE, WINDOW_DAYS, History
 from corrocast.domain.units import convert
-from corrocast.inference.borrowed import load_borrowed
 from corrocast.inference.champion import LoadedModel, load_champion
 from corrocast.inference.effects import Effects, day_of_logs
 from corrocast.inference.input_checks import FROM_THE_PAST, Z90
@@ -37,7 +37,7 @@ def model_for(site: Site, layout: Layout, problem: str, night: date) -> LoadedMo
     """Gives the problem's champion, or the sensor that a circuit without a probe borrows."""
     circuit = site.circuits.get(name := problem.removesuffix("/sensor"))
     if circuit and circuit.like:
-        return load_borrowed(site, layout, name, night)
+        return borrowed_sensor(site, layout, name, night)
     site.refuse_inputless(problem)
     return load_champion(layout, problem)
 

@@ -1,17 +1,24 @@
-"""A circuit's stored days, screened again for an answer if people have ruled since the last run.
+"""A circuit's stored days and coupons, read again if people have ruled since the last run.
 
 A bundle stores no days, and lacks the libraries that the functions here import.
 """
 
 from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from corrocast.config.site import Site
 from corrocast.domain.errors import StaleData
 from corrocast.domain.history import History
+from corrocast.records.coupons import Rack
+from corrocast.storage.coupon_files import load_rack
 from corrocast.storage.layout import Layout
 from corrocast.storage.ruled_site import ruled_state
 from corrocast.storage.rulings import circuit_rulings
+
+if TYPE_CHECKING:
+    from corrocast.inference.champion import LoadedModel
 
 KEPT_HISTORIES = 8  # The service keeps so many circuits' days in memory.
 
@@ -60,15 +67,20 @@ def _screened_again(site: Site, layout: Layout, circuit: str, stored: History) -
     return RuledDays(screened, as_read, believed.window(stored.last_day))
 
 
-def newly_ruled(site: Site, layout: Layout, circuit: str) -> RuledDays | None:
-    """Gives None if no ruling on that circuit awaits a run, or it has no readings to screen."""
+def awaiting_a_run(site: Site, layout: Layout, circuit: str) -> str | None:
+    """Gives the state of the circuit's rulings, unless its stored screening knew of them all."""
     from corrocast.storage.screenings import load_basis
 
     if circuit not in site.circuits:
         return None
     basis, state = load_basis(layout, circuit), ruled_state(site, layout, circuit)
     known = basis.ruled if basis else None
-    if state == known or (known is None and not circuit_rulings(layout)):
+    return None if state == known or (known is None and not circuit_rulings(layout)) else state
+
+
+def newly_ruled(site: Site, layout: Layout, circuit: str) -> RuledDays | None:
+    """Gives None if no ruling on that circuit awaits a run, or it has no readings to screen."""
+    if not (state := awaiting_a_run(site, layout, circuit)):
         _awaiting.pop((layout, circuit), None)
         return None
     key, kept = (state, _written(layout, circuit)), _awaiting.get((layout, circuit))
@@ -88,3 +100,25 @@ def stored_days(site: Site, layout: Layout, circuit: str) -> History:
     if not (history := _history(layout, circuit, _written(layout, circuit))):
         raise StaleData(f"{circuit} has no stored days. Run `corrocast run`, or send readings")
     return history
+
+
+def stored_rack(site: Site, layout: Layout, circuit: str, night: date) -> Rack | None:
+    """Gives None until a run has stored the circuit's coupons."""
+    rack = load_rack(site, layout, circuit, night)
+    if rack and site.circuits[circuit].coupons and awaiting_a_run(site, layout, circuit):
+        from corrocast.sources.coupons import read_coupons
+
+        return read_coupons(site, layout, circuit).rack.on(night, site.today())
+    return rack
+
+
+def borrowed_sensor(
+    site: Site, layout: Layout, circuit: str, night: date, lender: "LoadedModel | None" = None
+) -> "LoadedModel":
+    """Scales a lender's sensor by the circuit's days and coupons, as people have ruled on them."""
+    from corrocast.inference.borrowed import load_borrowed
+
+    ruled, rack = newly_ruled(site, layout, circuit), stored_rack(site, layout, circuit, night)
+    return load_borrowed(
+        site, layout, circuit, night, lender, rack, ruled.screened if ruled else None
+    )

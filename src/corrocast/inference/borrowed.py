@@ -25,7 +25,7 @@ from corrocast.inference.input_checks import Z90
 from corrocast.inference.predictor import Predictor
 from corrocast.plurals import count
 from corrocast.records.card import TrainedRange
-from corrocast.records.coupons import SHORT_DAYS, Exposed, pulls
+from corrocast.records.coupons import SHORT_DAYS, Exposed, Rack, pulls
 from corrocast.storage.coupon_files import load_rack
 from corrocast.storage.layout import Layout
 
@@ -150,9 +150,18 @@ class BorrowedSensor(Predictor):
 
 
 def load_borrowed(
-    site: Site, layout: Layout, circuit: str, night: date, lender: LoadedModel | None = None
+    site: Site,
+    layout: Layout,
+    circuit: str,
+    night: date,
+    lender: LoadedModel | None = None,
+    rack: Rack | None = None,
+    history: History | None = None,
 ) -> LoadedModel:
-    """Raises NoModel while the lender has no champion. Each answer's first warning is the label."""
+    """Raises NoModel while the lender has no champion. Each answer's first warning is the label.
+
+    A `rack` and a `history` stand in for the stored ones.
+    """
     from corrocast.storage.feature_files import load_history  # A bundle lacks what it imports.
 
     programme = site.programmes[circuit]
@@ -161,9 +170,9 @@ def load_borrowed(
         lender = lender or load_champion(layout, f"{programme.lender.name}/sensor")
     except NoModel as error:
         raise NoModel(f"{circuit} has no sensor to borrow yet: {error}") from None
-    if (rack := load_rack(site, layout, circuit, night)) is None:
+    if (rack := rack or load_rack(site, layout, circuit, night)) is None:
         raise NoModel(f"the coupons of {circuit} are not stored yet; `corrocast run` stores them")
     sensor = BorrowedSensor(site, programme, lender.predictor)
-    if history := load_history(layout, circuit):
+    if history := history or load_history(layout, circuit):
         sensor.calibrate(history, rack.measured(programme.metal))
     return LoadedModel(sensor, (sensor.label, *lender.warnings))

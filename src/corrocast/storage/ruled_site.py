@@ -97,12 +97,12 @@ def load_ruled_site(layout: Layout) -> Site:
 
 
 def ruled_state(site: Site, layout: Layout, circuit: str) -> str:
-    """Gives a digest of what people have ruled on a circuit's readings."""
+    """Gives a digest of what people have ruled on a circuit's data."""
     declared = site.circuits[circuit]
     with ledger(layout) as db:
         rows = db.execute(
             "SELECT id, source FROM batches JOIN withdrawals ON batch = id ORDER BY id"
         )
-        withdrawn = [batch for batch, source in rows if source in declared.sources]
+        withdrawn = [batch for batch, source in rows if source in declared.all_sources]
     units = {key: v.unit_changes for key, v in declared.variables.items() if v.unit_changes}
     return digest(declared.exclude, declared.trust, declared.cleanings, units, withdrawn)
