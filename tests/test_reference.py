@@ -13,7 +13,7 @@ PAGES = pages()
 
 
 def is_sentence(text):
-    return bool(re.fullmatch(r"[A-Z0-9].* .*\.", (text or "").strip(), re.DOTALL))
+    return bool(re.fullmatch(r"[A-Z0-9`].* .*\.", (text or "").strip(), re.DOTALL))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
