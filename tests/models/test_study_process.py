@@ -49,10 +49,11 @@ def test_wild_labels_hardly_move_the_fit(seed):
 
 
 @SEEDS
-def test_a_slipped_decimal_point_hardly_moves_the_fit(seed):
+def test_mistyped_inputs_hardly_move_the_fit(seed):
     x, logs, unseen = study(seed)
     x[0, 0] *= 100
     x[1, 1] *= 10
+    x[2, 2] = 99_999_999
     assert np.abs(fitted(x, logs)(unseen) - surface(unseen)).mean() < 0.08
 
 

@@ -10,6 +10,7 @@ from corrocast.records.card import Record
 
 BULK = (0.1, 0.9)  # A fence stands half of the width between these quantiles beyond each.
 GIVE = 0.15  # Past a fence, distance shrinks to its log on a scale of this share of that width.
+ROUNDING = 1e-12  # Standardised values that differ by less are the same.
 
 
 class Fences(Record):
@@ -27,13 +28,13 @@ class Fences(Record):
         least, most = columns.min(axis=0), columns.max(axis=0)
         first, last = np.quantile(columns, BULK, axis=0)
         # In a column that is nearly all one value, the others are settings and not slips.
-        width = np.where(last - first > 1e-6, last - first, 2 * (most - least) + 1)
+        width = np.where(last - first > ROUNDING, last - first, 2 * (most - least) + 1)
         low, high = first - width / 2, last + width / 2
-        past = np.maximum([low - least, most - high], 1e-12) / (GIVE * width)
+        past = np.maximum(np.array([low - least, most - high]) / (GIVE * width), ROUNDING)
         below, above = np.log1p(past) / past
         drawn = _drawn_in(columns, low, high, below, above)
         spread = drawn.std(axis=0)
-        gain = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-9)
+        gain = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
         parts = (low, high, below, above, drawn.mean(axis=0), gain)
         return cls(
             **{key: part.tolist() for key, part in zip(cls.model_fields, parts, strict=True)}

@@ -12,11 +12,11 @@ from scipy.linalg import block_diag, cholesky, lapack
 
 from corrocast.datasets.training_data import Inputs
 from corrocast.domain.arrays import Floats, Ints
+from corrocast.models.forms.bayesian import FADED
 from corrocast.models.forms.power_scale import PowerScale
 from corrocast.models.forms.radial import squared_distances
 
 JITTER = 1e-5  # This share of the variance covers the rounding of `separations`.
-FADED = 30  # Decays stop at exp(-30), since numbers near zero slow a factorisation many times.
 # Each input has a slope, a bend, a stretch and a grain. Their logs have normal priors: these are
 # the usual sums over the inputs, how far all inputs may stray together, and how far each alone.
 USUAL_SUMS = np.array([0.3, 0.15, 0.6, 0.8])
