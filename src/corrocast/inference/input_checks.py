@@ -41,6 +41,8 @@ class InputChecks:
         ranges = [card.ranges[key] for key in self.numbers]
         self._low = np.array([trained.low for trained in ranges], float)
         self._high = np.array([trained.high for trained in ranges], float)
+        hourly = [manifest.hourly.get(key, (-np.inf, np.inf)) for key in self.numbers]
+        self._hourly = np.array(hourly, float).reshape(-1, 2).T
         edge = 0 if card.spec.kind == "rate" else EDGE
         self._ranges = {
             key: InputRange(inputs[key], low, high, edge, self._growth(key))
@@ -216,19 +218,25 @@ class InputChecks:
 
     def _of_upsets(self, doubts: Doubts, cases: CircuitCases) -> None:
         """Finds what a day's mean does not show: an upset of the last days, or of a few hours."""
+        # Most sensors never leave their ranges, which one pass over all of them shows.
+        hours, (low, high) = cases.hourly[:, -24:], self._hourly
+        strayed = ((cases.daily < self._low) | (cases.daily > self._high)).any(axis=(0, 1))
+        strayed |= ((hours < low) | (hours > high)).any(axis=(0, 1))
+        if not strayed.any():
+            return
         newest = forward_filled(cases.daily)[:, -1]
         recent = fading_means(cases.daily, (RECENT_HALF_LIFE_DAYS,))[:, 0, 0]
         for place, key in enumerate(self.numbers):
-            if key == RATE or not (daily := self._ranges.get(key)):
+            if key == RATE or not strayed[place] or not (daily := self._ranges.get(key)):
                 continue
             told = daily.outside(cases.daily[:, -1, place])
             signs = [(daily, past[:, place], "in the last days") for past in (newest, recent)]
             if ends := self._manifest.hourly.get(key):
                 hourly = replace(daily, low=ends[0], high=ends[1])
-                hours = cases.hourly[:, -24:, place]
+                own = hours[:, :, place]
                 # The second furthest hour counts, since one alone may be a glitch.
-                second = np.argsort(hourly.distance(hours), axis=1)[:, -2]
-                signs.append((hourly, hours[np.arange(len(hours)), second], "for some hours"))
+                second = np.argsort(hourly.distance(own), axis=1)[:, -2]
+                signs.append((hourly, own[np.arange(len(own)), second], "for some hours"))
             for trained, values, when in signs:
                 if (upset := trained.outside(values) & ~told).any():
                     doubts.warn(upset, f"{key} was outside the trained range, {trained}, {when}")
