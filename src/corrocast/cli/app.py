@@ -18,7 +18,7 @@ from corrocast.cli.export import coupons, daily, flags
 from corrocast.cli.init import init
 from corrocast.cli.life import life
 from corrocast.cli.month import record, report
-from corrocast.cli.predict import predict
+from corrocast.cli.predict import forecast, predict
 from corrocast.cli.recover import repair, withdraw
 from corrocast.cli.rulings import ack, cleaning, exclude, rulings, trust, undo, unit_change
 from corrocast.cli.run import demo, run, status
@@ -57,7 +57,7 @@ def _commands(
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Set up a site": (demo, init, check, schema),
     "Run the night": (run, status, up),
-    "Ask": (predict, explain, why, what_if, window, life, co2, suggest, report),
+    "Ask": (predict, forecast, explain, why, what_if, window, life, co2, suggest, report),
     "Rule on readings and alerts": (ack, exclude, trust, cleaning, unit_change, rulings, undo),
     "Choose and serve models": (compare, rollback, pin, unpin, serve, bundle),
     "Recover": (withdraw, refetch, repair),
