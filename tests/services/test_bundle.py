@@ -58,6 +58,8 @@ def test_a_bundle_serves_from_a_clean_environment(site_copy, tmp_path):
     questions.append(("/v1/life", {"well": "injector"}))
     sent = next(body for route, body in questions if route == "/v1/forecast")
     questions.append(("/v1/what-if", sent | {"change": {"ph": "+0.1"}}))
+    day = client.post("/v1/forecast", json=sent).json()["predictions"][0]["date"]
+    questions.append(("/v1/forecast", sent | {"plan": [{"date": day, "ph": 8.1}]}))
     expected = [
         client.post(route, json=body).raise_for_status().json() for route, body in questions
     ]

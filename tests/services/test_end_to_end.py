@@ -40,8 +40,10 @@ def test_bentomls_own_client_gets_the_same_answers(serving):
     _, client = serving
     url, problems = str(client.base_url), client.get("/v1/problems").json()["problems"]
     pipe = {"wall": "6 mm", "required_wall": "3 mm", "rate": "0.1 mm/y"}
+    day = ask(client, "forecast", circuit="primary").json()["predictions"][0]["date"]
     questions = [
         ("forecast", {"circuit": "primary"}),
+        ("forecast", {"circuit": "primary", "plan": [{"date": day, "ph": 8.1, "inlet": 19}]}),
         ("estimate", {"circuit": "primary", "probe": None, "readings": None}),
         ("estimate", problems["primary/sensor"]["example"]),
         ("rate", problems["casing/rate"]["example"]),

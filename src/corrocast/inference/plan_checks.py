@@ -1,16 +1,20 @@
 """A planned forecast says what it assumes, and is doubted where the plan leaves the training."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Self
 
 import numpy as np
 
 from corrocast.config.spec import HORIZON_DAYS
 from corrocast.datasets.cases import CircuitCases
 from corrocast.domain.arrays import Floats
+from corrocast.domain.errors import InvalidInput
 from corrocast.domain.predictions import Predictions
-from corrocast.inference.artefact import Manifest
+from corrocast.inference.artefact import Artefact
+from corrocast.inference.doubts import Doubts
 from corrocast.inference.input_checks import InputChecks
-from corrocast.inference.intervals import ends
+from corrocast.inference.planned import PlanModel, PlannedWeek
 from corrocast.records.card import ModelCard
 
 USEFUL = 0.97  # A whole plan must cut the error to this share, or the answer says that it did not.
@@ -32,30 +36,46 @@ def _planned_days(
     return calm.followed_by(days[None]).last_days(HORIZON_DAYS)
 
 
-def doubt_plan(
-    answer: Predictions,
-    card: ModelCard,
-    manifest: Manifest,
-    checks: InputChecks,
-    cases: CircuitCases,
-    plan: Floats,
-    week: Floats,
-) -> Predictions:
-    """`plan` and `week` are by day and sensor, with the plan's gaps empty and filled."""
-    assert manifest.plan
-    doubts = checks.of_days(_planned_days(card, manifest.sparse, cases, plan, week))
-    named = np.array(list(card.spec.circuit.sensors))[np.isfinite(plan).any(axis=0)]
-    told = [f"assumes that the plan for {', '.join(named)} is kept"]
-    if manifest.plan.gain > USEFUL:
-        told.append("in its tests, this forecast was no better for knowing the sensors' week")
-    warnings = [
-        [*told, *plain, *(f"planned {text}" for text in own if text not in plain)]
-        for plain, own in zip(answer.warnings, doubts.warnings, strict=True)
-    ]
-    with np.errstate(divide="ignore"):  # An interval may reach down to 0.
-        rate, low, high = np.log([answer.rate, answer.low, answer.high])[:, :, None]
-    low, high = ends(rate, doubts.widen(rate - low), doubts.widen(high - rate), card.floor)
-    extrapolated = answer.extrapolated | doubts.extrapolated
-    return replace(
-        answer, low=low[:, 0], high=high[:, 0], warnings=warnings, extrapolated=extrapolated
-    )
+@dataclass(frozen=True)
+class CheckedPlan:
+    model: PlanModel
+    week: PlannedWeek
+    doubts: Doubts  # Each planned day is a case of its own.
+    named: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        card: ModelCard,
+        artefact: Artefact,
+        checks: InputChecks,
+        cases: CircuitCases,
+        plan: Floats,
+        plain: Floats,
+    ) -> Self:
+        """`plan` is by day and sensor, and `plain` is the ln(rate) that is forecast without it."""
+        model, sensor = artefact.manifest.plan, artefact.ensemble.sensor
+        if not model or not sensor:
+            raise InvalidInput(
+                f"plan: version {card.version} of {card.spec.name} is from an earlier release, and "
+                "must be retrained to take one. Unpin it if it is pinned, and run `corrocast run`"
+            )
+        week = PlannedWeek.of(model, sensor, cases, plan[None], plain)
+        days = _planned_days(card, artefact.manifest.sparse, cases, plan, week.sensors[0])
+        named = compress(card.spec.circuit.sensors, map(any, np.isfinite(plan).T))
+        return cls(model, week, checks.of_days(days), list(named))
+
+    def widen(self, side: Floats, today: Doubts) -> Floats:
+        """A plan often goes on where today's readings are, so only the greater doubt counts."""
+        return np.asarray(np.maximum(today.widen(side), self.doubts.widen(side.T).T))
+
+    def told(self, answer: Predictions) -> Predictions:
+        first = [f"assumes that the plan for {', '.join(self.named)} is kept"]
+        if self.model.gain > USEFUL:
+            first.append("in its tests, this forecast was no better for knowing the sensors' week")
+        warnings = [
+            [*first, *plain, *(f"planned {text}" for text in own if text not in plain)]
+            for plain, own in zip(answer.warnings, self.doubts.warnings, strict=True)
+        ]
+        extrapolated = answer.extrapolated | self.doubts.extrapolated
+        return replace(answer, warnings=warnings, extrapolated=extrapolated)

@@ -24,8 +24,7 @@ from corrocast.inference.input_checks import InputChecks
 from corrocast.inference.intervals import PointPrediction, discord_of, ends
 from corrocast.inference.level_checks import apply_level_checks
 from corrocast.inference.pipeline import blended
-from corrocast.inference.plan_checks import doubt_plan
-from corrocast.inference.planned import PlannedWeek
+from corrocast.inference.plan_checks import CheckedPlan
 from corrocast.records.card import ModelCard
 from corrocast.storage.digests import checksum
 
@@ -41,7 +40,7 @@ class Predictor:
                 raise CorrocastError(
                     f"The model of {card.spec.name} is damaged: {name} has changed."
                 )
-        artefact = Artefact.unpack(files)
+        artefact = self._artefact = Artefact.unpack(files)
         self.card, self._manifest, self._ensemble = card, artefact.manifest, artefact.ensemble
         self._units = card.spec.input_units
         self._checks = InputChecks(card, artefact)
@@ -87,16 +86,16 @@ class Predictor:
         return doubts.adapt(factor if may_narrow else np.maximum(factor, 1))
 
     def _answer(
-        self, cases: Cases, doubts: Doubts, blindness: float = 0, week: PlannedWeek | None = None
+        self, cases: Cases, doubts: Doubts, blindness: float = 0, plan: CheckedPlan | None = None
     ) -> Predictions:
         """`blindness` moves the interval, from 0 to 1, towards that of a dead probe."""
-        point, planned = self._point(cases), self._manifest.plan
-        if week and planned:
-            point = replace(point, predicted=week.log_rates(np.array(planned.weights)))
+        point = self._point(cases)
+        if plan:
+            point = replace(point, predicted=plan.week.log_rates(np.array(plan.model.weights)))
         self._checks.of_answers(doubts, predicted := point.predicted)
         around = np.array(self._manifest.calibration.around(point))
-        if week and planned:
-            around = planned.around(week, point, around)
+        if plan:
+            around = plan.model.around(plan.week, point, around)
         if blindness and self._manifest.blind:
             around += blindness * np.maximum(self._manifest.blind.around(point) - around, 0)
         below, above, lift = around
@@ -104,9 +103,10 @@ class Predictor:
             predicted, lift = apply_level_checks(self._manifest.levels, cases, predicted, lift)
         elif self.adaptation.days:
             below, above = around[:2] * self._adapted(
-                cases, doubts, may_narrow=not (blindness or week)
+                cases, doubts, may_narrow=not (blindness or plan)
             )
-        low, high = ends(predicted, doubts.widen(below), doubts.widen(above), self.card.floor)
+        below, above = (plan.widen(s, doubts) if plan else doubts.widen(s) for s in (below, above))
+        low, high = ends(predicted, below, above, self.card.floor)
         rate, mean = np.exp(predicted), np.exp(predicted + lift)
         figures = rate.ravel(), mean.ravel(), low.ravel(), high.ravel()
         extrapolated = doubts.extrapolated.repeat(predicted.shape[1])
@@ -155,16 +155,6 @@ class Predictor:
         answer = replace(self._answer(cases, self._checks.of_days(cases)), dates=list(days))
         return answer.with_drift(np.exp(self._ensemble.drift(cases, self._manifest.weights)[:, 0]))
 
-    def _planned_week(self, cases: CircuitCases, plan: Floats) -> PlannedWeek:
-        basis, sensor = self._manifest.plan, self._ensemble.sensor
-        if not basis or not sensor:
-            raise InvalidInput(
-                f"plan: version {self.card.version} of {self.card.spec.name} is from an earlier "
-                "release, and must be retrained to take one. Unpin it if it is pinned, and run "
-                "`corrocast run`"
-            )
-        return PlannedWeek.of(basis, sensor, cases, plan[None], self._point(cases).predicted)
-
     def forecast(self, window: History, plan: Floats | None = None) -> Predictions:
         """Forecasts the seven days after the window's last.
 
@@ -184,18 +174,17 @@ class Predictor:
         if silence:
             doubts.warnings[0].append(_silent_probe(silence, issued))
         blindness = min(max(silence - self._manifest.usual_silence, 0) / WEEK, 1)
-        week = None if plan is None else self._planned_week(cases, plan)
+        checked = None
+        if plan is not None:
+            plain = self._point(cases).predicted
+            checked = CheckedPlan.of(self.card, self._artefact, self._checks, cases, plan, plain)
         answer = replace(
-            self._answer(cases, doubts, blindness, week),
+            self._answer(cases, doubts, blindness, checked),
             warnings=[doubts.warnings[0].copy() for _ in range(HORIZON_DAYS)],
             dates=[issued + timedelta(ahead + 1) for ahead in range(HORIZON_DAYS)],
             issued=[issued] * HORIZON_DAYS,
         )
-        if plan is None or week is None:
-            return answer
-        return doubt_plan(
-            answer, self.card, self._manifest, self._checks, cases, plan, week.sensors[0]
-        )
+        return checked.told(answer) if checked else answer
 
 
 def _silent_probe(days: int, issued: date) -> str:
