@@ -85,7 +85,7 @@ class InputChecks:
         """An input that matters may turn beyond the data, even if it did not at the edges."""
         if not (edges := self._manifest.edges.get(key)):
             return 0, 0
-        below, above = (Z90**2 * variance + self._reach[key] ** 2 for variance in edges)
+        below, above = (Z90**2 * (variance + self._reach[key] ** 2) for variance in edges)
         return below, above
 
     def _steels(self, key: str) -> dict[str, float]:
