@@ -79,7 +79,9 @@ def test_decay_asks_for_a_search_and_a_rerun_changes_nothing(plant):
 
 def test_estimates_are_scored_as_the_champion_gave_them_before_it_saw_the_truth(plant):
     plant.night(FOULED, ago(CALM, 1))
-    [unseen] = plant.champions["loop/sensor"].estimate(FOULED, [LAST_DAY]).rate
+    answer = plant.champions["loop/sensor"].estimate(FOULED, [LAST_DAY])
+    [unseen] = answer.without_drift().rate
+    assert answer.rate[0] < 0.9 * unseen  # The record must not follow the fouled probe down.
     plant.night(FOULED, LAST_DAY)
     tonight = [row for row in issued(plant) if row[2] == str(LAST_DAY)]
     assert [row[7] for row in tonight if row[0] == "loop/sensor"] == [pytest.approx(unseen)]

@@ -17,6 +17,7 @@ from corrocast.models.graph import INPUT, Graph
 
 MOST_ROWS = 8000  # Neighbouring hours add little, so a draw of them bounds the cost.
 HALF_LIFE_DAYS = 120  # Sensors and surfaces age, so an hour this old counts half.
+LEAST_RECENCY = 0.1  # Last year's season and an old upset must still be learnt.
 # The trend is shrunk as if by this share of its rows, and so many days more, that showed no effect.
 SHRINKAGE, SHRINKAGE_DAYS = 0.03, 8
 STEPS = 5  # Reweighted least squares come close to Huber's loss in so many.
@@ -61,7 +62,7 @@ def _trend(data: TrainingData, recency: Floats, rows_a_day: float) -> Affine:
 def fit(data: TrainingData) -> Fitted:
     data = data.at_most(MOST_ROWS)
     assert data.day is not None
-    recency = 0.5 ** ((data.day[-1] - data.day) / HALF_LIFE_DAYS)
+    recency = np.maximum(0.5 ** ((data.day[-1] - data.day) / HALF_LIFE_DAYS), LEAST_RECENCY)
     trend = _trend(data, recency, len(data.day) / len(np.unique(data.day)))
     rows = matrix(replace(data, y=data.y - trend.predict(data.x)))
     rows.set_weight(recency / recency.mean())
