@@ -1,5 +1,7 @@
 """A forecast that is told the sensors' coming week."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -84,3 +86,26 @@ def test_a_plan_works_without_the_probe_or_the_planned_sensors_past(forecaster, 
     assert np.all(low.rate > 1.2 * high.rate)
     whole = forecaster.forecast(WINDOW, only(PH, 7.7))
     assert np.mean(low.high / low.low) > np.mean(whole.high / whole.low)
+
+
+ODD = {
+    "an empty and a constant sensor": lambda x: x * [np.nan, 0, 1, 1],
+    "no sensor values": lambda x: x * [np.nan, np.nan, np.nan, 1],
+    "a probe at zero": lambda x: x * [1, 1, 1, 0],
+    "a huge sensor": lambda x: x * [1, 1, 1e25, 1],
+    "a probe that is read weekly": lambda x: np.where(
+        (np.arange(len(x)) % 7 > 0)[:, None, None] & (np.arange(4) == 3), np.nan, x
+    ),
+    "a month": lambda x: x[:31],
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("odd", ODD)
+def test_an_odd_history_still_takes_a_plan(odd):
+    hourly = ODD[odd](LONG.hourly[:220])
+    history = replace(LONG, daily=hourly.mean(axis=1), hourly=hourly)
+    forecaster = quick_predictor(FORECAST, history, models=["leading_sensors"])
+    answer = forecaster.forecast(history.window(history.last_day), np.tile([8.0, 25, 10], (7, 1)))
+    assert np.all((answer.low <= answer.rate) & (answer.rate < answer.high))
+    assert np.isfinite([answer.mean, answer.high]).all()
