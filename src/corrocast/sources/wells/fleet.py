@@ -83,7 +83,7 @@ def _is_copy(one: Log, other: Log) -> bool:
 def _stored_logs(db: sqlite3.Connection, site: Site, keys: LogKeys) -> Iterator[tuple[str, Log]]:
     """A new version of a file corrects its log of that day. One of another day joins it."""
     files: dict[tuple[str, str], list[Log]] = defaultdict(list)
-    sound = bool(keys.collars) and "collars" in keys.model_fields_set
+    sound = keys.collars is True
     for batch, sheet in source_sheets(db, keys.sources):
         arrived = min(utc_day(batch.received), site.today())
         logs = map(Log.from_json, sheet.text.get("log", ()))
