@@ -5,7 +5,13 @@ import pytest
 
 from corrocast.config.variable import Variable
 from corrocast.inference.doubts import Doubts
-from corrocast.inference.intervals import Calibration, PointPrediction, calibrate, discord_of
+from corrocast.inference.intervals import (
+    Calibration,
+    PointPrediction,
+    calibrate,
+    discord_of,
+    lift_alone,
+)
 from corrocast.inference.trained_ranges import EDGE, InputRange
 
 
@@ -50,6 +56,14 @@ def test_many_rows_of_one_easy_condition_do_not_narrow_the_interval():
         calm(np.zeros((1, 1)))
     )
     assert min(below.item(), above.item()) > 1
+
+
+def test_the_lift_alone_is_that_of_the_whole_calibration():
+    random, days = np.random.default_rng(0), np.arange(200)
+    point = calm(random.normal(size=(200, 7)))
+    given = (point, point.predicted + random.exponential(size=(200, 7)), days // 7, days // 40)
+    whole, alone = (fit(*given, True).around(point)[2] for fit in (calibrate, lift_alone))
+    np.testing.assert_array_equal(whole, alone)
 
 
 def in_weeks(errors):

@@ -3,6 +3,7 @@
 MAPIE cannot weigh groups alike, so many rows of one easy condition would close its interval.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -105,7 +106,10 @@ class Calibration(Record):
 
 
 def _quantile(values: Floats, weights: Floats, share: float) -> float:
-    return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
+    """This is NumPy's weighted `inverted_cdf`, whose checks take several times as long."""
+    order = np.argsort(values)
+    below = weights[order].cumsum()
+    return float(values[order[np.searchsorted(below / below[-1], share)]])
 
 
 def _growth(errors: Floats) -> Floats:
@@ -150,6 +154,48 @@ def _recency(week: Ints) -> Floats:
     return np.asarray(0.5 ** ((week.max() - week) / (HALF_LIFE_OF_SPAN * (np.ptp(week) + 1))))
 
 
+class _Errors:
+    """These are the measured cases' errors in one row, with their weights at a few levels."""
+
+    def __init__(
+        self, point: PointPrediction, truth: Floats, group: Ints, fold: Ints, in_time: bool
+    ) -> None:
+        self.case, self.day = case, day = np.nonzero(np.isfinite(truth))
+        predicted, self._rates = point.predicted[case, day], np.exp(truth[case, day])
+        self.errors, self.fold = truth[case, day] - predicted, fold[case]
+        self._expected = np.exp(predicted + point.skew[case, 0])
+        labels, self.group, sizes = np.unique(group[case], return_inverse=True, return_counts=True)
+        self.groups, worth = len(sizes), _recency(labels) if in_time else np.ones(len(sizes))
+        self.weights = (worth / worth.mean() / sizes)[self.group]
+        self.levels = np.unique(np.quantile(predicted, [0.1, 0.5, 0.9], method="inverted_cdf"))
+        self._near = [np.interp(predicted, self.levels, peak) for peak in np.eye(len(self.levels))]
+
+    def by_level(self, figure: Callable[[Floats, float], Floats | float]) -> Floats:
+        """`figure` takes each error's nearness to a level, and the number of groups near it."""
+        pooled, rows = figure(np.ones(len(self.errors)), self.groups), []
+        for near in self._near:
+            count = float(self.weights @ near)
+            trust = count / (count + GROUPS_FOR_LEVEL)
+            rows.append(trust * figure(near, count) + (1 - trust) * pooled)
+        return np.array(rows)
+
+    def lifts(self) -> Floats:
+        def lift(near: Floats, _: float) -> float:
+            short = np.log(near @ self._rates / (near @ self._expected))
+            return float(short - _quantile(self.errors, near, 0.5))
+
+        return self.by_level(lift) + _lasting_bias(self.errors, self.fold)
+
+
+def lift_alone(
+    point: PointPrediction, truth: Floats, group: Ints, fold: Ints, in_time: bool = False
+) -> Calibration:
+    """Gives `calibrate`'s expected values at a fraction of its cost, and intervals of no width."""
+    tested = _Errors(point, truth, group, fold, in_time)
+    levels, lift, none = tested.levels.tolist(), tested.lifts().tolist(), [0.0] * len(tested.levels)
+    return Calibration(levels=levels, below=none, above=none, lift=lift, horizons=[1], unrest=0)
+
+
 def calibrate(
     point: PointPrediction, truth: Floats, group: Ints, fold: Ints, in_time: bool = False
 ) -> Calibration:
@@ -160,39 +206,19 @@ def calibrate(
     known = point.unrest[np.isfinite(point.unrest)]
     unrest = float(known.mean()) if len(known) else 0.0
     discord = 0.0 if point.discord is None else float(point.discord.mean())
-    predicted, stretch = point.predicted, point.stretch(unrest, discord)
-    horizons = _growth((truth - predicted) / stretch)
-    case, day = np.nonzero(np.isfinite(truth))
-    predicted, truth = predicted[case, day], truth[case, day]
-    errors = truth - predicted
-    scaled = errors / (horizons[day] * stretch[case, 0])
-    expected = np.exp(predicted + point.skew[case, 0])
-    labels, group, sizes = np.unique(group[case], return_inverse=True, return_counts=True)
-    groups, worth = len(sizes), _recency(labels) if in_time else np.ones(len(sizes))
-    weights = (worth / worth.mean() / sizes)[group]
-    allowance = (FOR_FEW_WEEKS if in_time else FOR_FEW_CONDITIONS) / groups
-    allowance += _allowance_in_time(scaled, group, fold[case]) if in_time else 0
-    bias = _lasting_bias(errors, fold[case])
-
-    def figures(near: Floats, count: float) -> Floats:
-        short = np.log(near @ np.exp(truth) / (near @ expected))
-        lift = short - _quantile(errors, near, 0.5) + bias
-        return np.append(_sides(scaled, weights * near, count) * (1 + allowance), lift)
-
-    pooled = figures(np.ones(len(errors)), groups)
-    levels = np.unique(np.quantile(predicted, [0.1, 0.5, 0.9], method="inverted_cdf"))
-    rows = []
-    for peak in np.eye(len(levels)):
-        near = np.interp(predicted, levels, peak)
-        count = float(weights @ near)
-        trust = count / (count + GROUPS_FOR_LEVEL)
-        rows.append(trust * figures(near, count) + (1 - trust) * pooled)
-    below, above, lift = np.maximum(rows, [NARROWEST, NARROWEST, -np.inf]).T.tolist()
+    stretch = point.stretch(unrest, discord)
+    horizons = _growth((truth - point.predicted) / stretch)
+    tested = _Errors(point, truth, group, fold, in_time)
+    scaled = tested.errors / (horizons[tested.day] * stretch[tested.case, 0])
+    allowance = (FOR_FEW_WEEKS if in_time else FOR_FEW_CONDITIONS) / tested.groups
+    allowance += _allowance_in_time(scaled, tested.group, tested.fold) if in_time else 0
+    sides = tested.by_level(lambda near, count: _sides(scaled, tested.weights * near, count))
+    below, above = np.maximum(sides * (1 + allowance), NARROWEST).T.tolist()
     return Calibration(
-        levels=levels.tolist(),
+        levels=tested.levels.tolist(),
         below=below,
         above=above,
-        lift=lift,
+        lift=tested.lifts().tolist(),
         horizons=horizons.tolist(),
         unrest=unrest,
         discord=discord,

@@ -1,5 +1,6 @@
 """The leaderboard comes from every candidate's out-of-fold predictions for the same cases."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
@@ -11,7 +12,14 @@ from corrocast.datasets.level_effects import rows_by_level
 from corrocast.datasets.preprocessor import log_rate, rate_floor
 from corrocast.datasets.problem import ProblemData
 from corrocast.domain.arrays import Floats, Ints, Mask
-from corrocast.inference.intervals import Calibration, PointPrediction, calibrate, discord_of, ends
+from corrocast.inference.intervals import (
+    Calibration,
+    PointPrediction,
+    calibrate,
+    discord_of,
+    ends,
+    lift_alone,
+)
 from corrocast.inference.pipeline import Ensemble
 from corrocast.records.card import Entry, Holdout, Score
 from corrocast.training.blend import BLEND, blend_weights
@@ -112,7 +120,7 @@ class OutOfFold:
         truth = np.where(np.isnan(predicted), np.nan, self.truth)
         return calibrate(point, truth, problem.test.group, self.fold, problem.in_time)
 
-    def _around(self, name: str) -> Floats:
+    def _around(self, name: str, fit: Callable[..., Calibration] = calibrate) -> Floats:
         """Gives each fold's interval and lift, as calibrated on the other folds alone."""
         tested = self.problem.test
         point = self._point(self.predicted[name], tested.cases, self._weights[name][-1])
@@ -120,7 +128,7 @@ class OutOfFold:
         for place in range(len(self.problem.folds)):
             rest = self.fold != place
             others = (self.truth[rest], tested.group[rest], self.fold[rest], self.problem.in_time)
-            around[:, ~rest] = calibrate(point.take(rest), *others).around(point.take(~rest))
+            around[:, ~rest] = fit(point.take(rest), *others).around(point.take(~rest))
         return around
 
     def _parts(self) -> dict[str, Mask | Ints]:
@@ -137,7 +145,7 @@ class OutOfFold:
 
     def loss_ratio(self, name: str) -> float:
         seen = np.isfinite(self.truth)
-        expected = np.exp(self.predicted[name] + self._around(name)[2])
+        expected = np.exp(self.predicted[name] + self._around(name, lift_alone)[2])
         return float(expected[seen].sum() / np.exp(self.truth[seen]).sum())
 
     @cached_property
