@@ -13,7 +13,7 @@ LEAST_SHARE = 0.1
 # Some models are better or worse on nearly all data, which one site's few folds cannot show.
 PRIOR: dict[ProblemKind, dict[str, float]] = {
     "rate": {"gaussian_process": 3},
-    "sensor": {},
+    "sensor": {"gaussian_process": 2},
     "forecast": {"persistence": 0.05, "cnn": 0.15, "lstm": 0.15, "recent_median": 0.5},
 }
 
