@@ -7,6 +7,10 @@ from benchmarks.figures import show
 
 NAMES = [
     "accuracy",
+    "studies",
+    "sensors",
+    "forecasts",
+    "intervals",
     "scaling",
     "networks",
     "screening",

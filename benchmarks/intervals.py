@@ -1,10 +1,6 @@
-"""Measures the 90% intervals on simulated studies and plants, and beyond a study's range.
-
-With `--real`, it holds out the hottest and the most aggressive fifth of each real study instead.
-"""
+"""Measures the 90% intervals on simulated studies and plants, and beyond a study's range."""
 
 import os
-import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -148,4 +144,4 @@ def real_studies() -> list[Figure]:
 
 
 if __name__ == "__main__":
-    show(real_studies() if "--real" in sys.argv else measure())
+    show(measure())
