@@ -169,6 +169,14 @@ class Hourly(Differenced):
         return self.encode(cases)[rows], rates, rows // 24
 
 
+class DailyOnly(Lagged):
+    """A model on these columns enters only where the hourly ones cannot."""
+
+    @classmethod
+    def suits(cls, spec: ProblemSpec, train: Dataset) -> bool:
+        return not Hourly.suits(spec, train)
+
+
 class HourlyRecent(Hourly):
     half_lives_hours: ClassVar[tuple[float, ...]] = (2.0, 12.0)
     half_lives_days: ClassVar[tuple[float, ...]] = (3.0,)

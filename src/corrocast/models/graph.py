@@ -38,12 +38,6 @@ class Graph:
             given = AttributeProto(name=name, type=AttributeProto.INTS, ints=values.tolist())
         self._nodes[-1].attribute.append(given)
 
-    def adopt(self, node: NodeProto) -> str:
-        """Adds a converter's node that reads the input, and returns the name of its output."""
-        output = self.add(node.op_type, INPUT, domain=node.domain)
-        self._nodes[-1].attribute.extend(node.attribute)
-        return output
-
     def doubled(self, name: str) -> str:
         return self.add("Cast", name, to=TensorProto.DOUBLE)
 

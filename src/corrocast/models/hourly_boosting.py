@@ -6,7 +6,6 @@ Trees alone stay flat beyond the trained range, while the trend goes on into a h
 from dataclasses import dataclass, replace
 
 import numpy as np
-import onnx
 
 from corrocast.datasets.sensor_preprocessors import HourlyClocked
 from corrocast.domain.arrays import Floats
@@ -40,12 +39,9 @@ class BoostedTrend:
         return self.trend.predict(x) + self.trees.predict(x)
 
     def export(self) -> bytes:
-        (node,) = onnx.load_from_string(self.trees.export()).graph.node
         graph = Graph([len(self.trend.weights)])
-        trees, trend = (
-            graph.doubled(graph.adopt(node)),
-            self.trend.draw(graph, graph.doubled(INPUT)),
-        )
+        trend = self.trend.draw(graph, graph.doubled(INPUT))
+        trees = graph.doubled(self.trees.draw(graph))
         return graph.finish(graph.add("Add", trend, trees), 1)
 
 

@@ -4,7 +4,7 @@ from corrocast.datasets.sensor_preprocessors import HourlyLagged
 from corrocast.models.estimator import Estimator, Fitted, TrainingData
 from corrocast.models.forms.bayesian import regress
 
-MOST_ROWS = 1200  # Neighbouring hours add little, and the cost grows with the cube.
+MOST_ROWS = 800  # Neighbouring hours add little, and the cost grows with the cube.
 
 
 def fit(data: TrainingData) -> Fitted:

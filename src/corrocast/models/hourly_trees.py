@@ -11,7 +11,7 @@ MOST_ROWS = 8000  # Neighbouring hours add little, so a draw of them bounds the 
 
 def fit(data: TrainingData) -> Fitted:
     data = data.at_most(MOST_ROWS)
-    return grow(ExtraTreesRegressor, data, n_estimators=32, max_features=0.5, min_samples_leaf=3)
+    return grow(ExtraTreesRegressor, data, n_estimators=20, max_features=0.5, min_samples_leaf=3)
 
 
 MODEL = Estimator(fit, {"sensor": Hourly})

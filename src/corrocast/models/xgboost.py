@@ -15,6 +15,7 @@ from corrocast.models.forms.boosted import Boosted, boost, matrix
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 TRIALS, RANDOM_TRIALS, WARM_TRIALS = 10, 4, 2  # Each trial is a fit, and every fold searches.
+FOLD_TRIALS = 3  # A circuit's folds only weigh the model, and a longer search there gains little.
 SEARCH_ROWS = 3000  # A draw of the rows bounds the cost of a trial.
 # These ranges are Tables 2 and 3 of the cooling-water paper, which leaves the rest at defaults.
 PUBLISHED = {
@@ -46,6 +47,8 @@ def search(data: TrainingData) -> dict[str, float]:
     rows = matrix(train)
     sampler = optuna.samplers.TPESampler(seed=len(data.x), n_startup_trials=RANDOM_TRIALS)
     study, trials = optuna.create_study(sampler=sampler), TRIALS
+    if data.day is not None and not (data.final or published):
+        trials = FOLD_TRIALS
     if isinstance(last := data.notes.get("best"), dict) and last.keys() == ranges.keys():
         study.enqueue_trial(last)
         trials = 1 + WARM_TRIALS
