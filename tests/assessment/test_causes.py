@@ -270,6 +270,8 @@ def test_a_study_answers_as_predict_does():
     other = ({"field", "synthetic"} - {now.values["brine"]}).pop()
     assert what_if(now, {"brine": other}, {})["ratio"] is None
     assert what_if(now, {"material": "5Cr"}, {})["ratio"] is None
+    assert not found["extrapolated"]
+    assert what_if(now.at({"material": "5Cr"}), {"pco2": "10 to 30"}, {})["extrapolated"]
     with pytest.raises(InvalidInput, match="not a declared material"):
         what_if(now, {"material": "gold"}, {})
 

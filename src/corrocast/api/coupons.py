@@ -19,7 +19,7 @@ def coupon_table(site: Site, layout: Layout, circuit: str) -> "pd.DataFrame":
 
     if not site.circuit(circuit).coupons:
         raise UnknownProblem(f"{circuit} has no coupons; declare them with `coupons` in site.toml")
-    evidence = CouponEvidence(site, layout, circuit, site.today())
+    evidence = CouponEvidence.between_runs(site, layout, circuit, site.today())
     if evidence.stored is None:
         raise CorrocastError(
             f"The coupons of {circuit} are not stored yet. Run `corrocast run` first."

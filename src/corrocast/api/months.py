@@ -4,7 +4,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corrocast.assessment.stored_evidence import measured_evidence
+from corrocast.assessment.coupon_evidence import CouponEvidence
 from corrocast.config.site import Site
 from corrocast.domain.errors import InvalidInput
 from corrocast.monitoring.track_record import outcomes
@@ -36,7 +36,8 @@ def record_table(site: Site, layout: Layout, problem: str) -> "pd.DataFrame":
     site.refuse_unprobed(problem.partition("/")[0])
     if (spec := site.problem(problem)).kind == "rate":
         raise InvalidInput(f"{problem} has no probe to be held against; `explain` gives its scores")
-    evidence = measured_evidence(site, layout, spec.target, site.today())
+    circuit = CouponEvidence.between_runs(site, layout, spec.subject, site.today())
+    evidence = circuit.of_probe(spec.target)
     rows = [dict(each) for each in outcomes(site, layout, spec.name, evidence)]
     types = dict.fromkeys(("rate", "low", "high", "measured", "error"), "float64")
     types |= dict.fromkeys(("issued", "date"), "datetime64[s]") | {"held": "boolean"}

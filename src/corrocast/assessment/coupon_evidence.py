@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from corrocast.assessment.stored_days import borrowed_sensor, stored_rack
+from corrocast.assessment.evidence import CircuitEvidence
+from corrocast.assessment.stored_days import RuledDays, borrowed_sensor, newly_ruled, stored_rack
 from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.config.programme import Programme
 from corrocast.config.site import Site
@@ -38,6 +40,12 @@ class CouponEvidence:
     name: str
     as_of: date
     outlooks: dict[str, Outlook] = field(default_factory=dict)  # Only a night has these.
+    ruled: RuledDays | None = None  # These stand in for the stored days.
+
+    @classmethod
+    def between_runs(cls, site: Site, layout: Layout, name: str, as_of: date) -> Self:
+        """Follows the rulings that no run has applied yet."""
+        return cls(site, layout, name, as_of, ruled=newly_ruled(site, layout, name))
 
     @property
     def programme(self) -> Programme:
@@ -53,9 +61,17 @@ class CouponEvidence:
 
     def history(self, as_read: bool = False) -> History | None:
         """Gives the sensors' days up to the night, if there are any."""
-        if not (stored := load_history(self.layout, self.name, as_read)):
+        stored: History | None
+        if self.ruled:
+            stored = self.ruled.as_read if as_read else self.ruled.screened
+        elif not (stored := load_history(self.layout, self.name, as_read)):
             return None
         return stored.between(stored.first_day, min(stored.last_day, self.as_of)) or None
+
+    def of_probe(self, target: str, day: date | None = None) -> CircuitEvidence | None:
+        """Gives what one of the circuit's probes said up to that day, or up to the night."""
+        days = (self.ruled.screened, self.ruled.as_read) if self.ruled else None
+        return measured_evidence(self.site, self.layout, target, day or self.as_of, days)
 
     @cached_property
     def comparisons(self) -> dict[Metal | None, Comparison]:
@@ -63,7 +79,7 @@ class CouponEvidence:
         found: dict[Metal | None, Comparison] = {}
         for metal in {coupon.metal for coupon in self.rack.coupons}:
             for target in self.programme.probes_of(metal)[::-1]:
-                evidence = measured_evidence(self.site, self.layout, target.name, self.as_of)
+                evidence = self.of_probe(target.name)
                 if evidence and np.isfinite(evidence.believed).any():
                     found[metal] = Comparison.of(self.rack, metal, evidence.rates(as_read=False))
         return found
@@ -103,7 +119,7 @@ class CouponEvidence:
 def pipe_coupons(site: Site, layout: Layout, circuit: str, today: date) -> PipeCoupons:
     """`circuit` is what a pipe names, which is a probe or a circuit."""
     target = site.probe_targets.get(circuit)
-    evidence = CouponEvidence(site, layout, target.asset if target else circuit, today)
+    evidence = CouponEvidence.between_runs(site, layout, target.asset if target else circuit, today)
     programme, borrowed = evidence.programme, evidence.borrowed
     metal = target.metal if target else programme.metal
     return PipeCoupons(programme, metal, evidence.stored, borrowed.estimates if borrowed else None)

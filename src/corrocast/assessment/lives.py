@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from corrocast.assessment.stored_days import newly_ruled
 from corrocast.config.site import Site
+from corrocast.config.targets import ProbeTarget
 from corrocast.config.well import Well
 from corrocast.domain.errors import InvalidInput, UnknownProblem
 from corrocast.domain.history import History
@@ -35,6 +36,23 @@ def require_wells(site: Site) -> None:
         raise UnknownProblem("No well is stored yet. `corrocast run` reads the sheets of wells.")
 
 
+def _probe_evidence(
+    site: Site, layout: Layout, target: ProbeTarget, today: date
+) -> "CircuitEvidence | None":
+    """A sensor that was declared since the last run is silent, and lifts no doubt of the probe."""
+    from corrocast.assessment.stored_evidence import measured_evidence
+    from corrocast.storage.feature_files import load_history
+
+    stored = (load_history(layout, target.asset, as_read) for as_read in (False, True))
+    ruled = newly_ruled(site, layout, target.asset)
+    sensors = {key: sensor.unit for key, sensor in target.circuit.sensors.items()}
+    screened, as_read = (
+        history and history.select(history.units | sensors)
+        for history in ((ruled.screened, ruled.as_read) if ruled else stored)
+    )
+    return measured_evidence(site, layout, target.name, today, (screened, as_read))
+
+
 def life_of(
     question: LifeQuestion,
     site: Site | None,
@@ -58,13 +76,8 @@ def life_of(
 
     @cache
     def evidence_for(circuit: str) -> "CircuitEvidence | None":
-        from corrocast.assessment.stored_evidence import measured_evidence
-
-        if not (site and (target := site.probe_targets.get(circuit))):
-            return None
-        ruled = newly_ruled(site, layout, target.asset)
-        days = (ruled.screened, ruled.as_read) if ruled else None
-        return measured_evidence(site, layout, circuit, today, days)
+        target = site.probe_targets.get(circuit) if site else None
+        return _probe_evidence(site, layout, target, today) if site and target else None
 
     def history_for(circuit: str, as_read: bool = False) -> History | None:
         if bundled:

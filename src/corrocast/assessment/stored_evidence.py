@@ -10,7 +10,7 @@ from corrocast.storage.alert_log import alert_periods
 from corrocast.storage.feature_files import load_history
 from corrocast.storage.layout import Layout
 
-Days = tuple[History, History | None]  # These are the screened days, and those as read.
+Days = tuple[History | None, History | None]  # These are the screened days, and those as read.
 
 
 def measured_evidence(
@@ -36,8 +36,6 @@ def believed_days(
     """Gives the screened days, without a probe's values on the days when it was in doubt."""
     believed = screened
     for target in site.targets_of(circuit):
-        if target.key not in screened.units:  # It was declared since the last run.
-            continue
         if evidence := measured_evidence(site, layout, target.name, date.max, (screened, as_read)):
             believed = believed.without(target.key, evidence.doubted_days())
     return believed

@@ -1,5 +1,6 @@
 """The one verdict on each asset, and the alert that carries it."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date, timedelta
@@ -25,6 +26,7 @@ _ALERTS: dict[Level, tuple[AlertKind, str]] = {
 _MOST_BESIDE = 3  # A reason must still fit a notice.
 _UNWATCHED_DAYS = 7  # Someone who looks once a week still sees it.
 _STILL_OPEN = " Nothing shows that the rate has come down since its alert, which said: "
+_OF_COUPONS = re.compile(r" coupons? ")  # A name such as `coupon_flow` does not count.
 _RULING_REACH = timedelta(28)  # An exclusion may begin this long before the alert that it answers.
 
 
@@ -41,7 +43,7 @@ def _taken_back(evidence: CircuitEvidence, alert: Alert) -> bool:
 
     A coupon may well come out after the newest reading, so its alert shows no such thing.
     """
-    gone = evidence.probe.screened.last_day < alert.since and "coupon" not in alert.message
+    gone = evidence.probe.screened.last_day < alert.since and not _OF_COUPONS.search(alert.message)
     return gone and not _ruled_out(evidence, alert)
 
 
@@ -89,7 +91,7 @@ def worst_of(found: list[Verdict], remark: str = "") -> Verdict:
 def other_alarms(of_probes: list[Verdict]) -> list[Verdict]:
     """Gives the alarms beside the worst probe's, but none that only repeats the open alert."""
     return [
-        Verdict(verdict.level, verdict.reason, verdict.action, verdict.since, verdict.signs)
+        verdict
         for verdict in sorted(of_probes, key=lambda verdict: verdict.rank)[1:]
         if verdict.level in ("over", "suspect") and _STILL_OPEN not in verdict.reason
     ]

@@ -132,11 +132,12 @@ def what_if(
     beyond = beyond_training(start.model, {k: v for k, v in end.values.items() if k not in along})
     outside = beyond_training(start.model, start.values) | beyond
     outside = {key: outside[key] for key in [*asked, *outside] if key in outside}
-    doubt = Z90 * outcome.variance**0.5
+    doubt, extrapolated = Z90 * outcome.variance**0.5, bool(outside)
     size, least, most = outcome.size, outcome.size - doubt, outcome.size + doubt
     if start.spec.kind == "rate":
         predicted = _predicted(start, end)
         before, after = predicted.rate.tolist()
+        extrapolated |= bool(predicted.extrapolated.any())  # Its material may be untested.
         low, high = float(predicted.low[1]), float(predicted.high[1])
         notes = [text for text in predicted.warnings[1] if "trained range" not in text]
         if asked and not outcome.refusals and (after - before) * size <= 0:
@@ -174,7 +175,7 @@ def what_if(
         ratio_high=stated(ratio_high),
         limit=start.limit,
         coupon_ratio=start.coupon_ratio,
-        extrapolated=bool(outside),
+        extrapolated=extrapolated,
         units=start.spec.input_units,
         changes=[
             Move(

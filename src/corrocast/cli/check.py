@@ -38,7 +38,7 @@ def check(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
 
         parts = [*_files(result["files"])]
         for name, seen in (result["circuits"] | result["studies"]).items():
-            simulated = any(s.simulated for s in declared.problems.values() if s.subject == name)
+            simulated = declared.is_simulated(name)
             what = "rows to train on" if name in declared.studies else "days with a measured rate"
             probed = name in declared.studies or declared.circuits[name].probes_by_key
             usable = f"{seen['usable']:,} {what}" if probed else "no probe"

@@ -33,5 +33,10 @@ class ProbeTarget:
         return target_name(self.asset, self.key)
 
     def own(self, history: History) -> History:
-        """Gives the circuit's history with this probe's column as `rate`."""
+        """Gives the circuit's history with this probe's column as `rate`.
+
+        A probe that was declared since the last run has none, and must not take another's.
+        """
+        if self.key not in history.units:
+            history = history.select(history.units | {self.key: None})
         return history.with_rate(self.key)

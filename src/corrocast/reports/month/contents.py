@@ -6,10 +6,9 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from corrocast.assessment.control_ranges import time_in_range
+from corrocast.assessment.control_ranges import controlled_sensors
 from corrocast.assessment.coupon_evidence import CouponEvidence
 from corrocast.assessment.plan import lives_of, plan_row, worst_first
-from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.assessment.verdicts import judge
 from corrocast.config.site import Site
 from corrocast.domain.alloys import METALS, metal_words
@@ -103,8 +102,10 @@ def _sensors(evidence: CouponEvidence, month: Month, doubted: set[str]) -> Itera
     """`doubted` are the probes whose readings the verdict did not believe on some day."""
     site, layout, name = evidence.site, evidence.layout, evidence.name
     history, screening = evidence.history(), load_screening(layout, name)
+    controlled = controlled_sensors(site, name, evidence.history(as_read=True))
     now, before = (
-        time_in_range(site, layout, name, m.first, m.last) for m in (month, month.previous)
+        {sensor.key: sensor.time_in_range(each.first, each.last) for sensor in controlled}
+        for each in (month, month.previous)
     )
     aside = [
         found
@@ -133,10 +134,10 @@ def _sensors(evidence: CouponEvidence, month: Month, doubted: set[str]) -> Itera
 
 
 def _circuit(coupons: CouponEvidence, month: Month, nights: list[NightVerdict]) -> MonthCircuit:
-    site, programme, rates = coupons.site, coupons.programme, []
+    programme, rates = coupons.programme, []
     found: list[MonthFinding] = []
     for target in programme.probes:
-        evidence = measured_evidence(site, coupons.layout, target.name, coupons.as_of)
+        evidence = coupons.of_probe(target.name)
         rates.append(probe_month(coupons, target, evidence, month))
         if rates[-1].days or rates[-1].days_in_doubt:
             found += findings.of_pitting(coupons, target, month)
@@ -197,10 +198,8 @@ def _severity(circuit: MonthCircuit) -> tuple[int, float]:
 def month_report(site: Site, layout: Layout, name: str | date | None) -> MonthReport:
     month = Month.named(name, today := site.today())
     nights = _nights(layout, month)
-    circuits = [
-        _circuit(CouponEvidence(site, layout, circuit, today), month, nights.get(circuit, []))
-        for circuit in site.circuits
-    ]
+    evidence = (CouponEvidence.between_runs(site, layout, each, today) for each in site.circuits)
+    circuits = [_circuit(each, month, nights.get(each.name, [])) for each in evidence]
     wells = _wells(site, layout, month, nights)
     return MonthReport(
         site=site.name,

@@ -6,7 +6,6 @@ import numpy as np
 
 from corrocast.assessment.coupon_evidence import CouponEvidence
 from corrocast.assessment.pitting import pitting_alert
-from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.config.targets import ProbeTarget
 from corrocast.domain.alloys import METALS, metal_words
 from corrocast.domain.verdict import Level
@@ -78,7 +77,7 @@ def of_pitting(coupons: CouponEvidence, target: ProbeTarget, month: Month) -> li
     if not coupons.programme.circuit.probes_by_key[target.key].pitting:
         return []
     for place in (*range(month.days - 1, 0, -_PITTING_STEP), 0):
-        evidence = measured_evidence(coupons.site, coupons.layout, target.name, month.day(place))
+        evidence = coupons.of_probe(target.name, month.day(place))
         if evidence and (alert := pitting_alert(target, evidence)):
             return [_finding("suspect", alert.message)]
     return []
