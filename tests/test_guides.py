@@ -116,6 +116,7 @@ def test_application(site_copy, tmp_path):
         assert any("simulated" in warning for warning in week["warnings"])
         inside, outside = reader.printed("SyncHTTPClient").split("200 °C")
         assert "temperature" not in inside and "warning: temperature" in outside
+        assert "assumes that the plan for ph is kept" in reader.printed("plan=plan")
         refusal, status = reader.printed("http_code").rsplit(maxsplit=1)
         assert (status, json.loads(refusal)["error"]) == ("422", "invalid_input")
         assert "rows[0].pco2" in refusal
