@@ -9,11 +9,11 @@ from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.history import RATE, History
 from corrocast.domain.predictions import Predictions
 from corrocast.inference.adaptation import Adaptation, save_adaptation
-from corrocast.records.card import Holdout, ModelCard
+from corrocast.records.card import ModelCard
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 from corrocast.storage.runs import stamp
-from corrocast.storage.versions import versions
+from corrocast.storage.versions import load_holdout, versions
 
 FORECAST_STANDS_DAYS = 3  # An older forecast no longer keeps an alert open.
 REMEMBERED_DAYS = 365  # A night scores no older predictions, so its work does not grow.
@@ -57,7 +57,7 @@ def record_backtest(layout: Layout, card: ModelCard) -> None:
     stored = versions(layout, card.spec.name)
     if not (folder := next((v.folder for v in stored if v.version == card.version), None)):
         return
-    holdout = Holdout.model_validate_json((folder / "holdout.json").read_bytes())
+    holdout = load_holdout(folder)
     days = [date.fromisoformat(label) for label in holdout.labels]
     eves = [day - timedelta(1) for day in days] if card.spec.kind == "forecast" else []
     rate, low, high = np.array([holdout.predicted, holdout.low, holdout.high])

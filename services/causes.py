@@ -14,7 +14,7 @@ from starlette.responses import Response
 from corrocast.api.answering import Answerer
 from corrocast.api.causes import Rank, Subject, nearest_its_limit
 from corrocast.api.rows import Rows
-from corrocast.assessment.settings import Given
+from corrocast.assessment.given_values import Given
 from corrocast.domain.errors import InvalidInput
 from corrocast.records.answer import says
 from corrocast.records.causes import WhatIf, Why, Window

@@ -51,9 +51,14 @@ def _is_browsing(scope: Scope) -> bool:
     return wants_page and scope["method"] == "GET" and not scope["path"].startswith("/v1/")
 
 
+def way_home(path: str) -> str:
+    """Gives the way from a page to the service's root. It is relative, to suit a proxy."""
+    return "../" * (path.count("/") - 1) or "./"
+
+
 def _no_page(path: str, status: int) -> Response:
-    """It needs no template, since a bundle has none. Its links are relative, to suit a proxy."""
-    home = "../" * (path.count("/") - 1) or "./"
+    """It needs no template, since a bundle has none."""
+    home = way_home(path)
     page = (
         '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">'
         '<title>No such page</title><link rel="icon" href="data:,">'

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict  # Pydantic needs this one before Python
 
 from corrocast.api.listing import ListedProblem
 from corrocast.api.rows import refuse_unknown
-from corrocast.config.site import describe
+from corrocast.config.strict import describe, read_question
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.records.answer import says
 from corrocast.records.co2 import Co2Question
@@ -97,10 +97,7 @@ Co2Request = create_model("Co2Request", __base__=JsonRequest, **_CO2_KEYS)
 
 
 def life_question(keys: dict[str, object]) -> LifeQuestion:
-    try:
-        return LifeQuestion.model_validate({k: v for k, v in keys.items() if v is not ABSENT})
-    except ValidationError as error:
-        raise InvalidInput(describe(error)) from None
+    return read_question(LifeQuestion, {k: v for k, v in keys.items() if v is not ABSENT})
 
 
 class ProblemList(TypedDict):

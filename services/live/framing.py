@@ -5,7 +5,7 @@ from datetime import date
 
 from fastapi import Request, Response
 
-from corrocast.reports.archive import night_folders
+from corrocast.reports.archive import has_wells, night_folders
 from corrocast.reports.pages import asset_files, templates
 from corrocast.services.exchange import current_exchange
 from corrocast.services.live.rendering import home, render
@@ -22,10 +22,10 @@ def with_navigation(request: Request, html: str, page: str) -> str:
     catalogue, root = request.app.state.answerer.catalogue, f"{home(request)}reports/"
     newest = next(iter(night_folders(catalogue.layout)), None)
     night = newest and f"{root}{newest.name}/"
-    has_wells = newest and (newest / "fleet.html").exists()
+    wells = newest and has_wells(newest)
     bar = vars(templates().get_template("navigation.html").module)["bar"]
     style = f"<style>{asset_files()['bar'].read_text('utf-8')}{_SPANNING}</style>"
-    return html.replace("<body>", f"<body>{style}{bar(root, night, has_wells, page, True)}", 1)
+    return html.replace("<body>", f"<body>{style}{bar(root, night, wells, page, True)}", 1)
 
 
 def missing_report(request: Request, path: str) -> Response:

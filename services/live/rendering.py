@@ -7,8 +7,9 @@ from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from corrocast.api.answering import Answerer
-from corrocast.reports.archive import night_folders
+from corrocast.reports.archive import has_wells, night_folders
 from corrocast.reports.pages import templates
+from corrocast.services.exchange import way_home
 from corrocast.services.live.assets import asset_links
 
 # No script in a page's own text runs, and no other site can frame a form to have it clicked.
@@ -26,8 +27,7 @@ def _templates() -> Environment:
 
 
 def home(request: Request) -> str:
-    """Gives the way from this page to the service's root. It is relative, to suit a proxy."""
-    return "../" * (request.url.path.count("/") - 1) or "./"
+    return way_home(request.url.path)
 
 
 def render(
@@ -41,13 +41,12 @@ def render(
     answerer: Answerer = request.app.state.answerer
     site, nights = answerer.catalogue.snapshot.site, night_folders(answerer.catalogue.layout)
     root = f"{home(request)}reports/"
-    simulated = any(source.simulated for source in site.sources.values())
     frame = {
         "page": template,
         "served": True,
         "site": site,
-        "summary": {"site": site.name, "simulated": simulated},
-        "has_wells": bool(nights) and (nights[0] / "fleet.html").exists(),
+        "summary": {"site": site.name, "simulated": site.has_simulated_data},
+        "has_wells": bool(nights) and has_wells(nights[0]),
         "home": home(request),
         "root": root,
         "folder": f"{root}{nights[0].name}/" if nights else root,

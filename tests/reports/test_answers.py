@@ -7,9 +7,9 @@ from corrocast.domain.verdict import Verdict
 from corrocast.records.screening import Delivery, Finding, Screening, Tally
 from corrocast.records.standing import Promotion, Standing
 from corrocast.reports import headlines
-from corrocast.reports.attention import matters
+from corrocast.reports.attention import finding_groups
 from corrocast.reports.circuits import CircuitSection
-from corrocast.reports.contents import Contest, NightReport
+from corrocast.reports.contents import NightReport, ProblemReport
 from tests.support.nights import LOOP, NIGHT, STUDY, outlook, site_of
 
 
@@ -88,9 +88,9 @@ def test_a_refit_is_not_announced_as_a_new_champion(before, headline):
         for age, model in enumerate(["blend", *before])
     ]
     standing = Standing(champion="blend", version="9", promoted=True, reason="")
-    contest = Contest(site_of().problem("loop/sensor"), standing, history)
+    problem = ProblemReport(site_of().problem("loop/sensor"), standing, history)
     assert (
-        headlines.changes(NightReport(NIGHT, "ok"), {"loop/sensor": contest}).headline == headline
+        headlines.changes(NightReport(NIGHT, "ok"), {"loop/sensor": problem}).headline == headline
     )
 
 
@@ -103,7 +103,7 @@ def test_findings_say_which_sensor_when_how_many_and_what_was_done():
         )
 
     found = {"loop": screening(findings=[stuck(28, 90), stuck(26, 50), stuck(2, 10)])}
-    (recent,), (earlier,) = (matters(found, NIGHT, recent=which) for which in (True, False))
+    (recent,), (earlier,) = (finding_groups(found, NIGHT, recent=which) for which in (True, False))
     assert (recent.title, recent.newest.line) == ("loop/ph: stuck", 90)
     assert recent.text == (
         "8 readings from 26 Feb 2025 06:00 to 28 Feb 2025 09:00, in 2 spells, were set aside: "
@@ -116,8 +116,8 @@ def test_a_stop_is_told_once_and_after_the_faults():
     when = {"start": datetime(2025, 3, 1, 6), "kept": False, "file": "a", "line": 2, "detail": ""}
     findings = [Finding(sensor=key, flag="stopped", count=80, **when) for key in ("ph", "rate")]
     findings.append(Finding(sensor="ph", flag="spike", count=1, **when))
-    told = matters({"loop": screening(findings=findings)}, NIGHT, recent=True)
-    assert [matter.title for matter in told] == ["loop/ph: spike", "loop/ph and probe: stopped"]
+    told = finding_groups({"loop": screening(findings=findings)}, NIGHT, recent=True)
+    assert [group.title for group in told] == ["loop/ph: spike", "loop/ph and probe: stopped"]
 
 
 def test_a_study_that_loses_many_rows_is_not_trusted():

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from corrocast.api.answering import Answerer
-from corrocast.assessment.cause_words import why_sentence
-from corrocast.assessment.situation import amount, times
+from corrocast.assessment.cause_words import amount, times, why_sentence
 from corrocast.assessment.window import in_words
 from corrocast.reports import words
 from corrocast.reports.window_picture import drawn

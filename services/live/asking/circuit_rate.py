@@ -6,8 +6,8 @@ import numpy as np
 
 from corrocast.api.answering import Answerer
 from corrocast.api.causes import problem_named
-from corrocast.assessment.cause_words import stands
-from corrocast.assessment.situation import amount, limit_for, measured_rates
+from corrocast.assessment.cause_words import amount, stands
+from corrocast.assessment.champions import limit_for, measured_rates
 from corrocast.domain.errors import CorrocastError
 from corrocast.domain.history import History
 from corrocast.records.answer import Answer, Prediction

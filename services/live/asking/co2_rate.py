@@ -67,7 +67,7 @@ def with_units(each: Field, value: Any) -> Any:
     return f"{value:.12g} {unit}" if unit and isinstance(value, float) else value
 
 
-class PublishedRate:
+class PublishedModelRate:
     def __init__(self, answerer: Answerer, form: Form, name: str) -> None:
         self.form, self.model, self.conditions = form, name, add_conditions(form, name)
         (self.limit,) = form.add("", own_limit("mm/y"))

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from urllib.parse import parse_qsl, urlencode
 
 from corrocast.api.listing import describe_input
-from corrocast.assessment.settings import Amount, refuse_impossible, set_to
-from corrocast.assessment.situation import amount
+from corrocast.assessment.cause_words import amount
+from corrocast.assessment.given_values import Amount, refuse_impossible, set_to
 from corrocast.config.variable import Variable
 from corrocast.domain.errors import InvalidInput
 from corrocast.records.card import ModelCard

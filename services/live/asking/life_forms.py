@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from corrocast.api.catalogue import Snapshot
 from corrocast.config.co2 import published_conditions
+from corrocast.config.grades import GRADES
 from corrocast.config.measures import unit_of
 from corrocast.config.variable import Variable
-from corrocast.config.well import GRADES, Well
+from corrocast.config.well import Well
 from corrocast.services.live.asking.co2_rate import add_conditions
 from corrocast.services.live.asking.form import SURVEY, Field, Form
 from corrocast.services.live.asking.study_rate import factor_fields

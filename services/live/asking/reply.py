@@ -52,7 +52,7 @@ class Reply:
             self.tone = "warn"
 
 
-class Question(Protocol):
+class PageQuestion(Protocol):
     def __init__(self, answerer: Answerer, form: Form, name: str) -> None:
         """Adds its fields to the form."""
 

@@ -9,9 +9,9 @@ from corrocast.domain.errors import UnknownProblem
 from corrocast.physics.published import TITLES
 from corrocast.services.live.asking.causes import Causes, SafeRanges
 from corrocast.services.live.asking.circuit_rate import CircuitRate
-from corrocast.services.live.asking.co2_rate import PublishedRate
+from corrocast.services.live.asking.co2_rate import PublishedModelRate
 from corrocast.services.live.asking.life import LifeOfWall
-from corrocast.services.live.asking.reply import Question, link
+from corrocast.services.live.asking.reply import PageQuestion, link
 from corrocast.services.live.asking.study_rate import StudyRate
 from corrocast.services.live.asking.what_if import OtherConditions
 
@@ -19,25 +19,25 @@ PAGES = {"rate": "Rate", "life": "Life", "what-if": "What if", "why": "Why", "wi
 
 
 @dataclass(frozen=True)
-class Choice:
+class Topic:
     group: str
     key: str  # The address holds the name under this key.
     name: str
     label: str
-    question: type[Question]
+    question: type[PageQuestion]
 
     def address(self, page: str, typed: Mapping[str, str]) -> str:
         return link(page, **{self.key: self.name}, **typed)
 
 
-def choices(site: Site, page: str) -> list[Choice]:
+def choices(site: Site, page: str) -> list[Topic]:
     circuits = [*site.probe_targets, *(name for name, own in site.circuits.items() if own.like)]
     studies = [spec.subject for spec in site.problems.values() if spec.kind == "rate"]
     if page == "rate":
         return [
-            *(Choice("Studies", "study", name, name, StudyRate) for name in studies),
-            *(Choice("Circuits", "circuit", name, name, CircuitRate) for name in circuits),
-            *(Choice("CO2 models", "model", *named, PublishedRate) for named in TITLES.items()),
+            *(Topic("Studies", "study", name, name, StudyRate) for name in studies),
+            *(Topic("Circuits", "circuit", name, name, CircuitRate) for name in circuits),
+            *(Topic("CO2 models", "model", *named, PublishedModelRate) for named in TITLES.items()),
         ]
     if page == "life":
         pipes = [
@@ -47,18 +47,18 @@ def choices(site: Site, page: str) -> list[Choice]:
             *(("circuit", name, f"on {name}") for name in site.rated_circuits),
         ]
         return [
-            *(Choice("Wells", "well", name, name, LifeOfWall) for name in site.wells),
-            *(Choice("Another pipe", *pipe, LifeOfWall) for pipe in pipes),
+            *(Topic("Wells", "well", name, name, LifeOfWall) for name in site.wells),
+            *(Topic("Another pipe", *pipe, LifeOfWall) for pipe in pipes),
         ]
-    asked: dict[str, type[Question]] = {"why": Causes, "window": SafeRanges}
+    asked: dict[str, type[PageQuestion]] = {"why": Causes, "window": SafeRanges}
     question = asked.get(page, OtherConditions)
-    found = [Choice("Circuits", "problem", name, name, question) for name in circuits]
+    found = [Topic("Circuits", "problem", name, name, question) for name in circuits]
     if page == "what-if":
-        found += [Choice("Studies", "problem", name, name, question) for name in studies]
+        found += [Topic("Studies", "problem", name, name, question) for name in studies]
     return found
 
 
-def chosen(offered: list[Choice], query: Mapping[str, str]) -> Choice | None:
+def chosen(offered: list[Topic], query: Mapping[str, str]) -> Topic | None:
     """Takes a problem's full name too, and a circuit's for its first probe."""
     for key in dict.fromkeys(choice.key for choice in offered):
         if name := query.get(key):

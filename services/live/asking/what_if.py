@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from corrocast.api.answering import Answerer
-from corrocast.assessment.cause_words import what_if_sentences
-from corrocast.assessment.settings import Value, from_and_to
-from corrocast.assessment.situation import CYCLES, Situation, amount, held_at
+from corrocast.assessment.cause_words import amount, held_at, what_if_sentences
+from corrocast.assessment.given_values import Value, from_and_to
+from corrocast.assessment.situation import CYCLES, Situation
 from corrocast.assessment.what_if import what_if
 from corrocast.domain.errors import InvalidInput
 from corrocast.records.causes import WhatIf
@@ -14,13 +14,7 @@ from corrocast.reports import words
 from corrocast.services.live.asking import pictures
 from corrocast.services.live.asking.form import Field, Form, values_of
 from corrocast.services.live.asking.pictures import Plot, Point, Span, Spans
-from corrocast.services.live.asking.reply import (
-    Reply,
-    basis_of,
-    circuit_links,
-    link,
-    with_verdict,
-)
+from corrocast.services.live.asking.reply import Reply, basis_of, circuit_links, link, with_verdict
 
 HOW = "New values, or changes such as +0.3 and -20%"
 _CHANGES = ("+", "-", "\N{MINUS SIGN}", "\N{EN DASH}", "x", "×", "*")
@@ -95,12 +89,10 @@ class OtherConditions:
                 (changes if is_change else values)[each.key] = each.value.removeprefix("=")
         try:
             return what_if(self.start, values, changes, alone=bool(self.alone.value))
-        except (
-            InvalidInput
-        ) as error:  # The command has an option for a change, and the form a sign.
-            raise InvalidInput(
-                str(error).replace("give it as a change", "begin with + or -")
-            ) from None
+        except InvalidInput as error:
+            # The command has an option for a change, and the form a sign.
+            said = str(error).replace("give it as a change", "begin with + or -")
+            raise InvalidInput(said) from None
 
     def _tried(self, along: Field, to: Value) -> tuple[float | None, float | None, float | None]:
         try:

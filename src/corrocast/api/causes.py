@@ -7,12 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from corrocast.assessment.settings import Given
-from corrocast.assessment.situation import Situation, limit_for, model_for
-from corrocast.assessment.stored_days import (
-    stored_days,
-    stored_rack,
-)
+from corrocast.assessment.champions import limit_for, model_for
+from corrocast.assessment.given_values import Given
+from corrocast.assessment.situation import Situation
+from corrocast.assessment.stored_days import stored_days, stored_rack
 from corrocast.assessment.what_if import what_if
 from corrocast.assessment.why import why
 from corrocast.assessment.window import window

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from corrocast.config.site import describe
+from corrocast.config.strict import describe
 from corrocast.config.study import CASING_STEELS, Material
 from corrocast.domain.errors import InvalidInput
 from corrocast.records.co2 import Co2Question, Co2Rate

@@ -14,11 +14,11 @@ from corrocast.config.site import Site
 from corrocast.datasets.preprocessor import log_rate
 from corrocast.domain.errors import ConfigurationError, CorrocastError
 from corrocast.plurals import count
-from corrocast.records.card import Holdout, ModelCard
+from corrocast.records.card import ModelCard
 from corrocast.records.comparison import ComparedVersion, DataChanges, VersionComparison
 from corrocast.reports import words
 from corrocast.storage.layout import Layout
-from corrocast.storage.versions import Version, champions, load_card, versions
+from corrocast.storage.versions import Version, champions, load_card, load_holdout, versions
 from corrocast.training.job import SPECIMEN_GROUP, SPECIMEN_ID
 from corrocast.training.kept_data import FITTED
 
@@ -41,7 +41,7 @@ class _Tested:
     @cached_property
     def predicted(self) -> dict[TestRow, float]:
         """A row whose measured rate was corrected is another row, since it is another test."""
-        held = Holdout.model_validate_json((self.stored.folder / "holdout.json").read_bytes())
+        held = load_holdout(self.stored.folder)
         seen: Counter[tuple[str, float]] = Counter()
         found = {}
         for label, measured, rate in zip(held.labels, held.measured, held.predicted, strict=True):

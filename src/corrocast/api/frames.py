@@ -60,10 +60,8 @@ def factors_of(frame: pd.DataFrame, site: Site, study: str) -> tuple[Factors, Fa
             found[key] = np.array([None if pd.isna(cell) else str(cell) for cell in cells], object)
         else:
             coded = np.isin(values := _numbers(key, cells), no_value)
-            found[key], notes[key] = (
-                np.where(coded, np.nan, values),
-                np.full(len(values), "", object),
-            )
+            found[key] = np.where(coded, np.nan, values)
+            notes[key] = np.full(len(values), "", object)
             notes[key][coded] = [f"{code:.10g}" for code in values[coded]]
     return found, notes
 

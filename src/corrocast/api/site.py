@@ -7,11 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-
 from corrocast.api.co2 import ask_co2 as ask_co2
 from corrocast.api.rulings import RuledSite
-from corrocast.config.site import Site, describe, load_site
+from corrocast.config.site import Site, load_site
+from corrocast.config.strict import read_question
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.records.life import Life, LifeQuestion
 from corrocast.storage.layout import Layout
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
     from corrocast.api.answering import Answerer
     from corrocast.api.causes import Subject
     from corrocast.api.week_plan import GivenPlan
-    from corrocast.assessment.settings import Given
+    from corrocast.assessment.given_values import Given
     from corrocast.domain.history import History
     from corrocast.records.answer import Answer
     from corrocast.records.causes import WhatIf, Why, Window
@@ -37,10 +36,7 @@ def ask_life(keys: dict[str, Any], opened: "OpenSite | None", as_of: date | None
     """A pipe that the keys describe in full needs no site."""
     from corrocast.assessment.lives import day_asked, life_of
 
-    try:
-        question = LifeQuestion.model_validate({k: v for k, v in keys.items() if v is not None})
-    except ValidationError as error:
-        raise InvalidInput(describe(error)) from None
+    question = read_question(LifeQuestion, {k: v for k, v in keys.items() if v is not None})
     site, layout = (opened.with_wells(), opened.layout) if opened else (None, Layout(Path()))
     return life_of(question, site, layout, day_asked(site, as_of))
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from corrocast.assessment.situation import limit_for, measured_rates, model_for
+from corrocast.assessment.champions import limit_for, measured_rates, model_for
 from corrocast.assessment.why import LEADING_CAUSES, leading_causes, why
 from corrocast.config.site import Site
 from corrocast.datasets.cases import WEEK

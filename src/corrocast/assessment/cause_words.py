@@ -1,8 +1,8 @@
 """The answers of `why` and `what-if` in words, the same in the terminal and on the page."""
 
+from collections.abc import Mapping
 from typing import Literal
 
-from corrocast.assessment.situation import amount, times
 from corrocast.records.causes import WhatIf, Why
 
 Stands = Literal["over", "perhaps over", "not known to be under", "under"]
@@ -40,3 +40,20 @@ def what_if_sentences(found: WhatIf) -> list[str]:
         f"(90%: {low} to {high}).",
         f"That is {ratio} (90%: {' to '.join(ends)}).",
     ]
+
+
+def amount(value: float | str, unit: str | None = None) -> str:
+    """Gives three significant digits, but every digit before the point."""
+    if isinstance(value, str):
+        return value
+    return f"{value:{'.0f' if 100 <= abs(value) < 1e9 else '.3g'}} {unit or ''}".strip()
+
+
+def times(factor: float) -> str:
+    """A small change needs more digits than a large one."""
+    return f"×{factor:.2f}" if 0.1 <= factor < 1.5 else f"×{amount(float(f'{factor:.2g}'))}"
+
+
+def held_at(values: Mapping[str, float | str], units: Mapping[str, str | None]) -> str:
+    each = (f"{key} {amount(value, units[key])}" for key, value in values.items())
+    return f"Held: {', '.join(each)}."

@@ -54,7 +54,7 @@ class TimeInRange:
 
 
 @dataclass(frozen=True)
-class Excursion:
+class RangeExcursion:
     since: date
     hours: float  # This counts only the hours known to be out of range.
     above: bool  # This is the side on which it was last seen.
@@ -81,7 +81,7 @@ class ControlledSensor:
     def time_in_range(self, first: date, last: date) -> TimeInRange:
         return TimeInRange(*self._hours(first, last).sum(axis=0).tolist())
 
-    def excursion(self, as_of: date) -> Excursion | None:
+    def excursion(self, as_of: date) -> RangeExcursion | None:
         """Gives the excursion that nothing has ended by that night. Silence ends none."""
         first = self.as_read.first_day
         hours = self._hours(first, as_of)
@@ -95,7 +95,9 @@ class ControlledSensor:
         since, last_seen = (first + timedelta(int(known[at]) // 24) for at in out[[0, -1]])
         value = self.means(last_seen, last_seen).hourly[0, known[out[-1]] % 24, 0]
         side = bool(above[out[-1]] > below[out[-1]])
-        return Excursion(since, float((below + above)[out].sum()), side, last_seen, float(value))
+        return RangeExcursion(
+            since, float((below + above)[out].sum()), side, last_seen, float(value)
+        )
 
 
 def controlled_sensors(site: Site, circuit: str, as_read: History | None) -> list[ControlledSensor]:
@@ -119,7 +121,7 @@ def time_in_range(
     return {each.key: each.time_in_range(first, last) for each in _stored(site, layout, circuit)}
 
 
-def _alert(circuit: str, sensor: ControlledSensor, found: Excursion, as_of: date) -> Alert:
+def _alert(circuit: str, sensor: ControlledSensor, found: RangeExcursion, as_of: date) -> Alert:
     unit = f" {unit}" if (unit := sensor.variable.unit) else ""
     message = (
         f"{sensor.key} is {'above' if found.above else 'below'} its control range "
@@ -131,10 +133,8 @@ def _alert(circuit: str, sensor: ControlledSensor, found: Excursion, as_of: date
         message += f" It was last seen out on {found.last_seen}, and nothing shows that it is back."
     checks = _CHECKS.get(sensor.variable.kind, ("what controls it",) * 2)
     action = f"Confirm it with a fresh sample, and check {checks[found.above]}."
-    subject, signs = (
-        f"{circuit}/{sensor.key}",
-        (range_sign(sensor.target, found.value, found.above),),
-    )
+    subject = f"{circuit}/{sensor.key}"
+    signs = (range_sign(sensor.target, found.value, found.above),)
     return Alert("chemistry", subject, OUT_OF_RANGE, found.since, message, action, signs=signs)
 
 

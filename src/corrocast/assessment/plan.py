@@ -45,7 +45,6 @@ def plan_row(well: str, life: Life | None, verdict: Verdict) -> PlanRow:
     if life is None:
         return PlanRow(well=well, verdict=verdict.level, reason=verdict.reason)
     days = (survey.date for row in life.depths for survey in row.surveys)
-    pitted = any(survey.pit for survey in life.governing.surveys)
     return PlanRow(
         well=well,
         verdict=verdict.level,
@@ -57,7 +56,7 @@ def plan_row(well: str, life: Life | None, verdict: Verdict) -> PlanRow:
         overdue_since=life.overdue_since,
         conservative_depth=life.conservative_depth,
         depth_unit=None if life.governing_depth is None else life.units.depth,
-        governed_by="pit" if pitted else life.governing.basis,
+        governed_by="pit" if life.governing.is_pit else life.governing.basis,
         material=life.material,
         last_survey=max(days, default=None),
         simulated=life.simulated,

@@ -1,144 +1,32 @@
-"""What `why`, `what-if` and `window` start from: a champion's effects, and the inputs' values."""
+"""What `what-if` and `window` start from: a champion's effects, and the inputs' values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import Self
 
 import numpy as np
 
-from corrocast.assessment import settings
-from corrocast.assessment.settings import Given, Value
-from corrocast.assessment.stored_days import borrowed_sensor
-from corrocast.config.site import Site
+from corrocast.assessment import given_values
+from corrocast.assessment.champions import effects_of, measured_rates
+from corrocast.assessment.course import Course
+from corrocast.assessment.given_values import Given, Value
 from corrocast.config.spec import ProblemSpec
 from corrocast.config.variable import Variable
 from corrocast.datasets.cases import WEEK
 from corrocast.datasets.preprocessor import log_rate
 from corrocast.domain.arrays import Floats
-from corrocast.domain.errors import InvalidInput, NoModel
-from corrocast.domain.history import RATE, WINDOW_DAYS, History
-from corrocast.domain.units import convert
-from corrocast.inference.champion import LoadedModel, load_champion
-from corrocast.inference.effects import Effects, day_of_logs
+from corrocast.domain.errors import InvalidInput
+from corrocast.domain.history import WINDOW_DAYS, History
+from corrocast.inference.champion import LoadedModel
+from corrocast.inference.effects import Effects
 from corrocast.inference.input_checks import FROM_THE_PAST, Z90
-from corrocast.inference.input_steps import carried, steps_of
-from corrocast.inference.trained_ranges import EDGE, InputRange
-from corrocast.records.causes import Basis
+from corrocast.inference.input_steps import carried
 from corrocast.screening.indices import NEEDS, Indices
-from corrocast.storage.layout import Layout
 
 CYCLES = "cycles"
 LEAST_COUPON_RATIO = 1.005  # A smaller ratio would print as 1.00.
 LEVEL_DAYS = 3  # The median of so many days follows the probe quickly, and ignores one odd day.
-
-
-def model_for(site: Site, layout: Layout, problem: str, night: date) -> LoadedModel:
-    """Gives the problem's champion, or the sensor that a circuit without a probe borrows."""
-    circuit = site.circuits.get(name := problem.removesuffix("/sensor"))
-    if circuit and circuit.like:
-        return borrowed_sensor(site, layout, name, night)
-    site.refuse_inputless(problem)
-    return load_champion(layout, problem)
-
-
-def effects_of(model: LoadedModel) -> Effects:
-    if (effects := model.predictor.effects) is None:
-        raise NoModel(
-            f"version {model.card.version} of {model.card.spec.name} was stored without its "
-            "effects. The next `corrocast run` supplies them; if the version is pinned or was "
-            "rolled back to, `corrocast unpin` lets the new one answer"
-        )
-    return effects
-
-
-def amount(value: Value, unit: str | None = None) -> str:
-    """Gives three significant digits, but every digit before the point."""
-    if isinstance(value, str):
-        return value
-    return f"{value:{'.0f' if 100 <= abs(value) < 1e9 else '.3g'}} {unit or ''}".strip()
-
-
-def times(factor: float) -> str:
-    """A small change needs more digits than a large one."""
-    return f"×{factor:.2f}" if 0.1 <= factor < 1.5 else f"×{amount(float(f'{factor:.2g}'))}"
-
-
-def held_at(values: Mapping[str, Value], units: Mapping[str, str | None]) -> str:
-    each = (f"{key} {amount(value, units[key])}" for key, value in values.items())
-    return f"Held: {', '.join(each)}."
-
-
-def limit_for(site: Site, model: LoadedModel) -> float | None:
-    """Gives the probe's limit as it is declared today, in the champion's unit."""
-    spec = model.card.spec
-    circuit = target.circuit if (target := site.probe_targets.get(spec.target)) else spec.circuit
-    return circuit.alarm_limit and convert(circuit.alarm_limit, circuit.probe.unit, spec.unit)
-
-
-def basis(model: LoadedModel, day: date, warnings: Iterable[str]) -> Basis:
-    card = model.card
-    simulated = ["trained on simulated data"] * card.spec.simulated
-    return Basis(
-        problem=card.spec.name,
-        version=card.version,
-        unit=card.spec.unit,
-        simulated=card.spec.simulated,
-        date=day,
-        warnings=[*dict.fromkeys([*warnings, *model.warnings, *simulated])],
-    )
-
-
-def beyond_training(
-    model: LoadedModel, values: Mapping[str, Value]
-) -> dict[str, tuple[str, float]]:
-    """Gives a warning, and a margin for ln(rate), for each value outside its trained range."""
-    card, found = model.card, {}
-    for key, value in values.items():
-        trained, variable = card.ranges[key], card.spec.inputs[key]
-        if isinstance(value, str) or trained.low is None or trained.high is None:
-            continue
-        known = InputRange(variable, trained.low, trained.high, EDGE * (card.spec.kind != "rate"))
-        if known.outside(np.array(value)):
-            text = f"{key} at {amount(value, variable.unit)} is outside the trained range, {known}"
-            found[key] = text, float(known.margin(np.array(value)))
-    return found
-
-
-@dataclass(frozen=True)
-class Course:
-    """Holds a circuit's days, and each term's part of the rate in them."""
-
-    history: History
-    daily: dict[str, Floats]  # Each cause's inputs are carried through their gaps.
-    drivers: dict[str, Floats]  # These and `parts` have a value for each step.
-    parts: dict[str, Floats]
-
-    @classmethod
-    def of(cls, model: LoadedModel, history: History) -> Self:
-        effects, inputs = effects_of(model), model.predictor.inputs_of(history)
-        usual = effects.medians
-        daily = {key: carried(inputs.column(key), usual[key]) for key in usual}
-        steps = {
-            t.input: carried(steps_of(inputs, t.input), usual[t.input]) for t in effects.acting
-        }
-        drivers = {term.input: effects.driver(term, steps) for term in effects.acting}
-        parts = {term.input: term.course(drivers[term.input]) for term in effects.acting}
-        return cls(inputs, daily, drivers, parts)
-
-    def logs(self, keys: Iterable[str]) -> Floats:
-        """Gives the daily part of ln(rate) that these inputs have together."""
-        own = [self.parts[key] for key in keys if key in self.parts]
-        return day_of_logs(np.sum(own, axis=0)) if own else np.zeros(len(self.history))
-
-    @property
-    def missing(self) -> list[str]:
-        """Lists the inputs that carry an effect, and have no value on the last day."""
-        return [key for key in self.parts if np.isnan(self.history.column(key)[-1])]
-
-
-def measured_rates(model: LoadedModel, history: History) -> Floats:
-    return history.select({RATE: model.card.spec.unit}).daily[:, 0]
 
 
 @dataclass(frozen=True)
@@ -208,7 +96,7 @@ class Situation:
         """Gives the input that a name stands for, how its values are written, and their worth."""
         inputs = self.spec.inputs
         indices = [] if self.spec.kind == "rate" else [n for n in NEEDS if n not in inputs]
-        if (key := settings.known_key(name, [*inputs, *indices])) in inputs:
+        if (key := given_values.known_key(name, [*inputs, *indices])) in inputs:
             return key, inputs[key], 1
         if key != CYCLES:
             behind = ", ".join(Indices.of(inputs).keys_behind(key)) or "other inputs"
@@ -232,16 +120,16 @@ class Situation:
             if isinstance(start := self.values[key], str):
                 if as_changes:
                     raise InvalidInput(f"{key} is a name, so set it instead of changing it")
-                found[key] = self.model.predictor.spelled(key, str(text)[: settings.LONGEST])
+                found[key] = self.model.predictor.spelled(key, str(text)[: given_values.LONGEST])
                 continue
             if as_changes:
-                value = settings.changed(name, variable, text, start / worth)
+                value = given_values.changed(name, variable, text, start / worth)
             else:
-                value = settings.set_to(name, variable, text)
+                value = given_values.set_to(name, variable, text)
             found[key], trained = worth * value, self.model.card.ranges[key]
             # What training saw is possible, and the limits would load the slow unit library.
             if not (trained.low or 0) <= worth * value <= (trained.high or 0):
-                settings.refuse_impossible(name, variable, value)
+                given_values.refuse_impossible(name, variable, value)
         return found
 
     def carry(self, given: dict[str, Value], held: Iterable[str] = ()) -> dict[str, Value]:

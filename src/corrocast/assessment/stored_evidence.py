@@ -10,11 +10,11 @@ from corrocast.storage.alert_log import alert_periods
 from corrocast.storage.feature_files import load_history
 from corrocast.storage.layout import Layout
 
-Days = tuple[History | None, History | None]  # These are the screened days, and those as read.
+Histories = tuple[History | None, History | None]  # These are the screened days, and those as read.
 
 
 def measured_evidence(
-    site: Site, layout: Layout, target: str, as_of: date, days: Days | None = None
+    site: Site, layout: Layout, target: str, as_of: date, days: Histories | None = None
 ) -> CircuitEvidence | None:
     """Gives what a probe and its circuit's sensors say, or None if they have said nothing.
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from corrocast.assessment.situation import amount
+from corrocast.assessment.cause_words import amount
 from corrocast.config.variable import Variable
 from corrocast.domain.arrays import Floats
 from corrocast.domain.history import History

@@ -33,7 +33,7 @@ def judge_well(life: Life) -> Verdict:
 
 
 def _at(life: Life, row: DepthLife) -> str:
-    pit = " of the pit" if any(survey.pit for survey in row.surveys) else ""
+    pit = " of the pit" if row.is_pit else ""
     return pit + ("" if row.depth is None else f" at {row.depth:.10g} {life.units.depth}")
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from corrocast.assessment.settings import Given, Value, from_and_to
-from corrocast.assessment.situation import Situation, basis, beyond_training
+from corrocast.assessment.champions import basis, beyond_training
+from corrocast.assessment.given_values import Given, Value, from_and_to
+from corrocast.assessment.situation import Situation
 from corrocast.domain.errors import InvalidInput
 from corrocast.domain.predictions import Predictions
 from corrocast.inference.doubts import WIDEST
@@ -20,7 +21,7 @@ UNMOVED = 1e-9  # A smaller change of score is rounding.
 
 
 @dataclass
-class Outcome:
+class RateChange:
     """Holds the change of ln(rate), or the reasons why there is no number for it."""
 
     size: float = 0
@@ -28,7 +29,7 @@ class Outcome:
     refusals: list[str] = field(default_factory=list)
 
 
-def _of_level(term: Term, before: Value, after: Value, total: Outcome) -> None:
+def _of_level(term: Term, before: Value, after: Value, total: RateChange) -> None:
     shift = term.shift(np.array(before, object), np.array(after, object))
     if not (shift.sure and before in term.levels and after in term.levels):
         total.refusals.append(f"{unshown(term.input)} from {before} to {after}")
@@ -36,7 +37,7 @@ def _of_level(term: Term, before: Value, after: Value, total: Outcome) -> None:
     total.variance += float(shift.error) ** 2
 
 
-def _of_cause(start: Situation, end: Situation, asked: list[str], total: Outcome) -> None:
+def _of_cause(start: Situation, end: Situation, asked: list[str], total: RateChange) -> None:
     """`asked` are those of one cause's inputs that the question changes."""
     effects, key = start.effects, asked[0]
     lead, *followers = effects.group(effects.terms[key].lead)
@@ -68,8 +69,8 @@ def _of_cause(start: Situation, end: Situation, asked: list[str], total: Outcome
     total.variance += error**2
 
 
-def _outcome(start: Situation, end: Situation, asked: Iterable[str]) -> Outcome:
-    total, causes = Outcome(), dict[str, list[str]]()
+def _rate_change(start: Situation, end: Situation, asked: Iterable[str]) -> RateChange:
+    total, causes = RateChange(), dict[str, list[str]]()
     for key in asked:
         if (term := start.effects.terms.get(key)) is None:
             total.refusals.append(start.effects.left_out[key])
@@ -125,23 +126,23 @@ def what_if(
     start, end, given = _ends(start, values, changes, hold, alone)
     moved = [key for key, value in start.values.items() if _differs(value, end.values[key])]
     asked = [key for key in given if key in moved]
-    outcome, notes = _outcome(start, end, asked), start.warnings
+    change, notes = _rate_change(start, end, asked), start.warnings
     # A sampled follower has no effect of its own, so its lead's warning speaks for it.
     terms = start.effects.terms
     along = {key for key in moved if key not in given and not terms[key].weights}
     beyond = beyond_training(start.model, {k: v for k, v in end.values.items() if k not in along})
     outside = beyond_training(start.model, start.values) | beyond
     outside = {key: outside[key] for key in [*asked, *outside] if key in outside}
-    doubt, extrapolated = Z90 * outcome.variance**0.5, bool(outside)
-    size, least, most = outcome.size, outcome.size - doubt, outcome.size + doubt
+    doubt, extrapolated = Z90 * change.variance**0.5, bool(outside)
+    size, least, most = change.size, change.size - doubt, change.size + doubt
     if start.spec.kind == "rate":
         predicted = _predicted(start, end)
         before, after = predicted.rate.tolist()
         extrapolated |= bool(predicted.extrapolated.any())  # Its material may be untested.
         low, high = float(predicted.low[1]), float(predicted.high[1])
         notes = [text for text in predicted.warnings[1] if "trained range" not in text]
-        if asked and not outcome.refusals and (after - before) * size <= 0:
-            outcome.refusals.append(
+        if asked and not change.refusals and (after - before) * size <= 0:
+            change.refusals.append(
                 "the champion and the rows' overall trend disagree on this change"
             )
         size = float(np.log(after / before))
@@ -153,16 +154,16 @@ def what_if(
         ends = level + np.array([0, size, size - reach, size + reach + start.caution + margin])
         before, after, low, high = np.exp(ends.clip(-(WIDEST**2), WIDEST**2)).tolist()
     if abs(size) > WIDEST:
-        outcome.refusals.append("the change is too far from anything in the data")
+        change.refusals.append("the change is too far from anything in the data")
 
     def stated(figure: float) -> float | None:
-        return None if outcome.refusals else float(figure)
+        return None if change.refusals else float(figure)
 
     def mover(key: str) -> str | None:
         together = (k for k in asked if k in terms and terms[k].lead == terms[key].lead)
         return None if key in given else next(together, None)
 
-    warnings = [*(text for text, _ in outside.values()), *outcome.refusals, *notes]
+    warnings = [*(text for text, _ in outside.values()), *change.refusals, *notes]
     ratio, ratio_low, ratio_high = np.exp(np.clip([size, least, most], -2 * WIDEST, 2 * WIDEST))
     return WhatIf(
         **basis(start.model, start.day, warnings),

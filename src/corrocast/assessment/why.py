@@ -4,15 +4,9 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from corrocast.assessment.situation import (
-    Course,
-    amount,
-    basis,
-    beyond_training,
-    effects_of,
-    measured_rates,
-    times,
-)
+from corrocast.assessment.cause_words import amount, times
+from corrocast.assessment.champions import basis, beyond_training, effects_of, measured_rates
+from corrocast.assessment.course import Course
 from corrocast.datasets.cases import WEEK
 from corrocast.datasets.preprocessor import log_rate
 from corrocast.domain.arrays import Floats, Ints

@@ -6,7 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from corrocast.assessment.situation import Situation, amount, basis, beyond_training, held_at
+from corrocast.assessment.cause_words import amount, held_at
+from corrocast.assessment.champions import basis, beyond_training
+from corrocast.assessment.situation import Situation
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.errors import InvalidInput
 from corrocast.records.causes import Ranges, Window
@@ -23,7 +25,7 @@ def round_values(low: float, high: float, most: int = MOST_VALUES) -> Floats:
 
 
 @dataclass(frozen=True)
-class Axis:
+class InputSweep:
     """Holds what one input does to ln(rate) at each value, from where it starts."""
 
     values: Floats
@@ -68,17 +70,17 @@ def _largest_box(safe: Mask) -> list[list[tuple[int, int]]]:
     return best
 
 
-def _highs(start: Situation, axes: list[Axis], leads: list[str]) -> Floats:
+def _highs(start: Situation, axes: list[InputSweep], leads: list[str]) -> Floats:
     """Gives the interval's top, with a row for each value of a second input."""
     zero, always = np.zeros(1), np.ones((1, axes[0].near.shape[1]), bool)
-    across, down, *_ = (*axes, Axis(zero, zero, zero, always))
+    across, down, *_ = (*axes, InputSweep(zero, zero, zero, always))
     variance = start.variance(leads) + across.variance + down.variance[:, None]
     logs = start.log_rate() + start.caution + across.shift + down.shift[:, None]
     days = down.near.astype(float) @ across.near.T.astype(float)
     return np.where(days >= LEAST_DAYS, np.exp(logs + start.reach(variance)), np.nan)
 
 
-def _ranges(labels: list[str], axes: list[Axis], safe: Mask) -> Ranges:
+def _ranges(labels: list[str], axes: list[InputSweep], safe: Mask) -> Ranges:
     boxes = _largest_box(safe) if axes[1:] else [[run] for row in safe for run in _runs(row)]
     return [
         {
@@ -107,10 +109,10 @@ def window(start: Situation, names: Sequence[str], limit: float | None = None) -
     moving = {term.input for group in groups for term in group} | {key for key, *_ in named}
     held = {key: value for key, value in start.values.items() if key not in moving}
     beyond = beyond_training(start.model, {k: v for k, v in held.items() if k in effects.terms})
-    found = [Axis.of(start, key, worth) for key, _, worth in named]
+    found = [InputSweep.of(start, key, worth) for key, _, worth in named]
     warnings = [f"{text}, so there is no evidence for a window" for text, _ in beyond.values()]
     warnings += [f"{text}, so it has no window" for text in found if isinstance(text, str)]
-    axes = [] if warnings else [axis for axis in found if isinstance(axis, Axis)]
+    axes = [] if warnings else [axis for axis in found if isinstance(axis, InputSweep)]
     high = _highs(start, axes, leads) if axes else np.empty((0, 0))
     ranges = _ranges(labels, axes, high < limit)
     if axes and not ranges:

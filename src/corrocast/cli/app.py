@@ -14,10 +14,10 @@ from corrocast.cli.check import check
 from corrocast.cli.choose import pin, rollback, unpin
 from corrocast.cli.co2 import co2
 from corrocast.cli.explain import explain
-from corrocast.cli.export import coupons, daily, flags
+from corrocast.cli.export import coupons, daily, flags, record
 from corrocast.cli.init import init
 from corrocast.cli.life import life
-from corrocast.cli.month import record, report
+from corrocast.cli.month import report
 from corrocast.cli.predict import forecast, predict
 from corrocast.cli.recover import repair, withdraw
 from corrocast.cli.rulings import ack, cleaning, exclude, rulings, trust, undo, unit_change

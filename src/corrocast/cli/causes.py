@@ -1,6 +1,6 @@
 """`corrocast why`, `what-if` and `window`: what moved the rate, and what would move it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +8,7 @@ import typer
 
 import corrocast
 from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json
+from corrocast.domain.errors import InvalidInput
 from corrocast.storage.layout import slug
 
 if TYPE_CHECKING:
@@ -81,9 +82,7 @@ def what_if(
     as_json: JsonOption = False,
 ) -> None:
     """Show the rate that would last under other conditions."""
-    from corrocast.assessment.settings import pairs
-
-    given = pairs("--set", values), pairs("--change", changes), pairs("--at", at)
+    given = _pairs("--set", values), _pairs("--change", changes), _pairs("--at", at)
     found = corrocast.open_site(site).what_if(problem, *given, hold or (), alone)
     _print(found, _what_if(found), as_json)
 
@@ -107,13 +106,24 @@ def window(
     as_json: JsonOption = False,
 ) -> None:
     """Show the ranges of one or two inputs that keep the rate under the limit."""
-    from corrocast.assessment.settings import pairs
-
     opened = corrocast.open_site(site)
     name = "-".join(["window", *(slug(part) for part in (circuit, *inputs))])
     path = picture or opened.layout.reports / f"{name}.svg"
-    found = opened.window(circuit, inputs, at=pairs("--at", at), limit=limit, picture=path)
+    found = opened.window(circuit, inputs, at=_pairs("--at", at), limit=limit, picture=path)
     _print(found, _window(found), as_json)
+
+
+def _pairs(option: str, texts: Iterable[str] | None) -> dict[str, str]:
+    """Reads a command's `INPUT=VALUE` options."""
+    found: dict[str, str] = {}
+    for text in texts or ():
+        key, equals, value = (part.strip() for part in text.partition("="))
+        if not (key and equals and value):
+            raise InvalidInput(f"{option} {text[:80]}: write it as INPUT=VALUE, such as ph=8.2")
+        if key in found:
+            raise InvalidInput(f"{option}: {key[:80]} is given twice")
+        found[key] = value
+    return found
 
 
 def _print(found: "Basis", page: Page, as_json: bool) -> None:
@@ -126,8 +136,7 @@ def _print(found: "Basis", page: Page, as_json: bool) -> None:
 
 
 def _why(found: "Why") -> Page:
-    from corrocast.assessment.cause_words import why_sentence
-    from corrocast.assessment.situation import times
+    from corrocast.assessment.cause_words import times, why_sentence
     from corrocast.cli.terminal import notes
 
     yield why_sentence(found)
@@ -136,8 +145,7 @@ def _why(found: "Why") -> Page:
 
 
 def _what_if(found: "WhatIf") -> Page:
-    from corrocast.assessment.cause_words import against_limit, stands, what_if_sentences
-    from corrocast.assessment.situation import held_at
+    from corrocast.assessment.cause_words import against_limit, held_at, stands, what_if_sentences
     from corrocast.cli.terminal import table
 
     yield " ".join(what_if_sentences(found))

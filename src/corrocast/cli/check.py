@@ -58,7 +58,8 @@ def _check_draft(folder: Path, unfinished: Unfinished) -> tuple["Site", _Json]:
     from pydantic import ValidationError
 
     from corrocast.api import checking
-    from corrocast.config.site import Site, describe
+    from corrocast.config.site import Site
+    from corrocast.config.strict import describe
     from corrocast.domain.history import RATE
     from corrocast.storage.layout import Layout
 

@@ -159,8 +159,7 @@ def _analysis(analysis: "RangeAnalysis") -> Iterator["RenderableType"]:
 
 
 def _metrics(score: "Score") -> list[float | None]:
-    values = (score.error, score.mape, score.mae, score.rmse, score.mse, score.r2)
-    return [_rounded(value) for value in values]
+    return [_rounded(value) for value in score.figures]
 
 
 def _rounded(value: float | None) -> float | None:

@@ -1,7 +1,19 @@
-"""`export`: a circuit's daily values, flagged readings and coupons, as the last run stored them."""
+"""`export`: a circuit's daily values, flagged readings, coupons and past predictions, as CSV."""
+
+from typing import TYPE_CHECKING
 
 from corrocast import open_site
-from corrocast.cli.common import HERE, CircuitArgument, JsonOption, SiteOption, print_table
+from corrocast.cli.common import (
+    HERE,
+    CircuitArgument,
+    JsonOption,
+    ProblemArgument,
+    SiteOption,
+    print_table,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def daily(circuit: CircuitArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
@@ -20,7 +32,15 @@ def flags(circuit: CircuitArgument, site: SiteOption = HERE, as_json: JsonOption
 
 def coupons(circuit: CircuitArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
     """Print each coupon's rate, and that of the probe of its metal over the same days."""
-    table = open_site(site).coupons(circuit)
-    table = table.assign(start=table["start"].dt.date, end=table["end"].dt.date)
+    _print_dated(open_site(site).coupons(circuit), ("start", "end"), as_json)
+
+
+def record(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
+    """Print each estimate or forecast on record, with what the probe then read."""
+    _print_dated(open_site(site).record(problem), ("issued", "date"), as_json)
+
+
+def _print_dated(table: "pd.DataFrame", days: tuple[str, ...], as_json: bool) -> None:
+    table = table.assign(**{column: table[column].dt.date for column in days})
     cells = table.astype(object).where(table.notna(), None)
     print_table([*table], cells.itertuples(index=False, name=None), as_json)

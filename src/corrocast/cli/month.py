@@ -1,4 +1,4 @@
-"""`report` and `export record`: a month's report, and predictions against what was then read."""
+"""`corrocast report`: a month's report."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,14 +6,7 @@ from typing import Annotated
 import typer
 
 from corrocast import open_site
-from corrocast.cli.common import (
-    HERE,
-    JsonOption,
-    ProblemArgument,
-    SiteOption,
-    print_json,
-    print_table,
-)
+from corrocast.cli.common import HERE, JsonOption, SiteOption, print_json
 
 
 def report(
@@ -48,11 +41,3 @@ def report(
         sound = sum(well["verdict"] == "ok" for well in wells)
         print(f"Wells and pipes that are ok: {sound} of {len(wells)}.")
     print(f"The report of {found['first']} to {found['last']} is {found['report']}")
-
-
-def record(problem: ProblemArgument, site: SiteOption = HERE, as_json: JsonOption = False) -> None:
-    """Print each estimate or forecast on record, with what the probe then read."""
-    table = open_site(site).record(problem)
-    table = table.assign(issued=table["issued"].dt.date, date=table["date"].dt.date)
-    cells = table.astype(object).where(table.notna(), None)
-    print_table([*table], cells.itertuples(index=False, name=None), as_json)

@@ -64,7 +64,7 @@ def status(site: SiteOption = HERE, as_json: JsonOption = False) -> None:
     from corrocast.storage.summary import site_status
 
     if not (site / "site.toml").exists():
-        open_site(site)  # for its message; checking a site's units would slow this command
+        open_site(site)  # This raises. Opening a site that exists would slow the command.
     summary = site_status(Layout(site.resolve()))
     if as_json:
         print_json(summary)

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, model_valid
 from corrocast.config.measures import Day, Name
 from corrocast.config.strict import Strict, suggest
 from corrocast.config.survey import Survey
-from corrocast.config.well import WellKeys
+from corrocast.config.well_keys import WellKeys
 from corrocast.domain.units import conversion
 
 DATE_KEYS = ("installed", "service_changed", "date", "from", "to")

@@ -59,9 +59,8 @@ _Text = Annotated[str, Field(max_length=80)]
 Diameter = Annotated[_Text, BeforeValidator(Between(1, 10_000, "mm"))]
 Thickness = Annotated[_Text, BeforeValidator(Between(0.01, 500, "mm"))]
 Tolerance = Annotated[_Text, BeforeValidator(Between(0, 2, "mm"))]
-Depth = Annotated[
-    _Text, BeforeValidator(Between(0, 1e7, "m"))
-]  # It may be a distance along a line.
+# A depth may be a distance along a line.
+Depth = Annotated[_Text, BeforeValidator(Between(0, 1e7, "m"))]
 Pressure = Annotated[_Text, BeforeValidator(Between(0.001, 1000, "MPa"))]
 # No gauge's zero may stand for the pressure across a wall, since margins are divided by it.
 DesignPressure = Annotated[_Text, BeforeValidator(Between(0.001, 1000, "MPa", difference))]

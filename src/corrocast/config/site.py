@@ -18,7 +18,7 @@ from corrocast.config.policy import Policy
 from corrocast.config.programme import Programme
 from corrocast.config.source import Source, Zone
 from corrocast.config.spec import ProblemKind, ProblemSpec
-from corrocast.config.strict import Strict, suggest
+from corrocast.config.strict import Strict, describe, suggest
 from corrocast.config.study import Material, Study, with_known_materials
 from corrocast.config.targets import ProbeTarget, target_name
 from corrocast.config.well import FaultyWell, Well
@@ -191,6 +191,10 @@ class Site(Strict):
         weighed = (p for p in self.programmes.values() if p.study or not p.probes)
         return [*self.probe_targets, *(p.name for p in weighed if not p.probes_of(p.metal))]
 
+    @property
+    def has_simulated_data(self) -> bool:
+        return any(source.simulated for source in self.sources.values())
+
     def is_simulated(self, subject: str) -> bool:
         if subject in self.circuits:
             return self.programmes[subject].simulated
@@ -258,23 +262,6 @@ class Site(Strict):
 
     def circuit(self, name: str) -> Circuit:
         return _look_up("circuit", name, self.circuits)
-
-
-_IN_PLAIN_WORDS = {
-    "missing": "missing",
-    "tuple_type": "must be a list, in [ ]",
-    "model_type": "must be a table of keys, in { }",
-}
-
-
-def describe(error: ValidationError) -> str:
-    """Gives Pydantic's findings as lines of `key.path: what is wrong`."""
-    lines = []
-    for fault in error.errors():
-        where = ".".join(str(part) for part in fault["loc"])
-        what = _IN_PLAIN_WORDS.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
-        lines.append(f"{where}: {what}" if where else what)
-    return "\n".join(lines)
 
 
 def read_well(keys: object) -> Well:

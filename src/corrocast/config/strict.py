@@ -3,10 +3,15 @@
 The docstring under each key is its meaning in the manual and in editors; see `schema.py`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from corrocast.domain.errors import InvalidInput
+
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
@@ -35,3 +40,28 @@ class Strict(BaseModel):
                 if key not in known:
                     raise ValueError(f"unknown key {str(key)[:80]!r}; {suggest(str(key), known)}")
         return table
+
+
+_IN_PLAIN_WORDS = {
+    "missing": "missing",
+    "tuple_type": "must be a list, in [ ]",
+    "model_type": "must be a table of keys, in { }",
+}
+
+
+def describe(error: ValidationError) -> str:
+    """Gives Pydantic's findings as lines of `key.path: what is wrong`."""
+    lines = []
+    for fault in error.errors():
+        where = ".".join(str(part) for part in fault["loc"])
+        what = _IN_PLAIN_WORDS.get(fault["type"]) or fault["msg"].removeprefix("Value error, ")
+        lines.append(f"{where}: {what}" if where else what)
+    return "\n".join(lines)
+
+
+def read_question(model: type[_Model], keys: Mapping[str, object]) -> _Model:
+    """Raises InvalidInput, with a line for each key that is wrong."""
+    try:
+        return model.model_validate(keys)
+    except ValidationError as error:
+        raise InvalidInput(describe(error)) from None

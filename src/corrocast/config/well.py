@@ -1,155 +1,27 @@
-"""Declares a well or pipe whose wall is followed."""
+"""A well or pipe whose keys agree, with the sizes, places and periods that follow from them."""
 
-import re
 from collections import defaultdict
 from datetime import date
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import AfterValidator, Field, InstanceOf, model_validator
+from pydantic import Field, InstanceOf, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from corrocast.config.co2 import ModelName, PublishedConditions
-from corrocast.config.conditions import (
-    Condition,
-    Environment,
-    Number,
-    Period,
-    factor_values,
-    in_sequence,
-    periods_at,
-)
-from corrocast.config.measures import (
-    Day,
-    DesignPressure,
-    Diameter,
-    Interval,
-    Name,
-    Rate,
-    Strength,
-    Thickness,
-    Tolerance,
-    measure,
-    unit_of,
-)
+from corrocast.config.co2 import PublishedConditions
+from corrocast.config.conditions import Period, factor_values, in_sequence, periods_at
+from corrocast.config.grades import CASING_FACTOR, GRADES, LINE_PIPE, LINE_PIPE_SHARE, STRONG_KSI
+from corrocast.config.measures import Thickness, measure, unit_of
 from corrocast.config.places import is_one_place, place_near, places_of
 from corrocast.config.strict import Strict, suggest
 from corrocast.config.study import Material, Study
-from corrocast.config.survey import Survey as Survey
+from corrocast.config.survey import Survey
+from corrocast.config.well_keys import WellKeys
 from corrocast.domain.logs import AlignedLog
 from corrocast.domain.units import convert, quantity
 
-# These grades are named for their yield strength in ksi. Not all are: L245 is named in MPa.
-_API_5CT = "H40 J55 K55 M65 L80 N80 C90 C95 R95 T95 C110 P110 Q125"
-_API_5L = "X42 X46 X52 X56 X60 X65 X70 X80"
-CASING = {grade: float(grade[1:]) for grade in _API_5CT.split()}
-LINE_PIPE = {"B": 35.5, "A106B": 35.0} | {grade: float(grade[1:]) for grade in _API_5L.split()}
-GRADES = CASING | LINE_PIPE
-_TYPED = re.compile(r"([LN]80|C90|T95)(?:TYPE)?[12Q]")  # A grade's types have the same strength.
-CASING_FACTOR = 1.1  # This is the usual design factor for the burst of casing and tubing.
-LINE_PIPE_SHARE = 0.72  # Line pipe is designed to this share of yield, after ASME B31.4 and B31.8.
-LARGEST_SHARE = 0.8  # A factor between this and 1 is no usual share of yield, so it is a slip.
-STRONG_KSI = 79.5  # A steel of no grade is taken for line pipe unless it is as strong as L80.
-MAX_ROWS, MAX_DEPTHS, MAX_CANDIDATES = 2000, 200, 20  # These bound the work of one request.
+MAX_DEPTHS = 200  # This bounds the work of one request.
 MAX_LOGGED = 200  # Logs and sheets of surveys may add this many depths.
-MILL_TOLERANCE = 0.125  # API 5CT lets a new pipe's wall be this share under nominal.
-# Each key also takes the place of these.
-_REPLACES = {
-    "grade": ("yield_strength",),
-    "yield_strength": ("grade",),
-    "study": ("model", "circuit", "rate"),
-    "model": ("study", "circuit", "rate", "candidates"),
-    "circuit": ("study", "model", "rate", "conditions", "throughout", "candidates"),
-    "rate": ("study", "model", "circuit", "conditions", "throughout", "candidates"),
-}
-
-
-def _factor_or_share(factor: float) -> float:
-    if LARGEST_SHARE < factor < 1:
-        raise ValueError(
-            f"write a factor of 1 or more, or a share of yield up to {LARGEST_SHARE}, such as 0.72"
-        )
-    return factor
-
-
-def _known_grade(name: str) -> str:
-    grade = name.upper().replace("-", "").replace(" ", "")
-    if typed := _TYPED.fullmatch(grade):
-        return typed[1]
-    if grade not in GRADES:
-        raise ValueError(
-            f"unknown grade {name!r}; {suggest(grade, GRADES)} "
-            "(an alloy goes in material; for any other steel give yield_strength)"
-        )
-    return grade
-
-
-class WellKeys(Strict):
-    """Checks each key of a well alone, while `Well` checks them together."""
-
-    study: Name | None = None
-    """The study whose champion predicts the rate from `conditions`. Give one of `study`, `model`,
-    `circuit` and `rate`, or none to rely on the surveys alone."""
-    model: ModelName | None = None
-    """The published model of CO2 corrosion that gives the rate from `conditions`."""
-    circuit: Name | None = None
-    """The circuit whose probe or coupons give the rate. One of several probes is named as in
-    `"primary.steel"`."""
-    rate: Rate | None = None
-    """A constant rate, such as `"0.035 mm/y"`."""
-    material: Name | None = None
-    """The alloy: a built-in steel or an entry of `materials`. It fills the study's material and
-    chromium factors."""
-    od: Diameter | None = None
-    """The outside diameter."""
-    wall: Thickness | None = None
-    """The nominal wall. Every well needs it, here or from its sheet. Answers give walls in its
-    unit."""
-    bore: Diameter | None = None
-    """The inside diameter when new. The default is `od` less two walls."""
-    mill_tolerance: Annotated[Number, Field(ge=0, le=0.5)] = MILL_TOLERANCE
-    """The share by which a new wall may be thinner than nominal. It is taken off `wall`."""
-    grade: Annotated[Name, AfterValidator(_known_grade)] | None = None
-    """The steel's grade, which gives its yield strength. It is one of API 5CT from H40 to Q125,
-    with or without its type as in N80Q or L80-1, or one of line pipe: B, A106 B, or X42 to X80."""
-    yield_strength: Strength | None = None
-    """The yield strength of any other steel, in place of `grade`."""
-    pressure: DesignPressure | None = None
-    """The design pressure, as the difference across the wall, so `psig` and `psi` are the same
-    here. It needs `od`, and `grade` or `yield_strength`. Give this, `required_wall` or both."""
-    design_factor: (
-        Annotated[Number, Field(ge=0.05, le=20), AfterValidator(_factor_or_share)] | None
-    ) = None
-    """The margin against burst: either burst over design pressure, such as 1.39, or a share of
-    yield up to 0.8, such as 0.72. The default is 1.1 for casing and 0.72 for line pipe. A steel
-    without a grade counts as line pipe if it is weaker than L80."""
-    required_wall: Thickness | None = None
-    """A structural minimum for the wall. With `pressure`, the greater of the two walls is
-    required."""
-    installed: Day | None = None
-    """The first day in service. A well may leave it out if it has surveys and no `study`, `model`
-    or `circuit`."""
-    service_changed: Day | None = None
-    """The day of a change of service, from which the long-term rate restarts."""
-    gauge_tolerance: Tolerance = "0.1 mm"
-    """The largest difference in wall that may be the gauge's error. The default is usual for an
-    ultrasonic gauge."""
-    even_wear: Annotated[bool, Field(strict=True)] = False
-    """Set it to `true` if the surveyed bores are averages, or the wear is known to be even. A
-    change of the bore is then never taken for a pit."""
-    inspection_cap: Interval = "5 y"
-    """The longest wait for an inspection."""
-    throughout: Environment | None = None
-    """The factors that all rows of `conditions` share. A row's own value wins."""
-    conditions: tuple[Condition, ...] = Field(default=(), max_length=MAX_ROWS)
-    """What the wall is exposed to, in a row for each depth and period. A `study` or a `model` needs
-    it."""
-    surveys: tuple[Survey, ...] = Field(default=(), max_length=MAX_ROWS)
-    """The measurements of the wall or the bore, in a row for each date and depth."""
-    candidates: Annotated[tuple[Name, ...], Field(max_length=MAX_CANDIDATES)] | None = None
-    """The materials to compare for this well. The default is all that the study tested."""
-    assumptions: tuple[Annotated[str, Field(max_length=1000)], ...] = Field((), max_length=50)
-    """Your own sentences, which every answer about the well repeats."""
 
 
 class FaultyWell(Strict):
@@ -160,16 +32,6 @@ class FaultyWell(Strict):
     entry: Any = Field(default=None, exclude=True)  # A sheet or a log may complete these keys.
     study: None = None
     circuit: None = None
-
-
-def given_keys(keys: WellKeys) -> dict[str, Any]:
-    return {key: value for key, value in keys if key in keys.model_fields_set and value is not None}
-
-
-def overridden(keys: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
-    """Gives the keys with others in their place, less those that the others leave no use for."""
-    replaced = {key for other in others for key in _REPLACES.get(other, ())}
-    return {key: value for key, value in keys.items() if key not in replaced} | others
 
 
 class Well(WellKeys):

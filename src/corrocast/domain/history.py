@@ -8,7 +8,7 @@ import numpy as np
 
 from corrocast.domain.arrays import Floats, Mask
 
-WINDOW_DAYS = 28  # no feature looks further back, and the online store holds this much
+WINDOW_DAYS = 28  # No feature looks further back, and the online store holds this much.
 RATE = "rate"  # This is the key of a target's rate, and of a circuit's only probe.
 
 
@@ -22,9 +22,9 @@ class History:
     """Consecutive days, NaN where there is no value."""
 
     first_day: date
-    units: dict[str, str | None]  # the columns, in order
-    daily: Floats  # (days, columns)
-    hourly: Floats  # (days, 24, columns); the repeated autumn hour shares one slot
+    units: dict[str, str | None]  # These are the columns, in order.
+    daily: Floats  # Its shape is (days, columns).
+    hourly: Floats  # Its shape is (days, 24, columns). The repeated autumn hour shares one slot.
 
     def __len__(self) -> int:
         return len(self.daily)
@@ -53,7 +53,7 @@ class History:
         return self.daily[:, self.keys.index(key)]
 
     def between(self, first: date, last: date) -> "History":
-        """Exactly those days, with NaN for any that are not held."""
+        """Gives exactly those days, with NaN for any that are not held."""
         count, shift = max((last - first).days + 1, 0), (first - self.first_day).days
         daily = np.full((count, len(self.units)), np.nan)
         hourly = np.full((count, 24, len(self.units)), np.nan)
@@ -84,7 +84,7 @@ class History:
         return History(self.first_day, self.units, daily, hourly)
 
     def select(self, units: dict[str, str | None]) -> "History":
-        """The columns that a model was trained on.
+        """Gives the columns that a model was trained on.
 
         One that is gone, or now declared in another unit, is empty: an edited unit may correct a
         label or follow a new transmitter, and converting would be wrong for one of the two.

@@ -85,9 +85,8 @@ def conversion(unit: str, into: str) -> tuple[float, float]:
         )
     air = _registry().convert(_ATMOSPHERE_PA, "Pa", target) if from_gauge != into_gauge else 0.0
     scale = (far - zero) / _FAR * ratio
-    return 1.0 if isclose(scale, 1, rel_tol=1e-12) else scale, zero + air * (
-        from_gauge - into_gauge
-    )
+    offset = zero + air * (from_gauge - into_gauge)
+    return 1.0 if isclose(scale, 1, rel_tol=1e-12) else scale, offset
 
 
 def written_conversion(unit: str, into: str) -> tuple[float, float] | None:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrocast.config.well import Survey, Well
+from corrocast.config.survey import Survey
+from corrocast.config.well import Well
 from corrocast.domain.arrays import Floats, Ints, Mask
 from corrocast.domain.units import convert
 from corrocast.integrity.surveys import general_loss, initial_wall

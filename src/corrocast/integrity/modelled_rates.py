@@ -13,7 +13,8 @@ import numpy as np
 from corrocast.config.co2 import is_carbon_steel
 from corrocast.config.measures import measure
 from corrocast.config.site import Site
-from corrocast.config.well import MAX_CANDIDATES, Well
+from corrocast.config.well import Well
+from corrocast.config.well_keys import MAX_CANDIDATES
 from corrocast.domain.errors import InvalidInput
 from corrocast.inference.second_opinion import in_words, second_opinions
 from corrocast.integrity.exposure import Rates, yearly

@@ -5,9 +5,11 @@ from datetime import date
 from math import inf
 from typing import TYPE_CHECKING
 
+from corrocast.config.grades import LINE_PIPE, LINE_PIPE_SHARE
 from corrocast.config.measures import unit_of
 from corrocast.config.site import Site, read_well
-from corrocast.config.well import LINE_PIPE, LINE_PIPE_SHARE, Well, given_keys, overridden
+from corrocast.config.well import Well
+from corrocast.config.well_keys import given_keys, overridden
 from corrocast.domain.errors import InvalidInput, UnknownProblem
 from corrocast.domain.history import History
 from corrocast.domain.units import quantity

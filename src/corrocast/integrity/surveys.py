@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from corrocast.config.places import ONE_PLACE_METRES
-from corrocast.config.well import Survey, Well
+from corrocast.config.survey import Survey
+from corrocast.config.well import Well
 from corrocast.domain.units import convert
 from corrocast.integrity.exposure import Exposure
 from corrocast.integrity.trend import ONE_SURVEY_DAYS, SurveyBasis, Trend, Visit, visits_of

@@ -23,6 +23,11 @@ class Score(Record):
     r2: float | None
     rows: int
 
+    @property
+    def figures(self) -> list[float | None]:
+        """Gives them in the order of a leaderboard's columns."""
+        return [self.error, self.mape, self.mae, self.rmse, self.mse, self.r2]
+
 
 class Entry(Record):
     """An entry is one model's line on a leaderboard, all out of fold."""

@@ -4,7 +4,7 @@ from datetime import date
 from typing import Literal
 
 from corrocast.config.measures import Name
-from corrocast.config.well import WellKeys
+from corrocast.config.well_keys import WellKeys
 from corrocast.records.answer import PublishedRate
 from corrocast.records.card import Record
 
@@ -93,6 +93,10 @@ class DepthLife(Remaining):
     burst_margin: Span | None  # Burst over design pressure must stay above the design factor.
     surveys: list[Surveyed]
     curve: list[WallPoint]  # It runs by date, past and future, and steps onto the last survey.
+
+    @property
+    def is_pit(self) -> bool:
+        return any(survey.pit for survey in self.surveys)
 
 
 class Candidate(Remaining):

@@ -42,6 +42,6 @@ class Outlook:
     """A circuit's measured past, and what its champions say of it."""
 
     history: History
-    estimates: Predictions | None  # at most the last year
+    estimates: Predictions | None  # These cover at most the last year.
     forecast: Predictions | None
     skilled: bool = False  # This is true if the virtual sensor beats its baseline.

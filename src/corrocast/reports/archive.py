@@ -45,6 +45,11 @@ def night_folders(layout: Layout) -> list[Path]:
     return sorted(folders, reverse=True)
 
 
+def has_wells(folder: Path) -> bool:
+    """Says whether that night has an inspection plan."""
+    return (folder / "fleet.html").exists()
+
+
 def _read(folder: Path) -> Summary | None:
     """One damaged line must not keep every later night from being listed."""
     try:
@@ -74,7 +79,7 @@ def write_lists(layout: Layout) -> None:
     """Writes the menu of nights, and the pages that list the nights, months and tables."""
     nights = listed_nights(layout)
     days = [night.as_of for night in nights]
-    planned = [str(day) for day in days if (layout.report(day) / "fleet.html").exists()]
+    planned = [str(day) for day in days if has_wells(layout.report(day))]
     menu = json.dumps([[night.as_of.isoformat(), night.status] for night in nights])
     script = f"const NIGHTS = {menu};\nconst WITH_WELLS = {json.dumps(planned)};\n"
     write_file(layout.reports / "nights.js", script)

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from corrocast.domain.history import RATE
 from corrocast.plurals import count
-from corrocast.records.screening import Delivery, Finding, Screening
+from corrocast.records.screening import Delivery, Finding, Screening, Tally
 from corrocast.reports import words
 
 RECENT_DAYS = 7
@@ -19,6 +19,11 @@ def is_recent(finding: Finding, as_of: date) -> bool:
     """Lab rows have no time, so theirs stay recent until they are mended."""
     last = finding.end or finding.start
     return last is None or last.date() > as_of - timedelta(RECENT_DAYS)
+
+
+def faulty_readings(tally: Tally) -> int:
+    """Counts those that were set aside, other than by routine."""
+    return tally.set_aside - sum(tally.flags.get(flag, 0) for flag in ROUTINE)
 
 
 def flag_name(flag: str) -> str:
@@ -68,7 +73,9 @@ class FindingGroup:
         return f"{many}{when} {done}{example}: {words.sentence(found.detail)}"
 
 
-def matters(screenings: dict[str, Screening], as_of: date, *, recent: bool) -> list[FindingGroup]:
+def finding_groups(
+    screenings: dict[str, Screening], as_of: date, *, recent: bool
+) -> list[FindingGroup]:
     """Gives faults, then what was kept, then routine. Within each, the larger come first."""
     grouped = defaultdict(list)
     for subject, screening in screenings.items():

@@ -18,6 +18,8 @@ BLUE_WASH, ORANGE_WASH = "rgba(22,103,168,.16)", "rgba(194,90,0,.2)"
 # These can be told apart with any colour vision, and by their shapes in grey print.
 _COLOURS = (BLUE, ORANGE, GREEN, PURPLE, INK, "#b08a00", "#4aa3d8")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star", "cross")
+LIMIT_LINE = {"color": RED, "width": 1.2, "dash": "dash"}
+GUIDE_LINE = {"color": GREY, "width": 1, "dash": "dot"}
 DATES = {
     "type": "date",
     "showgrid": False,

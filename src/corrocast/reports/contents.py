@@ -14,7 +14,7 @@ from corrocast.records.screening import Delivery, Screening
 from corrocast.records.standing import Outlook, Promotion, Standing, Status
 from corrocast.reports.words import miss
 from corrocast.storage.layout import Layout
-from corrocast.storage.versions import Hold, champions, damage, load_card, promotions
+from corrocast.storage.versions import Hold, champions, damage, load_card, load_holdout, promotions
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,12 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Contest:
+class ProblemReport:
     """A problem, with its champion if it has one that can be read."""
 
     spec: ProblemSpec
     standing: Standing
-    history: list[Promotion]  # newest first
+    history: list[Promotion]  # The newest comes first.
     card: ModelCard | None = None
     holdout: Holdout | None = None
     held: Hold | None = None
@@ -83,7 +83,7 @@ class Contest:
 
     @property
     def caution(self) -> str | None:
-        """Why not to rely on this problem's numbers."""
+        """Says why not to rely on this problem's numbers."""
         if self.damage:
             return f"The model of {self.title} is damaged: {self.damage}"
         if not self.standing.champion:
@@ -111,18 +111,18 @@ class Contest:
         return facts
 
 
-def load_contests(site: Site, layout: Layout, night: NightReport) -> dict[str, Contest]:
-    serving, contests = champions(layout), {}
+def load_problems(site: Site, layout: Layout, night: NightReport) -> dict[str, ProblemReport]:
+    serving, problems = champions(layout), {}
     for name, spec in site.problems.items():
         standing = night.problems.get(name) or Standing(reason="the run did not reach it")
         history = [step for step in promotions(layout, name) if step.day <= night.as_of]
         champion = serving.get(name)
         if champion is None or not standing.champion:
-            contests[name] = Contest(spec, standing, history)
+            problems[name] = ProblemReport(spec, standing, history)
         elif fault := damage(champion.folder):
-            contests[name] = Contest(spec, standing, history, damage=fault)
+            problems[name] = ProblemReport(spec, standing, history, damage=fault)
         else:
-            holdout = Holdout.model_validate_json((champion.folder / "holdout.json").read_bytes())
+            holdout = load_holdout(champion.folder)
             card = load_card(champion.folder)
-            contests[name] = Contest(spec, standing, history, card, holdout, champion.held)
-    return contests
+            problems[name] = ProblemReport(spec, standing, history, card, holdout, champion.held)
+    return problems

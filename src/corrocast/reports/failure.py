@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corrocast.config.site import Site
 from corrocast.domain.alerts import Alert
-from corrocast.reports.archive import Summary, enter, listed, write_lists
+from corrocast.reports.archive import Summary, enter, has_wells, listed, write_lists
 from corrocast.reports.latest import withdraw_verdicts
 from corrocast.reports.pages import Pages
 from corrocast.storage.layout import Layout
@@ -24,7 +24,7 @@ def write_failure(
     morning.unlink(missing_ok=True)
     summary = Summary(
         site=site.name,
-        simulated=any(source.simulated for source in site.sources.values()),
+        simulated=site.has_simulated_data,
         as_of=as_of,
         status="failed",
         alerts=len(alerts),
@@ -34,7 +34,7 @@ def write_failure(
     )
     written = datetime.now(site.zone)
     shared = {"summary": summary, "alerts": alerts, "written": written, "credits": {}}
-    shared["has_wells"] = (folder / "fleet.html").exists()
+    shared["has_wells"] = has_wells(folder)
     pages = Pages(layout, folder, shared)
     # A kept night must not link to another, so only the morning page leads to the alerts' details.
     linked = [a for a in alerts if (layout.reports / a.link.partition("#")[0]).is_file()]

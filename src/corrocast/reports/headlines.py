@@ -8,8 +8,8 @@ from typing import Literal
 from corrocast.config.site import Site
 from corrocast.domain.verdict import Level, Verdict
 from corrocast.plurals import count
-from corrocast.reports.attention import RECENT_DAYS, ROUTINE, matters
-from corrocast.reports.contents import Contest, NightReport
+from corrocast.reports.attention import RECENT_DAYS, faulty_readings, finding_groups
+from corrocast.reports.contents import NightReport, ProblemReport
 from corrocast.reports.words import listed, percent
 
 _MOST_NAMED = 4  # More assets would not fit on the first screen.
@@ -31,19 +31,19 @@ class Headline:
 CHANGES_UNKNOWN = Headline("What changed?", "plain", "Not known", ["This report was written later"])
 
 
-def success(night: NightReport, contests: dict[str, Contest]) -> Headline:
-    ready = [contest for contest in contests.values() if contest.standing.champion]
+def success(night: NightReport, problems: dict[str, ProblemReport]) -> Headline:
+    ready = [problem for problem in problems.values() if problem.standing.champion]
     links = {}
     if night.failures:
         links[f"{count(len(night.failures), 'step')} failed"] = _ALERTS
     links[count(len(night.alerts), "open alert") if night.alerts else "No open alert"] = (
         _ALERTS if night.alerts else ""
     )
-    if contests:
-        links[f"{len(ready)} of {count(len(contests), 'model')} ready"] = _MODELS
-    if guesses := [contest.title for contest in ready if not contest.standing.skill]:
+    if problems:
+        links[f"{len(ready)} of {count(len(problems), 'model')} ready"] = _MODELS
+    if guesses := [problem.title for problem in ready if not problem.standing.skill]:
         links[f"No better than a simple guess: {listed(guesses, most=2)}"] = _MODELS
-    boards = (contest.standing.leaderboard for contest in contests.values())
+    boards = (problem.standing.leaderboard for problem in problems.values())
     if broken := [entry.model for board in boards for entry in board if entry.failure]:
         links[f"Failed to train: {listed(broken)}"] = _MODELS
     outcomes: dict[str, tuple[Tone, str]] = {
@@ -112,7 +112,7 @@ def trust(site: Site, night: NightReport) -> Headline:
     spoilt = []  # A circuit's faults pass and raise alerts, but a study's stay in its table.
     for name, screening in night.screenings.items():
         for tally in screening.tallies.values():
-            faults = tally.set_aside - sum(tally.flags.get(flag, 0) for flag in ROUTINE)
+            faults = faulty_readings(tally)
             total, faulty = total + tally.readings, faulty + faults
             if name in site.studies and faults > _SPOILT_SHARE * tally.readings:
                 spoilt.append(name)
@@ -130,26 +130,26 @@ def trust(site: Site, night: NightReport) -> Headline:
     tone: Tone = "bad" if unchecked or not total else "warn" if lines else "good"
     if total:
         lines.append(f"Set aside as faulty: {percent(faulty / total)} of {count(total, 'reading')}")
-    recent = matters(night.screenings, night.as_of, recent=True)
-    if lately := [matter.where for matter in recent if matter.is_fault and matter.newest.start]:
+    recent = finding_groups(night.screenings, night.as_of, recent=True)
+    if lately := [group.where for group in recent if group.is_fault and group.newest.start]:
         lines.append(f"Faults in the last {RECENT_DAYS} days: {listed(lately, most=2)}")
-    if excluded := [matter.where for matter in recent if matter.newest.flag == "excluded"]:
+    if excluded := [group.where for group in recent if group.newest.flag == "excluded"]:
         lines.append(f"Excluded: {listed(excluded, most=2)}")
     headline = "There is none" if not total and not unchecked else "Not all of it"
     link = ("Review the data", _VALIDATION)
     return Headline(question, tone, "Yes" if tone == "good" else headline, lines, link)
 
 
-def changes(night: NightReport, contests: dict[str, Contest]) -> Headline:
+def changes(night: NightReport, problems: dict[str, ProblemReport]) -> Headline:
     new, refitted = [], []
-    for contest in contests.values():
-        if contest.standing.promoted:
-            served = (step for step in contest.history if step.action != "held")
-            before = next((s.model for s in served if s.version != contest.standing.version), None)
-            if before == contest.standing.champion:
-                refitted.append(contest.title)
+    for problem in problems.values():
+        if problem.standing.promoted:
+            served = (step for step in problem.history if step.action != "held")
+            before = next((s.model for s in served if s.version != problem.standing.version), None)
+            if before == problem.standing.champion:
+                refitted.append(problem.title)
             else:
-                new.append(contest.title)
+                new.append(problem.title)
     stored = [file for file in night.deliveries if file.outcome == "stored"]
     rows = count(sum(file.rows for file in stored), "row")
     opened, closed = (

@@ -57,7 +57,7 @@ def _standing(layout: Layout) -> dict[str, dict[str, str]]:
 def _write_standing(
     site: Site, layout: Layout, night: date, found: Mapping[str, Verdict], alerts: Iterable[Alert]
 ) -> None:
-    simulated = any(source.simulated for source in site.sources.values())
+    simulated = site.has_simulated_data
     verdicts = [[night, name, v.level, v.reason, v.action] for name, v in found.items()]
     opened = [[night, a.id, a.kind, a.subject, a.since, a.message, a.action] for a in alerts]
     for name, columns, rows in (

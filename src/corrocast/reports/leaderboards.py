@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from corrocast.domain.alerts import Alert
-from corrocast.records.card import Curve, Entry, ModelCard, Score
+from corrocast.records.card import Curve, Entry, ModelCard
 from corrocast.records.papers import paper_of
 from corrocast.reports import charts, fit_diagnostics, words
 from corrocast.reports.charts import Chart
-from corrocast.reports.contents import Contest, Fact
+from corrocast.reports.contents import Fact, ProblemReport
 from corrocast.reports.model_standing import ModelStanding, model_standing
 from corrocast.reports.tables import ReportTable
 
@@ -27,10 +27,6 @@ _MOST_BARS = 30  # A chart shows no more levels than this. The table of the curv
 _FLAT = 1.01  # A curve whose rates stay within this ratio would be drawn as a level line.
 
 
-def _metrics(score: Score) -> list[float | None]:
-    return [score.error, score.mape, score.mae, score.rmse, score.mse, score.r2]
-
-
 def _fastest(curve: Curve) -> Curve:
     bars = sorted(zip(curve.rate, map(str, curve.x), strict=True), reverse=True)[:_MOST_BARS]
     return Curve(x=[level for _, level in bars], rate=[rate for rate, _ in bars])
@@ -40,25 +36,25 @@ def _fastest(curve: Curve) -> Curve:
 class LeaderboardSection:
     """Every score comes from the card of the version that serves, as those of `explain` do."""
 
-    contest: Contest
+    problem: ProblemReport
     alerts: list[Alert]  # These are the night's alerts of the kind `model`.
 
     @property
     def name(self) -> str:
-        return self.contest.spec.name
+        return self.problem.spec.name
 
     @property
     def _card(self) -> ModelCard:
-        assert self.contest.card, "The page shows no score of a problem without a card."
-        return self.contest.card
+        assert self.problem.card, "The page shows no score of a problem without a card."
+        return self.problem.card
 
     @cached_property
     def standing(self) -> ModelStanding:
-        return model_standing(self.contest, [a for a in self.alerts if a.subject == self.name])
+        return model_standing(self.problem, [a for a in self.alerts if a.subject == self.name])
 
     @property
     def facts(self) -> list[Fact]:
-        card, held = self._card, self.contest.held
+        card, held = self._card, self.problem.held
         hold = {"pin": "pinned", "rollback": "rolled back to", None: None}[held]
         trained = f"version {card.version}, trained on {card.rows:,} rows"
         guess = f"a simple guess: {words.miss(card.baseline_error)}"
@@ -71,8 +67,8 @@ class LeaderboardSection:
     @property
     def not_in_use(self) -> list[str]:
         """Names the newest version if it is not the one that serves, and shows no score of it."""
-        serving, held = self._card.version, self.contest.held
-        newest = max((step.version for step in self.contest.history), key=int, default=serving)
+        serving, held = self._card.version, self.problem.held
+        newest = max((step.version for step in self.problem.history), key=int, default=serving)
         said = []
         if held:
             said.append(f"Version {serving} stays in use until `corrocast unpin {self.name}`.")
@@ -82,7 +78,7 @@ class LeaderboardSection:
 
     @property
     def kind(self) -> str:
-        return _KINDS[self.contest.spec.kind]
+        return _KINDS[self.problem.spec.kind]
 
     @property
     def unit(self) -> str:
@@ -110,7 +106,7 @@ class LeaderboardSection:
     def _by_model(
         self, title: str, columns: list[str], rows: list[list[object]], note: str = ""
     ) -> ReportTable:
-        spec, champion = self.contest.spec, self._card.model
+        spec, champion = self.problem.spec, self._card.model
         marked = frozenset(place for place, row in enumerate(rows) if row[0] == champion)
         columns = ["Model", "Role", *columns]
         rows = [[model, self._role(str(model)), *cells] for model, *cells in rows]
@@ -124,7 +120,7 @@ class LeaderboardSection:
         sizes = [f"MAE ({self.unit})", f"RMSE ({self.unit})", "MSE"]
         paper = partial(paper_of, self._card.spec)
         rows: list[list[object]] = [
-            [e.model, *_metrics(s), e.loss_ratio, s.rows, paper(e.model) or ""]
+            [e.model, *s.figures, e.loss_ratio, s.rows, paper(e.model) or ""]
             for e in self.entries
             if (s := e.score)
         ]
@@ -145,7 +141,7 @@ class LeaderboardSection:
 
     @property
     def part(self) -> str:
-        return "horizon" if self.contest.spec.kind == "forecast" else "material"
+        return "horizon" if self.problem.spec.kind == "forecast" else "material"
 
     @property
     def errors_by_part(self) -> ReportTable:
@@ -161,7 +157,7 @@ class LeaderboardSection:
     def scores_by_part(self) -> ReportTable:
         columns = [self.part.capitalize(), "Error", "MAPE (%)", "MAE", "RMSE", "MSE", "R²", "Rows"]
         rows: list[list[object]] = [
-            [entry.model, part, *_metrics(s), s.rows]
+            [entry.model, part, *s.figures, s.rows]
             for entry in self.entries
             for part, s in entry.by.items()
         ]
@@ -170,13 +166,13 @@ class LeaderboardSection:
     @property
     def history(self) -> ReportTable:
         return ReportTable(
-            f"{self.contest.spec.name} promotions",
+            f"{self.problem.spec.name} promotions",
             ["Night", "Action", "Version", "Model", "Error", "Reason"],
             [
                 [p.day, p.action, p.version, p.model, p.error, p.reason]
-                for p in self.contest.history
+                for p in self.problem.history
             ],
-            self.contest.spec.simulated,
+            self.problem.spec.simulated,
             shown=10,
         )
 
@@ -189,7 +185,7 @@ class LeaderboardSection:
             f"{card.spec.name} drivers",
             ["Input", "Rise in error when shuffled", "XGBoost's share of gain"],
             [[key, card.drivers.get(key), card.importances.get(key)] for key in ranked],
-            self.contest.spec.simulated,
+            self.problem.spec.simulated,
             "The rise is the champion's, measured out of fold. Inputs that move together share it.",
             bars=1,
         )
@@ -224,12 +220,12 @@ class LeaderboardSection:
     @property
     def curve_points(self) -> ReportTable:
         return ReportTable(
-            f"{self.contest.spec.name} response curves",
+            f"{self.problem.spec.name} response curves",
             ["Input", "Value", f"Predicted rate ({self.unit})"],
             [
                 [key, x, rate]
                 for key, curve in self._card.curves.items()
                 for x, rate in zip(curve.x, curve.rate, strict=True)
             ],
-            self.contest.spec.simulated,
+            self.problem.spec.simulated,
         )

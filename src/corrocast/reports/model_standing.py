@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from corrocast.domain.alerts import Alert
 from corrocast.plurals import count
 from corrocast.records.card import HIDES_LOSS
-from corrocast.reports.contents import Contest
+from corrocast.reports.contents import ProblemReport
 from corrocast.reports.words import miss
 
 _TONES = {  # These are the states, worst first.
@@ -33,31 +33,31 @@ class ModelStanding:
         return list(_TONES).index(self.state), -self.error
 
 
-def model_standing(contest: Contest, alerts: list[Alert]) -> ModelStanding:
+def model_standing(problem: ProblemReport, alerts: list[Alert]) -> ModelStanding:
     """`alerts` are the problem's own."""
-    scored = contest.card or contest.standing
-    if contest.damage:
-        return ModelStanding("Damaged", f"Its stored model is damaged: {contest.damage}")
-    if contest.standing.version and not contest.standing.champion:
-        return ModelStanding("Damaged", contest.standing.reason)
+    scored = problem.card or problem.standing
+    if problem.damage:
+        return ModelStanding("Damaged", f"Its stored model is damaged: {problem.damage}")
+    if problem.standing.version and not problem.standing.champion:
+        return ModelStanding("Damaged", problem.standing.reason)
     if scored.error is None or scored.baseline_error is None:
-        return ModelStanding("No model yet", contest.standing.reason)
-    guess = "the latest rate" if contest.spec.kind == "forecast" else "the usual rate"
+        return ModelStanding("No model yet", problem.standing.reason)
+    guess = "the latest rate" if problem.spec.kind == "forecast" else "the usual rate"
     said = (
         f"It typically misses by {miss(scored.error)}, and simply repeating {guess} misses by "
         f"{miss(scored.baseline_error)}."
     )
     if not scored.skill:
         said += " It has not been shown to do better than that."
-    if contest.card and contest.card.loss_ratio < HIDES_LOSS:
-        said += f" It accounts for only {contest.card.loss_ratio:.0%} of the measured metal loss."
-    if contest.held:
-        said += f" A {contest.held} holds version {contest.standing.version} in place."
+    if problem.card and problem.card.loss_ratio < HIDES_LOSS:
+        said += f" It accounts for only {problem.card.loss_ratio:.0%} of the measured metal loss."
+    if problem.held:
+        said += f" A {problem.held} holds version {problem.standing.version} in place."
     if alerts:
         said += f" It has {count(len(alerts), 'open alert')}."
     states = {
         "Needs a look": alerts,
         "No better than a guess": not scored.skill,
-        "Held by a person": contest.held,
+        "Held by a person": problem.held,
     }
     return ModelStanding(next(filter(states.get, states), "Working"), said, scored.error)

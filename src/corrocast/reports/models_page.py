@@ -5,7 +5,7 @@ from datetime import datetime
 
 from corrocast.config.site import Site
 from corrocast.integrity.range_analysis import range_analysis
-from corrocast.reports.contents import Contest, NightReport
+from corrocast.reports.contents import NightReport, ProblemReport
 from corrocast.reports.leaderboards import LeaderboardSection
 from corrocast.reports.pages import Pages
 from corrocast.reports.range_section import RangeSection
@@ -18,16 +18,16 @@ def write_models(
     pages: Pages,
     site: Site,
     night: NightReport,
-    contests: dict[str, Contest],
+    problems: dict[str, ProblemReport],
     revised: datetime | None = None,
 ) -> None:
     """`revised` is the time of a person's choice of version, if that is why it is written."""
     layout, boards = pages.layout, []
-    for name, contest in contests.items():
+    for name, problem in problems.items():
         # A night is dated the day before it runs, so today's rollback would be missing from it.
-        history = promotions(layout, name) if pages.shared["newest"] else contest.history
+        history = promotions(layout, name) if pages.shared["newest"] else problem.history
         boards.append(
-            LeaderboardSection(replace(contest, history=history), night.alerts_of("model"))
+            LeaderboardSection(replace(problem, history=history), night.alerts_of("model"))
         )
     context: dict[str, object] = {
         "boards": sorted(boards, key=lambda board: board.standing.rank),

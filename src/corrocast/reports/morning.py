@@ -10,7 +10,7 @@ from corrocast.domain.alerts import Alert
 from corrocast.domain.verdict import WORST_FIRST, Verdict
 from corrocast.reports import headlines
 from corrocast.reports.circuits import CircuitSection, circuit_sections
-from corrocast.reports.contents import Contest, NightReport
+from corrocast.reports.contents import NightReport, ProblemReport
 from corrocast.reports.fleet import FleetSection
 from corrocast.reports.pages import Pages, well_page
 from corrocast.reports.studies import StudySection
@@ -23,7 +23,7 @@ _KINDS = ("corrosion", "inspection", "chemistry", "data", "model", "drift")
 
 
 @dataclass(frozen=True)
-class CircuitPanel:
+class CircuitOverview:
     name: str
     verdict: Verdict
     metals: list[CircuitSection]  # The one nearest to its limit comes first.
@@ -40,9 +40,9 @@ class CircuitPanel:
         return any(alert.kind == "chemistry" for alert in self.alerts)
 
 
-def _panels(
+def _overviews(
     site: Site, layout: Layout, night: NightReport, verdicts: dict[str, Verdict]
-) -> list[CircuitPanel]:
+) -> list[CircuitOverview]:
     metals, alerts = defaultdict(list), defaultdict(list)
     sections = circuit_sections(site, layout, night)
     for section in sorted(sections, key=lambda each: -each.share_of_limit):
@@ -52,8 +52,8 @@ def _panels(
         alerts[target.asset if target else alert.asset].append(alert)
     waters = {water.name: water for water in water_sections(site, layout, night.as_of)}
     apart = len(metals) > MOST_CIRCUITS
-    panels = (
-        CircuitPanel(
+    overviews = (
+        CircuitOverview(
             name,
             verdicts[name],
             own,
@@ -63,7 +63,7 @@ def _panels(
         )
         for name, own in metals.items()
     )
-    return sorted(panels, key=lambda panel: panel.verdict.rank)
+    return sorted(overviews, key=lambda circuit: circuit.verdict.rank)
 
 
 def _in_turns(kinds: Iterable[list[str]], found: dict[str, Verdict]) -> dict[str, Verdict]:
@@ -85,17 +85,17 @@ def _severity(alert: Alert) -> int:
 
 class Morning:
     def __init__(
-        self, site: Site, layout: Layout, night: NightReport, contests: dict[str, Contest]
+        self, site: Site, layout: Layout, night: NightReport, problems: dict[str, ProblemReport]
     ) -> None:
-        self.site, self.night, self.contests = site, night, contests
+        self.site, self.night, self.problems = site, night, problems
         found = headlines.verdicts_of(site, night)
-        self.circuits = _panels(site, layout, night, found)
+        self.circuits = _overviews(site, layout, night, found)
         self.fleet = FleetSection.of(site, night)
         kinds = [each.name for each in self.circuits], [row.well for row in self.fleet.rows]
         self.verdicts = _in_turns(kinds, found)
         self.places = {well: well_page(well) for well in site.wells}
         self.places |= {study: f"#{slug(study)}" for study in site.studies}
-        self.places |= {panel.name: panel.address for panel in self.circuits}
+        self.places |= {circuit.name: circuit.address for circuit in self.circuits}
         self.corrosion = headlines.corrosion(self.verdicts, self.places, site.wells)
 
     @property
@@ -106,11 +106,11 @@ class Morning:
         return sorted(shown, key=lambda a: (_severity(a), order.get(a.asset, len(order))))
 
     def context(self, changes: headlines.Headline) -> dict[str, object]:
-        night, contests, alerts = self.night, self.contests, self.alerts
+        night, problems, alerts = self.night, self.problems, self.alerts
         further = defaultdict(list)
         for alert in alerts[_MOST_ALERTS:]:
             further[alert.kind].append(alert)
-        success, trust = headlines.success(night, contests), headlines.trust(self.site, night)
+        success, trust = headlines.success(night, problems), headlines.trust(self.site, night)
         return {
             "answers": [self.corrosion, trust, success, changes],
             "looks": headlines.VERDICTS,
@@ -121,13 +121,13 @@ class Morning:
             "circuits": self.circuits,
             "fleet": self.fleet,
             "wells_lead": next(iter(self.verdicts), None) not in self.site.circuits,
-            "contests": contests,
-            "studies": [StudySection(c) for c in contests.values() if c.spec.kind == "rate"],
+            "problems": problems,
+            "studies": [StudySection(c) for c in problems.values() if c.spec.kind == "rate"],
         }
 
     def write_circuits(self, pages: Pages, context: dict[str, object]) -> None:
-        for panel in self.circuits:
-            if panel.page:
+        for circuit in self.circuits:
+            if circuit.page:
                 # Their tables keep the names that they have on the page of a small site.
-                own = context | {"panel": panel}
-                pages.write(pages.folder / panel.page, "circuit", own, tables_of="morning")
+                own = context | {"panel": circuit}
+                pages.write(pages.folder / circuit.page, "circuit", own, tables_of="morning")

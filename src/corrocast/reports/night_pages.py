@@ -6,7 +6,7 @@ from pathlib import Path
 from corrocast.config.site import Site
 from corrocast.reports import headlines, words
 from corrocast.reports.archive import Summary, enter, prune, report_folder, write_lists
-from corrocast.reports.contents import NightReport, load_contests
+from corrocast.reports.contents import NightReport, load_problems
 from corrocast.reports.drift_section import DriftSection, evidently_page
 from corrocast.reports.fleet import write_wells
 from corrocast.reports.latest import publish_tables
@@ -24,14 +24,14 @@ Context = dict[str, object]
 def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = True) -> Path:
     """Gives the night's morning page. Each page is written after those that it leads to."""
     folder = report_folder(layout, night.as_of, night.only)
-    contests = load_contests(site, layout, night)
+    problems = load_problems(site, layout, night)
     subjects = {name: site.is_simulated(name) for name in (*site.circuits, *site.studies)}
     evidently = {name: evidently_page(layout, name, night) for name in subjects}
-    changes = headlines.changes(night, contests) if newest else headlines.CHANGES_UNKNOWN
-    morning = Morning(site, layout, night, contests)
+    changes = headlines.changes(night, problems) if newest else headlines.CHANGES_UNKNOWN
+    morning = Morning(site, layout, night, problems)
     summary = Summary(
         site=site.name,
-        simulated=any(source.simulated for source in site.sources.values()),
+        simulated=site.has_simulated_data,
         as_of=night.as_of,
         status=night.status,
         alerts=len(night.alerts),
@@ -43,7 +43,7 @@ def write_night(site: Site, layout: Layout, night: NightReport, newest: bool = T
 
     pages = Pages(layout, folder, page_frame(site, night, summary, newest))
     write_validation(pages, site, night)
-    write_models(pages, site, night, contests)
+    write_models(pages, site, night, problems)
     pages.write(folder / "drift.html", "drift", {"panels": drift})
     write_wells(pages, morning.fleet, newest)
     morning.write_circuits(pages, context)

@@ -9,7 +9,7 @@ from corrocast.monitoring.track_record import track_records
 from corrocast.plurals import count
 from corrocast.records.track_record import HorizonScore, TrackRecord
 from corrocast.reports import charts
-from corrocast.reports.still_charts import Series, StillChart
+from corrocast.reports.still_charts import DailySeries, StillChart
 from corrocast.storage.layout import Layout
 
 _SHOWN_DAYS = 31
@@ -52,13 +52,13 @@ class RecordSection:
         for record, look in zip(self.records, looks, strict=True):
             rates = {each.date: each.rate for each in record.outcomes}
             intervals = {each.date: (each.low, each.high) for each in record.outcomes}
-            series.append(Series(*look, rates, intervals=intervals))
+            series.append(DailySeries(*look, rates, intervals=intervals))
         sound, doubted = (
             {o.date: o.measured for o in every if o.probe == state and o.measured is not None}
             for state in ("believed", "in doubt")
         )
-        series.append(Series("Probe", charts.INK, sound))
-        series.append(Series("Probe in doubt", charts.ORANGE, doubted, "rings"))
+        series.append(DailySeries("Probe", charts.INK, sound))
+        series.append(DailySeries("Probe in doubt", charts.ORANGE, doubted, "rings"))
         title, unit = "Issued predictions against the probe", self.records[0].unit
         return StillChart.of(title, unit, self.first, self.last, series, self.limit, self.first)
 

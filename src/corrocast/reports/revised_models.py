@@ -5,7 +5,7 @@ from datetime import datetime
 from corrocast.config.site import Site
 from corrocast.records.standing import Standing
 from corrocast.reports.archive import listed_nights
-from corrocast.reports.contents import NightReport, load_contests
+from corrocast.reports.contents import NightReport, load_problems
 from corrocast.reports.models_page import write_models
 from corrocast.reports.night_pages import page_frame
 from corrocast.reports.pages import Pages
@@ -34,4 +34,4 @@ def revise_models_page(site: Site, layout: Layout) -> None:
     # The page must go on showing how long ago the last run was.
     written = datetime.fromtimestamp((folder / "index.html").stat().st_mtime, site.zone)
     pages = Pages(layout, folder, page_frame(site, night, summary, True) | {"written": written})
-    write_models(pages, site, night, load_contests(site, layout, night), datetime.now(site.zone))
+    write_models(pages, site, night, load_problems(site, layout, night), datetime.now(site.zone))

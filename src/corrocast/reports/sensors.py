@@ -129,7 +129,7 @@ class SensorCharts:
                 "yaxis2": charts.axis("good", domain=[0, 0.14], hoverformat=".0%", **ticks),
                 "shapes": [control_band(self.target, *ends)] if self.target else [],
                 "showlegend": True,
-                "margin": {"l": 64, "r": 24},  # so that one sensor's days stand over the next's
+                "margin": {"l": 64, "r": 24},  # Each sensor's days then stand over the next's.
             },
             height=_HEIGHT,
         )
@@ -158,6 +158,6 @@ class SensorCharts:
 
 
 def _lonely(values: Floats) -> bool:
-    """Whether some day has no neighbour, so that a line alone would not show it."""
+    """Says whether some day has no neighbour, so that a line alone would not show it."""
     known = np.pad(np.isfinite(values), 1)
     return bool((known[1:-1] & ~known[:-2] & ~known[2:]).any())

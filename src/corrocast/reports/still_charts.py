@@ -11,7 +11,7 @@ _TICK_DAYS = (1, 8, 15, 22)
 
 
 @dataclass(frozen=True)
-class Series:
+class DailySeries:
     name: str
     colour: str
     values: dict[date, float]
@@ -25,7 +25,7 @@ class StillChart:
     unit: str
     first: date
     last: date
-    series: list[Series]
+    series: list[DailySeries]
     limit: float | None
     start: date  # The days before this one are shaded, as they are there for comparison.
     levels: list[float]
@@ -37,7 +37,7 @@ class StillChart:
         unit: str,
         first: date,
         last: date,
-        series: list[Series],
+        series: list[DailySeries],
         limit: float | None,
         start: date,
     ) -> Self | None:
@@ -59,7 +59,7 @@ class StillChart:
     def y(self, rate: float) -> float:
         return round(_BOTTOM - (_BOTTOM - _TOP) * min(max(rate / self.levels[-1], 0), 1), 1)
 
-    def path(self, series: Series) -> str:
+    def path(self, series: DailySeries) -> str:
         """The line breaks at a day without a value."""
         return "".join(
             f"{'L' if day - timedelta(1) in series.values else 'M'}{self.x(day)} {self.y(rate)}h0"
@@ -72,5 +72,5 @@ class StillChart:
         return [day for day in days if day.day in _TICK_DAYS]
 
     @property
-    def legend(self) -> list[Series]:
+    def legend(self) -> list[DailySeries]:
         return list({each.name: each for each in self.series}.values())

@@ -9,7 +9,7 @@ import numpy as np
 from corrocast.plurals import count
 from corrocast.reports import charts
 from corrocast.reports.charts import Chart, Json
-from corrocast.reports.contents import Contest, Fact
+from corrocast.reports.contents import Fact, ProblemReport
 from corrocast.reports.tables import ReportTable
 
 _MOST_POINTS = 6000  # More would make the page slow to open.
@@ -18,21 +18,21 @@ _MOST_WITH_INTERVALS = 60  # More error bars than this would hide the points.
 
 @dataclass(frozen=True)
 class StudySection:
-    contest: Contest
+    problem: ProblemReport
 
     @property
     def facts(self) -> list[Fact]:
-        if not (held := self.contest.holdout):
-            return self.contest.facts
+        if not (held := self.problem.holdout):
+            return self.problem.facts
         rows = zip(held.low, held.measured, held.high, strict=True)
         inside = sum(low <= measured <= high for low, measured, high in rows)
         detail = f"{inside:,} of {count(len(held.measured), 'specimen')}"
         share = f"{inside / max(len(held.measured), 1):.0%}"
-        return [*self.contest.facts, Fact("Inside their 90% interval", share, detail=detail)]
+        return [*self.problem.facts, Fact("Inside their 90% interval", share, detail=detail)]
 
     @property
     def table(self) -> ReportTable | None:
-        if not (held := self.contest.holdout) or not (card := self.contest.card):
+        if not (held := self.problem.holdout) or not (card := self.problem.card):
             return None
         unit = card.spec.unit
         columns: dict[str, Sequence[object]] = {"Material": held.labels} if any(held.labels) else {}
@@ -42,13 +42,13 @@ class StudySection:
             f"{card.spec.subject} out of fold",
             list(columns),
             list(zip(*columns.values(), strict=True)),
-            self.contest.spec.simulated,
+            self.problem.spec.simulated,
             shown=20,
         )
 
     @property
     def chart(self) -> Chart | None:
-        if not (held := self.contest.holdout) or not (card := self.contest.card):
+        if not (held := self.problem.holdout) or not (card := self.problem.card):
             return None
         step = math.ceil(len(held.labels) / _MOST_POINTS)
         # A logarithmic axis has no zero, and the error counts such rates at the floor too.
@@ -56,7 +56,7 @@ class StudySection:
         points, labels = points[:, ::step], np.array(held.labels[::step])
         few = len(labels) <= _MOST_WITH_INTERVALS
         ends = [float(points[:2].min() / 1.6), float(points[:2].max() * 1.6)]
-        diagonal = {"mode": "lines", "line": {"color": charts.GREY, "width": 1, "dash": "dot"}}
+        diagonal = {"mode": "lines", "line": charts.GUIDE_LINE}
         data: list[Json] = [{"x": ends, "y": ends, "name": "Exact", "legendrank": 2000, **diagonal}]
         for place, material in enumerate(dict.fromkeys(labels.tolist())):
             measured, predicted, low, high = points[:, labels == material]

@@ -41,14 +41,13 @@ def _overview(night: NightReport, names: list[str], site: Site) -> list[AssetRow
         screening = night.screenings[name]
         faults = (f for f in screening.findings if not f.kept and f.flag not in attention.ROUTINE)
         tallies = screening.tallies.values()
-        routine = sum(tally.flags.get(flag, 0) for tally in tallies for flag in attention.ROUTINE)
         row = AssetRow(
             name,
             alerts=len(_alerts(site, night, name)),
             recent_faults=sum(attention.is_recent(fault, night.as_of) for fault in faults),
             findings=len(screening.findings),
             readings=sum(tally.readings for tally in tallies),
-            faulty=sum(tally.set_aside for tally in tallies) - routine,
+            faulty=sum(map(attention.faulty_readings, tallies)),
         )
         rows.append(row)
     return sorted(rows, key=lambda row: (-row.alerts, -row.recent_faults, -row.faulty_share))
@@ -92,7 +91,7 @@ def _context(site: Site, night: NightReport, only: str | None) -> dict[str, obje
         "alerts": alerts,
         "unreadable": [f for name, f in unreadable.items() if f"unreadable {name}" not in told],
         "recent_days": attention.RECENT_DAYS,
-        "recent": attention.matters(screenings, night.as_of, recent=True),
+        "recent": attention.finding_groups(screenings, night.as_of, recent=True),
         "remarks": attention.remarks(deliveries),
         "findings": findings_table(site, f"{only or ''} all findings".lstrip(), findings),
         "files": files_table(site, f"{only or ''} all files".lstrip(), deliveries),

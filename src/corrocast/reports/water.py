@@ -25,17 +25,17 @@ _DISSOLVES, _BALANCED, _SCALES = "Tends to dissolve scale", "Near balance", "Ten
 
 
 @dataclass(frozen=True)
-class Scale:
+class IndexScale:
     title: str
     steps: tuple[float, ...]  # These part the meanings, and are the trade's rules of thumb.
     meanings: tuple[str, ...]
 
 
 _SCALES_BY_INDEX = {
-    "lsi": Scale("Langelier (LSI)", (-0.5, 0.5), (_DISSOLVES, _BALANCED, _SCALES)),
-    "rsi": Scale("Ryznar (RSI)", (6, 7), (_SCALES, _BALANCED, _DISSOLVES)),
-    "psi": Scale("Puckorius (PSI)", (6, 7), (_SCALES, _BALANCED, _DISSOLVES)),
-    "larson_skold": Scale(
+    "lsi": IndexScale("Langelier (LSI)", (-0.5, 0.5), (_DISSOLVES, _BALANCED, _SCALES)),
+    "rsi": IndexScale("Ryznar (RSI)", (6, 7), (_SCALES, _BALANCED, _DISSOLVES)),
+    "psi": IndexScale("Puckorius (PSI)", (6, 7), (_SCALES, _BALANCED, _DISSOLVES)),
+    "larson_skold": IndexScale(
         "Larson-Skold",
         (0.8, 1.2),
         (
@@ -44,7 +44,7 @@ _SCALES_BY_INDEX = {
             "Chloride and sulfate favour local attack on steel",
         ),
     ),
-    "cycles": Scale("Cycles", (), ("Times that the make-up water is concentrated",)),
+    "cycles": IndexScale("Cycles", (), ("Times that the make-up water is concentrated",)),
 }
 
 

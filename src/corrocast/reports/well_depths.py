@@ -3,18 +3,17 @@
 from corrocast.config.conditions import Values
 from corrocast.config.variable import Variable
 from corrocast.records.life import Life
-from corrocast.reports import charts
+from corrocast.reports import charts, words
 from corrocast.reports.charts import Chart, Json
 
 MOST_CONDITIONS = 4  # More panels would be too narrow to read.
 LOSS_WIDTH, GAP = 0.46, 0.035  # These are shares of the chart's width.
-_DASHED = {"color": charts.RED, "width": 1.2, "dash": "dash"}
 
 
 def _losses(life: Life) -> list[Json]:
     known = [row for row in life.depths if row.loss]
     # A pit is a point, and a line through it would draw wear that is not there.
-    even = [row for row in known if not any(survey.pit for survey in row.surveys)]
+    even = [row for row in known if not row.is_pit]
     depths = [row.depth for row in even]
     loss, low, high = (
         charts.rounded(getattr(row.loss, part) for row in even)
@@ -33,13 +32,14 @@ def _losses(life: Life) -> list[Json]:
         last = charts.rounded(row.surveys[-1].loss for row in read)
         look = {"name": "Last survey", "mode": "markers", "marker": charts.marker(2)}
         data.append({"x": last, "y": [row.depth for row in read], **look})
-    if pits := [row for row in known if any(survey.pit for survey in row.surveys)]:
+    if pits := [row for row in known if row.is_pit]:
         lost = charts.rounded(row.loss.expected for row in pits if row.loss)
         look = {"name": "Pit today", "mode": "markers", "marker": {"color": charts.RED, "size": 8}}
         data.append({"x": lost, "y": [row.depth for row in pits], **look})
     ends = [life.depths[0].depth, life.depths[-1].depth]
     allowed = charts.rounded([life.initial_wall - life.required_wall] * 2)
-    return [*data, {"x": allowed, "y": ends, "name": "Allowed", "mode": "lines", "line": _DASHED}]
+    look = {"name": "Allowed", "mode": "lines", "line": charts.LIMIT_LINE}
+    return [*data, {"x": allowed, "y": ends, **look}]
 
 
 def depth_chart(
@@ -57,11 +57,10 @@ def depth_chart(
     shown = sorted(numbers, key=lambda key: len(set(numbers[key])) == 1)[:MOST_CONDITIONS]
     data, width = _losses(life), LOSS_WIDTH if shown else 1
     governing = {"y0": life.governing_depth, "y1": life.governing_depth, "x0": 0, "x1": 1}
-    dotted = {"color": charts.GREY, "width": 1, "dash": "dot"}
     layout: Json = {
         "xaxis": charts.axis(f"Loss ({life.units.wall})", domain=[0, width], rangemode="tozero"),
         "yaxis": charts.axis(f"Depth ({life.units.depth})", autorange="reversed"),
-        "shapes": [{"type": "line", "xref": "paper", "line": dotted, **governing}],
+        "shapes": [{"type": "line", "xref": "paper", "line": charts.GUIDE_LINE, **governing}],
         "annotations": [
             {"x": 1, "xref": "paper", "y": life.governing_depth, "xanchor": "right"}
             | {"yanchor": "bottom", "text": "Governing depth", "showarrow": False}
@@ -70,7 +69,7 @@ def depth_chart(
     for place, key in enumerate(shown):
         each, number = (1 - width) / len(shown), place + 2
         domain = [width + place * each + GAP, min(width + (place + 1) * each, 1)]
-        title = f"{key} ({unit})" if (unit := factors[key].unit) else key
+        title = words.with_unit(key, factors[key].unit)
         layout[f"xaxis{number}"] = charts.axis(title, domain=domain, anchor="y", nticks=4)
         if len(set(numbers[key])) == 1:
             layout[f"xaxis{number}"]["rangemode"] = "tozero"

@@ -21,11 +21,7 @@ from corrocast.reports.well_depths import depth_chart
 
 _PARTS = ("expected", "low", "high")
 _LIFE_COLUMNS = ["Years left", "Conservative years", "Expected date", "Conservative date"]
-_REQUIRED = {
-    "name": "Required",
-    "mode": "lines",
-    "line": {"color": charts.RED, "width": 1.2, "dash": "dash"},
-}
+_REQUIRED = {"name": "Required", "mode": "lines", "line": charts.LIMIT_LINE}
 _SURVEYED = {
     "name": "Surveyed",
     "mode": "markers",
@@ -121,7 +117,7 @@ class WellSection:
             walls = charts.rounded(survey.wall for survey in worst.surveys)
             data.append({"x": [survey.date for survey in worst.surveys], "y": walls, **_SURVEYED})
         today = {"type": "line", "x0": life.as_of, "x1": life.as_of, "yref": "paper", "y0": 0}
-        today |= {"y1": 1, "line": {"color": charts.GREY, "width": 1, "dash": "dot"}}
+        today |= {"y1": 1, "line": charts.GUIDE_LINE}
         note = {"x": life.as_of, "yref": "paper", "y": 0, "xanchor": "left", "yanchor": "bottom"}
         return Chart(
             f"Wall of {self.name} against time",

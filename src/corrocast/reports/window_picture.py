@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corrocast.assessment.situation import amount
+from corrocast.assessment.cause_words import amount
 from corrocast.assessment.window import in_words, round_values
 from corrocast.domain.errors import InvalidInput
 from corrocast.records.causes import Window

@@ -30,7 +30,7 @@ def zones(
             labels.append({**_BESIDE, "y": (bottom + ceiling) / 2, "text": charts.label(band)})
         bottom = bound
     if limit:
-        dashes = {"type": "line", "line": {"color": charts.RED, "width": 1.2, "dash": "dash"}}
+        dashes = {"type": "line", "line": charts.LIMIT_LINE}
         shapes.append(_wash(limit, top, "rgba(179,38,30,0.07)"))
         shapes.append({**_ACROSS, "y0": limit, "y1": limit, **dashes})
         above = {"x": 0, "y": limit, "yanchor": "bottom", "font": {"color": charts.RED}}

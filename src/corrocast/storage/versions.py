@@ -13,7 +13,7 @@ from corrocast.storage.layout import Layout, slug
 from corrocast.storage.ledger import ledger
 
 if TYPE_CHECKING:
-    from corrocast.records.card import ModelCard
+    from corrocast.records.card import Holdout, ModelCard
     from corrocast.records.standing import Promotion
 
 CARD, CHECKSUMS = "card.json", "checksums.json"
@@ -135,3 +135,9 @@ def load_card(folder: Path) -> "ModelCard":
         return ModelCard.model_validate_json((folder / CARD).read_bytes())
     except (OSError, ValueError):
         raise DamagedModel(f"{folder / CARD} is damaged") from None
+
+
+def load_holdout(folder: Path) -> "Holdout":
+    from corrocast.records.card import Holdout
+
+    return Holdout.model_validate_json((folder / "holdout.json").read_bytes())

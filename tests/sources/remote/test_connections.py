@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 from pydantic import ValidationError
 
-from corrocast.config.site import describe
 from corrocast.config.source import Source
+from corrocast.config.strict import describe
 from corrocast.sources import database
 from corrocast.sources.outages import Outage
 from tests.support.commands import eventually

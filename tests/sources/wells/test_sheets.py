@@ -9,7 +9,7 @@ from corrocast.api.answering import Answerer
 from corrocast.assessment.lives import life_of
 from corrocast.config.co2 import published_conditions
 from corrocast.config.fleet import Column, Fleet
-from corrocast.config.well import WellKeys
+from corrocast.config.well_keys import WellKeys
 from corrocast.domain.errors import InvalidInput
 from corrocast.records.life import LifeQuestion
 from corrocast.services.bundle import _gather

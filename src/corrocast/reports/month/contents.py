@@ -54,11 +54,8 @@ def _nights(layout: Layout, month: Month) -> Nights:
 
 
 def _coupon(evidence: CouponEvidence, coupon: Coupon, month: Month) -> MonthCoupon:
-    limit, unit, days = (
-        coupon.metal and evidence.programme.limit(coupon.metal),
-        evidence.rack.unit,
-        0,
-    )
+    limit = coupon.metal and evidence.programme.limit(coupon.metal)
+    unit, days = evidence.rack.unit, 0
     if coupon.state == "measured":
         days = len(range(month.days)[Exposed(**dict(coupon)).places(month.first)])
     rate = coupon.value if coupon.state in ("measured", "no_dates") else None

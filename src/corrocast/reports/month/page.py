@@ -10,7 +10,7 @@ from corrocast.records.month import MonthCircuit, MonthRate, MonthReport
 from corrocast.reports import charts, words
 from corrocast.reports.pages import templates
 from corrocast.reports.record_section import RecordSection
-from corrocast.reports.still_charts import Series, StillChart
+from corrocast.reports.still_charts import DailySeries, StillChart
 from corrocast.storage.layout import write_file
 
 VERDICTS = {
@@ -32,14 +32,17 @@ def _chart(report: MonthReport, circuit: MonthCircuit, rate: MonthRate) -> Still
     sound = {day: value for day, value, doubt in read if value is not None and not doubt}
     doubted = {day: value for day, value, doubt in read if value is not None and doubt}
     own = ("Borrowed estimate", charts.BLUE) if rate.borrowed else ("Probe", charts.INK)
-    series = [Series(*own, sound), Series("Probe in doubt", charts.ORANGE, doubted, "rings")]
+    series = [
+        DailySeries(*own, sound),
+        DailySeries("Probe in doubt", charts.ORANGE, doubted, "rings"),
+    ]
     made = {day: v for day, v in zip(days, rate.estimated, strict=True) if v is not None}
-    series.append(Series("Estimate", charts.BLUE, made))
+    series.append(DailySeries("Estimate", charts.BLUE, made))
     for coupon in circuit.coupons:
         if coupon.metal == rate.metal and coupon.rate is not None and coupon.start and coupon.end:
             during = (day for day in days if coupon.start <= day < coupon.end)
             level = convert(coupon.rate, coupon.unit, rate.unit)
-            series.append(Series("Coupon", charts.GREEN, dict.fromkeys(during, level), "bar"))
+            series.append(DailySeries("Coupon", charts.GREEN, dict.fromkeys(during, level), "bar"))
     title = f"Daily corrosion rate of {rate.name}"
     return StillChart.of(title, rate.unit, first, report.last, series, rate.limit, report.first)
 

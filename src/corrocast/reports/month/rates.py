@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from corrocast.assessment.champions import limit_for, model_for
 from corrocast.assessment.coupon_evidence import CouponEvidence
 from corrocast.assessment.evidence import CircuitEvidence
-from corrocast.assessment.situation import limit_for, model_for
 from corrocast.assessment.why import leading_causes, why
 from corrocast.config.targets import ProbeTarget
 from corrocast.domain.alloys import Metal, metal_words
@@ -37,7 +37,7 @@ def mean_of(values: Floats) -> float | None:
 
 
 @dataclass(frozen=True)
-class Days:
+class DailyRates:
     """Each array has a place for each day of a month."""
 
     read: Floats  # This is all that no stop or cleaning explains, whatever validation made of it.
@@ -65,7 +65,7 @@ class Days:
         return np.where(self.in_doubt & high, self.read, sound)
 
 
-def _measured(evidence: CircuitEvidence | None, month: Month) -> Days:
+def _measured(evidence: CircuitEvidence | None, month: Month) -> DailyRates:
     figures = np.full((4, month.days), np.nan)
     if evidence:
         probe = evidence.probe
@@ -74,11 +74,11 @@ def _measured(evidence: CircuitEvidence | None, month: Month) -> Days:
         places = (month.first - probe.day(0)).days + np.arange(month.days)
         held = (places >= 0) & (places < len(idle))
         figures[:, held] = whole[:, places[held]]
-    return Days(figures[0], figures[1], figures[2] == 1, figures[3] == 1)
+    return DailyRates(figures[0], figures[1], figures[2] == 1, figures[3] == 1)
 
 
 @dataclass(frozen=True)
-class _Series:
+class _RateSource:
     coupons: CouponEvidence
     name: str
     metal: Metal
@@ -123,7 +123,7 @@ class _Series:
             rates[[(day - first).days for day in days]] = made
         return rates
 
-    def _excursions(self, month: Month, now: Days, before: Days) -> list[Excursion]:
+    def _excursions(self, month: Month, now: DailyRates, before: DailyRates) -> list[Excursion]:
         if not (limit := self.limit):
             return []
         over, found = np.flatnonzero((now.shown > limit) | now.pegged), []
@@ -149,7 +149,7 @@ class _Series:
         return found
 
     def of(
-        self, month: Month, days_of: Callable[[Month], Days], record: list[TrackRecord]
+        self, month: Month, days_of: Callable[[Month], DailyRates], record: list[TrackRecord]
     ) -> MonthRate:
         now, before = days_of(month), days_of(month.previous)
         counted, earlier = now.counted(self.limit), before.counted(self.limit)
@@ -189,7 +189,7 @@ def probe_month(
     unit, limit = target.circuit.probe.unit, target.circuit.alarm_limit
     site, layout = coupons.site, coupons.layout
     record = track_records(site, layout, target.name, evidence, month.first, month.last)
-    series = _Series(coupons, target.name, target.metal, unit, limit, None)
+    series = _RateSource(coupons, target.name, target.metal, unit, limit, None)
     return series.of(month, lambda each: _measured(evidence, each), record)
 
 
@@ -199,10 +199,10 @@ def borrowed_month(coupons: CouponEvidence, month: Month) -> MonthRate | None:
     made, programme = borrowed.estimates, coupons.programme
     by_day = dict(zip(made.dates, made.rate, strict=True)) if made else {}
 
-    def estimated(each: Month) -> Days:
+    def estimated(each: Month) -> DailyRates:
         rates = np.array([by_day.get(each.day(place), np.nan) for place in range(each.days)])
-        return Days(rates, rates, np.zeros(each.days, bool), np.zeros(each.days, bool))
+        return DailyRates(rates, rates, np.zeros(each.days, bool), np.zeros(each.days, bool))
 
     metal, unit = programme.metal, programme.unit
-    series = _Series(coupons, coupons.name, metal, unit, programme.limit(metal), borrowed.label)
+    series = _RateSource(coupons, coupons.name, metal, unit, programme.limit(metal), borrowed.label)
     return series.of(month, estimated, [])

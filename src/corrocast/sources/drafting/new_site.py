@@ -13,8 +13,9 @@ from pydantic import ValidationError
 
 from corrocast.config.placeholders import unfilled, with_stand_ins
 from corrocast.config.schema import SCHEMA_FILE, SCHEMA_LINE, schema_text
-from corrocast.config.site import Site, describe
+from corrocast.config.site import Site
 from corrocast.config.source import Source
+from corrocast.config.strict import describe
 from corrocast.domain.errors import ConfigurationError
 from corrocast.sources.drafting.assembly import assemble
 from corrocast.sources.drafting.origins import Origin, Query, from_address, from_database

@@ -9,9 +9,11 @@ from pydantic import ValidationError
 
 from corrocast.config.fleet import Fleet, SurveySheet, columns_in, constants_in
 from corrocast.config.places import is_one_place
-from corrocast.config.site import Site, describe
+from corrocast.config.site import Site
 from corrocast.config.source import folded
-from corrocast.config.well import FaultyWell, Well, WellKeys, given_keys, overridden
+from corrocast.config.strict import describe
+from corrocast.config.well import FaultyWell, Well
+from corrocast.config.well_keys import WellKeys, given_keys, overridden
 from corrocast.domain.logs import HIDES_PITS, Log
 from corrocast.plurals import listing
 from corrocast.sources.wells.logged_surveys import fitted, logged_surveys

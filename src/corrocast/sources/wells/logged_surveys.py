@@ -10,7 +10,7 @@ import numpy as np
 from corrocast.config.measures import measure, unit_of
 from corrocast.config.places import ONE_PLACE_METRES
 from corrocast.config.survey import Survey
-from corrocast.config.well import WellKeys
+from corrocast.config.well_keys import WellKeys
 from corrocast.domain.arrays import Floats, Mask
 from corrocast.domain.logs import DEPTH, MEAN, PEAK, READING, STRETCH_METRES, AlignedLog, Log
 from corrocast.domain.units import convert

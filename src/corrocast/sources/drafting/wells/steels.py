@@ -8,7 +8,7 @@ from corrocast.config.draft import Draft
 from corrocast.config.placeholders import NO_VALUE
 from corrocast.config.source import folded
 from corrocast.config.study import CASING_STEELS
-from corrocast.config.well import WellKeys
+from corrocast.config.well_keys import WellKeys
 
 # Only the oilfield's own classes count, since in 42CrMo4 and 2Cr13 the number is the carbon.
 _CLASS = re.compile(

@@ -58,19 +58,6 @@ class Amount:
         return self.sign not in ("", "+", "-") or self.unit in ("x", "×")
 
 
-def pairs(option: str, texts: Iterable[str] | None) -> dict[str, Value]:
-    """Reads a command's `INPUT=VALUE` options."""
-    found: dict[str, Value] = {}
-    for text in texts or ():
-        key, equals, value = (part.strip() for part in text.partition("="))
-        if not (key and equals and value):
-            raise InvalidInput(f"{option} {text[:80]}: write it as INPUT=VALUE, such as ph=8.2")
-        if key in found:
-            raise InvalidInput(f"{option}: {key[:80]} is given twice")
-        found[key] = value
-    return found
-
-
 def known_key(name: str, keys: Iterable[str]) -> str:
     known = list(keys)
     if found := [key for key in known if key == name] or [
