@@ -149,6 +149,17 @@ def test_an_untested_material_is_listed_as_such_and_has_no_life(champion):
     assert own.level == "unknown" and "22Cr was never tested" in own.reason
 
 
+def test_a_well_at_the_conditions_of_a_lone_fast_coupon_is_not_called_sound():
+    specimens = make_specimens(60)
+    specimens.rate[3] = 4.0
+    at = {key: specimens.factors[key].tolist()[3] for key in ("temperature", "pco2", "brine")}
+    life = young(trained(specimens), at)
+    assert life.governing.rate.high >= 4
+    assert judge_well(life).level not in ("ok", "unknown")
+    assert says(life.warnings, "measured 4 mm/y")
+    assert life.candidates[0].material == "P110-9Cr"
+
+
 def test_candidates_rank_by_their_conservative_life(champion):
     class Unsure:
         """The champion, with a far wider interval for 13Cr."""

@@ -24,6 +24,8 @@ class Predictions:
     extrapolated: Mask = field(default_factory=lambda: np.zeros(0, bool))
     # A virtual sensor's rates hold this factor, which it carries over from its probe's last days.
     drift: Floats | float = 1.0
+    # By place, this clause names a coupon nearby that corroded far faster than `rate`.
+    contradicted: dict[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not len(self.extrapolated):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from corrocast.inference.fast_coupons import FastCoupons
 from corrocast.inference.intervals import Calibration
 from corrocast.inference.level_checks import LevelChecks
 from corrocast.inference.pipeline import Ensemble, Pipeline
@@ -20,6 +21,7 @@ class Manifest(Record):
     # A study keeps the possible values of its numbers, so that answering needs no unit library.
     limits: dict[str, tuple[float | None, float | None]] = {}
     levels: LevelChecks = {}  # Only a study has these.
+    fast: FastCoupons | None = None  # A study has these if its champion falls far short of any.
     sparse: list[str] = []  # These inputs had too few values to be fitted.
     hourly: dict[str, tuple[float, float]] = {}  # A circuit keeps each sensor's hourly range.
     # Leaving an input's range, below and above, added this variance when its edges were held out.

@@ -108,9 +108,14 @@ class Predictor:
         below, above = (plan.widen(s, doubts) if plan else doubts.widen(s) for s in (below, above))
         low, high = ends(predicted, below, above, self.card.floor)
         rate, mean = np.exp(predicted), np.exp(predicted + lift)
+        contradicted = {}
+        if isinstance(cases, StudyCases) and self._manifest.fast:
+            contradicted = self._manifest.fast.heed(cases, rate, high, doubts)
         figures = rate.ravel(), mean.ravel(), low.ravel(), high.ravel()
         extrapolated = doubts.extrapolated.repeat(predicted.shape[1])
-        return Predictions(*figures, doubts.warnings, extrapolated=extrapolated)
+        return Predictions(
+            *figures, doubts.warnings, extrapolated=extrapolated, contradicted=contradicted
+        )
 
     def _table(self, factors: Factors) -> tuple[Floats, Factors]:
         """Gives the numbers side by side, and every factor by key. An absent one is empty."""
@@ -139,7 +144,10 @@ class Predictor:
         ]
         extrapolated = np.ones(len(numbers), bool)
         extrapolated[kept] = some.extrapolated
-        return Predictions(rate, mean, low, high, warnings, extrapolated=extrapolated)
+        contradicted = {int(kept[row]): text for row, text in some.contradicted.items()}
+        return Predictions(
+            rate, mean, low, high, warnings, extrapolated=extrapolated, contradicted=contradicted
+        )
 
     def inputs_of(self, history: History) -> History:
         """Gives the columns that this model reads, from a history of its whole circuit."""

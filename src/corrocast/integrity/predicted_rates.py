@@ -57,7 +57,7 @@ class WellModel:
         warnings = self.outside(asked)
         if warnings:
             warnings.append("Outside that range the interval is widened by rule, not by evidence.")
-        warnings.append(self._stretch())
+        warnings += [*prediction.contradictions, self._stretch()]
         if not card.skill:
             warnings.append(
                 "The champion has no skill: it does not beat the median rate beyond noise, so the "
@@ -120,7 +120,10 @@ class WellModel:
             raise InvalidInput(f"conditions.{rows[place][1].row}: {cause}")
         guesses: dict[float | None, list[Guess]] = {depth: [] for depth in asked.periods}
         far = [False] * len(rows)
-        for place, cause, aggressive, void in sorted(self._guesses(asked), key=itemgetter(0)):
+        coupons = [answer.contradicted.get(row) for row in range(own.start, own.stop)]
+        found = [(place, coupon, True, False) for place, coupon in enumerate(coupons) if coupon]
+        found += self._guesses(asked)
+        for place, cause, aggressive, void in sorted(found, key=itemgetter(0)):
             depth, period = rows[place]
             end = next((p.start for at, p in rows[place + 1 : place + 2] if at == depth), None)
             guesses[depth].append(Guess(period.start, end, cause, aggressive, void))
@@ -140,6 +143,7 @@ class WellModel:
             [(self.well.material, *kind) for kind in zip(far, *texts, strict=True)],
             guesses,
             answer.extrapolated[own],
+            tuple(f"{text[0].upper()}{text[1:]}." for text in dict.fromkeys(coupons) if text),
         )
 
     def outside(self, asked: Question) -> list[str]:

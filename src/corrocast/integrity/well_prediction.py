@@ -30,6 +30,7 @@ class WellPrediction:
     kin: list[Hashable]  # Rows of one steel and one kind of service have the same value here.
     guesses: dict[float | None, list[Guess]]
     extrapolated: Mask
+    contradictions: tuple[str, ...] = ()  # Each names a coupon nearby that corroded far faster.
 
     @cached_property
     def rows(self) -> dict[float | None, slice]:

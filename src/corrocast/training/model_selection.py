@@ -14,7 +14,7 @@ from corrocast.domain.errors import CorrocastError
 from corrocast.domain.history import WINDOW_DAYS
 from corrocast.inference.artefact import Artefact, Manifest
 from corrocast.inference.effects import EFFECTS
-from corrocast.inference.level_checks import check_levels
+from corrocast.inference.level_checks import apply_level_checks, check_levels
 from corrocast.models.discovery import find_models
 from corrocast.models.networks.loss_trace import LOSS_CURVE
 from corrocast.records.card import Entry, ModelCard
@@ -31,6 +31,7 @@ from corrocast.training.drivers import (
 )
 from corrocast.training.edges import edge_errors
 from corrocast.training.effects_fit import fit_effects
+from corrocast.training.fast_coupons_fit import find_fast_coupons
 from corrocast.training.job import Job, Outcome, fingerprint, from_table
 from corrocast.training.kept_data import pack_table
 from corrocast.training.out_of_fold import OutOfFold
@@ -124,7 +125,12 @@ def _manifest(out_of_fold: OutOfFold, name: str, reach: dict[str, float]) -> Man
         extras["hourly"] = hourly_ranges(whole.cases)
     else:
         fitted = ensemble.predict(whole.cases, weights)
-        extras["levels"] = check_levels(spec, whole, fitted, out_of_fold.floor)
+        extras["levels"] = levels = check_levels(spec, whole, fitted, out_of_fold.floor)
+        fitted, unseen = (
+            apply_level_checks(levels, whole.cases, own, own)[0]
+            for own in (fitted, out_of_fold.predicted[name])
+        )
+        extras["fast"] = find_fast_coupons(spec, whole, fitted, unseen, reach, out_of_fold.floor)
         extras["limits"] = {
             key: [limit if isfinite(limit) else None for limit in factor.limits]
             for key, factor in spec.inputs.items()
