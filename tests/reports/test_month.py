@@ -190,3 +190,30 @@ def test_the_commands_answer_or_refuse_plainly(tower):
     assert corrocast("export", "record", "b/sensor", "--site", tower.root).stdout.count("\n") == 1
     with pytest.raises(CorrocastError, match=r"ends in \.html"):
         open_site(tower.root).report(out=tower.root / "site.toml")
+
+
+def test_a_coupon_with_only_a_lower_bound_is_no_all_clear_beside_a_quiet_probe(tower):
+    tower.store()
+    tower.weigh(steel(JUNE - 30, JUNE + 60, ">2"))
+    assert june(tower)["verdict"] == "suspect"
+    assert june(tower, "2023-09")["verdict"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("key", "own", "rate", "level"),
+    [
+        ("stainless", "", 2, "no_limit"),
+        ("stainless", "", 7, "over"),
+        ("stainless", ", limit = 3", 2, "ok"),
+        ("lead", ', metal = "carbon_steel"', 2, "ok"),
+        ("east", "", 2, "ok"),
+    ],
+)
+def test_steel_s_limit_clears_no_probe_that_is_named_for_another_metal(
+    tmp_path, key, own, rate, level
+):
+    keys = f'{SENSORS}metal = "carbon_steel"\nprobes.{key} = {{ unit = "mpy"{own} }}\n'
+    tower = Tower(tmp_path, keys, coupons="")
+    tower.edit("limit = 3\n", "")
+    tower.values[key] = tower.values["rate"] * rate / 2
+    assert tower.verdict(JUNE + 40).level == june(tower)["verdict"] == level

@@ -196,4 +196,7 @@ def judge_circuit(evidence: CircuitEvidence, alerted: bool = False) -> Verdict:
         return judge.unknown()
     if not limit:
         return Verdict("no_limit", reason, "Set limit, or loop and metal, in site.toml.")
+    if evidence.doubt_of_limit:
+        action = "Give the probe its own metal or limit in site.toml."
+        return Verdict("no_limit", f"{reason} {evidence.doubt_of_limit}", action)
     return Verdict("ok", reason)

@@ -69,6 +69,7 @@ class CircuitEvidence:
     forecast: Predictions | None = None
     lately_forecast: float = 0  # Recent nights forecast up to this rate for a day to come.
     fouled: list[Days] = field(default_factory=list)  # The probe read far under its estimate.
+    doubt_of_limit: str = ""  # It says why the limit can raise an alarm, and give no all-clear.
 
     @property
     def circuit(self) -> ProbedCircuit:

@@ -27,7 +27,10 @@ def measured_evidence(
     if not (record := probe_record(probe.circuit, screened, as_read, as_of)):
         return None
     fouled = alert_periods(layout, f"{target}/{RATE}", FOULED, as_of - timedelta(1))
-    return CircuitEvidence(record, site.zone, as_of, site.policy.stale_after_days, fouled=fouled)
+    fresh_days, doubt = site.policy.stale_after_days, probe.doubt_of_limit
+    return CircuitEvidence(
+        record, site.zone, as_of, fresh_days, fouled=fouled, doubt_of_limit=doubt
+    )
 
 
 def believed_days(

@@ -55,7 +55,7 @@ def judge(evidence: CircuitEvidence | Life | str, alert: Alert | None = None) ->
     """
     if isinstance(evidence, CircuitEvidence):
         verdict = judge_circuit(evidence, alert is not None)
-        if alert and verdict.level in ("ok", "unknown") and _taken_back(evidence, alert):
+        if alert and verdict.level not in ("over", "suspect") and _taken_back(evidence, alert):
             reason = f"Its readings now end on {evidence.probe.screened.last_day}."
             verdict = Verdict("unknown", reason, "Deliver the right readings for the days since.")
         elif alert and (has_come_down(evidence) or _ruled_out(evidence, alert)):

@@ -147,6 +147,16 @@ class Circuit(Strict):
     def variables(self) -> dict[str, Variable]:
         return {**self.sensors, **self.probes_by_key, **self.pitting_indices}
 
+    def unrated_metal(self, key: str) -> Metal | None:
+        """Gives the metal without bands that a probe's key names, unless its entry settles that.
+
+        The circuit's limit can raise its alarm, but is too loose to clear it.
+        """
+        named, alloy = self.probes.get(key), find_alloy(key)
+        if not (named and alloy) or named.metal or named.limit or _rated_metal(key):
+            return None
+        return alloy.metal if self.metal not in (None, alloy.metal) else None
+
     def with_probe(self, key: str) -> "ProbedCircuit":
         """Gives the circuit with that probe alone, and without what no model may learn from."""
         probe = self.probes_by_key[key]

@@ -164,7 +164,7 @@ class Site(Strict):
     @cached_property
     def probe_targets(self) -> dict[str, ProbeTarget]:
         targets = (
-            ProbeTarget(name, key, circuit.with_probe(key))
+            ProbeTarget(name, key, circuit.with_probe(key), circuit.unrated_metal(key))
             for name, circuit in self.circuits.items()
             for key in circuit.probes_by_key
         )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from corrocast.config.circuit import ProbedCircuit
-from corrocast.domain.alloys import Metal, find_alloy
+from corrocast.domain.alloys import Metal, find_alloy, metal_words
 from corrocast.domain.history import RATE, History
 
 USUAL_METAL: Metal = "carbon_steel"
@@ -21,6 +21,7 @@ class ProbeTarget:
     asset: str
     key: str
     circuit: ProbedCircuit
+    unrated_metal: Metal | None = None  # Its key names this metal, but its limit is another's.
 
     @property
     def metal(self) -> Metal:
@@ -31,6 +32,16 @@ class ProbeTarget:
     @property
     def name(self) -> str:
         return target_name(self.asset, self.key)
+
+    @property
+    def doubt_of_limit(self) -> str:
+        """Says why a rate within its limit is no all-clear, or nothing if it is one."""
+        if not self.unrated_metal:
+            return ""
+        return (
+            f"The probe {self.key!r} may be of {metal_words(self.unrated_metal)}, for which the "
+            f"limit of {metal_words(self.metal)} does not hold."
+        )
 
     def own(self, history: History) -> History:
         """Gives the circuit's history with this probe's column as `rate`.

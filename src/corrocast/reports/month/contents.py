@@ -136,6 +136,8 @@ def _circuit(coupons: CouponEvidence, month: Month, nights: list[NightVerdict]) 
     for target in programme.probes:
         evidence = coupons.of_probe(target.name)
         rates.append(probe_month(coupons, target, evidence, month))
+        if target.doubt_of_limit and rates[-1].limit:
+            found.append(MonthFinding(verdict="no_limit", text=target.doubt_of_limit))
         if rates[-1].days or rates[-1].days_in_doubt:
             found += findings.of_pitting(coupons, target, month)
     doubted = {t.key for t, rate in zip(programme.probes, rates, strict=True) if rate.days_in_doubt}

@@ -11,6 +11,7 @@ from corrocast.domain.alloys import METALS, metal_words
 from corrocast.domain.verdict import Level
 from corrocast.integrity.coupon_rates import daily_rates
 from corrocast.plurals import count
+from corrocast.records.coupons import Exposed
 from corrocast.records.month import MonthCoupon, MonthFinding, MonthRate, MonthSensor, NightVerdict
 from corrocast.reports.month.period import Month
 from corrocast.reports.words import day, number, percent
@@ -83,6 +84,10 @@ def of_pitting(coupons: CouponEvidence, target: ProbeTarget, month: Month) -> li
     return []
 
 
+def _has_open_bound(coupons: list[Exposed], month: Month) -> bool:
+    return any(c.bound == ">" and c.start <= month.last and c.end > month.first for c in coupons)
+
+
 def of_coupons(
     coupons: CouponEvidence, listed: list[MonthCoupon], month: Month
 ) -> Iterator[MonthFinding]:
@@ -99,6 +104,9 @@ def of_coupons(
             )
             stands = "" if worst.days else " No later coupon has a result for this month."
             yield _finding("suspect" if worst.unreadable else "over", text + stands)
+        elif programme.limit(metal) and _has_open_bound(coupons.rack.measured(metal), month):
+            text = f"A {name} coupon's rate is given only as a lower bound, and may be far higher."
+            yield _finding("suspect", text)
         elif (own or metal == programme.watched_metal) and not programme.probes_of(metal):
             bounded = [each for each in coupons.rack.measured(metal) if each.bound != ">"]
             rates, limit = daily_rates(bounded, month.first, month.days), programme.limit(metal)
