@@ -135,5 +135,5 @@ def adapt_intervals(layout: Layout, card: ModelCard, history: History) -> None:
     """Stores what the misses so far ask of the next intervals. Training has used the backtest."""
     scores = scored(layout, card, history)
     live = ~scores.backtest
-    adaptation = Adaptation.of(scores.days[live], scores.version[live], scores.missed[live])
-    save_adaptation(layout, card.spec.name, adaptation)
+    misses = scores.days[live], scores.version[live], scores.missed[live]
+    save_adaptation(layout, card.spec.name, Adaptation.of(*misses, card.spec.unit))

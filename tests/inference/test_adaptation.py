@@ -17,6 +17,7 @@ from corrocast.inference.champion import load_champion
 from corrocast.monitoring.issued import adapt_intervals, record
 from corrocast.services.bundle import _gather
 from corrocast.services.registry import pin, rollback
+from corrocast.storage.derived import check_caches
 from corrocast.storage.layout import Layout
 from tests.support.monitoring import Plant, ago, changed
 from tests.support.service import FORECAST, SENSOR, new_site, readings, train
@@ -89,6 +90,12 @@ def test_a_doubted_answer_is_never_narrowed(sensor, change):
     assert usual < today == 1
 
 
+def test_a_record_in_another_unit_does_not_count(sensor):
+    held = after([0] * 30, [0] * 30)
+    assert ratios(sensor, held.model_copy(update={"unit": "mpy"}))[-1] < 1
+    assert ratios(sensor, held.model_copy(update={"unit": "mm/y"}))[-1] == 1
+
+
 def test_a_night_widens_both_problems_after_misses_and_says_so(tmp_path):
     plant = Plant(tmp_path)
     noise = np.exp(np.resize([0.6, -0.6], (10, 1)))
@@ -137,4 +144,6 @@ def test_the_service_a_held_version_and_a_bundle_all_follow_the_record(tmp_path)
     _gather(layout, tmp_path / "bundle")
     assert width(Answerer(Layout(tmp_path / "bundle/site"), bundled=True)) == (widened := width())
     layout.adaptation(SENSOR).write_text('{"days": [1], "versions"')
+    assert width() > widened
+    assert "at their widest" in next(check_caches(layout))
     assert width() > widened

@@ -8,6 +8,8 @@ import pytest
 
 from corrocast.datasets.problem import pose
 from corrocast.datasets.sensor_drift import LARGEST, Drift
+from corrocast.inference.answers import FOLLOWS_A_FALL, stored_rows
+from corrocast.inference.champion import LoadedModel
 from tests.support.training import SENSOR, make_history, quick_predictor
 
 HISTORY = make_history(140)
@@ -44,6 +46,18 @@ def test_the_fitted_days_and_the_top_of_the_interval_do_not_follow_a_low_probe()
     assert (later.rate < 0.95 * later.without_drift().rate).all()
     assert (later.high / later.rate > later.without_drift().high / later.without_drift().rate).all()
     np.testing.assert_array_equal(later.high, later.without_drift().high)
+
+
+def test_a_low_probe_earns_no_better_band():
+    sensor = sensor_after(0.8)
+    later, band = sensor.estimate(HISTORY, LATER), SENSOR.rating.band
+    rows = [stored_rows(LoadedModel(sensor), HISTORY.window(day))[0] for day in LATER]
+    assert [row["rate"] for row in rows] == pytest.approx(later.rate)
+    for row, implied in zip(rows, later.without_drift().rate, strict=True):
+        assert row["band"] in (None, band(implied))
+        differs = row["band"] not in (None, band(row["rate"]))
+        assert (FOLLOWS_A_FALL in row["warnings"]) == differs
+    assert any(FOLLOWS_A_FALL in row["warnings"] for row in rows)
 
 
 @pytest.mark.parametrize("seed", range(5))

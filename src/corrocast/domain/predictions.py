@@ -43,3 +43,9 @@ class Predictions:
         rate, mean, low = (figure / self.drift for figure in (self.rate, self.mean, self.low))
         high = self.high / np.maximum(self.drift, 1)
         return replace(self, rate=rate, mean=mean, low=low, high=high, drift=1.0)
+
+    def without_fall(self) -> "Predictions":
+        """Keeps a drift that raises the rates, and no other, as a verdict or a band must."""
+        fall = np.minimum(self.drift, 1)
+        rate, mean, low = (figure / fall for figure in (self.rate, self.mean, self.low))
+        return replace(self, rate=rate, mean=mean, low=low, drift=self.drift / fall)

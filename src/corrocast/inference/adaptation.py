@@ -28,9 +28,10 @@ class Adaptation(Record):
     days: list[int] = []  # These are ordinals.
     versions: list[float] = []  # These versions made the day's predictions, on average.
     factors: list[float] = []  # Each multiplies the widths once that day is known.
+    unit: str | None = None  # The predictions were issued in this unit, if it is known.
 
     @classmethod
-    def of(cls, days: Ints, versions: Floats, missed: Floats) -> Self:
+    def of(cls, days: Ints, versions: Floats, missed: Floats, unit: str | None = None) -> Self:
         """`missed` is the share of each day's issued intervals that left the measured rate out."""
         factor, factors = 1.0, []
         rolled_back = np.diff(versions, prepend=0) < 0
@@ -38,7 +39,11 @@ class Adaptation(Record):
             factor = (max(factor, 1) if older else factor) ** 0.5 ** (1 / HALF_LIFE_DAYS)
             factor *= float(np.exp(STEP * (share - (1 - COVERAGE))))
             factors.append(factor := min(max(factor, LEAST_FACTOR), MOST_FACTOR))
-        return cls(days=days.tolist(), versions=versions.tolist(), factors=factors)
+        return cls(days=days.tolist(), versions=versions.tolist(), factors=factors, unit=unit)
+
+    def speaks_for(self, unit: str) -> bool:
+        """A new unit starts a new record, since the old one may have been a mistake."""
+        return bool(self.days) and self.unit in (None, unit)
 
     @cached_property
     def _table(self) -> Floats:

@@ -17,6 +17,7 @@ from corrocast.records.answer import Answer, Prediction
 from corrocast.screening.evenings import evenings
 
 MOST_GATHERED = 20  # A warning may quote its row's value, so each row can have one of its own.
+FOLLOWS_A_FALL = "the rate follows a probe that has read low; the band is by the sensors alone"
 
 
 def unanswered(causes: list[str]) -> Prediction:
@@ -25,25 +26,30 @@ def unanswered(causes: list[str]) -> Prediction:
 
 def _rows(model: LoadedModel, predicted: Predictions) -> list[Prediction]:
     band = model.card.spec.rating.band
-    figures = (predicted.rate, predicted.mean, predicted.low, predicted.high)
+    # A fouling probe drags a virtual sensor's drift down, and must not earn it a better band.
+    rated = predicted.without_fall().rate
+    figures = (predicted.rate, predicted.mean, predicted.low, predicted.high, rated)
     rows: list[Prediction] = [
         {
             "rate": rate,
             "mean": mean,
             "low": low,
             "high": high,
-            "band": None if extrapolated else band(rate),
+            "band": None if extrapolated else band(unlowered),
             "warnings": [*warnings, *model.warnings],
         }
         if rate == rate
         else unanswered(warnings)
-        for rate, mean, low, high, extrapolated, warnings in zip(
+        for rate, mean, low, high, unlowered, extrapolated, warnings in zip(
             *(values.tolist() for values in figures),
             predicted.extrapolated.tolist(),
             predicted.warnings,
             strict=True,
         )
     ]
+    for place in (rated > predicted.rate).nonzero()[0].tolist():
+        if rows[place]["band"] not in (None, band(predicted.rate[place])):
+            rows[place]["warnings"].append(FOLLOWS_A_FALL)
     for place, day in enumerate(predicted.dates):
         rows[place] = {"date": day, **rows[place]}
     for place, day in enumerate(predicted.issued):

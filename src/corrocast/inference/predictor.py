@@ -51,6 +51,12 @@ class Predictor:
         """A forecast has none, and neither has a version that an earlier release stored."""
         return Effects.model_validate_json(self._effects) if self._effects else None
 
+    @property
+    def fitted_until(self) -> date:
+        """Gives the newest day that a virtual sensor was fitted on, if it records one."""
+        drifts = (pipeline.drift for pipeline in self._ensemble.pipelines.values())
+        return date.fromordinal(max((drift.last_day for drift in drifts if drift), default=1))
+
     def spelled(self, key: str, level: str) -> str:
         return str(self._checks.spelled(key, np.array([level], object))[0])
 
@@ -101,7 +107,7 @@ class Predictor:
         below, above, lift = around
         if isinstance(cases, StudyCases):
             predicted, lift = apply_level_checks(self._manifest.levels, cases, predicted, lift)
-        elif self.adaptation.days:
+        elif self.adaptation.speaks_for(self.card.spec.unit):
             below, above = around[:2] * self._adapted(
                 cases, doubts, may_narrow=not (blindness or plan)
             )

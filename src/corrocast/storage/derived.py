@@ -88,7 +88,12 @@ def check_caches(layout: Layout) -> Iterator[str]:
     """Each of these files stands alone, and is written again when it is found missing."""
     files = _files(layout.home("monitoring"), layout.home("training"))
     for path in (*files, *layout.state.glob("last_site.json")):
-        if not is_readable(path):
+        if is_readable(path):
+            continue
+        if path.parent == layout.home("monitoring") and path.suffix == ".json":
+            # Without its record of misses, a problem's intervals would be narrower than they were.
+            yield _note(layout, path, "Its intervals are at their widest until the next night.")
+        else:
             path.unlink()
             yield _note(layout, path, "It was discarded, and will be made again.")
 
