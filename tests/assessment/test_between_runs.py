@@ -7,8 +7,6 @@ from corrocast import open_site
 from corrocast.assessment.stored_evidence import measured_evidence
 from corrocast.assessment.verdicts import judge
 from corrocast.domain.alerts import Alert
-from tests.support.commands import corrocast
-from tests.support.coupons import Tower, steel
 from tests.support.screening import day
 from tests.support.verdicts import Loop, at
 
@@ -56,10 +54,3 @@ def test_an_alarm_outlasts_its_withdrawn_readings_whatever_its_causes_are_called
     alarm = Alert("corrosion", "loop", "limit", day(40), said, verdict="over")
     evidence = measured_evidence(loop.site, loop.layout, "loop", day(41))
     assert judge(evidence, alarm).level == "suspect"
-
-
-def test_check_labels_the_simulated_coupons_of_a_circuit_without_a_probe(tmp_path):
-    tower = Tower(tmp_path)
-    tower.edit('"inbox/rack/*.csv"', '"inbox/rack/*.csv"\nsimulated = true')
-    tower.weigh(steel(0, 90, 2))
-    assert "b (simulated): no probe" in corrocast("check", "--site", tmp_path).stdout

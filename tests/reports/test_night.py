@@ -5,6 +5,7 @@ import pytest
 
 from corrocast.assessment.verdicts import judge
 from corrocast.config.site import Site
+from corrocast.domain.alerts import Alert
 from corrocast.integrity.remaining_life import assess
 from corrocast.records.drift import Drift
 from corrocast.records.life import LifeQuestion
@@ -107,3 +108,10 @@ def test_a_damaged_champion_is_named_and_the_report_still_written(layout):
     (champion.folder / "holdout.json").write_text("{")
     page = write_night(SITE, layout, NightReport(NIGHT, "ok", problems=problems))
     assert "The model of the predicted rate for coupons is damaged: holdout.json" in Page(page).text
+
+
+def test_an_alert_s_commands_are_set_as_code_and_the_rest_stays_text(layout):
+    alert = Alert("data", "loop/ph", "faulty", NIGHT, "See `<b>`.", "Use `corrocast trust` <i>.")
+    page = write_night(site_of(), layout, NightReport(NIGHT, "warning", alerts=[alert])).read_text()
+    assert "See <code>&lt;b&gt;</code>." in page and "`" not in page
+    assert "Use <code>corrocast trust</code> &lt;i&gt;." in page

@@ -102,7 +102,7 @@ def test_damaged_flags_are_named_and_never_drawn_as_good_readings(plant, tmp_pat
     layout = Layout(shutil.copytree(plant.root, tmp_path / "copy"))
     (layout.screened("loop") / "flags" / "all.parquet").write_bytes(b"PAR1")
     page = InProcess(layout).get("/review/", params=addresses(plant, "stuck")[0])
-    assert page.is_server_error and "`corrocast run` makes them anew" in page.text
+    assert page.is_server_error and "<code>corrocast run</code> makes them anew" in page.text
 
 
 def test_a_lab_row_stands_among_its_replicates(plant, client):

@@ -58,6 +58,7 @@ def _check_draft(folder: Path, unfinished: Unfinished) -> tuple["Site", _Json]:
     from pydantic import ValidationError
 
     from corrocast.api import checking
+    from corrocast.config.circuit import COUPONS
     from corrocast.config.site import Site
     from corrocast.config.strict import describe
     from corrocast.domain.history import RATE
@@ -71,7 +72,8 @@ def _check_draft(folder: Path, unfinished: Unfinished) -> tuple["Site", _Json]:
     places = list(unfilled(unfinished.table))
     for group, name, table, *keys in (place for place in places if place[3:]):
         columns = result.get(group, {}).get(name, {}).get("columns", {})
-        key = keys[0] if table == "probes" else RATE if table in ("probe", RATE) else None
+        rates = {"probe": RATE, RATE: RATE, "probes": keys[0]}
+        key = COUPONS if (table, keys[0]) == (COUPONS, RATE) else rates.get(table)
         if key in columns:
             columns[key]["unit"] = None
     return declared, result | {"status": "failed", "placeholders": [*map(".".join, places)]}

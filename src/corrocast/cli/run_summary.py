@@ -3,6 +3,8 @@
 import os
 import shlex
 import sys
+import tomllib
+from contextlib import suppress
 from pathlib import Path
 from shutil import which
 from typing import Any
@@ -45,6 +47,14 @@ def _standing(alert: dict[str, Any]) -> str:
     return f" (Alert {alert['id']})" if alert.get("id") else ""
 
 
+def _is_simulated(problems: dict[str, Any], folder: Path) -> bool:
+    """Wells and coupons have no problem to say so. Checking the site would slow `status`."""
+    marked = list(problems.values())
+    with suppress(OSError, ValueError, KeyError, AttributeError):
+        marked += tomllib.loads((folder / "site.toml").read_text("utf-8-sig"))["sources"].values()
+    return any(isinstance(each, dict) and each.get("simulated") for each in marked)
+
+
 def show_summary(summary: dict[str, Any], folder: Path) -> None:
     out = console()
     if summary.get("running"):
@@ -75,7 +85,7 @@ def show_summary(summary: dict[str, Any], folder: Path) -> None:
     notes += [f"Not delivered: {notice}" for notice in summary["undelivered"]]
     if summary["assets"]:
         out.print("", _verdicts(summary["assets"], summary["as_of"]))
-        if any(problem["simulated"] for problem in summary["problems"].values()):
+        if _is_simulated(summary["problems"], folder):
             out.print("Some of these verdicts rest on simulated data.")
     if (table := _champions(summary["problems"])).row_count:
         out.print("", table, "Error is the mean |ln(predicted / measured)|; 0.1 is about 10%.\n")

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from corrocast import __version__
 from corrocast.domain.alerts import Alert
@@ -16,6 +17,11 @@ from corrocast.reports import words
 from corrocast.reports.tables import ReportTable
 from corrocast.storage.digests import checksum
 from corrocast.storage.layout import Layout, slug, write_file
+
+
+def prose(text: object) -> Markup:
+    """Sets a message as HTML, with the commands that it has between backticks as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 @cache
@@ -28,11 +34,11 @@ def templates() -> Environment:
         lstrip_blocks=True,
     )
     made.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
-    filters = (words.cell, words.day, words.percent, words.listed, words.sentence, count, slug)
+    filters = (words.cell, words.day, words.percent, words.listed, words.miss, count, slug, prose)
     made.filters.update({function.__name__: function for function in filters})
     made.globals |= {"version": __version__, "well_page": well_page, "served": False}
     made.globals["details_of"] = details_of
-    made.filters["miss"] = words.miss
+    made.filters["sentence"] = lambda text: prose(words.sentence(text))
     return made
 
 

@@ -11,10 +11,9 @@ from pathlib import Path, PurePosixPath
 import pyarrow as pa
 
 from corrocast.config.source import Source
-from corrocast.domain.errors import ConfigurationError, UnreadableFile
+from corrocast.domain.errors import ConfigurationError
 from corrocast.sources.drafting.sketch import Sketch
-from corrocast.sources.files import listing
-from corrocast.sources.outages import Outage
+from corrocast.sources.files import listing, source_files
 from corrocast.storage.layout import Layout
 
 
@@ -45,13 +44,7 @@ def is_address(given: str) -> bool:
 
 
 def from_address(address: str, scratch: Path) -> list[Origin]:
-    try:
-        files, faults = listing(Layout(scratch), Source(files=address))
-    except Outage as outage:
-        raise UnreadableFile(address, str(outage)) from None
-    if faults:
-        raise faults[0]
-    if not files:
+    if not (files := source_files(scratch, Source(files=address))):
         raise ConfigurationError(f"No file was found at {address}.")
     return [Origin(path, name, {"files": address}) for name, path in files.items()]
 
