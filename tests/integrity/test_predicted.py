@@ -158,6 +158,8 @@ def test_a_well_at_the_conditions_of_a_lone_fast_coupon_is_not_called_sound():
     assert judge_well(life).level not in ("ok", "unknown")
     assert says(life.warnings, "measured 4 mm/y")
     assert life.candidates[0].material == "P110-9Cr"
+    warned = [new.material for new in life.candidates if says(new.warnings, "measured 4 mm/y")]
+    assert warned == ["P110-13Cr"]
 
 
 def test_candidates_rank_by_their_conservative_life(champion):

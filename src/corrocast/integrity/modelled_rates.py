@@ -177,5 +177,5 @@ def _candidate(
         depth=worst,
         tested=tested,
         rate=exposures[worst].rate(since, yearly(model.unit, well.wall_unit)) if known else None,
-        warnings=outside,
+        warnings=[*outside, *string.contradictions],
     )
