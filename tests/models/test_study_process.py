@@ -11,6 +11,7 @@ from corrocast.models import gaussian_process
 from corrocast.models.forms import study_process
 from corrocast.models.forms.power_scale import PowerScale
 from corrocast.models.forms.study_kernel import Evidence
+from corrocast.models.forms.study_summary import Summary
 from corrocast.training.cross_validation import fit_pipeline
 
 SEEDS = pytest.mark.parametrize("seed", range(3))
@@ -105,6 +106,32 @@ def test_a_large_study_is_fitted_on_more_rows_than_it_is_tuned_on(monkeypatch):
     monkeypatch.setattr(study_process, "TUNING_ROWS", 30)
     x, logs, unseen = study(0, rows=300)
     assert np.abs(fitted(x, logs)(unseen) - surface(unseen)).mean() < 0.04
+
+
+@SEEDS
+def test_rows_beyond_the_centres_still_count_and_wild_ones_are_still_doubted(seed, monkeypatch):
+    monkeypatch.setattr(study_process, "TUNING_ROWS", 60)
+    monkeypatch.setattr(study_process, "MOST_ROWS", 60)
+    x, logs, unseen = study(seed, rows=900)
+    logs += np.random.default_rng(seed).normal(0, 0.3, 900)
+    logs[::30] += np.log(1000)
+    error = np.abs(fitted(x, logs)(unseen) - surface(unseen)).mean()
+    monkeypatch.setattr(study_process, "SUMMARISED_ROWS", 61)
+    assert error < 0.7 * np.abs(fitted(x, logs)(unseen) - surface(unseen)).mean()
+
+
+def test_a_summary_with_every_row_as_a_centre_is_the_exact_process():
+    random, batch = np.random.default_rng(0), np.arange(30) // 3
+    x, y = random.normal(size=(30, 5)), random.normal(size=30)
+    evidence = Evidence(x, y, batch, np.array([0, 0, 1, 1, 2]))
+    evidence.doubt = random.random(30)
+    kernel = evidence.kernel(np.zeros(len(evidence.bounds)))
+    inverse, fit = (
+        evidence.solve(kernel).inverse,
+        Summary(kernel, x, x, batch).fit(y, evidence.doubt),
+    )
+    np.testing.assert_allclose([fit.heights, fit.pull], [inverse @ y] * 2, atol=0.01)
+    np.testing.assert_allclose(fit.precision, inverse.diagonal(), rtol=0.01)
 
 
 def test_the_evidence_follows_its_true_gradient():

@@ -11,9 +11,11 @@ from corrocast.models.forms.affine import Affine
 from corrocast.models.forms.power_scale import PowerScale
 from corrocast.models.forms.radial import draw_matern, draw_squares
 from corrocast.models.forms.study_kernel import Evidence, StudyKernel
+from corrocast.models.forms.study_summary import Summary
 from corrocast.models.graph import INPUT, Graph
 
 TUNING_ROWS, MOST_ROWS = 400, 1000  # A step of tuning, and a fit, cost the cube of their rows.
+SUMMARISED_ROWS = 5000  # Past `MOST_ROWS`, so many rows still set the heights of those centres.
 TUNING_STEPS = (10, 15)  # The rows are judged before, between and after these runs.
 JUDGINGS = 2  # A wild row makes its neighbours look wild, until it has been doubted itself.
 WILD = 6.0  # A row is doubted once its squared miss is so many times the usual one.
@@ -64,16 +66,20 @@ class StudyProcess:
         return graph.finish(self.scale.draw(graph, total), 1)
 
 
+def _doubt(pull: Floats, precision: Floats, doubt: Floats, noise: float) -> Floats:
+    """Gives the variance to add to each row's noise to make its leave-one-out miss believable."""
+    expected = np.maximum(1 / precision - doubt, noise)
+    squares = (pull / precision) ** 2 / expected
+    squares /= max(float(np.median(squares)) / MEDIAN_SQUARE, LEAST_UNREST)
+    return np.asarray(expected * np.maximum(squares / WILD - 1, 0))
+
+
 def _judge(evidence: Evidence, settings: Floats) -> None:
-    """Adds to each row's noise as much as makes its leave-one-out miss believable."""
     kernel, y = evidence.kernel(settings), evidence.scale(settings).apply(evidence.y)
     noise = kernel.noise + kernel.influence
     for _ in range(JUDGINGS):
         inverse = evidence.solve(kernel).inverse
-        expected = np.maximum(1 / inverse.diagonal() - evidence.doubt, noise)
-        squares = (inverse @ y / inverse.diagonal()) ** 2 / expected
-        squares /= max(float(np.median(squares)) / MEDIAN_SQUARE, LEAST_UNREST)
-        evidence.doubt = expected * np.maximum(squares / WILD - 1, 0)
+        evidence.doubt = _doubt(inverse @ y, inverse.diagonal(), evidence.doubt, noise)
     evidence.trust = noise / (noise + evidence.doubt)
 
 
@@ -88,6 +94,16 @@ def _batches(data: TrainingData) -> Ints:
     if np.mean(varied > 1) > MOST_STRAYS:
         return data.group
     return np.unique(np.column_stack([data.x, group]), axis=0, return_inverse=True)[1].ravel()
+
+
+def _summarised(data: TrainingData, kernel: StudyKernel, gain: Floats, power: float) -> Fitted:
+    centres = np.unique(data.at_most(MOST_ROWS).x, axis=0) * gain
+    scale = PowerScale.of(data.y[:, 0], power)
+    summary = Summary(kernel, centres, data.x * gain, _batches(data))
+    y, doubt = scale.apply(data.y[:, 0]), np.zeros(len(data.x))
+    first = summary.fit(y, doubt)
+    doubt = _doubt(first.pull, first.precision, doubt, kernel.noise + kernel.influence)
+    return StudyProcess(kernel, gain, centres, summary.fit(y, doubt).heights[:, None], scale)
 
 
 def regress_study(data: TrainingData) -> Fitted:
@@ -105,8 +121,11 @@ def regress_study(data: TrainingData) -> Fitted:
         settings = minimize(
             evidence, settings, jac=True, method="L-BFGS-B", bounds=evidence.bounds, options=options
         ).x
+    if len(data.x) > MOST_ROWS:
+        kernel, power = evidence.kernel(settings), evidence.scale(settings).power
+        return _summarised(data.at_most(SUMMARISED_ROWS), kernel, gain, power)
     if len(data.x) > TUNING_ROWS:
-        evidence = evidence_of(data.at_most(MOST_ROWS))
+        evidence = evidence_of(data)
     _judge(evidence, settings)
     kernel, scale = evidence.kernel(settings), evidence.scale(settings)
     heights = evidence.solve(kernel).inverse @ scale.apply(evidence.y)
