@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from corrocast.inference.predictor import MAY_LAST
+from tests.support.monitoring import changed
 from tests.support.training import FORECAST, make_history, quick_predictor
 
 LONG = make_history(400)
@@ -77,6 +79,26 @@ def test_a_plan_outside_the_trained_range_widens_and_warns_from_its_day_on(forec
     assert acid.warnings[2] == usual.warnings[2]
     assert acid.warnings[3][-1].startswith("planned ph is outside the trained range")
     assert np.all((acid.high / acid.rate)[3:] > 2 * (low.high / low.rate)[3:])
+
+
+def test_a_plan_outside_the_trained_range_never_lowers_the_top(forecaster):
+    plain, caustic = forecaster.forecast(WINDOW), forecaster.forecast(WINDOW, only(PH, 9.2))
+    assert caustic.extrapolated.all() and np.all(caustic.rate < 0.6 * plain.rate)
+    assert np.all(caustic.high >= plain.high)
+
+
+@pytest.mark.parametrize("days", [2, 3, 5])
+def test_the_top_allows_for_a_rise_that_lasts(days):
+    # An old upset puts the new one within the trained range, where nothing else doubts it.
+    upset = changed(PAST, "rate", PAST.days[20], lambda rate: rate * 40, PAST.days[22])
+    forecaster = quick_predictor(FORECAST, upset)
+    risen = changed(WINDOW, "rate", WINDOW.days[-days], lambda rate: rate * 12)
+    for plan in (None, np.tile(risen.daily[-1, :3], (7, 1))):
+        assert MAY_LAST not in forecaster.forecast(WINDOW, plan).warnings[0]
+        answer, level = forecaster.forecast(risen, plan), risen.column("rate")[-2:].min()
+        assert answer.rate[-1] < 0.7 * level and not answer.extrapolated.any()
+        assert np.all(answer.high > (0.999 if plan is None else 0.75) * level)
+    assert MAY_LAST in answer.warnings[-1]
 
 
 @pytest.mark.parametrize("key", ["rate", "ph"])

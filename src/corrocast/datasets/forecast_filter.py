@@ -69,6 +69,16 @@ def _tamed(departures: Floats, read: Mask) -> Floats:
     return np.asarray(tamed + typical)
 
 
+def standing_rise(logs: Floats) -> float:
+    """Gives the ln(rate) that a window's two newest readings both reached, if the filters take
+    them for spikes. Otherwise, or if the last week has no reading, it gives minus infinity."""
+    read = logs[np.isfinite(logs)]
+    if len(read) < 2 or np.isnan(logs[-WEEK:]).all():
+        return -np.inf
+    level, typical = read[-2:].min(), fading_medians(logs[None], (TYPICAL_HALF_LIFE_DAYS,)).item()
+    return float(level) if level - typical > WILD * np.abs(read - typical).mean() else -np.inf
+
+
 def _evidence(tamed: Floats, seen: Mask) -> Floats:
     """Gives the log likelihood by case and filter, whatever the scale. Gaps are no evidence."""
     _, whitening, spreads, _ = _filters()

@@ -10,7 +10,9 @@ import numpy as np
 
 from corrocast.config.spec import HORIZON_DAYS
 from corrocast.datasets.cases import WEEK, Cases, CircuitCases, StudyCases
+from corrocast.datasets.forecast_filter import standing_rise
 from corrocast.datasets.forecast_preprocessors import DEAD_AFTER_DAYS, silent_days
+from corrocast.datasets.preprocessor import log_rate
 from corrocast.domain.arrays import Floats
 from corrocast.domain.errors import CorrocastError, InvalidInput
 from corrocast.domain.history import WINDOW_DAYS, History
@@ -29,6 +31,9 @@ from corrocast.records.card import ModelCard
 from corrocast.storage.digests import checksum
 
 CASES_AT_ONCE = 2000  # This bounds the memory that a long file takes.
+MAY_LAST = (
+    "the probe has risen; the forecast expects that to pass, and its top allows that it lasts"
+)
 
 
 class Predictor:
@@ -169,6 +174,16 @@ class Predictor:
         answer = replace(self._answer(cases, self._checks.of_days(cases)), dates=list(days))
         return answer.with_drift(np.exp(self._ensemble.drift(cases, self._manifest.weights)[:, 0]))
 
+    def _top(
+        self, high: Floats, cases: CircuitCases, doubts: Doubts, plan: CheckedPlan | None
+    ) -> Floats:
+        """The filters expect a rise to pass, as most do, but nothing says that this one will."""
+        stays = standing_rise(log_rate(cases.probe[0], self.card.floor))
+        top = np.maximum(high, np.exp(stays + (plan.week.effect[0] if plan else 0)))
+        if (top > high).any():
+            doubts.warnings[0].insert(0, MAY_LAST)
+        return np.asarray(top)
+
     def forecast(self, window: History, plan: Floats | None = None) -> Predictions:
         """Forecasts the seven days after the window's last.
 
@@ -192,8 +207,14 @@ class Predictor:
         if plan is not None:
             plain = self._point(cases).predicted
             checked = CheckedPlan.of(self.card, self._artefact, self._checks, cases, plan, plain)
+        answer = self._answer(cases, doubts, blindness, checked)
+        high = self._top(answer.high, cases, doubts, checked)
+        if checked and (outside := checked.doubts.extrapolated).any():
+            # A value in the wrong unit, or any other that was never seen, must bring no comfort.
+            high[outside] = np.maximum(high, self.forecast(window).high)[outside]
         answer = replace(
-            self._answer(cases, doubts, blindness, checked),
+            answer,
+            high=high,
             warnings=[doubts.warnings[0].copy() for _ in range(HORIZON_DAYS)],
             dates=[issued + timedelta(ahead + 1) for ahead in range(HORIZON_DAYS)],
             issued=[issued] * HORIZON_DAYS,
