@@ -26,6 +26,7 @@ _TAKEN = {KNOWN_AT, CIRCUIT, SPECIMEN, GROUP, LAST_DAY, *_EXPOSURE}
 _TAKEN |= {"time", "event_timestamp", "event_expire_timestamp", "entity_row_id", "rn"}
 # A day's values stand until the next day ends, and the longest local day has 25 hours.
 _LONGEST_DAY = timedelta(hours=25)
+Joins = dict[tuple[str, ...], pa.Table]  # Each table is under the features that were joined.
 
 
 @dataclass(frozen=True)

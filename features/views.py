@@ -63,11 +63,9 @@ def publish(
     trained_on = [view for role, view in views.items() if role != "window"]
     wanted = [*views.values(), *(_service(spec, trained_on) for spec in problems)]
     names = {definition.name for definition in wanted}
-    outdated = [
-        old
-        for old in (*store.list_feature_views(), *store.list_feature_services())
-        if old.name not in names and old.tags.get("subject") == subject
-    ]
+    own = {"subject": subject}  # Without the tag, Feast would build every subject's definitions.
+    held = (*store.list_feature_views(tags=own), *store.list_feature_services(tags=own))
+    outdated = [old for old in held if old.name not in names]
     entities = map(_entity, {rows.entity for rows in files.values()})
     store.apply([*entities, *wanted], objects_to_delete=outdated, partial=False)
     for rows in files.values():

@@ -20,6 +20,7 @@ from corrocast.domain.errors import NoModel, NotEnoughData
 from corrocast.expectations import validation
 from corrocast.features import materialize as features
 from corrocast.features.materialize import FeatureRevision
+from corrocast.features.tables import Joins
 from corrocast.flows import train
 from corrocast.flows.failures import failure
 from corrocast.flows.ingest import Deliveries
@@ -67,12 +68,18 @@ def materialize(night: Night, asset: str, data: Validated) -> FeatureRevision:
 
 @step("plan {problem}")
 def plan(
-    night: Night, problem: str, revision: FeatureRevision, watched: Watch | None
+    night: Night,
+    problem: str,
+    revision: FeatureRevision,
+    watched: Watch | None,
+    joins: Handle[Joins],
 ) -> Handle[Job] | str:
     """Gives the training that the features call for, or the reason for none."""
     full_search = watched is not None and problem in watched.search_again
     try:
-        job = train.plan(night.site, night.layout, problem, revision, night.as_of, full_search)
+        job = train.plan(
+            night.site, night.layout, problem, revision, night.as_of, full_search, joins.value
+        )
     except NotEnoughData as lack:
         return str(lack)
     return Handle(job) if job else "Nothing new to train on."
@@ -114,9 +121,9 @@ def _start_trainings(night: Night, result: AssetResult, data: Validated) -> list
         result.alerts += watched.alerts
     if not (revision := attempt(result.failures, materialize, night, result.name, data)):
         return []
-    trainings = []
+    trainings, joins = [], Handle[Joins]({})
     for spec in night.problems_of(result.name):
-        job = attempt(result.failures, plan, night, spec.name, revision, watched)
+        job = attempt(result.failures, plan, night, spec.name, revision, watched, joins)
         if isinstance(job, Handle):
             trainings.append(current_workers().submit(job))
         elif job:

@@ -24,6 +24,7 @@ from corrocast.reports.archive import listed
 from corrocast.reports.later import show_later_verdicts
 from corrocast.storage.alert_log import open_alerts
 from corrocast.storage.layout import Layout
+from corrocast.storage.ledger import copied_once
 from corrocast.storage.runs import RunOutcome, last_run, run_on_record
 from corrocast.storage.summary import summarise
 
@@ -64,7 +65,8 @@ def _tonight(night: Night) -> RunOutcome:
     if night.scope == "ingest":
         assets = [read_asset(night, name, deliveries) for name in night.subjects]
     else:
-        assets = update_assets(night, deliveries)
+        with copied_once(night.layout):
+            assets = update_assets(night, deliveries)
     night, of_wells = with_wells(night, deliveries)
     site_alerts += of_wells
     judged = publish.judge(night, assets, site_alerts)

@@ -8,12 +8,13 @@ from corrocast.datasets.problem import LEAST_DAYS, LEAST_ROWS
 from corrocast.domain.alerts import Alert
 from corrocast.domain.errors import NotEnoughData
 from corrocast.features.materialize import FeatureRevision
+from corrocast.features.tables import Joins
 from corrocast.inference.champion import unusable
 from corrocast.records.standing import Standing
 from corrocast.services.registry import promote
 from corrocast.storage.layout import Layout, write_file
 from corrocast.storage.standings import TrainingRecord, last_training, save_training, with_champion
-from corrocast.storage.versions import champions, load_card, versions
+from corrocast.storage.versions import champion_of, load_card, versions
 from corrocast.training.job import Job, Outcome
 
 REFUSED = "refit refused"
@@ -26,6 +27,7 @@ def plan(
     revision: FeatureRevision,
     as_of: date,
     full_search: bool,
+    joins: Joins | None = None,
 ) -> Job | None:
     """Gives None when the latest training saw the same data and settings.
 
@@ -40,16 +42,16 @@ def plan(
             + (f"{LEAST_ROWS} lab rows." if spec.kind == "rate" else f"{LEAST_DAYS} labelled days.")
         )
     last, stored = last_training(layout, spec.name), versions(layout, spec.name)
-    sound = bool(stored) and not unusable(stored[0].folder)
-    if last and sound and last.fingerprint == revision.fingerprints[problem]:
+    unchanged = last is not None and last.fingerprint == revision.fingerprints[problem]
+    if unchanged and stored and not unusable(stored[0].folder):
         return None
     from corrocast.features.offline import training_table
 
-    champion = champions(layout).get(spec.name)
+    champion = champion_of(layout, spec.name)
     card = load_card(champion.folder) if champion and not unusable(champion.folder) else None
     kept = layout.training(spec.name)
     memory = kept.read_bytes() if kept.exists() else None
-    return Job(spec, training_table(site, layout, spec), as_of, card, memory, full_search)
+    return Job(spec, training_table(site, layout, spec, joins), as_of, card, memory, full_search)
 
 
 def settle(layout: Layout, outcome: Outcome) -> bool:
@@ -79,4 +81,4 @@ def standing(layout: Layout, spec: ProblemSpec, promoted: bool, remark: str | No
         leaderboard=last.leaderboard if last else [],
         simulated=spec.simulated,
     )
-    return with_champion(known, champions(layout).get(spec.name))
+    return with_champion(known, champion_of(layout, spec.name))

@@ -31,8 +31,7 @@ def settled(values: Floats) -> Floats:
     return np.where(np.abs(values - middle) > SPIKE_MOVES * usual_move, middle, values)[:-SETTLING]
 
 
-def _rests(values: Floats) -> bool:
-    low, high = np.quantile(values, BULK)
+def _rests(values: Floats, low: float, high: float) -> bool:
     margin = 0.002 * (high - low)
     return bool(max(np.mean(values <= low + margin), np.mean(values >= high - margin)) > RESTING)
 
@@ -50,8 +49,9 @@ class Scale:
     width: float = 0  # A width of 0 leaves values as they are.
 
     @classmethod
-    def fit(cls, values: Floats) -> "Scale":
-        bulk = np.clip(values, *np.quantile(values, BULK))
+    def fit(cls, values: Floats, low: float, high: float) -> "Scale":
+        """`low` and `high` are the ends of the values' bulk."""
+        bulk = np.clip(values, low, high)
         skew = _skew(bulk)
         if (least := bulk.min()) > 0 and abs(_skew(np.log(bulk))) < min(skew - 0.2, SKEWED):
             return cls(0, least / 2)
@@ -98,11 +98,12 @@ class ExpectedLevel:
         fitted, coming = design[reference], ahead.mean(axis=0)
         inverse = np.linalg.pinv(fitted.T @ fitted, rtol=1e-10, hermitian=True)
 
-        scale = Scale.fit(values[reference])
+        low, high = np.quantile(values[reference], BULK)
+        scale, rests = Scale.fit(values[reference], low, high), _rests(values[reference], low, high)
         scaled = scale.apply(values)
         solution = inverse @ fitted.T
         target, first = scaled[reference], fitted @ (solution @ scaled[reference])
-        if not (rests := _rests(values[reference])):  # Unclipped, an upset would bend the fit.
+        if not rests:  # Unclipped, an upset would bend the fit.
             furthest = UPSET * np.quantile(np.abs(target - first), 0.95)
             target = np.clip(target, first - furthest, first + furthest)
         expected = design @ (solution @ target)

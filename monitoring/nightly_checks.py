@@ -20,7 +20,7 @@ from corrocast.records.standing import Outlook
 from corrocast.storage.alert_log import open_alerts
 from corrocast.storage.feature_files import load_history, load_specimens
 from corrocast.storage.layout import Layout
-from corrocast.storage.versions import champions as serving
+from corrocast.storage.versions import champion_of
 
 Champions = dict[str, Predictor]  # The keys are the problems' names.
 SEARCH_EVERY_DAYS = 7  # A full search is slow, so a lasting decay gets one only this often.
@@ -89,10 +89,10 @@ def _forecast(forecaster: Predictor | None, history: History, day: date) -> Pred
 
 def _trained_until(layout: Layout, champions: Champions) -> date:
     """A champion that a person holds in place has seen less than the site has."""
-    held = {name for name, champion in serving(layout).items() if champion.held}
+    held = [name for name in champions if (serving := champion_of(layout, name)) and serving.held]
     cutoffs = {name: champion.card.cutoff for name, champion in champions.items()}
     newest = max(cutoffs.values(), default=date.max)
-    return min((cutoffs[name] for name in held & cutoffs.keys()), default=newest)
+    return min((cutoffs[name] for name in held), default=newest)
 
 
 def _catch_up(layout: Layout, champion: Predictor, history: History) -> None:

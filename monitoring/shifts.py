@@ -77,7 +77,11 @@ class ShiftHistory:
     ended: list[tuple[Shift, int]] = field(default_factory=list)  # Each has the place of its end.
     accepted: list[Shift] = field(default_factory=list)  # These became the new normal.
     shift: Shift | None = None  # This one holds on the last night.
-    windows: list[Rolling] = field(default_factory=list)  # These are the last night's.
+    rolling: list[Rolling] = field(default_factory=list)  # These are the last night's.
+
+    @property
+    def windows(self) -> list[Rolling]:
+        return [windows for windows in self.rolling if windows.calibrated]
 
     @property
     def last(self) -> int:
@@ -101,11 +105,10 @@ class ShiftHistory:
         steps = [shift.onset for shift in self.accepted]
         if not (usual := Reference.fit(self.days, self.values, reference, steps)):
             return []
-        every = (
+        return [
             Rolling(usual, kind, self.days, ordinary, reference, self.columns)
             for kind in usual.kinds
-        )
-        return [windows for windows in every if windows.calibrated]
+        ]
 
     def _onset(self, usual: Reference, night: int) -> int:
         """Gives the place where one step best explains the days up to the night."""
@@ -124,16 +127,16 @@ class ShiftHistory:
         return max(range(min(earliest, night - 2), night - 1), key=evidence)
 
     def _find(self, start: int, stop: int, reported: int | None) -> Shift | None:
-        if not self.windows:
+        if not self.rolling:
             return None
-        usual = self.windows[0].usual
-        nights = {night for windows in self.windows for night in windows.drifted(start, stop)}
+        usual = self.rolling[0].usual
+        nights = {night for windows in self.rolling for night in windows.drifted(start, stop)}
         candidates = (Shift(night, self._onset(usual, night), usual) for night in sorted(nights))
         if found := next((shift for shift in candidates if shift.lasting), None):
             return found
         if reported is not None and start <= (night := min(reported + 28, self.last)) < stop:
             shift = Shift(night, reported, usual)
-            return shift if shift.holds(night) else None
+            return shift if self.windows and shift.holds(night) else None
         return None
 
     def _outlast(self, shift: Shift) -> int | None:
@@ -155,7 +158,7 @@ class ShiftHistory:
         while night <= self.last:
             # A young reference changes quickly, so it serves fewer nights before it is refitted.
             stop = min(night + (14 if night < 180 else 28), self.last + 1)
-            self.windows = self._calibrate(night)
+            self.rolling = self._calibrate(night)
             if not (shift := self._find(night, stop, reported)):
                 night = stop
             elif (end := self._outlast(shift)) is None:

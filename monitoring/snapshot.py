@@ -3,10 +3,13 @@
 import json
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, datetime, time
 from html import escape
 
 import pandas as pd
+import plotly.io
 from evidently import DataDefinition, Dataset, Report
 from evidently.core.report import Snapshot
 from evidently.legacy.model.dashboard import DashboardInfo
@@ -16,6 +19,22 @@ from jinja2 import Environment, PackageLoader
 
 from corrocast.monitoring.calibrated import FINDINGS, CalibratedDrift, CalibratedDriftCount
 from corrocast.monitoring.distance import Comparison, Sample, method
+
+# Plotly copies its template into every chart. The default one styles dozens of kinds of chart, and
+# would be two thirds of a snapshot, so this keeps only what Evidently's bars and lines show of it.
+_AXIS = {"gridcolor": "white", "zerolinecolor": "white", "automargin": True}
+_TEMPLATE = {"layout": {"plot_bgcolor": "#E5ECF6", "xaxis": _AXIS, "yaxis": _AXIS}}
+
+
+@contextmanager
+def _small_template() -> Iterator[None]:
+    templates = plotly.io.templates
+    usual, templates["corrocast"] = templates.default, _TEMPLATE
+    templates.default = "corrocast"
+    try:
+        yield
+    finally:
+        templates.default = usual
 
 
 def _label(place: int, comparison: Comparison) -> str:
@@ -55,7 +74,7 @@ def take_snapshot(comparisons: list[Comparison], night: date, simulated: bool) -
     table = pd.DataFrame(rows, columns=["label", "verdict", "distance", "threshold"])
     findings = Dataset.from_pandas(table, DataDefinition(numerical_columns=[]))
     samples = (_dataset(currents), _dataset(references)) if currents else (findings, None)
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), _small_template():
         return Report(metrics, tags=["simulated"] * simulated).run(
             *samples,
             additional_data={FINDINGS: findings},

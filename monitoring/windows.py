@@ -45,7 +45,7 @@ ALL_KINDS = (*SHORT_KINDS, Window(28, False, 0.14, 5))
 def _medians(rows: Floats) -> Floats:
     """Gives them as a column. For short rows, sorting is several times faster than `np.median`."""
     ranked, count = np.sort(rows, axis=1), rows.shape[1]
-    return (ranked[:, [count // 2]] + ranked[:, [(count - 1) // 2]]) / 2
+    return (ranked[:, count // 2, None] + ranked[:, (count - 1) // 2, None]) / 2
 
 
 def step_weights(length: int, memory: float) -> Floats:
@@ -53,8 +53,8 @@ def step_weights(length: int, memory: float) -> Floats:
 
     A plain mean of 12 days cannot tell a 3-sigma step from wander; the jump at its edge can.
     """
-    surprise = np.r_[1, np.full(length - 1, 1 - memory)]
-    weights = np.r_[0, surprise] - memory * np.r_[surprise, 0]
+    surprise = np.append(1, np.full(length - 1, 1 - memory))
+    weights = np.append(0, surprise) - memory * np.append(surprise, 0)
     return np.asarray(weights / (surprise @ surprise))
 
 
@@ -101,67 +101,89 @@ class Reference:
         return 0.0 if self.expectation.seasonal else float(np.median(before))
 
 
+@dataclass(frozen=True)
 class Rolling:
-    """Holds a window for each night of a series, and the distance that counts as drift."""
+    """Holds a window for each night of a series, and the distance that counts as drift.
 
-    def __init__(
-        self,
-        usual: Reference,
-        kind: Window,
-        days: Ints,
-        ordinary: Mask,
-        reference: Mask,
-        columns: int,
-    ) -> None:
-        self.usual, self.kind, self.columns = usual, kind, columns
-        seasonal = usual.expectation.seasonal
-        before = 1 if seasonal else BASELINE
-        span = before + kind.length
-        self.first = span - 1  # This is the night of the first row.
+    Most nights are far from any threshold, so the reference's windows are made only when needed.
+    """
 
-        rows = sliding_window_view(usual.deviations, span)
-        if not seasonal:
+    usual: Reference
+    kind: Window
+    days: Ints
+    ordinary: Mask
+    reference: Mask
+    columns: int
+
+    @property
+    def _before(self) -> int:
+        return 1 if self.usual.expectation.seasonal else BASELINE
+
+    @property
+    def _span(self) -> int:
+        return self._before + self.kind.length
+
+    def _samples(self, start: int, stop: int) -> tuple[Floats, Floats]:
+        """Gives a window for each of those nights, and the value just before each window."""
+        before, span = self._before, self._span
+        rows = sliding_window_view(self.usual.deviations[start + 1 - span : stop], span)
+        if not self.usual.expectation.seasonal:
             rows = rows - _medians(rows[:, :before])
         # An upset that fills less than half of a window counts for little, however large.
         middle = _medians(rows[:, before:])
-        self.samples = np.clip(rows[:, before:], middle - UPSET_CLIP, middle + UPSET_CLIP)
-        self.gain = 1.0
-        if kind.sudden:
-            weights = step_weights(kind.length, usual.memory)
-            level, step = self.samples.mean(axis=1), rows[:, before - 1 :] @ weights
+        samples = np.clip(rows[:, before:], middle - UPSET_CLIP, middle + UPSET_CLIP)
+        if self.kind.sudden:
+            level, step = samples.mean(axis=1), rows[:, before - 1 :] @ self._weights
             # A jump counts little further than it leads from the usual level.
             step = np.clip(step, np.minimum(level - 1, 0), np.maximum(level + 1, 0))
-            self.samples = self.samples + (step - level)[:, None]
-            self.gain = float(weights.sum())
+            samples = samples + (step - level)[:, None]
+        return samples, rows[:, before - 1]
 
-        def throughout(mask: Mask) -> Mask:
-            misses = np.r_[0, np.cumsum(~mask)]
-            return np.asarray(misses[span:] == misses[:-span])
+    @cached_property
+    def _weights(self) -> Floats:
+        return step_weights(self.kind.length, self.usual.memory)
 
-        self.testable = throughout(ordinary)
-        if kind.sudden or not seasonal:  # These lean on the days just before the window.
-            gaps = np.diff(days, prepend=days[0])
-            self.testable &= throughout(gaps <= max(7, 3 * np.median(gaps[reference])))
-        if kind.sudden:  # The way back from an upset is no step.
-            self.testable &= np.abs(rows[:, before - 1]) < ORDINARY_DAY
-        self.calibrating = self.testable & throughout(reference)
-        known = np.flatnonzero(reference)
-        self.past = slice(known[0], known[-1] - self.first + 1)
+    def _throughout(self, mask: Mask, start: int, stop: int) -> Mask:
+        misses = np.cumsum(np.append(0, ~mask[start + 1 - self._span : stop]))
+        return np.asarray(misses[self._span :] == misses[: -self._span])
+
+    @cached_property
+    def _usable(self) -> Mask:
+        if self.usual.expectation.seasonal and not self.kind.sudden:
+            return self.ordinary
+        # The other kinds lean on the days just before the window, so these may have no long gap.
+        gaps = np.diff(self.days, prepend=self.days[0])
+        return np.asarray(self.ordinary & (gaps <= max(7, 3 * np.median(gaps[self.reference]))))
+
+    def _testable(self, eves: Floats, start: int, stop: int) -> Mask:
+        testable = self._throughout(self._usable, start, stop)
+        # The way back from an upset is no step.
+        return testable & (np.abs(eves) < ORDINARY_DAY) if self.kind.sudden else testable
+
+    @cached_property
+    def _past(self) -> tuple[Floats, Mask]:
+        """Gives the windows within the reference's span, and marks those that calibrate."""
+        known = np.flatnonzero(self.reference)
+        nights = int(known[0]) + self._span - 1, int(known[-1]) + 1
+        samples, eves = self._samples(*nights)
+        return samples, self._testable(eves, *nights) & self._throughout(self.reference, *nights)
 
     @property
     def calibrated(self) -> bool:
-        return bool(self.calibrating.sum() >= FEWEST_WINDOWS)
+        return bool(self._past[1].sum() >= FEWEST_WINDOWS)
 
     @cached_property
     def least_threshold(self) -> float:
         """Gives what the reference's windows could reach by chance, by their spread and tails."""
-        shifts = self.samples[self.calibrating].mean(axis=1)
+        past, calibrating = self._past
+        shifts = past[calibrating].mean(axis=1)
         variance = max(np.mean(shifts**2), 1e-12)
         tails = np.mean((shifts**2) ** 2) / variance**2 - 4  # This is the excess kurtosis past 1.
         if self.usual.expectation.seasonal:
             # The fitted season's own error is missing from the reference and added to new days.
             lasting = (1 + self.usual.memory) / (1 - self.usual.memory)
-            variance += 2 * self.usual.expectation.leverage * lasting * self.gain**2
+            gain = self._weights.sum() if self.kind.sudden else 1.0
+            variance += 2 * self.usual.expectation.leverage * lasting * gain**2
         chance = FALSE_ALARMS * self.kind.share / (self.columns * self.kind.looks)
         freedom = min(len(shifts) * independent_share(shifts), 4 + 6 / max(tails, 1e-9))
         reach = stdtrit(max(freedom, 4), 1 - chance / 2) * np.sqrt(variance)
@@ -172,7 +194,7 @@ class Rolling:
     @cached_property
     def threshold(self) -> float:
         """It is raised past what the history did twice, so that one upset blinds nothing."""
-        past = self.samples[self.past]
+        past, _ = self._past
         size = np.abs(past).mean(axis=1)
         worst = int(size.argmax())
         size[max(worst - UPSET_REACH, 0) : worst + UPSET_REACH] = -1
@@ -181,17 +203,19 @@ class Rolling:
         return float(np.clip(seen, self.least_threshold, MOST_RAISED * self.least_threshold))
 
     def sample(self, night: int) -> Floats | None:
-        row = night - self.first
-        return self.samples[row] if self.testable[row] else None
+        samples, eves = self._samples(night, night + 1)
+        return samples[0] if self._testable(eves, night, night + 1)[0] else None
 
     def drifted(self, start: int, stop: int) -> list[int]:
         """Gives those of the nights on which Evidently's distance reaches the threshold."""
-        rows = slice(start - self.first, stop - self.first)
+        samples, eves = self._samples(start, stop)
         # No sample is further than this from a standardised reference, which spares most calls.
-        bound = np.sqrt((self.samples[rows] - self.usual.sample.mean()) ** 2 + 1).mean(axis=1)
-        possible = np.flatnonzero(self.testable[rows] & (bound >= self.least_threshold))
+        bound = np.sqrt((samples - self.usual.sample.mean()) ** 2 + 1).mean(axis=1)
+        if bound.max() < SMALLEST_SHIFT or not self.calibrated:
+            return []
+        possible = self._testable(eves, start, stop) & (bound >= self.least_threshold)
         return [
-            int(place) + self.first
-            for place in possible + rows.start
-            if distance(self.usual.sample, self.samples[place]) >= self.threshold
+            start + int(place)
+            for place in np.flatnonzero(possible)
+            if distance(self.usual.sample, samples[place]) >= self.threshold
         ]

@@ -116,6 +116,16 @@ def test_each_probe_trains_on_its_own_feature_service(layout):
     assert services == {"cooling_tower_sensor", "cooling_tower_forecast"}
 
 
+def test_problems_share_a_join_only_if_they_train_on_the_same_features(layout):
+    probes = 'probes = { steel = { unit = "mpy" }, copper = { unit = "mm/y" } }'
+    _, revision = publish(site := declare(layout, "ph", probes=probes), layout, 20, 0)
+    joins = {}
+    for spec in site.problems_of(CIRCUIT):
+        table = training_table(site, layout, spec, joins)
+        assert fingerprint(spec, table) == revision.fingerprints[spec.name]
+    assert (len(revision.fingerprints), len(joins)) == (4, 2)
+
+
 @pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
 def test_a_moved_or_copied_site_reads_its_own_features(layout, tmp_path, relocate):
     history, _ = publish(site := declare(layout, "ph"), layout, 40, 0)

@@ -27,7 +27,7 @@ def test_evidently_shows_the_same_verdicts_offline_and_names_stay_text(tmp_path)
     stored = StoredDrift(fingerprint="", drift=drift, alerts=[], search_again=[], page=page)
     publish(Layout(tmp_path), "loop", NIGHT, stored)
     path = tmp_path / "reports/2025-03-01/evidently-loop.html"
-    assert path.stat().st_size < 200_000
+    assert path.stat().st_size < 40_000
 
     with chromium() as browser, opened(browser, path.as_uri()) as shown:
         shown.wait_for_selector("#evidently .js-plotly-plot")

@@ -8,6 +8,7 @@ from corrocast.domain.errors import ConfigurationError, CorrocastError, NoModel
 from corrocast.inference.champion import load_champion
 from corrocast.services import registry
 from corrocast.storage.layout import Layout, slug
+from corrocast.storage.ledger import copied_once, edition_of
 from corrocast.storage.versions import (
     DamagedModel,
     champions,
@@ -59,6 +60,30 @@ def test_the_same_data_replaces_a_damaged_champion(layout):
     spoil(layout, 1)
     assert train(layout)
     assert serving(layout) == ("2", None)
+
+
+def test_a_champion_that_was_just_open_is_checked_again(layout):
+    train(layout)
+    assert load_champion(layout, RATE).predictor is not load_champion(layout, RATE).predictor
+    spoil(layout, 1)
+    with pytest.raises(NoModel, match="damaged"):
+        load_champion(layout, RATE)
+
+
+def test_the_spare_ledger_catches_up_after_changes_that_are_copied_once(layout):
+    def behind():
+        return edition_of(layout.ledger) - edition_of(layout.spare_ledger)
+
+    night(layout)
+    with copied_once(layout):
+        night(layout, 2)
+        assert behind() == 2
+    assert behind() == 0
+    with pytest.raises(KeyboardInterrupt), copied_once(layout):
+        night(layout)
+        raise KeyboardInterrupt
+    night(layout)
+    assert behind() == 0
 
 
 def test_a_folder_left_by_a_kill_is_replaced(layout):

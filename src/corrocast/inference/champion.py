@@ -1,6 +1,8 @@
 """A problem's champion answers for it or, if that is damaged, the one before."""
 
+from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from corrocast.domain.errors import NoModel
@@ -9,13 +11,18 @@ from corrocast.inference.predictor import Predictor
 from corrocast.records.card import ModelCard
 from corrocast.storage.layout import Layout
 from corrocast.storage.versions import (
+    CHECKSUMS,
     DamagedModel,
-    champions,
+    champion_of,
     damage,
     predecessors,
     untrained,
     versions,
 )
+
+# A night opens each of an asset's champions in several steps. This many cover a circuit with two
+# probes, and are few enough to stay in memory.
+_KEPT_OPEN = 4
 
 
 @dataclass(frozen=True)
@@ -28,11 +35,17 @@ class LoadedModel:
         return self.predictor.card
 
 
+@lru_cache(_KEPT_OPEN)
+def _loaded(folder: Path, _checksums: bytes) -> Predictor:
+    return Predictor.load(folder)
+
+
 def _open(folder: Path) -> Predictor:
+    """The files are checked every time. The caller gets a copy, to which it may add its own."""
     if changed := damage(folder):
         raise DamagedModel(changed)
     try:
-        return Predictor.load(folder)
+        return copy(_loaded(folder, (folder / CHECKSUMS).read_bytes()))
     except Exception as error:  # ONNX Runtime's errors have no base of their own.
         raise DamagedModel("this version of Corrocast cannot load it") from error
 
@@ -48,7 +61,7 @@ def unusable(folder: Path) -> str | None:
 
 def load_champion(layout: Layout, problem: str, serving: LoadedModel | None = None) -> LoadedModel:
     """`serving` is a model already in memory, which carries on if the champion is damaged."""
-    if (champion := champions(layout).get(problem)) is None:
+    if (champion := champion_of(layout, problem)) is None:
         raise untrained(problem)
 
     def adapted(folder: Path) -> Predictor:

@@ -12,7 +12,7 @@ from corrocast.domain.history import History
 from corrocast.domain.readings import HOUR_MS, LAST_KEPT, Flag, Flags
 from corrocast.domain.unit_spellings import IN_UNIT
 from corrocast.records.screening import ColumnSummary, Finding, SensorProfile, Tally
-from corrocast.screening.clock import local, midnights
+from corrocast.screening.clock import hour_edges, local
 from corrocast.screening.episodes import where
 from corrocast.screening.limits import possible_values
 from corrocast.screening.period_findings import OF_PERIODS, Stretch, finding_of, period_findings
@@ -137,7 +137,7 @@ def _marks(sensor: SensorRules, flags: Flags) -> Iterator[tuple[int, float | Non
 
 def profile(key: str, sensor: SensorRules, flags: Flags, history: History) -> SensorProfile:
     """It covers the days of the history, so that a stray stamp does not stretch a plot."""
-    days = midnights(sensor.zone, history.first_day, len(history))
+    days = hour_edges(sensor.zone, history.first_day, len(history))[::24]
     readings = np.diff(sensor.time.searchsorted(days)).tolist()
     kept = np.diff(sensor.time[flags <= LAST_KEPT].searchsorted(days)).tolist()
     marks = sorted(mark for mark in _marks(sensor, flags) if days[0] <= mark[0] < days[-1])

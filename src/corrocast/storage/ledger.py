@@ -19,6 +19,7 @@ REPAIR = "Run `corrocast repair`, which rebuilds it from what is sound. Nothing 
 _WAIT_SECONDS = 30  # No transaction of ours holds a database for this long.
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _SMALLEST_PAGE = 512  # A whole database is a multiple of this many bytes.
+_COPIED_LATER: set[Layout] = set()
 
 
 def is_damage(error: sqlite3.Error) -> bool:
@@ -159,7 +160,7 @@ def ledger(layout: Layout, *, write: bool = False) -> Iterator[sqlite3.Connectio
             yield db
             if changed := write and db.total_changes > before:
                 db.execute("REPLACE INTO edition VALUES (1, ?)", (_edition(db) + 1,))
-        if changed:
+        if changed and layout not in _COPIED_LATER:
             copy_database(layout.ledger, layout.spare_ledger)
     except sqlite3.Error as error:
         if is_damage(error):
@@ -174,3 +175,20 @@ def check_ledger(layout: Layout) -> None:
     if not is_sound(layout.ledger):
         raise _damaged(layout, "is damaged")
     _keep_spare(layout)
+
+
+@contextmanager
+def copied_once(layout: Layout) -> Iterator[None]:
+    """Copies this process's changes to the spare at the end, and not after each.
+
+    A copy is of the whole ledger, so one for each asset's changes would grow with the square of
+    their number. It suits only work that deletes no file which the spare names. After a kill or an
+    error the spare is behind, until the next change or `check_ledger`.
+    """
+    _COPIED_LATER.add(layout)
+    try:
+        yield
+    finally:
+        _COPIED_LATER.discard(layout)
+    if edition_of(layout.spare_ledger) < edition_of(layout.ledger):
+        check_ledger(layout)

@@ -55,10 +55,14 @@ def version_folder(layout: Layout, problem: str, version: int | str) -> Path:
     return model_store(layout) / slug(problem) / str(version)
 
 
-def champions_in(db: sqlite3.Connection, layout: Layout) -> dict[str, Champion]:
+def champions_in(
+    db: sqlite3.Connection, layout: Layout, only: str | None = None
+) -> dict[str, Champion]:
     rows = db.execute(
         "SELECT problem, version, model, held FROM champions "
-        "JOIN versions USING (problem, version) ORDER BY problem"
+        "JOIN versions USING (problem, version) "
+        "WHERE problem = coalesce(?, problem) ORDER BY problem",
+        (only,),
     )
     return {
         problem: Champion(str(version), model, version_folder(layout, problem, version), held)
@@ -82,6 +86,11 @@ def versions_in(db: sqlite3.Connection, layout: Layout, problem: str) -> list[Ve
 def champions(layout: Layout) -> dict[str, Champion]:
     with ledger(layout) as db:
         return champions_in(db, layout)
+
+
+def champion_of(layout: Layout, problem: str) -> Champion | None:
+    with ledger(layout) as db:
+        return champions_in(db, layout, problem).get(problem)
 
 
 def versions(layout: Layout, problem: str) -> list[Version]:
