@@ -77,8 +77,13 @@ def _estimates(sensor: Predictor | None, history: History, after: date) -> Predi
         return None
     read = sensor.inputs_of(history)
     days = [day for day in read.days_with_values if day > after]
-    # An estimate that followed the probe from night to night would hide its fouling.
-    return sensor.estimate(history, days).without_drift() if days else None
+    return sensor.estimate(history, days) if days else None
+
+
+def _implied(sensor: Predictor | None, history: History, after: date) -> Predictions | None:
+    """An estimate that followed the probe from night to night would hide its fouling."""
+    estimates = _estimates(sensor, history, after)
+    return estimates and estimates.without_drift()
 
 
 def _forecast(forecaster: Predictor | None, history: History, day: date) -> Predictions | None:
@@ -100,7 +105,7 @@ def _catch_up(layout: Layout, champion: Predictor, history: History) -> None:
     if not (last := issued.last_issued(layout, champion.card)):
         return
     if champion.card.spec.kind == "sensor":
-        answers = [_estimates(champion, history, last)]
+        answers = [_implied(champion, history, max(last, champion.fitted_until))]
     else:
         missed = [day for day in history.days[-2 * WINDOW_DAYS : -1] if day > last]
         answers = [_forecast(champion, history, day) for day in missed]
@@ -118,7 +123,7 @@ def _assess(
         history = target.own(evidence.data)
         sensor = _champion(champions, target.name, "sensor", history.units[RATE])
         forecaster = _champion(champions, target.name, "forecast", history.units[RATE])
-        if estimated := _estimates(sensor, history, date.min):
+        if estimated := _implied(sensor, history, date.min):
             estimates[target.key] = estimated
         for champion in filter(None, (sensor, forecaster)):
             _catch_up(layout, champion, history)
@@ -189,6 +194,7 @@ def outlooks(
         sensor = _champion(champions, target.name, "sensor", unit)
         forecast = _forecast(_champion(champions, target.name, "forecast", unit), history, today)
         estimates = _estimates(sensor, history, today - timedelta(365))
+        estimates = estimates and estimates.without_fall()
         skilled = bool(sensor and sensor.card.skill)
         found[target.name] = Outlook(history, estimates, forecast, skilled)
     return found
@@ -202,7 +208,7 @@ def _record(layout: Layout, champion: Predictor, tonight: Outlook) -> None:
     if card.spec.kind == "sensor":
         # A day that the probe has measured is one that tonight's champion trained on.
         unseen = np.isnan(history.column(RATE)[-1])
-        answer = _estimates(champion, history, history.last_day - timedelta(1)) if unseen else None
+        answer = _implied(champion, history, history.last_day - timedelta(1)) if unseen else None
     issued.record(layout, card, [answer] if answer else [])
 
 

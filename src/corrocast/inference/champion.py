@@ -80,6 +80,7 @@ def load_champion(layout: Layout, problem: str, serving: LoadedModel | None = No
         )
 
     if serving:
+        serving.predictor.adaptation = load_adaptation(layout.adaptation(problem))
         return standing_in(serving.predictor)
     for earlier in predecessors(versions(layout, problem), champion.version):
         try:
