@@ -68,6 +68,9 @@ def own_server(layout: Layout, port: int, ui: bool) -> Iterator[tuple[Helper, Ca
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": origin,
         "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": str(not migrated.exists()),
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+        # By default each state of each task has a transaction, which is the server's largest cost.
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "2",
         "PREFECT_SERVER_UI_ENABLED": str(ui),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
