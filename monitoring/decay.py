@@ -54,7 +54,11 @@ def decay_alert(
 ) -> Alert | None:
     since = reported.since if reported else None
     live = int(np.sum(~scores.backtest))
-    if live < FEWEST_DAYS or today.toordinal() - scores.days[-1] > WINDOWS[-1]:
+    if live < FEWEST_DAYS:
+        return None
+    # A verdict leans on a virtual sensor once the probe is silent, so silence must not clear it.
+    outlasts_silence = reported is not None and card.spec.kind == "sensor"
+    if today.toordinal() - scores.days[-1] > WINDOWS[-1] and not outlasts_silence:
         return None
     starts = [len(scores) - min(window, live) for window in WINDOWS]
     # Forecasts issued on neighbouring days share most of what they get wrong.

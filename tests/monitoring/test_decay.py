@@ -52,6 +52,15 @@ def test_decayed_error_opens_an_alert_and_recovery_closes_it(card):
     assert decay_alert(card, scores(errors() / 2), LAST_DAY, opened) is None
 
 
+def test_a_silent_probe_does_not_clear_a_virtual_sensor_that_had_decayed(card):
+    decayed, later = scores(errors(bias=0.4)), date.fromordinal(DAYS[-1] + 60)
+    opened = decay_alert(card, decayed, LAST_DAY, None)
+    assert decay_alert(card, decayed, later, opened).since == opened.since
+    assert decay_alert(card, decayed, later, None) is None
+    # The days that showed the decay have since been excluded.
+    assert decay_alert(card, scores(errors()[:185] / 2), later, opened) is None
+
+
 def test_intervals_that_stop_covering_open_an_alert(card):
     sound = scores(errors())
     narrow = replace(sound, missed=np.r_[sound.missed[:180], np.ones(20)])
