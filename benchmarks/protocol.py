@@ -140,7 +140,8 @@ def read_plant(folder: Path, kind: str) -> Backtest:
     folds: dict[int, list[date]] = {}
     for row in _file_rows(folder):
         day = date.fromisoformat(row["time"][:10])
-        rates.setdefault(day, []).append(float(row["rate"]))
+        if row["rate"]:
+            rates.setdefault(day, []).append(float(row["rate"]))
         folds.setdefault(int(row["fold"]), []).append(day)
     return Backtest(
         site.problem(f"{name}/{kind}"),
