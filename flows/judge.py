@@ -74,8 +74,7 @@ def circuit_verdict(
         alarms[-1:] = [with_causes(last, site, layout, circuit, as_of) for last in alarms[-1:]]
         found = (found or [NO_EVIDENCE]) + alarms
     found += verdicts.other_alarms(of_probes)
-    pitted = (alert for alert in raised if alert.cause == pitting.PITTING)
-    found += [Verdict("suspect", alert.message, alert.action, alert.since) for alert in pitted]
+    found += [pitting.verdict_of(alert) for alert in raised if alert.cause == pitting.PITTING]
     return verdicts.worst_of(found, remark), raised + coupon_alerts(coupons)
 
 

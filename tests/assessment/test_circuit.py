@@ -7,7 +7,7 @@ import pytest
 
 from corrocast.assessment.lives import life_of
 from corrocast.assessment.stored_evidence import measured_evidence
-from corrocast.assessment.verdicts import judge
+from corrocast.assessment.verdicts import alert_for, judge
 from corrocast.domain.alerts import Alert
 from corrocast.features.offline import training_table
 from corrocast.records.life import LifeQuestion
@@ -223,7 +223,7 @@ def test_an_alert_outlives_its_evidence(loop):
     alert = loop.open["corrosion", "loop"]
     for _ in range(2):
         found = judge("Its readings could not be validated tonight.", alert)
-        alert = replace(alert, message=found.reason)
+        alert = alert_for("loop", found, day(42))
     assert found.level == "suspect" and found.reason.count("The probe measured") == 1
 
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from corrocast.assessment.champions import limit_for, measured_rates, model_for
-from corrocast.assessment.why import LEADING_CAUSES, leading_causes, why
+from corrocast.assessment.why import leading_causes, why
 from corrocast.config.site import Site
 from corrocast.datasets.cases import WEEK
 from corrocast.domain.errors import CorrocastError
@@ -33,7 +33,7 @@ def with_causes(verdict: Verdict, site: Site, layout: Layout, target: str, night
     """An alert keeps its identity when its words change, so new causes send no new notice."""
     from corrocast.storage.feature_files import load_history
 
-    if verdict.level not in ("over", "suspect") or LEADING_CAUSES in verdict.reason:
+    if verdict.level not in ("over", "suspect") or verdict.repeats:
         return verdict
     try:
         model = model_for(site, layout, f"{target}/sensor", night)

@@ -1,6 +1,6 @@
 """What a circuit's coupons say of each metal. A result stands until a later one replaces it."""
 
-import re
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import cached_property
 
@@ -20,7 +20,6 @@ from corrocast.records.coupons import Coupon, Exposed, pulls
 _SHORT_BIAS = 2  # Fresh metal does not explain a rate of more than this many times the limit.
 _PROBE_DAYS = 14  # A coupon is an average, so it is held against no less of the probe than this.
 _GIVEN_UP_DAYS = 365  # A metal that has missed the pulls of a year is no longer in the rack.
-_OF_A_COUPON = re.compile(r" coupon.{0,81} lost ")  # This is how a reason quotes one.
 _FAULTS = ("no_rate", "no_dates")
 
 TREAT = (
@@ -205,13 +204,14 @@ def judge_coupons(evidence: CouponEvidence) -> list[Verdict]:
         return [Verdict("unknown", "Its coupons have not been read.", "Run the night again.")]
     found = [_MetalJudge(evidence, metal).verdict() for metal in METALS]
     doubts = [_of_unjudged(evidence, coupon) for coupon in _unjudged(evidence)[::-1]]
-    return [*filter(None, found), *sorted(doubts, key=lambda doubt: doubt.rank)[:1]]
+    said = [*filter(None, found), *sorted(doubts, key=lambda doubt: doubt.rank)[:1]]
+    return [replace(each, by_coupons=each.level in ("over", "suspect")) for each in said]
 
 
 def has_vanished(evidence: CouponEvidence, alarm: Alert | None) -> bool:
     """Says whether the coupons that raised an open alarm are gone, as after a mistyped `where`."""
     known = any(coupon.state != "awaited" for coupon in evidence.rack.coupons)
-    raised = alarm is not None and bool(_OF_A_COUPON.search(alarm.message))
+    raised = alarm is not None and alarm.by_coupons
     return raised and not known and evidence.programme.study is not None
 
 

@@ -13,6 +13,7 @@ from corrocast.config.targets import ProbeTarget
 from corrocast.domain.alerts import Alert
 from corrocast.domain.history import RATE
 from corrocast.domain.signs import Sign
+from corrocast.domain.verdict import Verdict
 
 PITTING = "pitting"  # This is the alert's cause.
 INSPECT = (
@@ -54,3 +55,7 @@ def pitting_alert(target: ProbeTarget, evidence: CircuitEvidence) -> Alert | Non
     )
     subject, signs = f"{target.asset}/{key}", (Sign("the pitting index", float(index[last])),)
     return Alert("corrosion", subject, PITTING, probe.day(first), message, INSPECT, signs=signs)
+
+
+def verdict_of(alert: Alert) -> Verdict:
+    return Verdict("suspect", alert.message, alert.action, alert.since, has_own_alert=True)

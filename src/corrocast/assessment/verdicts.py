@@ -1,6 +1,5 @@
 """The one verdict on each asset, and the alert that carries it."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date, timedelta
@@ -25,8 +24,6 @@ _ALERTS: dict[Level, tuple[AlertKind, str]] = {
 }
 _MOST_BESIDE = 3  # A reason must still fit a notice.
 _UNWATCHED_DAYS = 7  # Someone who looks once a week still sees it.
-_STILL_OPEN = " Nothing shows that the rate has come down since its alert, which said: "
-_OF_COUPONS = re.compile(r" coupons? ")  # A name such as `coupon_flow` does not count.
 _RULING_REACH = timedelta(28)  # An exclusion may begin this long before the alert that it answers.
 
 
@@ -43,7 +40,7 @@ def _taken_back(evidence: CircuitEvidence, alert: Alert) -> bool:
 
     A coupon may well come out after the newest reading, so its alert shows no such thing.
     """
-    gone = evidence.probe.screened.last_day < alert.since and not _OF_COUPONS.search(alert.message)
+    gone = evidence.probe.screened.last_day < alert.since and not alert.by_coupons
     return gone and not _ruled_out(evidence, alert)
 
 
@@ -65,18 +62,23 @@ def judge(evidence: CircuitEvidence | Life | str, alert: Alert | None = None) ->
     else:
         verdict = Verdict("unknown", evidence, "Mend the cause, and run the night again.")
     if alert and verdict.level == "unknown":
-        reason = verdict.reason + _STILL_OPEN + alert.message.split(_STILL_OPEN)[-1]
-        return Verdict("suspect", reason, verdict.action, alert.since)
+        said = alert.repeats or alert.message
+        lack = "Nothing shows that the rate has come down since its alert"
+        reason = f"{verdict.reason} {lack}, which said: {said}"
+        held = Verdict("suspect", reason, verdict.action, alert.since)
+        return replace(held, by_coupons=alert.by_coupons, repeats=said)
     return verdict
 
 
 def alert_for(asset: str, verdict: Verdict, as_of: date) -> Alert | None:
-    if verdict.level not in _ALERTS or verdict.action == pitting.INSPECT:  # That has its own.
+    if verdict.level not in _ALERTS or verdict.has_own_alert:
         return None
     kind, cause = _ALERTS[verdict.level]
     since = verdict.since or as_of
     alert = Alert(kind, asset, cause, since, verdict.reason, verdict.action, verdict.level)
-    return replace(alert, signs=verdict.signs)
+    return replace(
+        alert, signs=verdict.signs, by_coupons=verdict.by_coupons, repeats=verdict.repeats
+    )
 
 
 def worst_of(found: list[Verdict], remark: str = "") -> Verdict:
@@ -84,8 +86,13 @@ def worst_of(found: list[Verdict], remark: str = "") -> Verdict:
     worst, *others = sorted(found, key=lambda verdict: verdict.rank)
     beside = [v.reason for v in others if v.level in (worst.level, "over", "suspect")]
     said = [worst.reason, *beside[:_MOST_BESIDE], remark]
-    signs = tuple(sign for verdict in found for sign in verdict.signs)
-    return replace(worst, reason=" ".join(filter(None, said)), signs=signs)
+    return replace(
+        worst,
+        reason=" ".join(filter(None, said)),
+        signs=tuple(sign for verdict in found for sign in verdict.signs),
+        by_coupons=any(verdict.by_coupons for verdict in found),
+        repeats=next((verdict.repeats for verdict in found if verdict.repeats), ""),
+    )
 
 
 def other_alarms(of_probes: list[Verdict]) -> list[Verdict]:
@@ -93,7 +100,7 @@ def other_alarms(of_probes: list[Verdict]) -> list[Verdict]:
     return [
         verdict
         for verdict in sorted(of_probes, key=lambda verdict: verdict.rank)[1:]
-        if verdict.level in ("over", "suspect") and _STILL_OPEN not in verdict.reason
+        if verdict.level in ("over", "suspect") and not verdict.repeats
     ]
 
 

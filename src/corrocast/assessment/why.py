@@ -21,7 +21,6 @@ LOOK_BACK_DAYS = 180  # A long excursion is compared with the time before it, wi
 LEAST_DAYS = 3  # Fewer days say nothing of what is normal.
 LEAST_FACTOR = 1.005  # A smaller factor would print as ×1.00.
 FAR = 3.0  # An input that moved by so many standard deviations is named even with no effect shown.
-LEADING_CAUSES = "Leading causes on"
 LEADING, MOST_LEADING = 1.1, 3  # An alert names so many causes, of at least this factor.
 
 
@@ -147,7 +146,7 @@ def leading_causes(found: Why, limit: float | None = None) -> str:
         texts[MOST_LEADING:] = [f"no measured input explains {times(found['unexplained'])}"]
     day = f"{found['date'].day} {found['date']:%b}"
     listed = "; ".join(texts[: MOST_LEADING + 1]) or "none, as no input was far from its normal"
-    said = f"{LEADING_CAUSES} {day}: {listed}."
+    said = f"Leading causes on {day}: {listed}."
     if limit and found["normal"] > limit:
         said += " The usual rate was already over the limit, which no change of the water explains."
     return said

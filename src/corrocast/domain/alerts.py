@@ -11,6 +11,7 @@ from corrocast.domain.verdict import Level
 AlertKind = Literal["corrosion", "inspection", "chemistry", "data", "drift", "model"]
 FOULED = "fouled"  # This is the cause when a probe reads far under its virtual sensor.
 UNWATCHED = "unwatched"  # This is the cause when an asset leaves site.toml with an alarm open.
+_INTERNAL = ("signs", "by_coupons", "repeats")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class Alert:
     acknowledged: Signature | None = field(default=None, compare=False)
     worsened: str = field(default="", compare=False)  # It says how, until that is acknowledged.
     signs: tuple[Sign, ...] = field(default=(), compare=False)  # Only a night's own has these.
+    # These two are its verdict's. Later nights go by them, and never by the message's wording.
+    by_coupons: bool = field(default=False, compare=False)
+    repeats: str = field(default="", compare=False)
 
     @property
     def asset(self) -> str:
@@ -36,6 +40,6 @@ class Alert:
         return self.subject if self.verdict else self.subject.partition("/")[0]
 
     def as_json(self) -> dict[str, object]:
-        fields = {name: value for name, value in asdict(self).items() if name != "signs"}
+        fields = {name: value for name, value in asdict(self).items() if name not in _INTERNAL}
         acknowledged = self.acknowledged and self.acknowledged.as_json()
         return fields | {"since": self.since.isoformat(), "acknowledged": acknowledged}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from corrocast.domain.alerts import Alert
+from corrocast.storage.alert_grounds import keep_grounds, with_grounds
 from corrocast.storage.alert_watch import begin_watch, has_worsened
 from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
@@ -20,7 +21,7 @@ def _select(db: sqlite3.Connection, where: str, night: date = date.max) -> list[
         "ORDER BY kind, verdict IS NOT 'over', subject, cause",
         {"night": night.isoformat()},
     )
-    return [
+    alerts = [
         replace(
             Alert(kind, subject, cause, date.fromisoformat(since), *rest),
             acknowledged=signed and read_signature(signed),
@@ -28,6 +29,7 @@ def _select(db: sqlite3.Connection, where: str, night: date = date.max) -> list[
         )
         for kind, subject, cause, since, *rest, signed, worsened in rows
     ]
+    return [with_grounds(db, alert) for alert in alerts]
 
 
 def open_by_id(db: sqlite3.Connection) -> dict[int | None, Alert]:
@@ -74,6 +76,7 @@ def _advise(db: sqlite3.Connection, number: int | None, alert: Alert) -> None:
         "SET action = :action, verdict = :verdict, link = coalesce(nullif(:link, ''), link)",
         {"id": number, "action": alert.action, "verdict": alert.verdict, "link": alert.link},
     )
+    keep_grounds(db, number, alert)
 
 
 def open_alerts(layout: Layout, on: date | None = None) -> list[Alert]:
