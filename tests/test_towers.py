@@ -98,7 +98,8 @@ def test_the_borrowed_estimate_is_the_same_by_command_python_and_http(towers):
     rate = open_site(root).estimate("tower_b")["rate"][0]
     for found in (by_command, by_http):
         assert found["predictions"][-1]["rate"] == pytest.approx(rate, rel=0.01)
-        assert found["warnings"][0].startswith("borrowed from tower_a.steel")
+        assert found["verdict"] == "over" and "C1010-B3" in found["warnings"][0]
+        assert found["warnings"][1].startswith("borrowed from tower_a.steel")
 
 
 def test_the_borrower_runs_alone(towers):

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 import corrocast
 from corrocast.config.variable import Variable
-from corrocast.services.live.asking import reply
 from corrocast.services.live.asking.form import Field
 from corrocast.services.live.asking.pictures import sweep
 from corrocast.storage.ledger import ledger
@@ -116,11 +115,11 @@ def test_an_unknown_name_gets_a_hint_and_stays_text(client):
     assert client.get("/ask/nothing").status_code == 404
 
 
-def test_a_circuit_that_the_night_doubts_does_not_read_as_clear(layout, monkeypatch):
+def test_a_circuit_that_the_night_doubts_does_not_read_as_clear(layout):
     train(layout, "loop/sensor")
     store_online(layout, days_ago(1))
     doubted = {"loop": {"verdict": "suspect", "reason": "The probe has read 20 mpy."}}
-    monkeypatch.setattr(reply, "site_status", lambda _: {"assets": doubted})
+    finish_run(layout, begin_run(layout, days_ago(1), "night"), {"assets": doubted})
     client = InProcess(layout)
     for path in ("rate?circuit=loop", "what-if?problem=loop"):
         page = client.get(f"/ask/{path}").text

@@ -6,7 +6,7 @@ import numpy as np
 
 from corrocast.api.answering import Answerer
 from corrocast.api.causes import problem_named
-from corrocast.assessment.cause_words import amount, stands
+from corrocast.assessment.cause_words import amount, in_doubt, stands
 from corrocast.assessment.champions import limit_for, measured_rates
 from corrocast.domain.errors import CorrocastError
 from corrocast.domain.history import History
@@ -78,7 +78,7 @@ class CircuitRate:
             links=circuit_links(spec.target),
         )
         doubted = bool(model.predictor.estimate(window, [day]).extrapolated[0])
-        reply.judge(rate, high, limit, unit, doubted)
+        reply.judge(rate, high, limit, unit, doubted or in_doubt(found))
         reply.facts = [Fact("Estimate", words.number(rate), unit, words.day(day), row["band"])]
         rates = dict(zip(window.days, measured_rates(model, window).tolist(), strict=True))
         read = {when: value for when, value in rates.items() if np.isfinite(value)}
@@ -102,7 +102,7 @@ class CircuitRate:
             peak, top = worst["rate"] or 0, max(each["high"] or 0 for each in rows)
             ends = worst["low"] or 0, worst["high"] or 0
             text = f"The forecast peaks at {rate_words(peak, *ends, unit)}"
-            if limit and (standing := stands(peak, top, limit, False)) != "under":
+            if limit and (standing := stands(peak, top, limit, in_doubt(week))) != "under":
                 text += f", which is {standing} the limit"
                 reply.tone = "bad" if reply.tone == "bad" else TONES[standing]
             reply.remarks.append(f"{text}.")

@@ -18,7 +18,6 @@ from corrocast.storage.layout import Layout
 from corrocast.storage.ledger import ledger
 from corrocast.storage.rulings import all_rulings
 from corrocast.storage.runs import last_run
-from corrocast.storage.summary import site_status
 
 TONES: dict[Stands, str] = {
     "over": "bad",
@@ -91,14 +90,12 @@ def _awaiting_a_run(layout: Layout, circuit: str) -> list[int]:
 
 
 def with_verdict(reply: Reply, answerer: Answerer, circuit: str) -> Reply:
-    """A model's answer must not read as an all-clear for a circuit that the night doubts."""
+    """Keeps a doubtful verdict ahead of the page's own warnings, and gives the page its tone."""
     if numbers := ", ".join(map(str, _awaiting_a_run(answerer.catalogue.layout, circuit))):
         stale = f"The model and the verdict are from before ruling {numbers} was made or undone"
         reply.warnings.insert(0, f"{stale}. `corrocast run` brings them up to date")
-    asset = site_status(answerer.catalogue.layout)["assets"].get(circuit)
-    if asset and asset["verdict"] in ("over", "suspect", "unknown"):
-        verdict = f"The last run judged {circuit} as {asset['verdict']}. {asset['reason']}"
-        reply.warnings.insert(0, verdict)
+    if (verdict := answerer.catalogue.verdicts.get(circuit)) and verdict.warnings:
+        reply.warnings = [*dict.fromkeys([*verdict.warnings, *reply.warnings])]
         reply.tone = "bad" if reply.tone == "bad" else "warn"
     return reply
 

@@ -4,8 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from corrocast.api.answering import Answerer
-from corrocast.assessment.cause_words import amount, held_at, what_if_sentences
+from corrocast.assessment.cause_words import amount, held_at, in_doubt, what_if_sentences
 from corrocast.assessment.given_values import Value, from_and_to
+from corrocast.assessment.last_verdict import led_by
 from corrocast.assessment.situation import CYCLES, Situation
 from corrocast.assessment.what_if import what_if
 from corrocast.domain.errors import InvalidInput
@@ -88,7 +89,8 @@ class OtherConditions:
                 is_change = each.value.startswith(_CHANGES) and not from_and_to(each.value)[0]
                 (changes if is_change else values)[each.key] = each.value.removeprefix("=")
         try:
-            return what_if(self.start, values, changes, alone=bool(self.alone.value))
+            found = what_if(self.start, values, changes, alone=bool(self.alone.value))
+            return led_by(self.subject.verdict, found)
         except InvalidInput as error:
             # The command has an option for a change, and the form a sign.
             said = str(error).replace("give it as a change", "begin with + or -")
@@ -154,7 +156,7 @@ class OtherConditions:
             reply.tone = "warn"
         else:
             figures = found["after"], found["high"], found["limit"], found["unit"]
-            reply.judge(*figures, found["extrapolated"])
+            reply.judge(*figures, found["extrapolated"] or in_doubt(found))
         reply.remarks = [*sentences[1:], *reply.remarks, *moves]
         if found["held"]:
             reply.basis = f"{held_at(found['held'], found['units'])} {reply.basis}"

@@ -11,6 +11,7 @@ from corrocast.api.listing import ListedProblem, list_problems
 from corrocast.api.rows import Rows, factors_from, readings_from
 from corrocast.api.served_log import ServedLog
 from corrocast.api.week_plan import GivenPlan, planned_answer
+from corrocast.assessment.last_verdict import rates_led_by
 from corrocast.assessment.lives import life_of
 from corrocast.assessment.stored_days import stored_days
 from corrocast.config.spec import ProblemKind
@@ -64,7 +65,7 @@ class Answerer:
         self.refresh()
 
     def refresh(self) -> None:
-        """Follows site.toml, the champions and the online store. Only what changed is loaded."""
+        """Follows site.toml, the verdicts, the champions and the online store."""
         self.catalogue.refresh()
 
     def problems(self) -> dict[str, ListedProblem]:
@@ -120,7 +121,8 @@ class Answerer:
             if self.catalogue.bundled:
                 raise InvalidInput(NO_READINGS)
             history = stored_days(snapshot.site, self.catalogue.layout, spec.subject)
-        return Subject.of(snapshot.site, layout, model, history, notes)
+        verdict = self.catalogue.verdicts.get(spec.subject)
+        return Subject.of(snapshot.site, layout, model, history, notes, verdict)
 
     def plan(self) -> Plan:
         """Gives the inspection plan. A fleet's takes seconds, so it is kept while it holds."""
@@ -144,6 +146,12 @@ class Answerer:
         """Answers from the rows or readings, or without them from the stored days."""
         if served.model.card.spec.kind == "rate":
             return self._from_factors(served.model, rows or [])
+        # A verdict can change while the model and its days do not, so it stays out of the cache.
+        verdict = self.catalogue.verdicts.get(served.model.card.spec.subject)
+        found = self._of_circuit(served, rows, plan)
+        return rates_led_by(verdict, found, self.catalogue.snapshot.site, served.model)
+
+    def _of_circuit(self, served: Served, rows: Rows | None, plan: "GivenPlan | None") -> Answer:
         if rows is None:
             if plan is None:
                 return self._from_store(served)

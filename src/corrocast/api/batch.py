@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from corrocast.api.rows import in_listed_units
 from corrocast.api.week_plan import GivenPlan, planned_answer
+from corrocast.assessment.last_verdict import last_verdicts, rates_led_by
 from corrocast.assessment.stored_days import borrowed_sensor
 from corrocast.config.site import Site
 from corrocast.config.spec import ProblemSpec
@@ -57,19 +58,22 @@ def _days(
     model: LoadedModel,
     spec: ProblemSpec,
     site: Site,
+    layout: Layout,
     readings: dict[str, Readings],
     plan: "GivenPlan | None",
 ) -> Answer:
     own = {key: readings[spec.probe if key == RATE else key] for key in spec.inputs}
     screened = Screened(spec.kind, spec.circuit, site.zone, own)
     if plan is not None:
-        return planned_answer(model, screened, plan)
-    data_until = screened.usable_days()[-1]
-    if spec.kind == "sensor":
-        rows = answers.estimate_rows(model, screened)
+        found = planned_answer(model, screened, plan)
     else:
-        rows = answers.forecast_rows(model, screened, screened.days)
-    return answers.answer(model, rows, data_until, screened)
+        data_until = screened.usable_days()[-1]
+        if spec.kind == "sensor":
+            rows = answers.estimate_rows(model, screened)
+        else:
+            rows = answers.forecast_rows(model, screened, screened.days)
+        found = answers.answer(model, rows, data_until, screened)
+    return rates_led_by(last_verdicts(site, layout).get(spec.subject), found, site, model)
 
 
 def _answering(
@@ -97,7 +101,7 @@ def predict_files(
         if not len(rows):
             raise InvalidInput(f"{', '.join(map(str, files))}: there is no row to predict for")
         return _rates(model, spec, rows.factors, rows.notes)
-    return _days(model, spec, site, read_readings(site, spec.subject, files), plan)
+    return _days(model, spec, site, layout, read_readings(site, spec.subject, files), plan)
 
 
 def predict_frame(
@@ -109,4 +113,4 @@ def predict_frame(
     if spec.kind == "rate":
         return _rates(model, spec, *factors_of(frame, site, spec.subject))
     listed = spec.model_copy(update={"declared": in_listed_units(spec.circuit)})
-    return _days(model, listed, site, readings_of(frame, site, spec.subject), plan)
+    return _days(model, listed, site, layout, readings_of(frame, site, spec.subject), plan)

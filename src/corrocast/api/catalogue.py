@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from corrocast.api.rows import in_listed_units
+from corrocast.assessment.last_verdict import LastVerdict, last_verdicts
 from corrocast.assessment.stored_days import (
     awaiting_a_run,
     borrowed_sensor,
@@ -128,12 +129,13 @@ def _same(one: History | None, other: History | None) -> bool:
 
 
 class Catalogue:
-    """`refresh` is for one thread; any thread may read `snapshot`."""
+    """`refresh` is for one thread; any thread may read `snapshot` and `verdicts`."""
 
     def __init__(self, layout: Layout, bundled: bool = False) -> None:
         self.layout, self.bundled = layout, bundled  # A bundle holds models but no readings.
         self._site_written = _written(layout.root / "site.toml")
         self.snapshot = Snapshot(self._load_site())
+        self.verdicts: dict[str, LastVerdict] = {}
         self._declared, self._overlay = self.snapshot.site, Overlay(layout)
         self._fleet: StoredFleet | None = None
         self._online: OnlineStore | None = None
@@ -220,6 +222,8 @@ class Catalogue:
 
     def refresh(self) -> None:
         self._declared = self._site()
+        if not self.bundled:  # This comes first, so that no fault below leaves an all-clear.
+            self.verdicts = last_verdicts(self._declared, self.layout)
         old, site = self.snapshot, self._with_wells(self._overlay.on(self._declared))
         served, faults = {}, {}
         for problem, champion in champions(self.layout).items():

@@ -9,6 +9,7 @@ import numpy as np
 
 from corrocast.assessment.champions import limit_for, model_for
 from corrocast.assessment.given_values import Given
+from corrocast.assessment.last_verdict import LastVerdict, last_verdicts, led_by, window_led_by
 from corrocast.assessment.situation import Situation
 from corrocast.assessment.stored_days import stored_days, stored_rack
 from corrocast.assessment.what_if import what_if
@@ -79,6 +80,7 @@ class Subject:
     model: LoadedModel
     history: History | None
     layout: Layout | None  # A bundle has no stored days and no coupons.
+    verdict: LastVerdict | None
 
     @classmethod
     def of(
@@ -88,16 +90,19 @@ class Subject:
         model: LoadedModel,
         history: History | None,
         notes: list[str],
+        verdict: LastVerdict | None,
     ) -> Self:
         own = history.with_rate(model.card.spec.probe) if history else None
-        return cls(site, replace(model, warnings=(*model.warnings, *notes)), own, layout)
+        noted = replace(model, warnings=(*model.warnings, *notes))
+        return cls(site, noted, own, layout, verdict if history else None)
 
     @classmethod
     def stored(cls, site: Site, layout: Layout, name: str, rank: Rank | None = None) -> Self:
         problem, notes = problem_named(site, name, rank)
         spec = (model := model_for(site, layout, problem, site.today())).card.spec
         history = None if spec.kind == "rate" else stored_days(site, layout, spec.subject)
-        return cls.of(site, layout, model, history, notes)
+        verdict = last_verdicts(site, layout).get(spec.subject)
+        return cls.of(site, layout, model, history, notes, verdict)
 
     def _days(self) -> History:
         if self.history is None:
@@ -124,7 +129,8 @@ class Subject:
         return start.by_coupons(self._coupon_ratio()).at(at or {})
 
     def why(self, day: date | str | None) -> Why:
-        return why(self.model, self._days(), _day(day), limit_for(self.site, self.model))
+        found = why(self.model, self._days(), _day(day), limit_for(self.site, self.model))
+        return led_by(self.verdict, found)
 
     def what_if(
         self,
@@ -134,8 +140,9 @@ class Subject:
         hold: Iterable[str] = (),
         alone: bool = False,
     ) -> WhatIf:
-        return what_if(self.start(at), values or {}, changes or {}, hold, alone)
+        found = what_if(self.start(at), values or {}, changes or {}, hold, alone)
+        return led_by(self.verdict, found)
 
     def window(self, inputs: Sequence[str], at: Given | None, limit: float | None) -> Window:
         self._days()
-        return window(self.start(at), inputs, limit)
+        return window_led_by(self.verdict, window(self.start(at), inputs, limit))

@@ -3,17 +3,24 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from corrocast.records.causes import WhatIf, Why
+from corrocast.domain.verdict import DOUBTFUL
+from corrocast.records.answer import Answer
+from corrocast.records.causes import Basis, WhatIf, Why
 
 Stands = Literal["over", "perhaps over", "not known to be under", "under"]
 
 
-def stands(rate: float, high: float, limit: float, extrapolated: bool) -> Stands:
+def stands(rate: float, high: float, limit: float, doubted: bool) -> Stands:
     if rate > limit:
         return "over"
     if high >= limit:
         return "perhaps over"
-    return "not known to be under" if extrapolated else "under"
+    return "not known to be under" if doubted else "under"
+
+
+def in_doubt(found: Answer | Basis) -> bool:
+    """Says whether the circuit's verdict forbids the answer to read as an all-clear."""
+    return found.get("verdict") in DOUBTFUL
 
 
 def against_limit(standing: Stands, limit: float, unit: str) -> str:

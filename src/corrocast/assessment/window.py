@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from corrocast.assessment.cause_words import amount, held_at
+from corrocast.assessment.cause_words import amount, held_at, in_doubt
 from corrocast.assessment.champions import basis, beyond_training
 from corrocast.assessment.situation import Situation
 from corrocast.domain.arrays import Floats, Mask
@@ -125,6 +125,7 @@ def window(start: Situation, names: Sequence[str], limit: float | None = None) -
         ranges=ranges,
         coupon_ratio=start.coupon_ratio,
         probe_ranges=_ranges(labels, axes, high < limit * (start.coupon_ratio or 1)),
+        unconfirmed_ranges=[],
         now={
             label: float(start.values[key]) / worth
             for label, (key, _, worth) in zip(labels, named, strict=True)
@@ -150,13 +151,19 @@ def in_words(found: Window) -> list[str]:
             )
             for box in ranges
         )
-        return f"under {amount(found['limit'], found['unit'])} with {', or '.join(boxes)}"
+        return ", or ".join(boxes)
 
-    sentences = [f"The rate stays {listed(found['ranges'])}."]
+    under = f"under {amount(found['limit'], found['unit'])} with"
+    sentences = [f"The rate stays {under} {listed(found['ranges'])}."]
     if not found["ranges"]:
         sentences = ["There is no window."]
+    if in_doubt(found):
+        sentences = [f"No range is known to be safe while the verdict is {found['verdict']}."]
+    if unconfirmed := found["unconfirmed_ranges"]:
+        sentences += [f"The model points to {listed(unconfirmed)}, which nothing confirms."]
     if found["probe_ranges"] != found["ranges"]:
-        sentences += [f"Without the coupons, the probe reads {listed(found['probe_ranges'])}."]
+        probed = listed(found["probe_ranges"])
+        sentences += [f"Without the coupons, the probe reads {under} {probed}."]
     together = ((key, others) for key, others in found["together_with"].items() if others)
     sentences += [f"{key} takes {', '.join(others)} along." for key, others in together]
     return sentences + [held_at(found["held"], found["units"])] * bool(found["held"])

@@ -145,12 +145,19 @@ def _why(found: "Why") -> Page:
 
 
 def _what_if(found: "WhatIf") -> Page:
-    from corrocast.assessment.cause_words import against_limit, held_at, stands, what_if_sentences
+    from corrocast.assessment.cause_words import (
+        against_limit,
+        held_at,
+        in_doubt,
+        stands,
+        what_if_sentences,
+    )
     from corrocast.cli.terminal import table
 
     yield " ".join(what_if_sentences(found))
     if found["after"] is not None and (limit := found["limit"]):
-        standing = stands(found["after"], found["high"] or 0, limit, found["extrapolated"])
+        doubted = found["extrapolated"] or in_doubt(found)
+        standing = stands(found["after"], found["high"] or 0, limit, doubted)
         yield against_limit(standing, limit, found["unit"])
     yield from table(
         "Changes",
@@ -162,6 +169,7 @@ def _what_if(found: "WhatIf") -> Page:
 
 
 def _window(found: "Window") -> Page:
+    from corrocast.assessment.cause_words import in_doubt
     from corrocast.assessment.window import in_words
     from corrocast.reports.window_picture import states
 
@@ -175,4 +183,5 @@ def _window(found: "Window") -> Page:
     for place in range(len(rows) - 1, -1, -(len(rows) // MOST_ROWS + 1)):
         yield f"{labels[place]:>8} |{rows[place]}|"
     yield f"{'':10}{across[0]:<8g}{key:^{max(len(across) - 16, 0)}}{across[-1]:>8g}"
-    yield f"\n# under the limit, x may be over it, blank no evidence\nPicture: {found['picture']}"
+    marked = "unconfirmed" if in_doubt(found) else "under the limit"
+    yield f"\n# {marked}, x may be over the limit, blank no evidence\nPicture: {found['picture']}"

@@ -6,12 +6,21 @@ from typing import Annotated, Any, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12.
 
+from corrocast.domain.verdict import Level
+
 
 def says(description: str) -> Any:
     return Field(description=description)
 
 
 Warnings = Annotated[list[str], says("Reasons to doubt the figures, in plain words.")]
+CircuitVerdict = Annotated[
+    Level,
+    says(
+        "The circuit's, as `status` gives it. With over, suspect or unknown, no figure here is an "
+        "all-clear. Absent for a study, in a bundle, and before a run has judged the circuit."
+    ),
+]
 
 
 class PublishedRate(TypedDict):
@@ -33,7 +42,8 @@ class Prediction(TypedDict):
         str | None,
         says(
             "The rating of the rate, where the site declares bands. Null when an input is outside "
-            "the trained range, a material is untested, or most inputs are missing."
+            "the trained range, a material is untested, or most inputs are missing. Null too for a "
+            "current rate within the limit, while the verdict is over, suspect or unknown."
         ),
     ]
     published: NotRequired[
@@ -43,6 +53,7 @@ class Prediction(TypedDict):
 
 
 class Answer(TypedDict):
+    verdict: NotRequired[CircuitVerdict]
     problem: str
     model: str
     version: str

@@ -1,12 +1,12 @@
 """The answers of `why`, `what-if` and `window`, from the command, the service and Python alike."""
 
 import datetime
-from typing import Annotated
+from typing import Annotated, NotRequired
 
 from pydantic import WithJsonSchema
 from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12.
 
-from corrocast.records.answer import Warnings, says
+from corrocast.records.answer import CircuitVerdict, Warnings, says
 
 # OpenAPI tools understand a plain array better than the `prefixItems` that a tuple would give.
 _PAIR = {"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}
@@ -17,6 +17,7 @@ CouponRatio = Annotated[
 
 
 class Basis(TypedDict):
+    verdict: NotRequired[CircuitVerdict]
     problem: str
     version: str
     unit: Annotated[str, says("Of every rate in the answer.")]
@@ -79,6 +80,9 @@ class Window(Basis):
     coupon_ratio: CouponRatio
     probe_ranges: Annotated[
         Ranges, says("In these the probe reads under the limit, whatever the coupons lose.")
+    ]
+    unconfirmed_ranges: Annotated[
+        Ranges, says("The model's ranges, while a verdict in doubt leaves the two above empty.")
     ]
     now: Annotated[dict[str, float], says("The inputs' own starting values.")]
     held: Annotated[dict[str, float | str], says("The ranges hold with the others at these.")]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corrocast.assessment.cause_words import amount
+from corrocast.assessment.cause_words import amount, in_doubt
 from corrocast.assessment.window import in_words, round_values
 from corrocast.domain.errors import InvalidInput
 from corrocast.records.causes import Window
@@ -80,6 +80,7 @@ def drawn(found: Window, captioned: bool = True) -> str:
     return picture.render(
         found=found,
         limit=amount(found["limit"], found["unit"]),
+        doubted=in_doubt(found),
         sentences=in_words(found) + found["warnings"] if captioned else [],
         across=across,
         up=up,

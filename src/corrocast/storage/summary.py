@@ -1,7 +1,7 @@
 """A run as `run --json` and `status --json` give it."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -189,3 +189,18 @@ def site_status(layout: Layout, now: datetime | None = None) -> dict[str, Any]:
         unread = Attempt(date.today() - timedelta(1), "night", failures=_with_damage([], error))
         run, besides, reruns = unread.as_run(), [], []
     return _summary(layout, run, besides, reruns, now) | {"running": running}
+
+
+def standing_verdicts(layout: Layout, names: Iterable[str]) -> Verdicts:
+    """Gives the verdicts of `status` alone. After a failure, a name that has none is `unknown`."""
+    # The service asks often, so the lock is tried only if a run has begun.
+    running = load_attempt(layout, "begun") is not None and is_held(layout)
+    now = datetime.now(UTC)
+    try:
+        run, besides = _latest(layout, running, now)
+        assets = _assets(layout, run, bool(besides), _reruns(layout, running), now)
+        failed = bool(besides or _failures(run))
+    except _UNREADABLE:
+        assets, failed = {}, True
+    unjudged = {"verdict": "unknown", "reason": "`corrocast status` says what has failed."}
+    return {name: assets.get(name, unjudged) for name in names if failed or name in assets}
