@@ -31,6 +31,7 @@ def stored_without_grounds(tower, message):
     tower.verdict(95)
     with ledger(tower.layout, write=True) as db:
         db.execute("DROP TABLE alert_grounds")
+        db.execute("PRAGMA user_version = 3")
         db.execute("UPDATE alerts SET message = ?", (message,))
 
 

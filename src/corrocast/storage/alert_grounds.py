@@ -3,11 +3,9 @@
 import re
 import sqlite3
 from dataclasses import replace
-from pathlib import Path
 
 from corrocast.domain.alerts import Alert
 
-_TABLE = (Path(__file__).with_name("schema") / "grounds.sql").read_text()
 # Alerts that were stored without their grounds have these words. They are a stored format, so they
 # stay as they are when a message is reworded.
 _STORED_COUPON = re.compile(r" coupon (.{1,80} )?lost | coupons lose | be judged: .* It lost ")
@@ -15,7 +13,6 @@ _STORED_REPEAT = " Nothing shows that the rate has come down since its alert, wh
 
 
 def keep_grounds(db: sqlite3.Connection, number: int | None, alert: Alert) -> None:
-    db.execute(_TABLE)
     grounds = number, alert.by_coupons, alert.repeats
     db.execute("REPLACE INTO alert_grounds VALUES (?, ?, ?)", grounds)
 
@@ -24,8 +21,7 @@ def with_grounds(db: sqlite3.Connection, alert: Alert) -> Alert:
     if alert.kind != "corrosion":
         return alert
     query = "SELECT by_coupons, repeats FROM alert_grounds WHERE id = ?"
-    kept = db.execute("SELECT 1 FROM sqlite_master WHERE name = 'alert_grounds'").fetchone()
-    if kept and (row := db.execute(query, (alert.id,)).fetchone()):
+    if row := db.execute(query, (alert.id,)).fetchone():
         return replace(alert, by_coupons=bool(row["by_coupons"]), repeats=row["repeats"])
     _, repeated, words = alert.message.rpartition(_STORED_REPEAT)
     by_coupons = bool(_STORED_COUPON.search(alert.message))

@@ -13,7 +13,7 @@ from typing import Literal
 from corrocast.domain.errors import ConfigurationError, DamagedState
 from corrocast.storage.layout import Layout
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 REPAIR = "Run `corrocast repair`, which rebuilds it from what is sound. Nothing was changed."
 
 _WAIT_SECONDS = 30  # No transaction of ours holds a database for this long.

@@ -1,4 +1,4 @@
--- This holds what an alert rests on. A ledger of format 3 may lack it until a night has run.
+-- This holds what an alert rests on. An alert from before format 4 has no row.
 CREATE TABLE IF NOT EXISTS alert_grounds (
     id INTEGER PRIMARY KEY,  -- the alert's
     by_coupons INTEGER NOT NULL,
