@@ -20,7 +20,7 @@ PAPERS = {
 }
 
 
-def test_the_first_night_scores_every_model_and_crowns_the_best(first_night):
+def test_the_first_night_scores_every_model_and_serves_their_blend(first_night):
     site, done = first_night
     summary = json.loads(done.stdout)
     assert summary["failures"] == []
@@ -29,7 +29,7 @@ def test_the_first_night_scores_every_model_and_crowns_the_best(first_night):
     for name, problem in summary["problems"].items():
         errors = {entry["model"]: entry["error"] for entry in problem["leaderboard"]}
         assert PAPERS[name.partition("/")[2]] <= errors.keys()
-        assert problem["error"] == errors[problem["champion"]] == min(errors.values())
+        assert (problem["champion"], problem["error"]) == ("blend", errors["blend"])
         assert (problem["version"], problem["promoted"]) == ("1", True)
         assert problem["simulated"] == (name != "casing/rate")
 
@@ -41,7 +41,8 @@ def test_the_terminal_shows_only_our_messages(first_night):
 
 
 def test_a_run_writes_only_state_and_reports(trained_site):
-    assert {p.name for p in trained_site.iterdir()} == {"site.toml", "inbox", "state", "reports"}
+    drafted = {"site.toml", "site.schema.json", "inbox"}
+    assert {p.name for p in trained_site.iterdir()} == drafted | {"state", "reports"}
 
 
 def test_status_repeats_the_run(first_night):

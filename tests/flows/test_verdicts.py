@@ -66,8 +66,9 @@ def test_the_page_the_notices_and_the_command_say_the_same(bad_night):
     for alert in bad_night.summary["alerts"]:
         file, _, anchor = alert["link"].partition("#")  # A well has a page of its own.
         linked = Page(reports / file)
-        for text in (linked.text, bad_night.told, printed):
-            assert alert["message"] in text and alert["action"] in text
+        for words in (alert["message"], alert["action"]):
+            assert words in bad_night.told and words in printed
+            assert words.replace("`", "") in linked.text  # A page sets commands as code.
         assert alert["subject"] in page.text and alert["link"] in bad_night.told
         assert anchor in linked.ids or file.startswith("wells/")
     assert dead_links(reports) == []
