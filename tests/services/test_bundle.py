@@ -63,6 +63,8 @@ def test_a_bundle_serves_from_a_clean_environment(site_copy, tmp_path):
     expected = [
         client.post(route, json=body).raise_for_status().json() for route, body in questions
     ]
+    # A bundle holds no night, so it has no verdict to give.
+    assert {found.pop("verdict", None) for found in expected} == {"ok", None}
 
     archive, clean = tmp_path / "corrocast.bento", tmp_path / "clean"
     built = answer("bundle", "--site", site_copy, "--output", archive)

@@ -44,12 +44,17 @@ def opened(browser, url, viewport=DESKTOP, within="file://"):
             faults.append(f"asked for {route.request.url}")
             route.abort()
 
+    def failed(request):
+        # A click that leaves the page cancels what it was still loading.
+        if request.failure != "net::ERR_ABORTED":
+            faults.append(f"{request.failure}: {request.url}")
+
     with browser.new_context(viewport=viewport) as context:
         context.route("**/*", gate)
         page = context.new_page()
         page.on("console", lambda said: said.type == "error" and faults.append(said.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("requestfailed", lambda request: faults.append(f"failed: {request.url}"))
+        page.on("requestfailed", failed)
         page.goto(url)
         yield page
     assert faults == [], (url, faults)
