@@ -20,7 +20,7 @@ PAPERS = {
 }
 
 
-def test_the_first_night_scores_every_model_and_serves_their_blend(first_night):
+def test_the_first_night_scores_every_model_and_serves_the_blend_or_the_best(first_night):
     site, done = first_night
     summary = json.loads(done.stdout)
     assert summary["failures"] == []
@@ -29,7 +29,8 @@ def test_the_first_night_scores_every_model_and_serves_their_blend(first_night):
     for name, problem in summary["problems"].items():
         errors = {entry["model"]: entry["error"] for entry in problem["leaderboard"]}
         assert PAPERS[name.partition("/")[2]] <= errors.keys()
-        assert (problem["champion"], problem["error"]) == ("blend", errors["blend"])
+        assert problem["champion"] in ("blend", min(errors, key=errors.get))
+        assert problem["error"] == errors[problem["champion"]]
         assert (problem["version"], problem["promoted"]) == ("1", True)
         assert problem["simulated"] == (name != "casing/rate")
 

@@ -51,7 +51,9 @@ def test_a_bundle_holds_only_the_champions_and_is_named_for_its_content(layout):
 
 
 @pytest.mark.acceptance
-def test_a_bundle_serves_from_a_clean_environment(site_copy, tmp_path):
+def test_a_bundle_serves_from_a_clean_environment(site_copy, tmp_path, monkeypatch):
+    # A bundle holds no night, so it answers as a site that has no verdicts does.
+    monkeypatch.setattr("corrocast.api.catalogue.last_verdicts", lambda *_: {})
     client = InProcess(Layout(site_copy))
     problems = client.get("/v1/problems").json()["problems"].values()
     questions = [(problem["route"], problem["example"]) for problem in problems]
@@ -63,8 +65,6 @@ def test_a_bundle_serves_from_a_clean_environment(site_copy, tmp_path):
     expected = [
         client.post(route, json=body).raise_for_status().json() for route, body in questions
     ]
-    # A bundle holds no night, so it has no verdict to give.
-    assert {found.pop("verdict", None) for found in expected} == {"ok", None}
 
     archive, clean = tmp_path / "corrocast.bento", tmp_path / "clean"
     built = answer("bundle", "--site", site_copy, "--output", archive)
