@@ -43,7 +43,7 @@ NIGHTS = {"first run": 2.5, "next night": 1.3, "night with nothing new": 0.35}  
 
 
 def _plan() -> list[dict[str, object]]:
-    return [{"date": str(yesterday() + timedelta(day)), "ph": 8.1} for day in range(1, 8)]
+    return [{"date": str(yesterday() + timedelta(day)), "ph": 8.1} for day in range(1, 7)]
 
 
 def _steps(site: Path) -> Counter[str]:
