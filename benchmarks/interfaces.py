@@ -88,7 +88,7 @@ def _commands(site: Path, week: pd.DataFrame) -> dict[str, float]:
     lines = {name: [*args, "--site", site] for name, args in questions.items()} | {
         "--help": ["--help"],
         "schema": ["schema"],
-        "co2": ["co2", "--temperature", "60 degC", "--pressure", "40 bar", "--co2", "1 %"],
+        "co2": ["co2", "--temperature=60 degC", "--pressure=40 bar", "--co2=1 %", "--shear=19 Pa"],
     }
     return {
         name: statistics.median(corrocast(*args).seconds for _ in range(3))
@@ -125,6 +125,7 @@ def _tasks(site: Path) -> dict[str, float]:
 
 
 def _routes(site: Path, week: pd.DataFrame) -> dict[str, float]:
+    week = week.drop(columns="copper")  # A question about one probe refuses the other.
     readings = week.iloc[::3].astype(object).where(week.notna(), None).to_dict("records")
     circuit = {"circuit": "primary"}
     questions = {
